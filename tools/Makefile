@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0
+# libpmustall, pmustall-read and the examples. O= moves all output; CROSS_COMPILE= works.
+
+TOP := $(abspath ..)
+VERSION := $(file <$(TOP)/VERSION)
+SONAME := libpmustall.so.1
+
+ifdef O
+OUT := $(abspath $(O))
+READER := $(OUT)/pmustall-read
+else
+OUT := $(TOP)/build/tools
+READER := pmustall-read
+endif
+
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
+ifeq ($(origin AR),default)
+AR := $(CROSS_COMPILE)ar
+endif
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wformat=2 \
+	-Wno-format-nonliteral $(if $(WERROR),-Werror)
+DEFINES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPMUSTALL_VERSION='"$(VERSION)"'
+INCLUDES := -I$(TOP)/uapi -I$(TOP)/tools -I$(TOP)/tools/lib
+COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+READER_LIBS := -ldw -lelf -ljson-c -lzstd -lpfm -lZydis -lcapstone -lm
+
+LIB_OBJS := $(patsubst %.c,$(OUT)/%.o,$(wildcard lib/*.c))
+READER_SOURCES := $(sort $(filter-out lib/% examples/%,$(wildcard */*.c */*/*.c)))
+READER_OBJS := $(READER_SOURCES:%.c=$(OUT)/%.o) \
+	$(patsubst ../%.c,$(OUT)/%.o,$(wildcard ../kmod/assign.c))
+EXAMPLES := $(patsubst %.c,$(OUT)/%,$(wildcard examples/*.c))
+
+all: $(READER) $(OUT)/libreader.a $(OUT)/libpmustall.a $(OUT)/$(SONAME) $(EXAMPLES)
+
+# A part that needs more than compiling brings its own rules.
+include $(wildcard */*.mk)
+
+say = @printf '  %-6s %s\n' $(1) $(patsubst $(OUT)/%,%,$@); mkdir -p $(@D)
+Q := $(if $(V),,@)
+
+$(OUT)/%.o: %.c
+	$(call say,CC)
+	$(Q)$(COMPILE) -c -o $@ $<
+
+$(OUT)/kmod/%.o: ../kmod/%.c
+	$(call say,CC)
+	$(Q)$(COMPILE) -c -o $@ $<
+
+$(OUT)/cli/main.o: $(TOP)/VERSION
+$(LIB_OBJS): COMPILE += -fPIC
+
+$(OUT)/libpmustall.a: $(LIB_OBJS)
+# All of the reader but main(), for the tests.
+$(OUT)/libreader.a: $(filter-out %/cli/main.o,$(READER_OBJS))
+$(OUT)/libpmustall.a $(OUT)/libreader.a:
+	$(call say,AR)
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
+
+$(OUT)/$(SONAME): $(LIB_OBJS) lib/libpmustall.map
+	$(call say,LD)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) \
+		-Wl,--version-script=lib/libpmustall.map -o $@ $(LIB_OBJS)
+
+$(READER): $(READER_OBJS) $(OUT)/libpmustall.a
+	$(call say,LD)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(READER_LIBS)
+
+$(OUT)/examples/%: examples/%.c $(OUT)/libpmustall.a
+	$(call say,CC)
+	$(Q)$(COMPILE) $(LDFLAGS) -o $@ $< $(OUT)/libpmustall.a
+
+clean:
+	rm -rf $(OUT) $(READER)
+
+-include $(LIB_OBJS:.o=.d) $(READER_OBJS:.o=.d) $(EXAMPLES:=.d)
+
+.PHONY: all clean
+.DELETE_ON_ERROR:

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "util/alloc.h"
+#include "util/file.h"
+#include "util/text.h"
+
+static const struct command *running;
+
+static void print_message(const char *label, const char *text)
+{
+	char *printable = text_printable(text);
+
+	fprintf(stderr, "pmustall-read: %s%s\n", label, printable);
+	free(printable);
+}
+
+__attribute__((format(printf, 2, 0))) static void print_formatted(const char *label,
+								  const char *format, va_list args)
+{
+	char text[2048];
+
+	vsnprintf(text, sizeof(text), format, args);
+	print_message(label, text);
+}
+
+void cli_note(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_formatted("", format, args);
+	va_end(args);
+}
+
+void cli_warn(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_formatted("warning: ", format, args);
+	va_end(args);
+}
+
+int cli_fail(const struct error *error)
+{
+	print_message("", error->text);
+	return EXIT_FAILURE;
+}
+
+int cli_usage_error(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_formatted("", format, args);
+	va_end(args);
+	fprintf(stderr, "Try 'pmustall-read %s%s--help'.\n", running ? running->name : "",
+		running ? " " : "");
+	return EXIT_USAGE;
+}
+
+int cli_other_option(int option, char **argv)
+{
+	const char *word = argv[optind - 1];
+
+	if (option == ':')
+		return cli_usage_error("%s needs a value", word);
+	if (optopt == 'h' || (!optopt && !strcmp(word, "--help"))) {
+		fputs(running->help, stdout);
+		/* The command's parser must not go on as if the option had been accepted. */
+		exit(EXIT_SUCCESS);
+	}
+	if (optopt > 0 && optopt < 128 && isgraph(optopt))
+		return cli_usage_error("unknown option -%c", optopt);
+	return cli_usage_error("unknown option %s", word);
+}
+
+int cli_parse_number(const char *option, const char *text, uint64_t min, uint64_t max,
+		     uint64_t *value)
+{
+	char *end;
+
+	errno = 0;
+	*value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+	if (!isdigit((unsigned char)*text) || *end || errno || *value < min || *value > max)
+		return cli_usage_error("%s takes a whole number from %" PRIu64 " to %" PRIu64
+				       ", not '%s'",
+				       option, min, max, text);
+	return 0;
+}
+
+FILE *cli_open_output(const char *path, FILE *fallback, struct error *error)
+{
+	int fd;
+
+	if (!path)
+		return fallback;
+	if (!strcmp(path, "-"))
+		return stdout;
+	fd = file_create(path, 0666, error);
+	return fd < 0 ? NULL : allocated(fdopen(fd, "w"));
+}
+
+int cli_close_output(FILE *out, const char *path, struct error *error)
+{
+	bool failed = fflush(out) || ferror(out);
+
+	if (out != stdout && out != stderr && fclose(out))
+		failed = true;
+	if (failed)
+		return error_set(error, "cannot write %s: %s", path ? path : "the output",
+				 strerror(errno));
+	return 0;
+}
+
+int cli_run(const struct command *command, int argc, char **argv)
+{
+	running = command;
+	return command->run(argc, argv);
+}

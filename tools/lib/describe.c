@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Errors in words: the cause, and then the remedy. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "handle.h"
+
+static const char *const plain_reasons[] = {
+	[PMUSTALL_REASON_MALFORMED] =
+		"the module does not understand the request: a size, flag or reserved field is wrong, or the module is older than this program",
+	[PMUSTALL_REASON_STATE] =
+		"out of order: configure once, then start; a running measurement cannot start again",
+	[PMUSTALL_REASON_NO_PMU] =
+		"this machine has no performance counters for this event, as is usual in a VM; enable its virtual PMU, or sample time with the event cpu-clock",
+	[PMUSTALL_REASON_MIXED_SOURCES] =
+		"cpu-clock and ibs_op cannot share a measurement with other events; measure each alone",
+	[PMUSTALL_REASON_EVENT_ABSENT] =
+		"the CPU says that it does not have this event; choose another from 'pmustall-read list'",
+	[PMUSTALL_REASON_CANNOT_SAMPLE] = "this event cannot be sampled; count it instead",
+	[PMUSTALL_REASON_MUST_SAMPLE] = "this event cannot be counted; sample it instead",
+	[PMUSTALL_REASON_NO_COUNTER] =
+		"no counter of this CPU is left that can take the event; 'pmustall-read explain' shows which it needs",
+	[PMUSTALL_REASON_GROUP_TOO_BIG] =
+		"the event's group does not fit on the counters at once; split the group",
+	[PMUSTALL_REASON_NO_BRANCHES] =
+		"no branch records here: they need Intel's LBR, which a hypervisor may hide, and a hardware event; record without them",
+	[PMUSTALL_REASON_NO_TASK] = "no such task is running in this pid namespace; check the pid",
+	[PMUSTALL_REASON_WATCHDOG_OR_PERF] =
+		"the counters are in use by the NMI watchdog, perf or a KVM guest; write 0 to /proc/sys/kernel/nmi_watchdog, or end the other user",
+	[PMUSTALL_REASON_PRIVILEGE] =
+		"the event also counts the sibling thread, which needs CAP_SYS_ADMIN; run as root",
+	[PMUSTALL_REASON_SELF] =
+		"self-measurement counts the calling thread alone, with events that all fit at once and no sampling; use fewer events",
+};
+
+static void describe_refusal(const struct pmustall_refusal *refusal, int error, char *text,
+			     size_t size)
+{
+	unsigned long long value = refusal->value;
+
+	switch (refusal->reason) {
+	case PMUSTALL_REASON_EVENT_LIMIT:
+		snprintf(text, size, "a measurement takes 1 to %llu events; split the list", value);
+		break;
+	case PMUSTALL_REASON_RING_SIZE:
+		snprintf(
+			text, size,
+			"a ring must be a power of two from a page to %llu MiB, and sampling needs one; choose such a size",
+			value >> 20);
+		break;
+	case PMUSTALL_REASON_RING_MEMORY:
+		snprintf(text, size,
+			 "all rings together may take %llu MiB; use smaller rings or fewer CPUs",
+			 value >> 20);
+		break;
+	case PMUSTALL_REASON_SAMPLE_RATE:
+		snprintf(text, size, "the limit is %llu samples a second; ask for fewer", value);
+		break;
+	case PMUSTALL_REASON_ENCODING:
+		snprintf(text, size,
+			 "bits %#llx of the encoding are not allowed on this CPU; leave them out",
+			 value);
+		break;
+	case PMUSTALL_REASON_EXTRA:
+		snprintf(
+			text, size,
+			"bits %#llx of the extra register are not allowed for this event on this CPU; leave them out",
+			value);
+		break;
+	case PMUSTALL_REASON_CPU_OFFLINE:
+		snprintf(text, size,
+			 "CPU %d is offline or does not exist; see /sys/devices/system/cpu/online",
+			 refusal->cpu);
+		break;
+	case PMUSTALL_REASON_OWNED:
+		if (refusal->pid > 0)
+			snprintf(
+				text, size,
+				"pid %d is measuring, and one measurement runs at a time; end it or wait",
+				refusal->pid);
+		else
+			snprintf(text, size,
+				 "a task in another pid namespace is measuring; end it or wait");
+		break;
+	case PMUSTALL_REASON_COUNTER_HELD:
+		snprintf(
+			text, size,
+			"counter %d of CPU %d is held by firmware or another tool (register %#x is %#llx); end that tool, or turn off the firmware's use of counters in its setup",
+			refusal->counter, refusal->cpu, refusal->reg, value);
+		break;
+	case PMUSTALL_REASON_COUNTER_DEAD:
+		snprintf(
+			text, size,
+			"counter %d of CPU %d does not count here, and the event needs it; 'pmustall-read doctor' shows which counters work",
+			refusal->counter, refusal->cpu);
+		break;
+	default:
+		snprintf(text, size, "the module failed: %s; see dmesg", strerror(-error));
+	}
+}
+
+static const char *open_remedy(int error)
+{
+	switch (error) {
+	case -ENOENT:
+	case -ENODEV:
+	case -ENXIO:
+		return "the module is not loaded; run 'sudo modprobe pmustall', or 'sudo insmod pmustall.ko' where you built it";
+	case -EACCES:
+	case -EPERM:
+		return "no permission; run as root, or with CAP_PERFMON and access to the device";
+	default:
+		return strerror(-error);
+	}
+}
+
+const char *pmustall_describe_error(const struct pmustall *handle, int error, char *text,
+				    size_t size)
+{
+	const size_t nr_plain = sizeof(plain_reasons) / sizeof(*plain_reasons);
+
+	if (!handle)
+		snprintf(text, size, "cannot open %s: %s", PMUSTALL_DEVICE, open_remedy(error));
+	else if (handle->refusal.reason < nr_plain && plain_reasons[handle->refusal.reason])
+		snprintf(text, size, "%s", plain_reasons[handle->refusal.reason]);
+	else
+		describe_refusal(&handle->refusal, error, text, size);
+	return text;
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+void *allocated(void *memory)
+{
+	if (!memory)
+		errx(EXIT_FAILURE, "out of memory");
+	return memory;
+}
+
+void *xcalloc(size_t nr, size_t size)
+{
+	return allocated(calloc(nr ? nr : 1, size));
+}
+
+void *xreallocarray(void *memory, size_t nr, size_t size)
+{
+	return allocated(reallocarray(memory, nr ? nr : 1, size));
+}
+
+char *xstrdup(const char *text)
+{
+	return allocated(strdup(text));
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		text = NULL;
+	va_end(args);
+	return allocated(text);
+}
+
+void *array_grow(void *array, size_t nr, size_t size)
+{
+	/* The capacity is the next power of two, so it need not be stored. */
+	if (!(nr & (nr - 1)))
+		array = xreallocarray(array, 2 * nr, size);
+	memset((char *)array + nr * size, 0, size);
+	return array;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Allocation that ends the program when memory runs out, and growing arrays. */
+#ifndef UTIL_ALLOC_H
+#define UTIL_ALLOC_H
+
+#include <stddef.h>
+
+#ifndef ARRAY_SIZE
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#endif
+
+/* Passes on what an allocating call returned, unless that is NULL. */
+__attribute__((returns_nonnull)) void *allocated(void *memory);
+
+__attribute__((returns_nonnull)) void *xcalloc(size_t nr, size_t size);
+__attribute__((returns_nonnull)) void *xreallocarray(void *memory, size_t nr, size_t size);
+__attribute__((returns_nonnull)) char *xstrdup(const char *text);
+__attribute__((returns_nonnull, format(printf, 1, 2))) char *xasprintf(const char *format, ...);
+
+/*
+ * Makes room for element @nr of an array that has only ever grown this way, and
+ * zeroes it: `rows = array_grow(rows, nr_rows, sizeof(*rows)); row = &rows[nr_rows++];`
+ */
+__attribute__((returns_nonnull)) void *array_grow(void *array, size_t nr, size_t size);
+
+#endif
