@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes a trace to a file or a pipe. The first failure sticks, and later writes do nothing. */
+#ifndef TRACE_WRITER_H
+#define TRACE_WRITER_H
+
+#include <stddef.h>
+
+#include "trace/info.h"
+#include "util/error.h"
+
+struct trace_writer;
+
+/* Takes over @fd, which messages call @name, and writes the header. */
+struct trace_writer *trace_writer_new(int fd, const char *name, const struct trace_info *info);
+
+/* Adds a record of record->size bytes. */
+void trace_write(struct trace_writer *writer, const struct pmustall_record *record);
+
+/* These fill in the type, the size and the offsets of the texts. */
+void trace_write_map(struct trace_writer *writer, const struct trace_map *map, const char *path);
+void trace_write_comm(struct trace_writer *writer, const struct trace_comm *comm, const char *name);
+void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol,
+			const char *name, const char *object);
+
+/* Promises that no later record is older than @time, which lets a reader pass on the rest. */
+void trace_write_round(struct trace_writer *writer, uint64_t time);
+
+/* Stores the contents of a trace_map's @object, of at most TRACE_MAX_COPY bytes. */
+#define TRACE_MAX_COPY (256U << 20)
+void trace_write_copy(struct trace_writer *writer, uint32_t object, const void *bytes, size_t size);
+
+/* Writes out what has been added, so that it survives the writer's death. */
+void trace_flush(struct trace_writer *writer);
+
+/* The errno of the first failure or 0, and the bytes written so far. */
+int trace_writer_errno(const struct trace_writer *writer);
+uint64_t trace_writer_size(const struct trace_writer *writer);
+
+/* Marks the trace complete, closes it and frees @writer. Returns 0 or -1. */
+int trace_writer_finish(struct trace_writer *writer, struct error *error);
+
+#endif
