@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A CPU model, detected or named: its core types, and where their events come from. */
+#ifndef EVENTS_MODEL_H
+#define EVENTS_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <libpmustall.h>
+
+#include "util/error.h"
+
+enum cpu_vendor {
+	CPU_VENDOR_UNKNOWN,
+	CPU_VENDOR_INTEL,
+	CPU_VENDOR_AMD,
+	CPU_VENDOR_ARM,
+	CPU_VENDOR_SPARC,
+};
+
+struct catalog;
+struct known_model;
+
+struct core_type {
+	/* "cpu"; on a hybrid x86 "cpu_core" or "cpu_atom"; on big.LITTLE the core's model */
+	const char *name;
+	const char *model; /* "alderlake", "cortex-a53": differs between types only on Arm */
+	uint32_t core_id; /* as in pmustall_cpu_info; 0 for a named model that is not hybrid */
+
+	/* The rest is for tools/events. */
+	const struct known_model *known;
+	struct catalog *catalog; /* loaded when first needed */
+};
+
+struct cpu_model {
+	/*
+	 * What --cpu-model takes: "core2", "ivybridge", "amdzen4", "neoverse-n1". A CPU that
+	 * we do not know is "intel", "amd", "armv8", "armv7" or "unknown".
+	 */
+	const char *name;
+	enum cpu_vendor vendor;
+	char cpuid[48]; /* "GenuineIntel-6-3A-9", or the MIDR in hex; "" for a named model */
+	char *events_dir; /* or NULL */
+	unsigned int nr_core_types;
+	struct core_type core_types[PMUSTALL_MAX_CORE_TYPES];
+};
+
+/* Lines for the help of a command that has the two options. */
+#define CPU_MODEL_HELP                                                                       \
+	"  --cpu-model NAME   take event names from this model ('list --models' has them)\n" \
+	"  --events-dir DIR   vendor event files, as in Linux's pmu-events or intel/perfmon\n"
+
+/*
+ * The model called @name; if that is NULL, $PMUSTALL_CPU_MODEL or else this machine's,
+ * which never fails. @events_dir, if NULL, is $PMUSTALL_EVENTS_DIR. Reads no event file.
+ */
+struct cpu_model *cpu_model_open(const char *name, const char *events_dir, struct error *error);
+void cpu_model_close(struct cpu_model *model);
+
+/*
+ * Numbers the core types as the module does, so that core_types[n] describes
+ * pmustall_cpu_info.core_type n. Call it before parsing events to be measured.
+ */
+void cpu_model_match_device(struct cpu_model *model, struct pmustall *device);
+
+/* The same, given the core_id of each of @nr core types. */
+void cpu_model_match_cores(struct cpu_model *model, const uint32_t *core_ids, unsigned int nr);
+
+#endif
