@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Arithmetic on counts that carries their uncertainty along. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "counts/student.h"
+#include "counts/table.h"
+#include "util/alloc.h"
+
+static const char *const status_names[] = {
+	[COUNT_EXACT] = "exact",
+	[COUNT_ESTIMATED] = "estimated",
+	[COUNT_TOO_SHORT] = "too-short",
+	[COUNT_NOT_COUNTED] = "not-counted",
+	[COUNT_UNSUPPORTED] = "unsupported",
+	[COUNT_INVALID] = "invalid",
+};
+
+const char *count_status_name(enum count_status status)
+{
+	return status_names[status];
+}
+
+bool count_status_parse(const char *name, enum count_status *status)
+{
+	for (*status = 0; *status < ARRAY_SIZE(status_names); (*status)++)
+		if (!strcmp(name, status_names[*status]))
+			return true;
+	return false;
+}
+
+struct count count_missing(enum count_status status, const char *reason)
+{
+	return (struct count){
+		.status = status,
+		.reason = reason,
+		.value = NAN,
+		.low = NAN,
+		.high = NAN,
+		.mean_low = NAN,
+		.mean_high = NAN,
+	};
+}
+
+struct count count_scaled(double value, double running)
+{
+	struct count count = count_missing(running >= 1 ? COUNT_EXACT : COUNT_ESTIMATED, NULL);
+
+	count.value = value;
+	count.running = running;
+	if (count.status == COUNT_EXACT) {
+		count.low = value;
+		count.high = value;
+	}
+	return count;
+}
+
+struct count count_exact(double value)
+{
+	return count_scaled(value, 1);
+}
+
+/* Not counted because nothing ran there, or nothing has been added yet. */
+static bool is_empty(const struct count *count)
+{
+	return count->status == COUNT_UNSUPPORTED ||
+	       (count->status == COUNT_NOT_COUNTED && !count->reason);
+}
+
+void count_add(struct count *sum, const struct count *part)
+{
+	double value = sum->value + part->value;
+
+	if (is_empty(part) && !is_empty(sum))
+		return;
+	if (is_empty(sum) || (!count_has_value(part) && part->status > sum->status)) {
+		*sum = *part;
+		return;
+	}
+	if (!count_has_value(sum))
+		return;
+	if (part->status > sum->status) {
+		sum->status = part->status;
+		sum->reason = part->reason;
+	}
+	if (value > 0 && sum->running != part->running)
+		sum->running = (sum->running * sum->value + part->running * part->value) / value;
+	sum->low = value - hypot(sum->value - sum->low, part->value - part->low);
+	sum->high = value + hypot(sum->high - sum->value, part->high - part->value);
+	sum->value = value;
+	sum->mean_low = NAN;
+	sum->mean_high = NAN;
+	for (unsigned int r = 0; r < COUNT_REPLICATES; r++)
+		sum->errors[r] += part->errors[r];
+}
+
+/* Formulas are taken as linear around the values; small steps keep them off their poles. */
+#define STEP 1e-3
+
+static double slope(double *values, unsigned int index, double base, count_formula_fn formula,
+		    void *data)
+{
+	double value = values[index], step = STEP * fmax(fabs(value), 1), moved;
+
+	values[index] = value + step;
+	moved = formula(values, data);
+	values[index] = value;
+	return (moved - base) / step;
+}
+
+static bool has_errors(const struct count *count)
+{
+	for (unsigned int r = 0; r < COUNT_REPLICATES; r++)
+		if (count->errors[r] != 0)
+			return true;
+	return false;
+}
+
+struct bounded count_formula(const struct count *const *inputs, unsigned int nr,
+			     count_formula_fn formula, void *data)
+{
+	double *values = xcalloc(nr + 1, sizeof(*values));
+	double errors[COUNT_REPLICATES] = { 0 };
+	double value, half_width = 0;
+
+	for (unsigned int i = 0; i < nr; i++)
+		values[i] = inputs[i] && count_has_value(inputs[i]) ? inputs[i]->value : NAN;
+	value = formula(values, data);
+	for (unsigned int i = 0; i < nr; i++) {
+		const struct count *input = inputs[i];
+		double weight;
+
+		if (isnan(values[i]) || input->status == COUNT_EXACT)
+			continue;
+		weight = slope(values, i, value, formula, data);
+		if (weight == 0)
+			continue;
+		/* A count read from a file has its bounds at most, and counts as independent. */
+		if (isnan(input->low) || !has_errors(input))
+			half_width = hypot(half_width, weight * (input->high - input->value));
+		for (unsigned int r = 0; r < COUNT_REPLICATES; r++)
+			errors[r] += weight * input->errors[r];
+	}
+	for (unsigned int r = 0; r < COUNT_REPLICATES; r++)
+		half_width = hypot(half_width, student_t95(COUNT_REPLICATES) * errors[r]);
+	free(values);
+	return (struct bounded){ value, value - half_width, value + half_width };
+}

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Building and freeing tables of counts. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "counts/table.h"
+#include "util/alloc.h"
+
+struct count_table *count_table_new(void)
+{
+	struct count_table *table = xcalloc(1, sizeof(*table));
+
+	table->total.cpu = -1;
+	return table;
+}
+
+static void free_part(struct count_part *part)
+{
+	for (unsigned int i = 0; i < part->nr_slices; i++)
+		free(part->slices[i].counts);
+	free(part->slices);
+	free(part->counts);
+	free(part->core_type);
+}
+
+void count_table_free(struct count_table *table)
+{
+	if (!table)
+		return;
+	for (unsigned int i = 0; i < table->nr_events; i++) {
+		free(table->events[i].name);
+		free(table->events[i].unit);
+	}
+	for (unsigned int i = 0; i < table->nr_cpus; i++)
+		free_part(&table->by_cpu[i]);
+	for (unsigned int i = 0; i < table->nr_core_types; i++)
+		free_part(&table->by_core_type[i]);
+	free_part(&table->total);
+	free(table->by_cpu);
+	free(table->by_core_type);
+	free(table->events);
+	free(table);
+}
+
+static void append_count(struct count_part *part, unsigned int index)
+{
+	part->counts = array_grow(part->counts, index, sizeof(*part->counts));
+	part->counts[index] = count_missing(COUNT_NOT_COUNTED, NULL);
+}
+
+unsigned int count_table_add_event(struct count_table *table, const char *name, const char *unit,
+				   unsigned int group)
+{
+	unsigned int index = table->nr_events++;
+
+	table->events = array_grow(table->events, index, sizeof(*table->events));
+	table->events[index] = (struct count_event){
+		.name = xstrdup(name),
+		.unit = unit ? xstrdup(unit) : NULL,
+		.group = group,
+	};
+	append_count(&table->total, index);
+	for (unsigned int i = 0; i < table->nr_cpus; i++)
+		append_count(&table->by_cpu[i], index);
+	for (unsigned int i = 0; i < table->nr_core_types; i++)
+		append_count(&table->by_core_type[i], index);
+	return index;
+}
+
+static struct count_part *append_part(struct count_part **parts, unsigned int *nr_parts,
+				      unsigned int nr_events)
+{
+	struct count_part *part;
+
+	*parts = array_grow(*parts, *nr_parts, sizeof(**parts));
+	part = &(*parts)[(*nr_parts)++];
+	part->cpu = -1;
+	for (unsigned int i = 0; i < nr_events; i++)
+		append_count(part, i);
+	return part;
+}
+
+struct count_part *count_table_cpu(struct count_table *table, int cpu)
+{
+	struct count_part *part;
+
+	for (unsigned int i = 0; i < table->nr_cpus; i++)
+		if (table->by_cpu[i].cpu == cpu)
+			return &table->by_cpu[i];
+	part = append_part(&table->by_cpu, &table->nr_cpus, table->nr_events);
+	part->cpu = cpu;
+	return part;
+}
+
+struct count_part *count_table_core_type(struct count_table *table, const char *core_type)
+{
+	struct count_part *part;
+
+	for (unsigned int i = 0; i < table->nr_core_types; i++)
+		if (!strcmp(table->by_core_type[i].core_type, core_type))
+			return &table->by_core_type[i];
+	part = append_part(&table->by_core_type, &table->nr_core_types, table->nr_events);
+	part->core_type = xstrdup(core_type);
+	return part;
+}
+
+const struct count *count_beside(const struct count_part *part, unsigned int event,
+				 unsigned int other)
+{
+	const struct count *own = &part->counts[event];
+
+	if (own->status != COUNT_EXACT || part->counts[other].status == COUNT_EXACT ||
+	    event >= 64 || other >= 64)
+		return own;
+	for (unsigned int i = 0; i < part->nr_slices; i++) {
+		const struct count_slice *slice = &part->slices[i];
+
+		if (slice->events >> event & slice->events >> other & 1)
+			return &slice->counts[event];
+	}
+	return own;
+}

@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The counts of a live run or of an imported file, and how far each can be trusted. */
+#ifndef COUNTS_TABLE_H
+#define COUNTS_TABLE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* From best to worst. The first three have a value. */
+enum count_status {
+	COUNT_EXACT,
+	COUNT_ESTIMATED,
+	COUNT_TOO_SHORT, /* scaled from too few slices to say how far off it is */
+	COUNT_NOT_COUNTED,
+	COUNT_UNSUPPORTED,
+	COUNT_INVALID,
+};
+
+#define COUNT_REPLICATES 32
+
+/* Whatever is unknown is NAN. */
+struct count {
+	enum count_status status;
+	const char *reason; /* static text that says more than the status, or NULL */
+	double value; /* scaled to the whole time */
+	double low, high; /* 95% bounds of the multiplexing error; value itself if exact */
+	double running; /* the share of the time on a counter, 0 to 1 */
+	double mean_low, mean_high; /* 95% bounds of the mean, where value is one of several runs */
+	/*
+	 * The multiplexing error as independent parts: the sum over r of a.errors[r] * b.errors[r]
+	 * estimates the covariance of a and b. See count_formula().
+	 */
+	float errors[COUNT_REPLICATES];
+};
+
+struct count_event {
+	char *name; /* as typed, or as the file has it; names may repeat */
+	char *unit; /* NULL for a plain count; time is always in "ns" */
+	unsigned int group; /* events of one non-zero group were counted at the same time */
+};
+
+/* What one kind of multiplexing slice alone says about each of its events. */
+struct count_slice {
+	uint64_t events; /* bit n for event n */
+	struct count *counts; /* one for each event of the table */
+};
+
+/* The whole, or one CPU's or one core type's share of it. */
+struct count_part {
+	int cpu; /* -1 unless in by_cpu */
+	char *core_type; /* "cpu_core", "cpu_atom"; NULL unless in by_core_type */
+	struct count *counts; /* one for each event of the table */
+	struct count_slice *slices; /* only for a live run that multiplexed */
+	unsigned int nr_slices;
+};
+
+/* A whole run, or one interval of -I. */
+struct count_table {
+	struct count_event *events;
+	unsigned int nr_events;
+	struct count_part total;
+	struct count_part *by_cpu;
+	unsigned int nr_cpus;
+	struct count_part *by_core_type; /* hybrid machines only */
+	unsigned int nr_core_types;
+	bool is_interval;
+	uint64_t time; /* an interval's end, in nanoseconds from the start */
+	uint64_t elapsed, user_time, system_time; /* nanoseconds; 0 if unknown */
+	unsigned int runs; /* that the values are the mean of; 0 unless repeated */
+};
+
+/*
+ * Tables reach their consumer one at a time, and are valid only during the call: each
+ * interval if there are any, else the whole run. A non-zero result ends the series.
+ */
+typedef int (*count_table_fn)(const struct count_table *table, void *data);
+
+/* "exact", "too-short" and so on. The second returns false for an unknown name. */
+const char *count_status_name(enum count_status status);
+bool count_status_parse(const char *name, enum count_status *status);
+
+/* A count with no value; an exact one; and one that is @value after scaling by 1 / @running. */
+struct count count_missing(enum count_status status, const char *reason);
+struct count count_exact(double value);
+struct count count_scaled(double value, double running);
+
+static inline bool count_has_value(const struct count *count)
+{
+	return count->status <= COUNT_TOO_SHORT;
+}
+
+/* Adds an independent part, such as another CPU's. Parts that lack the event add nothing. */
+void count_add(struct count *sum, const struct count *part);
+
+struct count_table *count_table_new(void);
+void count_table_free(struct count_table *table);
+
+/* Appends an event, not counted in any part, and returns its index. Copies the strings. */
+unsigned int count_table_add_event(struct count_table *table, const char *name, const char *unit,
+				   unsigned int group);
+
+/* These find the part or append it. The pointer lasts until the next call. */
+struct count_part *count_table_cpu(struct count_table *table, int cpu);
+struct count_part *count_table_core_type(struct count_table *table, const char *core_type);
+
+/*
+ * The count of @event to set against that of @other. For an event that never rotates beside
+ * one that does, it is the estimate from the other's slices; else it is the event's own.
+ */
+const struct count *count_beside(const struct count_part *part, unsigned int event,
+				 unsigned int other);
+
+struct bounded {
+	double value;
+	double low, high; /* 95%; NAN unless every input that matters has an interval */
+};
+
+/*
+ * Evaluates @formula on the values of @nr @inputs, and bounds its multiplexing error.
+ * Errors that inputs from the same slices share cancel as they should. An input that
+ * is NULL or has no value is passed as NAN.
+ */
+typedef double (*count_formula_fn)(const double *values, void *data);
+struct bounded count_formula(const struct count *const *inputs, unsigned int nr,
+			     count_formula_fn formula, void *data);
+
+#endif

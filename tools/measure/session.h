@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One measurement of a target, from opening the device to the command's exit status:
+ *
+ *	session_open()		the machine is known from here on
+ *	session_configure()	the command is forked, and held before its exec
+ *	session_start()		the counters are ours and running; the command is still held
+ *	session_run()		lets it go, and returns when the measurement has stopped
+ *	session_close()		at any point
+ *
+ * Functions that return int give 0, or -1 with @error set.
+ */
+#ifndef MEASURE_SESSION_H
+#define MEASURE_SESSION_H
+
+#include <libpmustall.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "util/error.h"
+
+struct target_options {
+	char **command; /* NULL-terminated, or NULL; beside the next three it only sets the end */
+	pid_t pid; /* -p or -t, else 0 */
+	bool thread; /* -t */
+	bool all_cpus; /* -a */
+	const char *cpu_list; /* -C */
+	const char *user;
+	bool wait;
+	bool keep_watchdog;
+	uint32_t ring_bytes; /* -m, else 0 */
+	const char *cpu_model;
+	const char *events_dir;
+	/* Takes what the user should hear of although nothing failed, a line at a time. */
+	__attribute__((format(printf, 1, 2))) void (*note)(const char *format, ...);
+};
+
+/* Whether whole CPUs are measured, and not a task. */
+static inline bool target_is_cpus(const struct target_options *target)
+{
+	return !target->pid && (target->all_cpus || target->cpu_list);
+}
+
+struct session_request {
+	const struct pmustall_event *events;
+	const char *const *names; /* of the events, for messages */
+	unsigned int nr_events;
+	uint32_t flags; /* PMUSTALL_CONFIG_*; ON_EXEC is added for a command */
+	uint32_t ring_bytes; /* unless -m says otherwise; 0 for no records */
+	uint32_t watermark;
+	uint32_t max_stack;
+};
+
+/* All are optional. A hook ends the run by returning -1, having set @error. */
+struct session_hooks {
+	void *data;
+	int (*record)(void *data, const struct pmustall_record *record, struct error *error);
+	/* After each pass over all rings, whatever woke us, and after the last one. */
+	int (*drained)(void *data, struct error *error);
+	/* Every interval_ms, after a pass. Not for the remainder at the end. */
+	int (*interval)(void *data, struct error *error);
+	unsigned int interval_ms;
+	/* Input on one of these also starts a pass; read it in drained(). */
+	const int *fds;
+	unsigned int nr_fds;
+};
+
+struct session_private;
+
+/* For reading only. */
+struct session {
+	const struct target_options *target;
+	struct pmustall *handle;
+	struct pmustall_info info;
+	struct pmustall_cpu_info *cpus; /* info.nr_cpus of them */
+	bool *measured; /* for each CPU: online at the start, and in -C's list if there is one */
+
+	/* From session_configure() on: */
+	struct pmustall_config config; /* as the module got it; refusal says why it failed */
+	pid_t pid; /* the measured task, be it the held command; 0 for CPUs */
+
+	/* From session_run() on: */
+	uint64_t start_time; /* CLOCK_MONOTONIC */
+	uint64_t end_time; /* 0 until it has stopped */
+	uint64_t user_time, system_time; /* of the command */
+	int exit_status; /* the command's, 128+N for a signal, 126 or 127 if it could not run */
+	bool interrupted; /* by Ctrl-C, SIGTERM or SIGHUP */
+
+	struct session_private *private;
+};
+
+/* Returns NULL on failure. @target must outlive the session. */
+struct session *session_open(const struct target_options *target, struct error *error);
+
+/* @request's arrays must outlive the session. After a refusal it may be called again. */
+int session_configure(struct session *session, const struct session_request *request,
+		      struct error *error);
+
+/* Waits for its turn with --wait, and pauses the NMI watchdog if that is in the way. */
+int session_start(struct session *session, struct error *error);
+
+/*
+ * Measures until the command exits, the task has gone, or Ctrl-C. Then it stops, gives
+ * the counters back and passes on the last records; counts can still be read.
+ */
+int session_run(struct session *session, const struct session_hooks *hooks, struct error *error);
+
+/*
+ * Undoes everything, and takes NULL. Returns the status to exit with: the command's if it
+ * was not 0, else @status.
+ */
+int session_close(struct session *session, int status);
+
+/* CLOCK_MONOTONIC in nanoseconds. */
+uint64_t session_now(void);
+
+#endif
