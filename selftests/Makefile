@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0
+# Builds the test programs and starts the suites; docs/testing.md is the guide.
+#
+#   make reader/NAME         build one program; also module/, workloads/ and bench/
+#   make run-reader/NAME     build and run a host test; ARGS= goes to the harness
+#   make run-module/NAME     the same in a guest; VM= goes to vm/run.sh
+
+TOP := $(abspath ..)
+MAKEFLAGS += --no-print-directory
+.DEFAULT_GOAL := all
+
+# ARCH=arm64 and ARCH=armhf cross-build for the guests.
+TRIPLET-arm64 := aarch64-linux-gnu
+TRIPLET-armhf := arm-linux-gnueabihf
+TRIPLET := $(TRIPLET-$(ARCH))
+BUILD := $(TOP)/build$(if $(TRIPLET),/$(ARCH))
+OUT := $(BUILD)/selftests
+TOOLS := $(BUILD)/tools
+READER := $(if $(TRIPLET),$(TOOLS),$(TOP)/tools)/pmustall-read
+
+# These fetch on first use, so only recipes may expand them.
+LINUX = $(eval LINUX := $(shell $(TOP)/scripts/linux-source.sh))$(LINUX)
+SYSROOT = $(eval SYSROOT := $(shell vm/path.sh sysroot $(ARCH)))$(SYSROOT)
+
+ifdef TRIPLET
+CC = $(TRIPLET)-gcc --sysroot=$(SYSROOT)
+TOOLS_ARGS = O=$(TOOLS) CROSS_COMPILE=$(TRIPLET)- CC='$(CC)'
+endif
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
+	$(if $(WERROR),-Werror)
+DEFINES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSOURCE_DIR='"$(TOP)"' \
+	-DSELFTESTS_DIR='"$(OUT)"' -DTOOLS_DIR='"$(TOOLS)"' -DREADER_PATH='"$(READER)"'
+INCLUDES = $(addprefix -I$(TOP)/,uapi tools tools/lib selftests selftests/lib) \
+	-isystem $(LINUX)/tools/testing/selftests
+COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+ARCHIVES := $(OUT)/libtest.a $(TOOLS)/libreader.a $(TOOLS)/libpmustall.a
+LIBS := -Wl,--as-needed -ldw -lelf -ljson-c -lzstd -lpfm -lZydis -lcapstone -lm -pthread
+
+programs_in = $(basename $(wildcard $(1)/*.c $(1)/*.S))
+TESTS := $(call programs_in,reader) $(call programs_in,module) $(call programs_in,bench)
+WORKLOADS := $(call programs_in,workloads)
+LIB_OBJS := $(patsubst %.c,$(OUT)/%.o,$(wildcard lib/*.c))
+
+say = @printf '  %-7s %s\n' $(1) $(patsubst $(OUT)/%,%,$@); mkdir -p $(@D)
+Q := $(if $(V),,@)
+
+# A fragment may set flags for $(OUT)/DIR/NAME, change TESTS or WORKLOADS, and add targets.
+include $(wildcard */*.mk)
+
+all: $(TESTS) workloads
+workloads: $(WORKLOADS)
+$(TESTS) $(WORKLOADS): %: $(OUT)/%
+	@:
+
+tools:
+	@$(MAKE) -s -C $(TOP)/tools $(TOOLS_ARGS)
+
+$(TOOLS)/libreader.a $(TOOLS)/libpmustall.a: tools ;
+
+$(OUT)/%.o: %.c
+	$(call say,CC)
+	$(Q)$(COMPILE) -c -o $@ $<
+
+$(OUT)/libtest.a: $(LIB_OBJS)
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
+
+# A workload links only what it uses, which is usually libc alone.
+$(OUT)/%: $(OUT)/%.o $(ARCHIVES)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) \
+		-Wl,--start-group $(ARCHIVES) -Wl,--end-group $(LIBS) $(LDLIBS)
+
+$(OUT)/%: %.S
+	$(call say,AS)
+	$(Q)$(CC) -g -static -nostdlib -Wl,--build-id $(LDFLAGS) -o $@ $<
+
+run-reader/%: reader/% workloads
+	@$(OUT)/$< $(ARGS)
+
+run-module/%:
+	@vm/run.sh $(if $(TRIPLET),--arch $(ARCH)) $(VM) -- module/$* $(ARGS)
+
+shell:
+	@vm/run.sh $(if $(TRIPLET),--arch $(ARCH)) $(VM) --shell
+
+# What clang-tidy needs to parse any program.
+print-flags:
+	@printf '%s\n' -std=gnu11 $(DEFINES) $(INCLUDES)
+
+-include $(wildcard $(OUT)/*/*.d)
+
+.PHONY: all workloads tools shell print-flags $(TESTS) $(WORKLOADS)
+.PRECIOUS: $(OUT)/%.o
+.DELETE_ON_ERROR:
+.SUFFIXES:

@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The guests' kernels, and our module built for each. Part of lib.sh.
+#
+# A kernel's cache entry holds vmlinuz, on amd64 also vmlinux, which boots
+# seconds sooner, lib/modules with the few modules that guests load, and build/.
+
+GUEST_MODULES='msr|cpuid|virtio|virtio_ring|virtio_pci.*|virtio_blk'
+
+dependency() {
+	private_apt "$1" apt-cache depends "$2" | awk -v name="^$3" '$2 ~ name && !seen++ { print $2 }'
+}
+
+# keep_modules TREE: take the guests' modules from an installed tree.
+keep_modules() {
+	local from release=
+
+	while read -r from; do
+		release=${from#*/modules/}
+		release=${release%%/*}
+		install -D -m 644 -t "lib/modules/$release" "$from"
+	done < <(find "$1" -regextype egrep -regex ".*/modules/.*/($GUEST_MODULES)\.ko(\.xz)?")
+	find lib -name '*.xz' -exec unxz {} +
+	touch "lib/modules/$release"/modules.{order,builtin,builtin.modinfo}
+	depmod -b . "$release"
+}
+
+# Newer suites' Kbuild tools need a newer libc than Debian 12 has.
+wrap_kbuild_tools() {
+	local tool libs=$PWD/libc/usr/lib/x86_64-linux-gnu
+
+	unpack_debs "$1" libc libc6 libelf1t64
+	find root/usr/lib/linux-kbuild-* -type f -executable | while read -r tool; do
+		readelf -h "$tool" &>/dev/null || continue
+		mv "$tool" "$tool.elf"
+		printf '#!/bin/sh\nexec "%s" --library-path "%s" --argv0 "%s" "%s" "$@"\n' \
+			"$libs/ld-linux-x86-64.so.2" "$libs" "$PWD/$tool" "$PWD/$tool.elf" >"$tool"
+		chmod +x "$tool"
+	done
+}
+
+# unpack_stock_kernel SUITE/ARCH HEADERS-METAPACKAGE
+unpack_stock_kernel() {
+	local host=${1%/*}/amd64 headers release packages
+
+	headers=$(dependency "$1" "$2" 'linux-headers-[0-9]')
+	release=${headers#linux-headers-}
+	# Since 7.0 the image is a metapackage, and its parts depend on a base.
+	mapfile -t packages < <(private_apt "$1" apt-cache depends "linux-image-$release" "$headers" |
+		awk '/Depends: linux-(binary|modules|base|headers)-[0-9]/ { print $2 }' | sort -u)
+	unpack_debs "$1" root "linux-image-$release" "$headers" "${packages[@]}"
+	apt_refresh "$host"
+	unpack_debs "$host" root "$(dependency "$1" "$headers" linux-kbuild)"
+	[[ $1 == bookworm/* ]] || wrap_kbuild_tools "$host"
+
+	cp "$(find root -type f -name 'vmlinuz*' -print -quit)" vmlinuz
+	[[ $1 != */amd64 ]] || "$(linux_source)/scripts/extract-vmlinux" vmlinuz >vmlinux
+	keep_modules root
+	rm -rf root/{boot,lib/modules} root/usr/lib/{modules/*/kernel,linux-image-*}
+	ln -s "root/usr/src/$headers" build
+	sed -i "s| /usr/src/| $PWD/root/usr/src/|" build/Makefile
+}
+
+build_debug_kernel() {
+	local source
+	source=$(linux_source)
+
+	say BUILD "the debug kernel (about ten minutes, once)"
+	KCONFIG_ALLCONFIG=$VM/debug.config make -s -C "$source" O="$PWD/build" allnoconfig
+	if grep '^CONFIG_' "$VM/debug.config" | grep -vxFf build/.config; then
+		die "the debug kernel did not take the options above"
+	fi
+	make -s -C build -j"$(nproc)" bzImage modules
+	cp build/arch/x86/boot/bzImage vmlinuz
+	ln -s build/vmlinux vmlinux
+	mkdir -p lib/modules
+	find build -name '*.o' ! -path 'build/scripts/*' ! -path 'build/tools/*' -delete
+}
+
+# kernel_dir ARCH 6.1|6.12|7|debug
+kernel_dir() {
+	local suite=bookworm flavour=${1/armhf/armmp} package
+
+	case $1/$2 in
+	*/6.1) package=linux-headers-$flavour ;;
+	*/6.12) package=linux-headers-6.12-$flavour ;;
+	amd64/7) suite=trixie package=linux-headers-$flavour ;;
+	amd64/debug)
+		cached kernel-debug "$(linux_source | sed 's|.*/||')$(grep '^CONFIG_' "$VM/debug.config")" \
+			build_debug_kernel
+		return
+		;;
+	*) die "no kernel '$2' for $1: choose 6.1 or 6.12, or on amd64 also 7 or debug" ;;
+	esac
+	cached_debian "kernel-$2-$1" "$suite/$1" "$package" unpack_stock_kernel "$suite/$1" "$package"
+}
+
+# kbuild ARCH KERNEL-DIR OUT [MAKE-ARG...]: Kbuild writes beside the sources, so
+# OUT mirrors them with links.
+kbuild() {
+	local arch=${1/amd64/x86} triplet
+	triplet=$(triplet "$1")
+
+	mkdir -p "$3"
+	find "$3" -xtype l -delete
+	(cd "$TOP" && find Kbuild VERSION kmod uapi -regextype egrep \
+		-regex '.*(\.[chS]|Kbuild|Makefile|VERSION)' -printf '%p\n') | while read -r file; do
+		[[ -L $3/$file ]] || { mkdir -p "$(dirname "$3/$file")" && ln -s "$TOP/$file" "$3/$file"; }
+	done
+	# The last two let gcc 12 build for a kernel that a later gcc built.
+	make -s -j"$(nproc)" -C "$2/build" M="$3" ARCH="${arch/armhf/arm}" CROSS_COMPILE="$triplet-" \
+		CONFIG_DEBUG_INFO_BTF_MODULES= CC="$triplet-gcc" CONFIG_CC_HAS_MIN_FUNCTION_ALIGNMENT= \
+		"${@:4}" modules >&2
+}
+
+# module_dir ARCH KERNEL-DIR: bring pmustall.ko up to date and print its directory.
+module_dir() {
+	local out=$TOP/build/kmod/${2##*/} inputs=
+
+	if [[ -e $TOP/Kbuild ]]; then
+		# Kbuild takes seconds to find that there is nothing to do.
+		inputs=$(find "$TOP"/{Kbuild,VERSION,kmod,uapi} -type f -printf '%p %T@\n' | digest)
+	fi
+	if [[ $inputs && ! -e $out/built-$inputs ]]; then
+		say MODULE "for ${2##*/}"
+		rm -f "$out"/built-*
+		locked "$out.lock" kbuild "$1" "$2" "$out" KCFLAGS=-Werror
+		touch "$out/built-$inputs"
+	fi
+	echo "$out"
+}

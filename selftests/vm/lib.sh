@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What the scripts that prepare and boot guests have in common. To be sourced.
+# An architecture is amd64, arm64 or armhf, as Debian names them.
+
+# shellcheck source=scripts/cache.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../../scripts/cache.sh"
+
+VM=$TOP/selftests/vm
+PATH=$PATH:/usr/sbin:/sbin
+
+# A calling make's ARCH= and job server mean something else to Kbuild.
+unset MAKEFLAGS MAKELEVEL MFLAGS ARCH
+
+triplet() {
+	case $1 in
+	amd64) echo x86_64-linux-gnu ;;
+	arm64) echo aarch64-linux-gnu ;;
+	armhf) echo arm-linux-gnueabihf ;;
+	*) die "unknown architecture '$1': choose amd64, arm64 or armhf" ;;
+	esac
+}
+
+# build_dir ARCH: where selftests/Makefile puts its output.
+build_dir() {
+	if [[ $1 == amd64 ]]; then echo "$TOP/build"; else echo "$TOP/build/$1"; fi
+}
+
+# shellcheck source=selftests/vm/kernel.sh
+. "$VM/kernel.sh"
+# shellcheck source=selftests/vm/image.sh
+. "$VM/image.sh"
