@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Tells traces from streams and from other files, and reads what they say about themselves. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "trace/check.h"
+#include "trace/header.h"
+#include "util/alloc.h"
+
+#define MAGIC_SIZE 8
+#define MAX_STREAM_HEADER 4096
+
+static void set_text(const char **field, const char *text)
+{
+	free((char *)*field);
+	*field = xstrdup(text);
+}
+
+static void take_property(struct trace_info *info, const struct trace_property *property)
+{
+	const char *key = trace_text(property, property->key);
+	const char *value = trace_text(property, property->value);
+
+	if (!strcmp(key, TRACE_EVENT_PROPERTY) && property->index < info->nr_events)
+		set_text(&info->events[property->index].name, value);
+	for (unsigned int i = 0; i < TRACE_NR_PROPERTIES; i++)
+		if (!strcmp(key, trace_property_name(i)))
+			set_text(&info->properties[i], value);
+}
+
+/* Returns what is wrong, or NULL. */
+static const char *take_record(struct trace_info *info, const struct pmustall_record *record)
+{
+	const struct pmustall_event_record *described = (const void *)record;
+	const char *problem = trace_check_record(info, record);
+
+	if (problem)
+		return problem;
+	if (record->type == PMUSTALL_RECORD_EVENT)
+		info->events[described->index].event = described->event;
+	else if (record->type == TRACE_RECORD_PROPERTY)
+		take_property(info, (const void *)record);
+	return NULL;
+}
+
+static char *name_by_encoding(const struct pmustall_event *event)
+{
+	const char *modifier = "";
+	unsigned int type = event->core_types ? __builtin_ctz(event->core_types) : 0;
+
+	if (event->flags & PMUSTALL_EVENT_EXCLUDE_KERNEL)
+		modifier = ":u";
+	else if (event->flags & PMUSTALL_EVENT_EXCLUDE_USER)
+		modifier = ":k";
+	if (event->source == PMUSTALL_SOURCE_CLOCK)
+		return xasprintf("cpu-clock%s", modifier);
+	if (event->source == PMUSTALL_SOURCE_IBS_OP)
+		return xasprintf("ibs_op%s", modifier);
+	return xasprintf("r%04llx%s", event->encodings[type % PMUSTALL_MAX_CORE_TYPES].config,
+			 modifier);
+}
+
+static bool counts_are_possible(uint32_t nr_cpus, uint32_t nr_events)
+{
+	return nr_cpus && nr_cpus <= TRACE_MAX_CPUS && nr_events &&
+	       nr_events <= PMUSTALL_MAX_EVENTS;
+}
+
+static enum input_result read_info_block(struct input *input, struct trace_info *info, char *bytes,
+					 struct error *error)
+{
+	struct trace_block block;
+	enum input_result result = input_read_block(input, &block, error);
+	const char *problem = NULL;
+
+	if (result == INPUT_OK)
+		result = input_unpack(input, &block, bytes, error);
+	if (result != INPUT_OK)
+		return result;
+	if (block.kind != TRACE_BLOCK_INFO)
+		problem = "the events are not described";
+	for (size_t at = 0; at < block.size && !problem;) {
+		const struct pmustall_record *record = (const void *)(bytes + at);
+
+		if (!trace_record_fits(record, block.size - at)) {
+			problem = "a record overruns its block";
+		} else {
+			problem = take_record(info, record);
+			at += record->size;
+		}
+	}
+	return problem ? input_damaged(input, input->block_offset, problem, error) : INPUT_OK;
+}
+
+static enum input_result read_trace_header(struct input *input, struct trace_info *info,
+					   char *bytes, struct error *error)
+{
+	const struct trace_file_header *header = (const void *)bytes;
+	enum input_result result;
+
+	result = input_read(input, bytes + MAGIC_SIZE, sizeof(*header) - MAGIC_SIZE, error);
+	if (result != INPUT_OK)
+		return result;
+	if (header->check != trace_header_check(header, sizeof(*header), 0) || !header->version)
+		return input_damaged(input, 0, "the header fails its checksum", error);
+	if (header->version > TRACE_VERSION)
+		return error_set(
+			error,
+			"%s has format version %u, and this reader knows up to %u; use a newer pmustall-read",
+			input->name, header->version, TRACE_VERSION);
+	if (!counts_are_possible(header->nr_cpus, header->nr_events))
+		return input_damaged(input, 0, "the number of CPUs or events is impossible", error);
+
+	info->version = header->version;
+	info->machine = header->machine;
+	info->backend = header->backend;
+	info->nr_cpus = header->nr_cpus;
+	info->nr_events = header->nr_events;
+	info->config_flags = header->config_flags;
+	info->target = header->target;
+	return read_info_block(input, info, bytes, error);
+}
+
+static enum input_result read_stream_event(struct input *input, struct trace_info *info,
+					   char *bytes, struct error *error)
+{
+	const struct pmustall_record *record = (const void *)bytes;
+	uint64_t offset = input->offset;
+	enum input_result result = input_read(input, bytes, sizeof(*record), error);
+	const char *problem = "an event is not described";
+
+	if (result == INPUT_OK && record->size > sizeof(*record))
+		result = input_read(input, bytes + sizeof(*record), record->size - sizeof(*record),
+				    error);
+	if (result != INPUT_OK)
+		return result;
+	if (record->type == PMUSTALL_RECORD_EVENT)
+		problem = take_record(info, record);
+	return problem ? input_damaged(input, offset, problem, error) : INPUT_OK;
+}
+
+static enum input_result read_stream_header(struct input *input, struct trace_info *info,
+					    char *bytes, struct error *error)
+{
+	const struct pmustall_stream_header *header = (const void *)bytes;
+	const size_t known = TRACE_SIZE_UP_TO(pmustall_stream_header, target);
+	enum input_result result;
+
+	result = input_read(input, bytes + MAGIC_SIZE, known - MAGIC_SIZE, error);
+	if (result != INPUT_OK)
+		return result;
+	if (header->size < known || header->size > MAX_STREAM_HEADER ||
+	    !counts_are_possible(header->nr_cpus, header->nr_events))
+		return input_damaged(input, 0, "the header's numbers are impossible", error);
+
+	info->machine = header->machine;
+	info->backend = header->backend;
+	info->nr_cpus = header->nr_cpus;
+	info->nr_events = header->nr_events;
+	info->config_flags = header->config_flags;
+	info->target = header->target;
+	result = input_read(input, bytes + known, header->size - known, error);
+	for (uint32_t i = 0; i < info->nr_events && result == INPUT_OK; i++)
+		result = read_stream_event(input, info, bytes, error);
+	return result;
+}
+
+static enum input_result read_any_header(struct input *input, struct trace_info *info, char *bytes,
+					 struct error *error)
+{
+	enum input_result result = input_read(input, bytes, MAGIC_SIZE, error);
+
+	if (result == INPUT_FAILED)
+		return result;
+	if (!input->offset)
+		return error_set(error, "%s is empty; 'pmustall-read record' makes a trace",
+				 input->name);
+	if (!memcmp(bytes, TRACE_MAGIC, input->offset))
+		return result == INPUT_OK ? read_trace_header(input, info, bytes, error) : result;
+	if (!memcmp(bytes, PMUSTALL_STREAM_MAGIC, input->offset))
+		return result == INPUT_OK ? read_stream_header(input, info, bytes, error) : result;
+	if (result == INPUT_OK && !memcmp(bytes, "PERFILE2", MAGIC_SIZE))
+		return error_set(error,
+				 "%s is a perf.data, not a pmustall trace; open it with perf",
+				 input->name);
+	return error_set(error, "%s is not a pmustall trace; 'pmustall-read record' makes one",
+			 input->name);
+}
+
+int trace_read_header(struct input *input, struct trace_info *info, struct error *error)
+{
+	char *bytes = allocated(malloc(TRACE_BLOCK_BYTES));
+	enum input_result result = read_any_header(input, info, bytes, error);
+
+	free(bytes);
+	if (result == INPUT_ENDED)
+		return error_set(error,
+				 "%s ends within its header, before any sample; record again",
+				 input->name);
+	if (result == INPUT_FAILED)
+		return -1;
+	for (uint32_t i = 0; i < info->nr_events; i++)
+		if (!info->events[i].name)
+			info->events[i].name = name_by_encoding(&info->events[i].event);
+	return 0;
+}
+
+void trace_free_info(struct trace_info *info)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(info->properties); i++)
+		free((char *)info->properties[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(info->events); i++)
+		free((char *)info->events[i].name);
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The bytes and blocks of a trace, from a file or a pipe. */
+#ifndef TRACE_INPUT_H
+#define TRACE_INPUT_H
+
+#include <sys/types.h>
+#include <zstd.h>
+
+#include "trace/format.h"
+#include "util/error.h"
+
+struct input {
+	int fd;
+	char *name;
+	uint64_t offset;
+	uint64_t size; /* 0 for a pipe */
+	uint64_t block_offset; /* of the last block header */
+	ZSTD_DCtx *zstd;
+	char *packed;
+};
+
+/* What a read gives. */
+enum input_result {
+	INPUT_FAILED = -1,
+	INPUT_ENDED,
+	INPUT_OK
+};
+
+void input_init(struct input *input, int fd, const char *name);
+void input_close(struct input *input);
+
+/* Reads what is there, waiting only for the first byte. Returns the bytes, 0 at the end, or -1. */
+ssize_t input_read_some(struct input *input, void *bytes, size_t size, struct error *error);
+enum input_result input_read(struct input *input, void *bytes, size_t size, struct error *error);
+
+/* Whether this is a pipe whose writer has nothing more for the moment. */
+bool input_is_pausing(const struct input *input);
+
+/* Saves the rest of a pipe to a temporary file, so that input_seek() works. Returns 0 or -1. */
+int input_make_seekable(struct input *input, struct error *error);
+void input_seek(struct input *input, uint64_t offset);
+
+/* Reads a block's header, and then its contents into TRACE_BLOCK_BYTES at @bytes. */
+enum input_result input_read_block(struct input *input, struct trace_block *block,
+				   struct error *error);
+enum input_result input_unpack(struct input *input, const struct trace_block *block, void *bytes,
+			       struct error *error);
+
+/* Reports damage at @offset. */
+enum input_result input_damaged(const struct input *input, uint64_t offset, const char *problem,
+				struct error *error);
+
+#endif

@@ -1,0 +1,358 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Feeds a trace's blocks, or a stream's bytes, through the checks and into time order. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "trace/check.h"
+#include "trace/header.h"
+#include "trace/order.h"
+#include "trace/reader.h"
+#include "trace/writer.h"
+#include "util/alloc.h"
+
+#define MAX_COPIES 65536
+
+enum phase {
+	PHASE_SYMBOLS, /* a first walk over the blocks, with TRACE_SYMBOLS_FIRST */
+	PHASE_RECORDS,
+	PHASE_COMPLETE,
+	PHASE_CUT_SHORT,
+	PHASE_FAILED,
+};
+
+struct copy {
+	uint32_t object;
+	uint64_t offset; /* of its first block */
+};
+
+struct trace_reader {
+	struct order order;
+	struct input input;
+	struct trace_info info;
+	unsigned int flags;
+	enum phase phase;
+	uint64_t first_offset; /* behind the header */
+	struct error outcome; /* why it is cut short or has failed */
+	struct copy *copies;
+	size_t nr_copies;
+	/* A stream's record that has arrived in part. */
+	size_t nr_partial;
+	char partial[UINT16_MAX];
+};
+
+/*
+ * Checks the whole records among a chunk's first @size bytes, and adds them as runs.
+ * Returns the bytes taken, and sets *problem if a bad record stopped it.
+ */
+static size_t admit(struct trace_reader *reader, struct chunk *chunk, size_t size,
+		    const char **problem)
+{
+	size_t start = 0, at = 0;
+	uint64_t time = 0;
+
+	for (*problem = NULL;;) {
+		const struct pmustall_record *record = (const void *)(chunk->bytes + at);
+
+		if (!trace_record_fits(record, size - at))
+			break;
+		*problem = trace_check_record(&reader->info, record);
+		if (*problem)
+			break;
+		if (record->type == TRACE_RECORD_ROUND) {
+			order_add_run(&reader->order, chunk, start, at);
+			start = at + record->size;
+			if (record->time > reader->order.horizon)
+				reader->order.horizon = record->time;
+		} else if (record->time < time) {
+			order_add_run(&reader->order, chunk, start, at);
+			start = at;
+		}
+		time = record->time;
+		at += record->size;
+	}
+	order_add_run(&reader->order, chunk, start, at);
+	return at;
+}
+
+/* Unpacks @block, which verifies it, and passes on its records if they are @wanted. */
+static enum input_result load_block(struct trace_reader *reader, const struct trace_block *block,
+				    bool wanted)
+{
+	struct chunk *chunk = order_get_chunk(&reader->order);
+	struct input *input = &reader->input;
+	enum input_result result = input_unpack(input, block, chunk->bytes, &reader->outcome);
+	const char *problem;
+
+	if (result == INPUT_OK && wanted &&
+	    admit(reader, chunk, block->size, &problem) < block->size)
+		result = input_damaged(input, input->block_offset,
+				       problem ?: "a record overruns its block", &reader->outcome);
+	order_put_chunk(&reader->order, chunk);
+	return result;
+}
+
+static void note_copy(struct trace_reader *reader, uint32_t object)
+{
+	size_t nr = reader->nr_copies;
+
+	if (nr == MAX_COPIES || (nr && reader->copies[nr - 1].object == object))
+		return;
+	reader->copies = array_grow(reader->copies, nr, sizeof(*reader->copies));
+	reader->copies[nr].object = object;
+	reader->copies[nr].offset = reader->input.block_offset;
+	reader->nr_copies++;
+}
+
+/* Finds the copies. Damage ends this walk quietly: the walk for records reports it. */
+static void index_copies(struct trace_reader *reader)
+{
+	struct trace_block block;
+
+	while (input_read_block(&reader->input, &block, &reader->outcome) == INPUT_OK) {
+		if (block.kind == TRACE_BLOCK_COPY)
+			note_copy(reader, block.object);
+		input_seek(&reader->input, reader->input.offset + block.packed_size);
+	}
+}
+
+static void step_symbols(struct trace_reader *reader)
+{
+	struct input *input = &reader->input;
+	struct trace_block block;
+	enum input_result result = input_read_block(input, &block, &reader->outcome);
+
+	if (result != INPUT_OK) {
+		input_seek(input, reader->first_offset);
+		reader->order.horizon = 0;
+		reader->phase = PHASE_RECORDS;
+	} else if (block.kind != TRACE_BLOCK_SYMBOLS) {
+		input_seek(input, input->offset + block.packed_size);
+	} else if (load_block(reader, &block, true) == INPUT_FAILED) {
+		reader->phase = PHASE_FAILED;
+	}
+}
+
+static enum phase check_nothing_follows(struct trace_reader *reader)
+{
+	uint64_t offset = reader->input.offset;
+	char byte;
+
+	switch (input_read(&reader->input, &byte, 1, &reader->outcome)) {
+	case INPUT_ENDED:
+		return PHASE_COMPLETE;
+	case INPUT_OK:
+		input_damaged(&reader->input, offset, "bytes follow its end", &reader->outcome);
+		return PHASE_FAILED;
+	default:
+		return PHASE_FAILED;
+	}
+}
+
+static enum phase step_trace(struct trace_reader *reader)
+{
+	bool symbols_done = reader->flags & TRACE_SYMBOLS_FIRST;
+	struct trace_block block;
+	enum input_result result = input_read_block(&reader->input, &block, &reader->outcome);
+
+	if (result == INPUT_OK)
+		result = load_block(reader, &block,
+				    block.kind == TRACE_BLOCK_RECORDS ||
+					    (block.kind == TRACE_BLOCK_SYMBOLS && !symbols_done));
+	if (result == INPUT_FAILED)
+		return PHASE_FAILED;
+	if (result == INPUT_OK)
+		return block.kind == TRACE_BLOCK_END ? check_nothing_follows(reader) :
+						       PHASE_RECORDS;
+	error_set(&reader->outcome,
+		  "%s was cut short, and is read up to its last whole block, at offset %" PRIu64
+		  "; later samples are missing, and so may be the kernel's symbols",
+		  reader->input.name, reader->input.block_offset);
+	return PHASE_CUT_SHORT;
+}
+
+static enum phase read_stream(struct trace_reader *reader, struct chunk *chunk)
+{
+	struct input *input = &reader->input;
+	uint64_t offset = input->offset - reader->nr_partial;
+	size_t size = reader->nr_partial, taken;
+	const char *problem;
+	ssize_t got;
+
+	memcpy(chunk->bytes, reader->partial, size);
+	got = input_read_some(input, chunk->bytes + size, TRACE_BLOCK_BYTES - size,
+			      &reader->outcome);
+	if (got < 0)
+		return PHASE_FAILED;
+	if (!got) {
+		error_set(&reader->outcome, "%s was cut short within a record, at offset %" PRIu64,
+			  input->name, offset);
+		return size ? PHASE_CUT_SHORT : PHASE_COMPLETE;
+	}
+	size += got;
+	taken = admit(reader, chunk, size, &problem);
+	if (problem) {
+		input_damaged(input, offset + taken, problem, &reader->outcome);
+		return PHASE_FAILED;
+	}
+	reader->nr_partial = size - taken;
+	memcpy(reader->partial, chunk->bytes + taken, reader->nr_partial);
+	return PHASE_RECORDS;
+}
+
+/* A stream has no rounds. A live one pauses between its writer's passes over the CPUs. */
+static enum phase step_stream(struct trace_reader *reader)
+{
+	struct chunk *chunk = order_get_chunk(&reader->order);
+	enum phase phase = read_stream(reader, chunk);
+
+	order_put_chunk(&reader->order, chunk);
+	reader->order.horizon = input_is_pausing(&reader->input) ? UINT64_MAX : 0;
+	return phase;
+}
+
+int trace_next(struct trace_reader *reader, const struct pmustall_record **record,
+	       struct error *error)
+{
+	while (!(*record = order_take(&reader->order))) {
+		if (reader->phase == PHASE_SYMBOLS) {
+			step_symbols(reader);
+		} else if (reader->phase == PHASE_RECORDS) {
+			reader->phase = reader->info.version ? step_trace(reader) :
+							       step_stream(reader);
+		} else if (reader->order.nr_runs) {
+			reader->order.horizon = UINT64_MAX;
+		} else if (reader->phase == PHASE_FAILED) {
+			*error = reader->outcome;
+			return -1;
+		} else {
+			return 0;
+		}
+	}
+	return 1;
+}
+
+void trace_rewind(struct trace_reader *reader)
+{
+	order_clear(&reader->order);
+	input_seek(&reader->input, reader->first_offset);
+	reader->nr_partial = 0;
+	reader->phase = PHASE_RECORDS;
+	if (reader->info.version && (reader->flags & TRACE_SYMBOLS_FIRST)) {
+		reader->order.horizon = UINT64_MAX;
+		reader->phase = PHASE_SYMBOLS;
+	}
+}
+
+static bool unpack_copy(struct input *input, uint32_t object, int fd)
+{
+	char *bytes = allocated(malloc(TRACE_BLOCK_BYTES));
+	struct trace_block block;
+	struct error ignored;
+	bool whole = false;
+
+	/* A copy that no other block follows may have been cut short. */
+	for (size_t size = 0; size <= TRACE_MAX_COPY; size += block.size) {
+		if (input_read_block(input, &block, &ignored) != INPUT_OK)
+			break;
+		whole = block.kind != TRACE_BLOCK_COPY || block.object != object;
+		if (whole || input_unpack(input, &block, bytes, &ignored) != INPUT_OK ||
+		    write(fd, bytes, block.size) != (ssize_t)block.size)
+			break;
+	}
+	free(bytes);
+	return whole && !lseek(fd, 0, SEEK_SET);
+}
+
+int trace_open_copy(struct trace_reader *reader, uint32_t object)
+{
+	uint64_t resume = reader->input.offset;
+	size_t i = 0;
+	int fd;
+
+	while (i < reader->nr_copies && reader->copies[i].object != object)
+		i++;
+	if (!object || i == reader->nr_copies)
+		return -1;
+	fd = memfd_create("pmustall-copy", MFD_CLOEXEC);
+	input_seek(&reader->input, reader->copies[i].offset);
+	if (fd >= 0 && !unpack_copy(&reader->input, object, fd)) {
+		close(fd);
+		fd = -1;
+	}
+	input_seek(&reader->input, resume);
+	return fd;
+}
+
+struct trace_reader *trace_open_fd(int fd, const char *name, unsigned int flags,
+				   struct error *error)
+{
+	struct trace_reader *reader = xcalloc(1, sizeof(*reader));
+
+	input_init(&reader->input, fd, name);
+	reader->flags = flags;
+	if (trace_read_header(&reader->input, &reader->info, error) ||
+	    ((flags & TRACE_SYMBOLS_FIRST) && input_make_seekable(&reader->input, error))) {
+		trace_close(reader);
+		return NULL;
+	}
+	reader->first_offset = reader->input.offset;
+	if (reader->info.version && (flags & TRACE_SYMBOLS_FIRST))
+		index_copies(reader);
+	trace_rewind(reader);
+	return reader;
+}
+
+struct trace_reader *trace_open(const char *path, unsigned int flags, struct error *error)
+{
+	bool standard = !strcmp(path, "-");
+	int fd;
+
+	if (standard && isatty(STDIN_FILENO)) {
+		error_set(error, "standard input is a terminal; name a trace, or pipe one in");
+		return NULL;
+	}
+	fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0) {
+		error_set(error, "cannot open %s: %s; %s", path, strerror(errno),
+			  errno == EACCES ?
+				  "a trace is private to the user who recorded it" :
+				  "name a trace, or make one with 'pmustall-read record'");
+		return NULL;
+	}
+	return trace_open_fd(fd, standard ? "standard input" : path, flags, error);
+}
+
+void trace_close(struct trace_reader *reader)
+{
+	if (!reader)
+		return;
+	order_clear(&reader->order);
+	trace_free_info(&reader->info);
+	input_close(&reader->input);
+	free(reader->copies);
+	free(reader);
+}
+
+const struct trace_info *trace_info(const struct trace_reader *reader)
+{
+	return &reader->info;
+}
+
+const char *trace_warning(const struct trace_reader *reader)
+{
+	return reader->phase == PHASE_CUT_SHORT ? reader->outcome.text : NULL;
+}
+
+double trace_progress(const struct trace_reader *reader)
+{
+	const struct input *input = &reader->input;
+
+	if (!input->size || reader->phase == PHASE_SYMBOLS)
+		return 0;
+	return input->offset < input->size ? (double)input->offset / (double)input->size : 1;
+}

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Gathers records into blocks, compresses them and writes them out. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "trace/format.h"
+#include "trace/writer.h"
+#include "util/alloc.h"
+
+/* Texts are cut to this length. Half of it lets all properties share the first block. */
+#define MAX_TEXT 4095
+
+/* The recorder shares the machine with what it measures, so speed counts most. */
+#define COMPRESSION_LEVEL 1
+
+struct trace_writer {
+	int fd;
+	int failure;
+	char *name;
+	uint64_t offset;
+	ZSTD_CCtx *zstd;
+	uint32_t kind; /* of the block being gathered */
+	size_t size;
+	_Alignas(8) char gathered[TRACE_BLOCK_BYTES];
+	struct {
+		struct trace_block header;
+		char frame[TRACE_PACKED_BYTES];
+	} packed;
+};
+
+static void write_bytes(struct trace_writer *writer, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size && !writer->failure;) {
+		ssize_t written = write(writer->fd, (const char *)bytes + done, size - done);
+
+		if (written >= 0) {
+			done += written;
+			writer->offset += written;
+		} else if (errno != EINTR) {
+			writer->failure = errno;
+		}
+	}
+}
+
+void trace_write_block(struct trace_writer *writer, uint32_t kind, uint32_t object,
+		       const void *bytes, size_t size)
+{
+	struct trace_block *header = &writer->packed.header;
+	size_t packed;
+
+	if (writer->failure)
+		return;
+	packed =
+		ZSTD_compress2(writer->zstd, writer->packed.frame, TRACE_PACKED_BYTES, bytes, size);
+	if (ZSTD_isError(packed)) {
+		writer->failure = ENOMEM;
+		return;
+	}
+	header->kind = kind;
+	header->object = object;
+	header->packed_size = packed;
+	header->size = size;
+	header->check = trace_header_check(header, sizeof(*header), writer->offset);
+	write_bytes(writer, &writer->packed, sizeof(*header) + packed);
+}
+
+void trace_flush(struct trace_writer *writer)
+{
+	if (writer->size)
+		trace_write_block(writer, writer->kind, 0, writer->gathered, writer->size);
+	writer->size = 0;
+}
+
+static void *reserve(struct trace_writer *writer, uint32_t kind, size_t size)
+{
+	if (kind != writer->kind || writer->size + size > TRACE_BLOCK_BYTES)
+		trace_flush(writer);
+	writer->kind = kind;
+	writer->size += size;
+	return writer->gathered + writer->size - size;
+}
+
+void trace_write(struct trace_writer *writer, const struct pmustall_record *record)
+{
+	memcpy(reserve(writer, TRACE_BLOCK_RECORDS, record->size), record, record->size);
+}
+
+/* A record's fixed part and its one or two texts. */
+struct parts {
+	uint32_t block;
+	uint16_t type;
+	const void *fixed;
+	size_t fixed_size;
+	const char *texts[2];
+	uint16_t offsets[2]; /* out */
+};
+
+/* Returns the record as it lies in the block, for the caller to store the offsets. */
+static void *write_parts(struct trace_writer *writer, struct parts *parts)
+{
+	size_t limit = parts->block == TRACE_BLOCK_INFO ? MAX_TEXT / 2 : MAX_TEXT;
+	size_t size = parts->fixed_size;
+	struct pmustall_record *record;
+	size_t lengths[2];
+	size_t nr;
+
+	for (nr = 0; nr < ARRAY_SIZE(parts->texts) && parts->texts[nr]; nr++) {
+		lengths[nr] = strnlen(parts->texts[nr], limit);
+		parts->offsets[nr] = size;
+		size += lengths[nr] + 1;
+	}
+	size = roundup(size, 8);
+	record = memset(reserve(writer, parts->block, size), 0, size);
+	memcpy(record, parts->fixed, parts->fixed_size);
+	record->type = parts->type;
+	record->size = size;
+	for (size_t i = 0; i < nr; i++)
+		memcpy((char *)record + parts->offsets[i], parts->texts[i], lengths[i]);
+	return record;
+}
+
+void trace_write_map(struct trace_writer *writer, const struct trace_map *map, const char *path)
+{
+	struct parts parts = {
+		.block = map->pid == TRACE_KERNEL_PID ? TRACE_BLOCK_SYMBOLS : TRACE_BLOCK_RECORDS,
+		.type = TRACE_RECORD_MAP,
+		.fixed = map,
+		.fixed_size = sizeof(*map),
+		.texts = { path },
+	};
+	struct trace_map *written = write_parts(writer, &parts);
+
+	written->path = parts.offsets[0];
+}
+
+void trace_write_comm(struct trace_writer *writer, const struct trace_comm *comm, const char *name)
+{
+	struct parts parts = {
+		.block = TRACE_BLOCK_RECORDS,
+		.type = TRACE_RECORD_COMM,
+		.fixed = comm,
+		.fixed_size = sizeof(*comm),
+		.texts = { name },
+	};
+	struct trace_comm *written = write_parts(writer, &parts);
+
+	written->name = parts.offsets[0];
+}
+
+void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol,
+			const char *name, const char *object)
+{
+	struct parts parts = {
+		.block = TRACE_BLOCK_SYMBOLS,
+		.type = TRACE_RECORD_SYMBOL,
+		.fixed = symbol,
+		.fixed_size = sizeof(*symbol),
+		.texts = { name, object },
+	};
+	struct trace_symbol *written = write_parts(writer, &parts);
+
+	written->name = parts.offsets[0];
+	written->object = parts.offsets[1];
+}
+
+static void write_property(struct trace_writer *writer, const char *key, uint32_t index,
+			   const char *value)
+{
+	struct trace_property property = { .index = index };
+	struct parts parts = {
+		.block = TRACE_BLOCK_INFO,
+		.type = TRACE_RECORD_PROPERTY,
+		.fixed = &property,
+		.fixed_size = sizeof(property),
+		.texts = { key, value },
+	};
+	struct trace_property *written;
+
+	if (!value)
+		return;
+	written = write_parts(writer, &parts);
+	written->key = parts.offsets[0];
+	written->value = parts.offsets[1];
+}
+
+void trace_write_round(struct trace_writer *writer, uint64_t time)
+{
+	struct pmustall_record round = {
+		.type = TRACE_RECORD_ROUND,
+		.size = sizeof(round),
+		.time = time,
+	};
+
+	trace_write(writer, &round);
+}
+
+void trace_write_copy(struct trace_writer *writer, uint32_t object, const void *bytes, size_t size)
+{
+	trace_flush(writer);
+	for (size_t at = 0; at < size; at += TRACE_BLOCK_BYTES)
+		trace_write_block(writer, TRACE_BLOCK_COPY, object, (const char *)bytes + at,
+				  MIN(size - at, TRACE_BLOCK_BYTES));
+}
+
+static void write_info(struct trace_writer *writer, const struct trace_info *info)
+{
+	struct trace_file_header header = {
+		.version = TRACE_VERSION,
+		.machine = info->machine,
+		.backend = info->backend,
+		.nr_cpus = info->nr_cpus,
+		.nr_events = info->nr_events,
+		.config_flags = info->config_flags,
+		.target = info->target,
+	};
+
+	memcpy(header.magic, TRACE_MAGIC, sizeof(header.magic));
+	header.check = trace_header_check(&header, sizeof(header), 0);
+	write_bytes(writer, &header, sizeof(header));
+
+	for (uint32_t i = 0; i < info->nr_events; i++) {
+		struct pmustall_event_record record = {
+			.header = { .type = PMUSTALL_RECORD_EVENT, .size = sizeof(record) },
+			.index = i,
+			.event = info->events[i].event,
+		};
+
+		memcpy(reserve(writer, TRACE_BLOCK_INFO, sizeof(record)), &record, sizeof(record));
+		write_property(writer, TRACE_EVENT_PROPERTY, i, info->events[i].name);
+	}
+	for (unsigned int key = 0; key < TRACE_NR_PROPERTIES; key++)
+		write_property(writer, trace_property_name(key), 0, info->properties[key]);
+	trace_flush(writer);
+}
+
+struct trace_writer *trace_writer_new(int fd, const char *name, const struct trace_info *info)
+{
+	struct trace_writer *writer = xcalloc(1, sizeof(*writer));
+
+	writer->fd = fd;
+	writer->name = xstrdup(name);
+	writer->zstd = allocated(ZSTD_createCCtx());
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
+	write_info(writer, info);
+	return writer;
+}
+
+int trace_writer_errno(const struct trace_writer *writer)
+{
+	return writer->failure;
+}
+
+uint64_t trace_writer_size(const struct trace_writer *writer)
+{
+	return writer->offset;
+}
+
+int trace_writer_finish(struct trace_writer *writer, struct error *error)
+{
+	int result = 0;
+
+	trace_flush(writer);
+	trace_write_block(writer, TRACE_BLOCK_END, 0, "", 0);
+	if (close(writer->fd) && !writer->failure)
+		writer->failure = errno;
+	if (writer->failure)
+		result = error_set(
+			error,
+			"cannot write %s: %s; what was written before still opens. Make room, or choose another file with -o",
+			writer->name, strerror(writer->failure));
+	ZSTD_freeCCtx(writer->zstd);
+	free(writer->name);
+	free(writer);
+	return result;
+}
