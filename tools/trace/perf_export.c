@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Translates a trace's records into perf's. */
+#include <libpmustall.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "trace/perf_export.h"
+#include "trace/perf_header.h"
+#include "util/alloc.h"
+
+/* perf holds records back for sorting until it sees this one of its own. */
+#define RECORD_FINISHED_ROUND 68
+#define RECORDS_PER_ROUND 4096
+
+/* With these a record's size stays within its 16 bits. */
+#define MAX_FRAMES 4096
+#define MAX_BRANCHES 1024
+#define MAX_PATH 4096
+
+#define BRANCH_MISPREDICTED (1 << 0)
+#define BRANCH_PREDICTED (1 << 1)
+#define BRANCH_CYCLES_SHIFT 4
+
+/* Every field of a perf record is a 64-bit word, or half of one. */
+struct perf_record {
+	size_t nr;
+	uint64_t words[UINT16_MAX / sizeof(uint64_t)];
+};
+
+static void begin(struct perf_record *record, uint32_t type, uint16_t misc)
+{
+	record->words[0] = type | (uint64_t)misc << 32;
+	record->nr = 1;
+}
+
+static void add(struct perf_record *record, uint64_t word)
+{
+	record->words[record->nr++] = word;
+}
+
+static void add_pair(struct perf_record *record, uint32_t first, uint32_t second)
+{
+	add(record, first | (uint64_t)second << 32);
+}
+
+static void add_bytes(struct perf_record *record, const void *bytes, size_t size, size_t padded)
+{
+	memcpy(memset(&record->words[record->nr], 0, padded), bytes, size);
+	record->nr += padded / sizeof(uint64_t);
+}
+
+static void add_text(struct perf_record *record, const char *text, size_t limit)
+{
+	size_t length = strnlen(text, limit - 1);
+
+	add_bytes(record, text, length, roundup(length + 1, 8));
+}
+
+/* What sample_id_all appends to every record but the sample. */
+static void add_sample_id(struct perf_record *record, const struct pmustall_record *from,
+			  uint32_t pid, uint32_t tid)
+{
+	add_pair(record, pid, tid);
+	add(record, from->time);
+	add(record, from->cpu);
+	add(record, perf_event_id(0));
+}
+
+static void put(struct perf_record *record, FILE *out)
+{
+	record->words[0] |= (uint64_t)(record->nr * sizeof(uint64_t)) << 48;
+	fwrite(record->words, sizeof(uint64_t), record->nr, out);
+}
+
+static void add_callchain(struct perf_record *record, const struct pmustall_sample *sample)
+{
+	const struct pmustall_section *chain =
+		pmustall_find_section(sample, PMUSTALL_SECTION_CALLCHAIN);
+	bool in_kernel = sample->mode == PMUSTALL_MODE_KERNEL;
+	size_t nr = chain ? MIN(chain->nr, MAX_FRAMES) : 0;
+	size_t count_at = record->nr++;
+
+	add(record, in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
+	add(record, sample->ip);
+	for (size_t i = 0; i < nr; i++) {
+		if (in_kernel && i == chain->info)
+			add(record, PERF_CONTEXT_USER);
+		add(record, ((const uint64_t *)(chain + 1))[i]);
+	}
+	record->words[count_at] = record->nr - count_at - 1;
+}
+
+static void add_branches(struct perf_record *record, const struct pmustall_sample *sample)
+{
+	const struct pmustall_section *section =
+		pmustall_find_section(sample, PMUSTALL_SECTION_BRANCHES);
+	size_t nr = section ? MIN(section->nr, MAX_BRANCHES) : 0;
+
+	add(record, nr);
+	for (size_t i = 0; i < nr; i++) {
+		const struct pmustall_branch *branch =
+			(const struct pmustall_branch *)(section + 1) + i;
+		uint64_t flags = (uint64_t)MIN(branch->cycles, UINT16_MAX) << BRANCH_CYCLES_SHIFT;
+
+		if (branch->flags & PMUSTALL_BRANCH_MISPREDICTED)
+			flags |= BRANCH_MISPREDICTED;
+		if (branch->flags & PMUSTALL_BRANCH_PREDICTED)
+			flags |= BRANCH_PREDICTED;
+		add(record, branch->from);
+		add(record, branch->to);
+		add(record, flags);
+	}
+}
+
+static void convert_sample(struct perf_record *record, const struct trace_info *info,
+			   const struct pmustall_sample *sample)
+{
+	begin(record, PERF_RECORD_SAMPLE,
+	      sample->mode == PMUSTALL_MODE_KERNEL ? PERF_RECORD_MISC_KERNEL :
+						     PERF_RECORD_MISC_USER);
+	add(record, perf_event_id(sample->event));
+	add(record, sample->ip);
+	add_pair(record, sample->pid, sample->tid);
+	add(record, sample->header.time);
+	add(record, sample->header.cpu);
+	add(record, sample->period);
+	if (info->config_flags & PMUSTALL_CONFIG_CALLCHAIN)
+		add_callchain(record, sample);
+	if (info->config_flags & PMUSTALL_CONFIG_BRANCHES)
+		add_branches(record, sample);
+}
+
+static void convert_map(struct perf_record *record, const struct trace_map *map)
+{
+	const char *path = trace_text(map, map->path);
+	bool is_kernel = map->pid == TRACE_KERNEL_PID;
+	bool is_image = is_kernel && !strcmp(path, TRACE_KERNEL_NAME);
+	uint16_t misc = is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	uint32_t tid = is_kernel ? 0 : map->pid;
+
+	if (map->build_id_size)
+		misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	begin(record, PERF_RECORD_MMAP2, misc);
+	add_pair(record, map->pid, tid);
+	add(record, map->start);
+	add(record, map->length);
+	/* perf finds the kernel's relocation from the symbol that it names at this address. */
+	add(record, is_image ? map->start : map->offset);
+	add_bytes(record, &map->build_id_size, 1, 4 + TRACE_MAX_BUILD_ID);
+	memcpy((char *)&record->words[record->nr] - TRACE_MAX_BUILD_ID, map->build_id,
+	       map->build_id_size);
+	add_pair(record, PROT_READ | PROT_EXEC, MAP_PRIVATE);
+	add_text(record, is_image ? TRACE_KERNEL_NAME "_text" : path, MAX_PATH);
+	add_sample_id(record, &map->header, map->pid, tid);
+}
+
+static void convert_comm(struct perf_record *record, const struct trace_comm *comm)
+{
+	begin(record, PERF_RECORD_COMM,
+	      comm->flags & TRACE_COMM_EXEC ? PERF_RECORD_MISC_COMM_EXEC : 0);
+	add_pair(record, comm->pid, comm->tid);
+	add_text(record, trace_text(comm, comm->name), 64);
+	add_sample_id(record, &comm->header, comm->pid, comm->tid);
+}
+
+static void convert_task(struct perf_record *record, const struct trace_task *task)
+{
+	begin(record, task->header.type == TRACE_RECORD_FORK ? PERF_RECORD_FORK : PERF_RECORD_EXIT,
+	      0);
+	add_pair(record, task->pid, task->parent_pid);
+	add_pair(record, task->tid, task->parent_tid);
+	add(record, task->header.time);
+	add_sample_id(record, &task->header, task->pid, task->tid);
+}
+
+static void convert_lost(struct perf_record *record, const struct pmustall_lost *lost)
+{
+	begin(record, PERF_RECORD_LOST, 0);
+	add(record, perf_event_id(0));
+	add(record, lost->samples);
+	add_sample_id(record, &lost->header, 0, 0);
+}
+
+static void convert_throttle(struct perf_record *record, const struct pmustall_record *from)
+{
+	begin(record,
+	      from->type == PMUSTALL_RECORD_THROTTLE ? PERF_RECORD_THROTTLE :
+						       PERF_RECORD_UNTHROTTLE,
+	      0);
+	add(record, from->time);
+	add(record, perf_event_id(0));
+	add(record, perf_event_id(0));
+	add_sample_id(record, from, 0, 0);
+}
+
+/* Returns false for what perf has no record for. */
+static bool convert(struct perf_record *record, struct perf_file *file,
+		    const struct pmustall_record *from)
+{
+	const struct trace_map *map = (const void *)from;
+	const void *body = from;
+
+	switch (from->type) {
+	case PMUSTALL_RECORD_SAMPLE:
+		convert_sample(record, file->info, body);
+		return true;
+	case PMUSTALL_RECORD_LOST:
+		convert_lost(record, body);
+		return true;
+	case PMUSTALL_RECORD_THROTTLE:
+	case PMUSTALL_RECORD_UNTHROTTLE:
+		convert_throttle(record, from);
+		return true;
+	case TRACE_RECORD_MAP:
+		if (map->build_id_size)
+			perf_file_add_build_id(file, map);
+		convert_map(record, map);
+		return true;
+	case TRACE_RECORD_COMM:
+		convert_comm(record, body);
+		return true;
+	case TRACE_RECORD_FORK:
+	case TRACE_RECORD_EXIT:
+		convert_task(record, body);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static void put_round(struct perf_record *record, FILE *out)
+{
+	begin(record, RECORD_FINISHED_ROUND, 0);
+	put(record, out);
+}
+
+int trace_export_perf(struct trace_reader *reader, FILE *out, struct error *error)
+{
+	struct perf_file file = { .out = out, .info = trace_info(reader) };
+	struct perf_record *record = xcalloc(1, sizeof(*record));
+	const struct pmustall_record *from;
+	uint64_t nr = 0;
+	int result = 0;
+
+	perf_file_begin(&file);
+	while (!ferror(out) && (result = trace_next(reader, &from, error)) > 0) {
+		if (!convert(record, &file, from))
+			continue;
+		put(record, out);
+		if (++nr % RECORDS_PER_ROUND == 0)
+			put_round(record, out);
+	}
+	/* This also keeps the data from being empty, which perf takes for a killed recorder. */
+	put_round(record, out);
+	perf_file_end(&file);
+	free(record);
+	return result < 0 ? -1 : 0;
+}
