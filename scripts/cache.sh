@@ -89,9 +89,10 @@ apt_sources() {
 }
 
 apt_in_state() {
-	local state=$CACHE/apt/$1 arch=${1#*/}
+	local state=$CACHE/apt/$1 arch=${1#*/} prefer=()
 
-	"$2" -o APT::Architecture="$arch" -o APT::Architectures="$arch" \
+	[[ $1 == bookworm/* || ! -e $state/updated ]] || prefer=(-t "${1%/*}-backports")
+	"$2" "${prefer[@]}" -o APT::Architecture="$arch" -o APT::Architectures="$arch" \
 		-o Dir::State::Lists="$state/lists" -o Dir::State::status=/dev/null \
 		-o Dir::Cache="$state/cache" -o Dir::Cache::pkgcache=pkgcache.bin \
 		-o Dir::Etc::SourceList="$state/sources.list" -o Dir::Etc::SourceParts=/dev/null \

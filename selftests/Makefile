@@ -81,7 +81,22 @@ run-reader/%: reader/% workloads
 run-module/%:
 	@vm/run.sh $(if $(TRIPLET),--arch $(ARCH)) $(VM) -- module/$* $(ARGS)
 
-shell:
+# The suites and the demo install what they need. ONLY= picks tests by a regular expression.
+test test-all stress:
+	@$(TOP)/scripts/install-packages.sh build test arm
+	@vm/suite.sh $@ '$(ONLY)'
+
+lint:
+	@$(TOP)/scripts/install-packages.sh build test arm lint
+	@$(TOP)/scripts/lint.sh
+
+guest-packages:
+	@$(TOP)/scripts/install-packages.sh build test $(if $(TRIPLET),arm)
+
+demo: guest-packages
+	@vm/demo.sh $(if $(TRIPLET),$(ARCH),amd64)
+
+shell: guest-packages
 	@vm/run.sh $(if $(TRIPLET),--arch $(ARCH)) $(VM) --shell
 
 # What clang-tidy needs to parse any program.
@@ -90,7 +105,8 @@ print-flags:
 
 -include $(wildcard $(OUT)/*/*.d)
 
-.PHONY: all workloads tools shell print-flags $(TESTS) $(WORKLOADS)
+.PHONY: all workloads tools test test-all stress lint guest-packages demo shell print-flags
+.PHONY: $(TESTS) $(WORKLOADS)
 .PRECIOUS: $(OUT)/%.o
 .DELETE_ON_ERROR:
 .SUFFIXES:

@@ -45,7 +45,7 @@ unpack_stock_kernel() {
 
 	headers=$(dependency "$1" "$2" 'linux-headers-[0-9]')
 	release=${headers#linux-headers-}
-	# Since 7.0 the image is a metapackage, and its parts depend on a base.
+	# Newer images are metapackages.
 	mapfile -t packages < <(private_apt "$1" apt-cache depends "linux-image-$release" "$headers" |
 		awk '/Depends: linux-(binary|modules|base|headers)-[0-9]/ { print $2 }' | sort -u)
 	unpack_debs "$1" root "linux-image-$release" "$headers" "${packages[@]}"

@@ -12,16 +12,16 @@ profile_line() {
 }
 
 x86_machine() {
-	local line cpu binary image=vmlinux
+	local line cpu options binary image=vmlinux
 
 	: "${profile:=skylake}"
 	[[ ! $kaslr ]] || image=vmlinuz
 	[[ ! $skid ]] || pmu=,skid=${skid/-/,skid-max=}$pmu
 	if [[ -e $VM/model/build.sh ]]; then
 		line=$(profile_line "$VM/model/profiles")
-		read -r cpu <<<"$line"
+		read -r cpu options <<<"$line"
 		binary=$("$VM/model/build.sh")
-		qemu=("$binary" -cpu "$cpu,check=off" -device "x86-pmu,profile=$profile$pmu")
+		qemu=("$binary" -cpu "$cpu" -device "x86-pmu,profile=$profile${options:+,$options}$pmu")
 	else
 		qemu=(qemu-system-x86_64 -cpu "Skylake-Server,check=off")
 	fi

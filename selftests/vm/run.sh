@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Run a command in an emulated guest that has the module, the reader and no network.
+# shellcheck disable=SC2317 # it cannot see calls through locked and trap
 
 # shellcheck source=selftests/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -82,15 +83,19 @@ named_programs() {
 		(cd "$TOP/selftests" && find module bench -maxdepth 1 -name '*.c' 2>/dev/null | sed 's/\.c$//')
 		return
 	fi
-	for name in $(grep -oE '\b(module|reader|bench)/[A-Za-z0-9_-]+' <<<"$command" | sort -u); do
-		[[ ! -e $TOP/selftests/$name.c ]] || echo "$name"
+	{ grep -oE '\b(module|reader|bench)/[A-Za-z0-9_-]+' <<<"$command" || true; } | sort -u | while read -r name; do
+		# A fragment may define programs that have no source of their own.
+		if [[ -e $TOP/selftests/$name.c ]] || grep -qsF "$name" "$TOP"/selftests/*/*.mk; then
+			echo "$name"
+		fi
 	done
 }
 
 list_settings() {
 	cat >"$work/settings" <<EOF
-export PATH=/usr/bin:${reader%/*}:$build/tools/examples HOME=/root TERM=${TERM:-dumb}
+export PATH=/usr/bin:$VM:${reader%/*}:$build/tools/examples HOME=/root TERM=${TERM:-dumb}
 export PMUSTALL_KO=/pmustall.ko PMUSTALL_PROFILE=$profile PMUSTALL_KERNEL=$kernel PMUSTALL_ICOUNT=${icount:-0}
+${PMUSTALL_LONG:+export PMUSTALL_LONG=1}
 START_DIR=$build/selftests LOAD_MODULE=$load INTERACTIVE=$interactive SAVE_OUT=${out:+1}
 OUTPUT_PORT=$output_port STATUS_PORT=$status_port
 EOF
@@ -112,10 +117,8 @@ list_files() {
 	list_system "$arch" "$kernel_dir" "${ours[@]}"
 }
 
-build_image() {
-	[[ ${PMUSTALL_PREBUILT:-} ]] ||
-		make -s -j"$(nproc)" -C "$TOP/selftests" ARCH="$arch" tools workloads "${programs[@]}" >&2
-	list_files | write_initramfs "$arch" >"$work/initramfs"
+build_programs() {
+	make -s -j"$(nproc)" -C "$TOP/selftests" ARCH="$arch" tools workloads "${programs[@]}" >&2
 }
 
 fail() {
@@ -178,5 +181,6 @@ kernel_dir=$(kernel_dir "$arch" "$kernel")
 describe_machine
 module=$(module_dir "$arch" "$kernel_dir")
 [[ -e $module/pmustall.ko ]] || load=
-locked "$build/selftests.lock" build_image
+[[ ${PMUSTALL_PREBUILT:-} ]] || locked "$build/selftests.lock" build_programs
+list_files | write_initramfs "$arch" >"$work/initramfs"
 boot

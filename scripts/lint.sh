@@ -1,0 +1,107 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# lint.sh [FILE...]: run every checker that applies; with no FILE, on the whole tree,
+# and with builds in which a warning is an error.
+
+# shellcheck source=selftests/vm/lib.sh
+. "$(dirname "$0")/../selftests/vm/lib.sh"
+
+# Advice that names the kernel's own macros and functions.
+KERNEL_ONLY=PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYPES,PREFER_FALLTHROUGH,VOLATILE,ARRAY_SIZE
+KERNEL_ONLY+=,STRCPY,STRNCPY,STRLCPY,SSCANF_TO_KSTRTO,CONST_STRUCT,SPLIT_STRING,USE_NEGATIVE_ERRNO
+KERNEL_ONLY+=,ENOSYS,INLINE,PREFER_ETHER_ADDR_COPY,EMBEDDED_FUNCTION_NAME,VSPRINTF_SPECIFIER_PX
+KERNEL_ONLY+=,STATIC_CONST_CHAR_ARRAY
+# Layout is clang-format's to decide.
+LAYOUT=LEADING_SPACE,CODE_INDENT,SUSPECT_CODE_INDENT,OPEN_BRACE,SPACING,POINTER_LOCATION
+
+failed=()
+
+# check NAME PATTERN COMMAND...: run COMMAND on the files that match.
+check() {
+	local chosen
+
+	mapfile -t chosen < <(printf '%s\n' "${files[@]}" | grep -P "$2")
+	((${#chosen[@]})) || return 0
+	say LINT "$1 (${#chosen[@]} files)"
+	"${@:3}" "${chosen[@]}" || failed+=("$1")
+}
+
+in_parallel() { xargs -d '\n' -P "$(nproc)" "$@"; }
+
+checkpatch() {
+	printf '%s\n' "${@:2}" | in_parallel -n 8 "$linux/scripts/checkpatch.pl" --no-tree --file \
+		--quiet --terse --no-summary --show-types --ignore "$LAYOUT,$1"
+}
+
+# tidy FLAGS-VARIABLE CHECKS FILE...
+tidy() {
+	local -n flags=$1
+
+	printf '%s\n' "${@:3}" | in_parallel -I{} clang-tidy --quiet --checks="$2" {} -- "${flags[@]}" 2>&1 |
+		sed '/^[0-9]* warnings* generated/d'
+}
+
+tidy_user() {
+	local user_flags
+
+	mapfile -t user_flags < <(make -s -C selftests print-flags)
+	user_flags+=('-DPMUSTALL_VERSION="0"')
+	tidy user_flags "$@"
+}
+
+# tidy_kernel ARCH KERNEL FILE...
+tidy_kernel() {
+	local arch=${1/amd64/x86} build common kernel_flags
+
+	build=$(kernel_dir "$1" "$2")/build
+	common=$(echo "$build"/../*-common)
+	kernel_flags=(--target="$(triplet "$1")" -std=gnu11 -nostdinc -O2 -w -D__KERNEL__ -DMODULE
+		-DCC_USING_FENTRY -D'KBUILD_MODNAME="pmustall"' -Ikmod -Iuapi
+		-isystem{"$common/arch/$arch/include","$build/arch/$arch/include/generated"}{,/uapi}
+		-isystem{"$common/include","$build/include"}{,/uapi} -isystem"$build/include/generated/uapi"
+		-include linux/kconfig.h -include linux/compiler_types.h)
+	[[ ! -e kmod/compat.h ]] || kernel_flags+=(-include kmod/compat.h)
+	# The kernel's macros take the size of pointers and repeat branches on purpose.
+	tidy kernel_flags -bugprone-sizeof-expression,-bugprone-branch-clone "${@:3}"
+}
+
+# strict_module ARCH: sparse, W=1 and -Werror.
+strict_module() {
+	local kernel
+
+	[[ -e Kbuild ]] || return 0
+	kernel=$(kernel_dir "$1" 6.12)
+	kbuild "$1" "$kernel" "$TOP/build/lint/${kernel##*/}" W=1 C=2 CF=-Wsparse-error KCFLAGS=-Werror
+}
+
+strict_programs() {
+	make -s -j"$(nproc)" -C selftests WERROR=1 BUILD="$TOP/build/lint" \
+		TOOLS_ARGS="O=$TOP/build/lint/tools" all >/dev/null
+}
+
+if (($#)); then
+	mapfile -t files < <(realpath -e --relative-to="$TOP" "$@")
+	((${#files[@]} == $#)) || exit 2
+	cd "$TOP"
+else
+	cd "$TOP"
+	mapfile -t files < <(git ls-files)
+fi
+linux=$(linux_source)
+
+check clang-format '\.[ch]$' clang-format --dry-run --Werror
+check shellcheck '\.sh$|^\.ci/run$|/init$|\.bash$' shellcheck --external-sources
+check 'checkpatch, module' '^(kmod|uapi)/.*\.[ch]$' checkpatch ''
+check 'checkpatch, user space' '^(?!kmod|uapi).*\.[ch]$' checkpatch "$KERNEL_ONLY"
+check 'clang-tidy, tools' '^tools/.*\.c$' tidy_user ''
+# A test is a process of its own that ends at its first failed assertion, so it need not free.
+check 'clang-tidy, tests' '^selftests/(?!vm/model/).*\.c$' tidy_user -clang-analyzer-unix.Malloc
+# Later kernels' per-CPU variables use a GCC extension.
+check 'clang-tidy, module' '^kmod/(?!.*arm|tests/).*\.c$' tidy_kernel amd64 6.1
+check 'clang-tidy, Arm' '^kmod/.*arm.*\.c$' tidy_kernel arm64 6.12
+check 'sparse and W=1' '^kmod/(?!.*arm).*\.[ch]$' strict_module amd64
+check 'sparse and W=1, arm64' '^kmod/.*arm.*\.[ch]$' strict_module arm64
+check 'sparse and W=1, armhf' '^kmod/.*arm.*\.[ch]$' strict_module armhf
+(($#)) || check -Werror '^(tools|selftests)/.*\.c$' strict_programs
+
+((${#failed[@]} == 0)) || die "failed: $(printf '%s; ' "${failed[@]}" | sed 's/; $//')"
