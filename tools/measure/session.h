@@ -79,12 +79,13 @@ struct session {
 	struct pmustall_config config; /* as the module got it; refusal says why it failed */
 	pid_t pid; /* the measured task, be it the held command; 0 for CPUs */
 
-	/* From session_run() on: */
+	/* From session_start() and session_run() on: */
 	uint64_t start_time; /* CLOCK_MONOTONIC */
 	uint64_t end_time; /* 0 until it has stopped */
 	uint64_t user_time, system_time; /* of the command */
 	int exit_status; /* the command's, 128+N for a signal, 126 or 127 if it could not run */
 	bool interrupted; /* by Ctrl-C, SIGTERM or SIGHUP */
+	bool unfollowed; /* a task left the measurement at a set-user-ID exec */
 
 	struct session_private *private;
 };
@@ -92,7 +93,10 @@ struct session {
 /* Returns NULL on failure. @target must outlive the session. */
 struct session *session_open(const struct target_options *target, struct error *error);
 
-/* @request's arrays must outlive the session. After a refusal it may be called again. */
+/*
+ * @request's arrays must outlive the session. With no events it only runs the target. After
+ * a refusal, here or at the start, it may be called again.
+ */
 int session_configure(struct session *session, const struct session_request *request,
 		      struct error *error);
 

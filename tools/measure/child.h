@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The user's command: forked early so that it has a pid to measure, and held before its exec. */
+#ifndef MEASURE_CHILD_H
+#define MEASURE_CHILD_H
+
+#include <stdbool.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include "util/error.h"
+
+/* Starts zeroed. */
+struct child {
+	pid_t pid; /* 0 before the fork and once reaped */
+	bool held;
+	int gate;
+	const char *name;
+	int status; /* as a shell reports it */
+	struct rusage usage;
+};
+
+/* Forks @command, as @user unless that is NULL. The child closes @device. Returns 0 or -1. */
+int child_hold(struct child *child, char **command, const char *user, int device,
+	       struct error *error);
+
+/* Lets it exec. Returns 0, or -1 with status 126 or 127. */
+int child_release(struct child *child, struct error *error);
+
+/* Collects its status if it has exited, or with @block once it has. Returns whether it is gone. */
+bool child_reap(struct child *child, bool block);
+
+/* A held child never runs; a running one gets SIGTERM. Neither one's status is kept. */
+void child_dismiss(struct child *child);
+
+#endif

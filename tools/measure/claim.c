@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Getting the counters from whoever has them, and giving them back. */
+#include <unistd.h>
+
+#include "measure/private.h"
+
+#define QUEUE_POLL_US 20000
+
+static enum pmustall_reason last_reason(const struct session *session)
+{
+	return pmustall_last_refusal(session->handle)->reason;
+}
+
+static int refuse_in_use(const struct session *session, struct error *error)
+{
+	if (!watchdog_is_on())
+		return error_set(
+			error,
+			"the counters are in use by perf or a KVM guest; end it ('pmustall-read doctor' looks for it)");
+	if (session->target->keep_watchdog)
+		return error_set(
+			error,
+			"the NMI watchdog holds the counters; leave out --keep-watchdog to have it paused, or write 0 to " WATCHDOG_SYSCTL);
+	return error_set(
+		error,
+		"the NMI watchdog holds the counters, and pausing it takes root and a directory " WATCHDOG_DIR
+		" that only root can write; run as root, or write 0 to " WATCHDOG_SYSCTL);
+}
+
+static int start_module(struct session *session, struct error *error)
+{
+	int code = pmustall_start(session->handle);
+
+	session->config.refusal = *pmustall_last_refusal(session->handle);
+	session->private->started = !code;
+	if (code && last_reason(session) == PMUSTALL_REASON_WATCHDOG_OR_PERF)
+		return refuse_in_use(session, error);
+	return code ? session_refused(session, code, error) : 0;
+}
+
+/* The watchdog is touched only once the module has said that something is in its way. */
+static int start_past_watchdog(struct session *session, struct error *error)
+{
+	struct watchdog_pause *pause = &session->private->watchdog;
+	bool keep = session->target->keep_watchdog;
+
+	/* A reader that has just finished may not have had the time to restore it. */
+	if (!start_module(session, error))
+		return !keep && watchdog_is_paused() ? watchdog_pause(pause, error) : 0;
+	if (last_reason(session) != PMUSTALL_REASON_WATCHDOG_OR_PERF || keep || !watchdog_is_on())
+		return -1;
+	return watchdog_pause(pause, error) ?: start_module(session, error);
+}
+
+static int try_to_start(struct session *session, struct error *error)
+{
+	const struct pmustall_event *events = (const void *)(uintptr_t)session->config.events;
+	int lock = -1, result;
+
+	if (session->target->keep_watchdog)
+		watchdog_repair();
+	if (events->source == PMUSTALL_SOURCE_COUNTER)
+		lock = watchdog_lock();
+	result = lock < 0 ? start_module(session, error) : start_past_watchdog(session, error);
+	watchdog_unlock(lock);
+	if (result)
+		session_stop(session);
+	return result;
+}
+
+static void note_avoided(const struct session *session, bool dead)
+{
+	unsigned int nr_cpus = 0, first = 0, counter;
+	uint64_t avoided = 0;
+
+	for (unsigned int cpu = 0; cpu < session->info.nr_cpus; cpu++) {
+		const struct pmustall_cpu_info *info = &session->cpus[cpu];
+		uint64_t counters = dead ? info->dead_counters : info->held_counters;
+
+		if (counters && !nr_cpus++) {
+			first = cpu;
+			avoided = counters;
+		}
+	}
+	for (; avoided; avoided &= avoided - 1) {
+		counter = __builtin_ctzll(avoided);
+		session->target->note(
+			"%s counter %u %s on CPU %u%s; using the other counters",
+			counter < PMUSTALL_COUNTER_FIXED ? "general" : "fixed",
+			counter % PMUSTALL_COUNTER_FIXED,
+			dead ? "does not count" : "is held by firmware or another tool", first,
+			nr_cpus > 1 ? ", and other CPUs have such counters too" : "");
+	}
+}
+
+int session_start(struct session *session, struct error *error)
+{
+	const struct target_options *target = session->target;
+	bool queued = false;
+
+	while (session->config.nr_events && try_to_start(session, error)) {
+		pid_t owner = session->config.refusal.pid;
+
+		if (last_reason(session) != PMUSTALL_REASON_OWNED)
+			return -1;
+		if (!target->wait) {
+			struct error cause = *error;
+
+			return error_set(error, "%s (--wait queues)", cause.text);
+		}
+		if (!queued && owner > 0)
+			target->note("waiting for pid %d to finish measuring", owner);
+		else if (!queued)
+			target->note("waiting for another measurement to finish");
+		queued = true;
+		usleep(QUEUE_POLL_US);
+	}
+	session->start_time = session_now();
+	if (session->private->watchdog.supervisor)
+		target->note("the NMI watchdog is paused until this measurement ends");
+	if (session_read_cpus(session, error))
+		return -1;
+	note_avoided(session, false);
+	note_avoided(session, true);
+	return 0;
+}
+
+void session_stop(struct session *session)
+{
+	if (session->private->started)
+		pmustall_stop(session->handle);
+	session->private->started = false;
+	watchdog_resume(&session->private->watchdog);
+}

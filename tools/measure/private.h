@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the files that implement the session share. */
+#ifndef MEASURE_PRIVATE_H
+#define MEASURE_PRIVATE_H
+
+#include "measure/child.h"
+#include "measure/session.h"
+#include "measure/watchdog.h"
+
+struct session_private {
+	const char *const *names;
+	uint8_t *cpu_mask; /* NULL for all */
+	bool configured;
+	bool started;
+	struct child child;
+	struct watchdog_pause watchdog;
+};
+
+/* Puts the module's refusal, or failure @code, into words. Returns -1. */
+int session_refused(const struct session *session, int code, struct error *error);
+
+/* Reads cpus[] from the module. Returns 0 or -1. */
+int session_read_cpus(struct session *session, struct error *error);
+
+/* Gives the counters back, and then the watchdog. */
+void session_stop(struct session *session);
+
+#endif
