@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Any bytes must give the importer's consumer sound tables, or else an error that says something. */
+#include <assert.h>
+#include <math.h>
+
+#include "import/import.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+static void check_part(const struct count_table *table, const struct count_part *part)
+{
+	for (unsigned int i = 0; i < table->nr_events; i++) {
+		const struct count *count = &part->counts[i];
+
+		assert(count_has_value(count) == !!isfinite(count->value));
+		assert(!(count->value < 0));
+		assert(count->running >= 0 && count->running <= 1 + 1e-9);
+	}
+}
+
+static int check_table(const struct count_table *table, void *data)
+{
+	assert(table->nr_events && table->nr_events <= IMPORT_MAX_EVENTS);
+	check_part(table, &table->total);
+	for (unsigned int i = 0; i < table->nr_cpus; i++)
+		check_part(table, &table->by_cpu[i]);
+	for (unsigned int i = 0; i < table->nr_core_types; i++)
+		check_part(table, &table->by_core_type[i]);
+	++*(unsigned int *)data;
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	struct error error = { "" };
+	unsigned int tables = 0;
+
+	if (import_text("input", (const char *)bytes, size, check_table, &tables, &error))
+		assert(*error.text);
+	else
+		assert(tables);
+	return 0;
+}
