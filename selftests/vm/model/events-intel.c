@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The events of Intel's cores. An encoding that a core's tables lack counts nothing there. */
+#include "events.h"
+
+/* One branch in each cycle of a wrong path is executed but never retires. */
+#define EXECUTED_BRANCHES (BRANCHES | ON(WRONG_PATH))
+
+static const struct pmu_event architectural[] = {
+	{ 0x003c, .one = ALL_CYCLES },
+	{ 0x013c, .one = ALL_CYCLES }, /* the reference clock runs at the core's speed */
+	{ 0x00c0, .one = ON(INSTRUCTION) },
+	{ 0x4f2e, .one = L1_MISSES },
+	{ 0x412e, .one = LLC_MISSES },
+	{ 0x00c4, .one = BRANCHES },
+	{ 0x00c5, .one = MISPREDICTS },
+	{}
+};
+
+static const struct pmu_event core2[] = {
+	{ 0x0108, .one = TLB_MISSES }, /* DTLB_MISSES */
+	{ 0x0208, .one = ON(LOAD_TLB_MISS) },
+	{ 0x0808, .one = ON(STORE_TLB_MISS) },
+	{ 0x0010, .one = ON(FLOAT), .counters = 1 }, /* FP_COMP_OPS_EXE */
+	{ 0x0013, .one = ON(DIVIDE), .counters = 2 }, /* DIV, here in cycles */
+	{ 0x0014, .one = ON(DIVIDE), .counters = 1 }, /* CYCLES_DIV_BUSY */
+	{ 0x4024, .one = LLC_MISSES }, /* L2_LINES_IN: nothing is prefetched */
+	{ 0x7024, .one = LLC_MISSES },
+	{ 0x4f29, .one = ON(LOAD_L1_MISS) }, /* L2_LD */
+	{ 0x4129, .one = ON(LOAD_LLC_MISS) },
+	{ 0x4f2a, .one = ON(STORE_L1_MISS) }, /* L2_ST */
+	{ 0x412a, .one = ON(STORE_LLC_MISS) },
+	{ 0x0f40, .one = ON(LOAD) }, /* L1D_CACHE_LD */
+	{ 0x0140, .one = ON(LOAD_L1_MISS) },
+	{ 0x0f41, .one = ON(STORE) }, /* L1D_CACHE_ST */
+	{ 0x0141, .one = ON(STORE_L1_MISS) },
+	{ 0x0143, .one = ACCESSES }, /* L1D_ALL_REF */
+	{ 0x0f45, .one = L1_MISSES }, /* L1D_REPL */
+	{ 0x0081, .one = ON(FETCH_MISS) }, /* L1I_MISSES */
+	{ 0x0086, .one = ON(FETCH_WAIT) }, /* CYCLES_L1I_MEM_STALLED */
+	{ 0x0088, .one = EXECUTED_BRANCHES }, /* BR_INST_EXEC */
+	{ 0x0089, .one = MISPREDICTS }, /* BR_MISSP_EXEC */
+	{ 0x008f, .one = ON(RETURN) }, /* BR_RET_EXEC */
+	{ 0x0090, .one = ON(WRONG_RETURN) }, /* BR_RET_MISSP_EXEC */
+	{ 0x00a0, UOPS_ISSUED }, /* RS_UOPS_DISPATCHED */
+	{ 0x01c0, .one = ON(LOAD) }, /* INST_RETIRED.LOADS */
+	{ 0x02c0, .one = ON(STORE) },
+	{ 0x0fc2, UOPS_RETIRED }, /* none is fused, so 0x07c2 stays 0 */
+	{ 0x04c3, .one = ON(MACHINE_CLEAR) }, /* MACHINE_NUKES.MEM_ORDER */
+	{ 0x0cc4, .one = TAKEN_BRANCHES },
+	{ 0x01cb, .one = ON(LOAD_L1_MISS), .counters = 1 }, /* MEM_LOAD_RETIRED */
+	{ 0x02cb, .one = ON(LOAD_L1_MISS), .counters = 1 },
+	{ 0x04cb, .one = ON(LOAD_LLC_MISS), .counters = 1 },
+	{ 0x08cb, .one = ON(LOAD_LLC_MISS), .counters = 1 },
+	{ 0x10cb, .one = ON(LOAD_TLB_MISS), .counters = 1 },
+	/* RESOURCE_STALLS: the buffers outlast a miss that the next cache serves */
+	{ 0x1fdc, .one = ON(MEMORY_WAIT) | ON(STORE_WAIT) | ON(RECOVERY) },
+	{ 0x01dc, .one = ON(MEMORY_WAIT) },
+	{ 0x04dc, .one = ON(STORE_WAIT) },
+	{ 0x10dc, .one = ON(RECOVERY) },
+	{}
+};
+
+/* Sandy Bridge and every big core after it */
+static const struct pmu_event big_core[] = {
+	{ 0x023c, .one = ALL_CYCLES }, /* ONE_THREAD_ACTIVE: there is no sibling */
+	{ 0x0151, .one = L1_MISSES }, /* L1D.REPLACEMENT */
+	{ 0x0479, UOPS_ISSUED }, /* IDQ.MITE_UOPS: there is no uop cache */
+	{ 0x3079, .wide = ON(MICROCODE) }, /* IDQ.MS_UOPS */
+	{ 0x019c, UOPS_UNDELIVERED }, /* IDQ_UOPS_NOT_DELIVERED.CORE */
+	{ 0x08a2, .one = ON(STORE_WAIT) }, /* RESOURCE_STALLS.SB */
+	/* CYCLE_ACTIVITY adds its unit mask, for a threshold of the same value to test */
+	{ 0x04a3, .one = IDLE_PORT_CYCLES, .scale = 0x04 },
+	{ 0x01b1, UOPS_ISSUED }, /* UOPS_EXECUTED.THREAD, .CORE */
+	{ 0x02b1, UOPS_ISSUED },
+	{ 0x02c2, UOPS_RETIRED }, /* UOPS_RETIRED.RETIRE_SLOTS */
+	{ 0x01c3, .one = ON(MACHINE_CLEAR) }, /* MACHINE_CLEARS.COUNT */
+	{ 0x02c4, .one = CALLS }, /* BR_INST_RETIRED */
+	{ 0x08c4, .one = ON(RETURN) },
+	{ 0x10c4, .one = ON(NOT_TAKEN) },
+	{ 0x20c4, .one = TAKEN_BRANCHES },
+	{ 0x20c5, .one = MISPREDICTS & ~ON(WRONG_NOT_TAKEN) },
+	{ 0x81d0, .one = ON(LOAD), .counters = 0xf }, /* MEM_INST_RETIRED */
+	{ 0x82d0, .one = ON(STORE), .counters = 0xf },
+	{ 0x11d0, .one = ON(LOAD_TLB_MISS), .counters = 0xf },
+	{ 0x12d0, .one = ON(STORE_TLB_MISS), .counters = 0xf },
+	{}
+};
+
+static const struct pmu_event snb_to_skylake[] = {
+	{ 0x010e, UOPS_ISSUED },
+	{ 0x015e, .one = ON(FETCH_WAIT) | ON(RECOVERY) }, /* RS_EVENTS.EMPTY_CYCLES */
+	{ 0xff89, .one = MISPREDICTS }, /* BR_MISP_EXEC.ALL_BRANCHES */
+	{ 0x01a2, .one = BACKEND_WAITS }, /* RESOURCE_STALLS.ANY */
+	{ 0x01b7, .one = L1_MISSES, .needs = EXTRA_OFFCORE_0 },
+	{ 0x01bb, .one = L1_MISSES, .needs = EXTRA_OFFCORE_1 },
+	{ 0x01c0, .one = ON(INSTRUCTION), .counters = 2 }, /* INST_RETIRED.PREC_DIST */
+	{ 0x01c4, .one = CONDITIONALS },
+	{ 0x04c4, .one = BRANCHES },
+	{ 0x01c5, .one = WRONG_CONDITIONALS },
+	{ 0x04c5, .one = MISPREDICTS },
+	{}
+};
+
+static const struct pmu_event snb[] = {
+	{ 0x0108, .one = ON(LOAD_TLB_MISS) }, /* DTLB_LOAD_MISSES */
+	{ 0x0208, .one = ON(LOAD_TLB_MISS) },
+	{ 0x030d, .one = ON(RECOVERY), .scale = 3 }, /* INT_MISC: cycles only with a threshold */
+	{ 0x0148, .one = LOAD_WAITS, .counters = 4 }, /* L1D_PEND_MISS.PENDING */
+	{ 0x0149, .one = ON(STORE_TLB_MISS) }, /* DTLB_STORE_MISSES */
+	{ 0x0249, .one = ON(STORE_TLB_MISS) },
+	{ 0x0851, .one = ON(STORE_L1_MISS) },
+	{ 0x0280, .one = ON(FETCH_MISS) }, /* ICACHE.MISSES */
+	{ 0x8888, .one = ON(RETURN) }, /* BR_INST_EXEC */
+	{ 0xff88, .one = EXECUTED_BRANCHES },
+	{ 0x8889, .one = ON(WRONG_RETURN) }, /* BR_MISP_EXEC */
+	{ 0xc189, .one = WRONG_CONDITIONALS },
+	{ 0x02a3, .one = LOAD_WAITS, .scale = 0x02, .counters = 4 },
+	{ 0x06a3, .one = LOAD_WAITS, .scale = 0x06, .counters = 4 }, /* STALLS_L1D_PENDING */
+	{ 0x01c2, UOPS_RETIRED },
+	{ 0x01cd, .one = ON(LOAD_L1_MISS), .needs = EXTRA_LOAD_LATENCY, .counters = 8 },
+	{ 0xf1d0, .one = ON(LOAD) }, /* perf's L1-dcache-loads and -stores */
+	{ 0xf2d0, .one = ON(STORE) },
+	{ 0x02d4, .one = ON(LOAD_LLC_MISS) }, /* MEM_LOAD_UOPS_MISC_RETIRED.LLC_MISS */
+	{ 0x20d1, .one = ON(LOAD_LLC_MISS) }, /* MEM_LOAD_UOPS_RETIRED.LLC_MISS */
+	{}
+};
+
+static const struct pmu_event since_skylake[] = {
+	{ 0x14a3, .one = LOAD_WAITS, .scale = 0x14 }, /* CYCLE_ACTIVITY.STALLS_MEM_ANY */
+	{ 0x02a6, .one = ON(NARROW) }, /* EXE_ACTIVITY.1_PORTS_UTIL; two ports never are */
+	{ 0x40a6, .one = ON(STORE_WAIT) }, /* BOUND_ON_STORES */
+	{ 0x01c6, .one = ON(FETCH_MISS), .needs = EXTRA_FRONTEND },
+	{ 0x01cd, .one = ON(LOAD_L1_MISS), .needs = EXTRA_LOAD_LATENCY },
+	{ 0x08c5, .one = ON(WRONG_RETURN) }, /* BR_MISP_RETIRED.RET */
+	{ 0x08d1, .one = ON(LOAD_L1_MISS), .counters = 0xf }, /* MEM_LOAD_RETIRED */
+	{ 0x10d1, .one = ON(LOAD_LLC_MISS), .counters = 0xf },
+	{ 0x20d1, .one = ON(LOAD_LLC_MISS), .counters = 0xf },
+	{}
+};
+
+static const struct pmu_event skylake_to_icelake[] = {
+	{ 0x0e08, .one = ON(LOAD_TLB_MISS) }, /* DTLB_LOAD_MISSES.WALK_COMPLETED */
+	{ 0x0208, .one = ON(LOAD_TLB_MISS) },
+	{ 0x010d, .one = ON(RECOVERY) }, /* INT_MISC.RECOVERY_CYCLES */
+	{ 0x0e49, .one = ON(STORE_TLB_MISS) },
+	{ 0x0283, .one = ON(FETCH_MISS) }, /* ICACHE_64B.IFTAG_MISS */
+	{}
+};
+
+static const struct pmu_event since_icelake[] = {
+	{ 0x01a4, .wide = ALL_CYCLES }, /* TOPDOWN.SLOTS_P */
+	{ 0x02a4, .wide = BACKEND_WAITS },
+	{ 0x40a6, .one = ON(STORE_WAIT), .scale = 2 }, /* now wants a threshold of 2 */
+	{ 0x01c4, .one = ON(TAKEN) }, /* BR_INST_RETIRED.COND_TAKEN, .COND */
+	{ 0x11c4, .one = CONDITIONALS },
+	{ 0x01c5, .one = ON(WRONG_TAKEN) },
+	{ 0x11c5, .one = WRONG_CONDITIONALS },
+	{ 0x80c5, .one = WRONG_INDIRECTS },
+	{}
+};
+
+static const struct pmu_event golden_cove[] = {
+	{ 0x0e12, .one = ON(LOAD_TLB_MISS) }, /* DTLB_LOAD_MISSES.WALK_COMPLETED */
+	{ 0x0e13, .one = ON(STORE_TLB_MISS) },
+	{ 0xe124, .one = ON(LOAD_L1_MISS) }, /* L2_RQSTS */
+	{ 0xe424, .one = ON(FETCH_MISS) },
+	{ 0x012a, .one = L1_MISSES, .needs = EXTRA_OFFCORE_0 },
+	{ 0x012b, .one = L1_MISSES, .needs = EXTRA_OFFCORE_1 },
+	{ 0x04a4, .wide = FLUSH_CYCLES, .counters = 1 }, /* TOPDOWN */
+	{ 0x08a4, FLUSH_SLOTS(MISPREDICTS), .counters = 1 },
+	{ 0x10a4, .wide = MEMORY_WAITS },
+	{ 0x01ad, .one = ON(RECOVERY) }, /* INT_MISC; no uop is dropped, so 0x10ad stays 0 */
+	{ 0x01ae, UOPS_ISSUED },
+	{ 0x01c2, .wide = ON(MICROCODE) }, /* UOPS_RETIRED.HEAVY, .MS */
+	{ 0x04c2, .wide = ON(MICROCODE) },
+	{}
+};
+
+static const struct pmu_event gracemont[] = {
+	{ 0x0e08, .one = ON(LOAD_TLB_MISS) },
+	{ 0x0e49, .one = ON(STORE_TLB_MISS) },
+	{ 0x0071, UOPS_UNDELIVERED }, /* TOPDOWN_FE_BOUND */
+	{ 0x7271, .wide = ON(FETCH_WAIT) },
+	{ 0x8d71, .rest = ON(NARROW) },
+	{ 0x0073, .wide = FLUSH_CYCLES }, /* TOPDOWN_BAD_SPECULATION */
+	{ 0x0373, FLUSH_SLOTS(ON(MACHINE_CLEAR)) },
+	{ 0x0473, FLUSH_SLOTS(MISPREDICTS) },
+	{ 0x0074, .wide = BACKEND_WAITS }, /* TOPDOWN_BE_BOUND */
+	{ 0x0174, .wide = CORE_WAITS },
+	{ 0x0280, .one = ON(FETCH_MISS) },
+	{ 0x01b7, .one = L1_MISSES, .needs = EXTRA_OFFCORE_0 },
+	{ 0x02b7, .one = L1_MISSES, .needs = EXTRA_OFFCORE_1 },
+	{ 0x00c2, UOPS_RETIRED },
+	{ 0x01c2, .wide = ON(MICROCODE) },
+	{ 0xf7c4, .one = ON(RETURN) },
+	{ 0xf7c5, .one = ON(WRONG_RETURN) },
+	{ 0x81d0, .one = ON(LOAD) },
+	{ 0x82d0, .one = ON(STORE) },
+	{}
+};
+
+const struct core_events architectural_events = { 4, { architectural } };
+const struct core_events core2_events = { 4, { architectural, core2 } };
+const struct core_events snb_events = { 4, { architectural, snb, snb_to_skylake, big_core } };
+const struct core_events skylake_events = {
+	4, { architectural, skylake_to_icelake, since_skylake, snb_to_skylake, big_core }
+};
+
+const struct core_events icelake_events = { 5,
+					    { architectural, since_icelake, skylake_to_icelake,
+					      since_skylake, snb_to_skylake, big_core } };
+
+const struct core_events golden_cove_events = {
+	6, { architectural, golden_cove, since_icelake, since_skylake, big_core }
+};
+
+const struct core_events gracemont_events = { 5, { architectural, gracemont } };

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An in-order pipeline with branch predictors and direct-mapped, virtually indexed caches. */
+#include <string.h>
+
+#include "pipeline.h"
+
+#define FETCH_WAITS_PER_MISS 4
+#define REPETITIONS_PER_BURST 16
+#define NARROWEST_PIPELINE 3
+
+unsigned int activity_cycles(enum activity activity)
+{
+	static const uint8_t cycles[ACTIVITIES] = {
+		[ACT_FULL] = 1,
+		[ACT_NARROW] = 1,
+		[ACT_MICROCODE] = 2,
+		[ACT_FETCH_WAIT] = 2,
+		[ACT_WRONG_PATH] = WRONG_PATH_CYCLES,
+		[ACT_RECOVERY] = RECOVERY_CYCLES,
+		[ACT_RESTART] = 1,
+		[ACT_DIVIDE] = 16,
+		[ACT_LLC_WAIT] = 8,
+		[ACT_MEMORY_WAIT] = 60,
+		[ACT_STORE_WAIT] = 4,
+	};
+
+	return cycles[activity];
+}
+
+unsigned int activity_limit(enum activity activity)
+{
+	switch (activity) {
+	case ACT_INSTRUCTION:
+		return RUN_MAX_INSTRUCTIONS;
+	case ACT_FULL:
+		return RUN_MAX_INSTRUCTIONS / NARROWEST_PIPELINE + 1;
+	case ACT_FETCH_WAIT:
+		return FETCH_WAITS_PER_MISS + 1;
+	case ACT_LOAD ... ACT_STORE_LLC_MISS:
+	case ACT_LLC_WAIT ... ACT_STORE_WAIT:
+		return RUN_MAX_ACCESSES;
+	default:
+		return 1;
+	}
+}
+
+static inline void note_many(struct pipeline *pipe, enum cpu_mode mode, enum activity activity,
+			     uint64_t times)
+{
+	pipe->fresh[mode][activity] += times;
+	pipe->budget -= (int64_t)(times * pipe->cost[mode][activity]);
+}
+
+static inline void note(struct pipeline *pipe, enum cpu_mode mode, enum activity activity)
+{
+	note_many(pipe, mode, activity, 1);
+}
+
+/* Look @tag up in a direct-mapped table, where it stays. */
+static inline bool misses(uint32_t *table, unsigned int entries, uint32_t tag)
+{
+	uint32_t *entry = &table[tag % entries];
+
+	if (*entry == tag)
+		return false;
+	*entry = tag;
+	return true;
+}
+
+static inline void load(struct pipeline *pipe, enum cpu_mode mode, uint64_t address)
+{
+	note(pipe, mode, ACT_LOAD);
+	if (misses(pipe->tlb, TLB_ENTRIES, address >> 12))
+		note(pipe, mode, ACT_LOAD_TLB_MISS);
+	if (!misses(pipe->l1_data, L1_LINES, address >> LINE_SHIFT))
+		return;
+	note(pipe, mode, ACT_LOAD_L1_MISS);
+	note(pipe, mode, ACT_LLC_WAIT);
+	if (!misses(pipe->llc, LLC_LINES, address >> LINE_SHIFT))
+		return;
+	note(pipe, mode, ACT_LOAD_LLC_MISS);
+	note(pipe, mode, ACT_MEMORY_WAIT);
+}
+
+static inline void store(struct pipeline *pipe, enum cpu_mode mode, uint64_t address)
+{
+	note(pipe, mode, ACT_STORE);
+	if (misses(pipe->tlb, TLB_ENTRIES, address >> 12))
+		note(pipe, mode, ACT_STORE_TLB_MISS);
+	if (!misses(pipe->l1_data, L1_LINES, address >> LINE_SHIFT))
+		return;
+	note(pipe, mode, ACT_STORE_L1_MISS);
+	if (!misses(pipe->llc, LLC_LINES, address >> LINE_SHIFT))
+		return;
+	note(pipe, mode, ACT_STORE_LLC_MISS);
+	note(pipe, mode, ACT_STORE_WAIT);
+}
+
+/* A misprediction and a machine clear cost the same, as top-down's split of them assumes. */
+static void flush_pipeline(struct pipeline *pipe, enum cpu_mode mode, enum activity cause)
+{
+	note(pipe, mode, cause);
+	note(pipe, mode, ACT_WRONG_PATH);
+	note(pipe, mode, ACT_RECOVERY);
+	note(pipe, mode, ACT_RESTART);
+	note(pipe, mode, ACT_FETCH_WAIT);
+}
+
+static void mispredict(struct pipeline *pipe, enum cpu_mode mode, enum activity cause)
+{
+	pipe->last_branch.mispredicted = true;
+	flush_pipeline(pipe, mode, cause);
+}
+
+/* A two-bit saturating counter for each branch. */
+static inline void retire_conditional(struct pipeline *pipe, enum cpu_mode mode)
+{
+	const struct branch *branch = &pipe->last_branch;
+	uint8_t *state = &pipe->direction[branch->from % PREDICTOR_ENTRIES];
+
+	if (branch->taken) {
+		note(pipe, mode, ACT_TAKEN);
+		if (*state < 2)
+			mispredict(pipe, mode, ACT_WRONG_TAKEN);
+		*state += *state < 3;
+	} else {
+		note(pipe, mode, ACT_NOT_TAKEN);
+		if (*state >= 2)
+			mispredict(pipe, mode, ACT_WRONG_NOT_TAKEN);
+		*state -= *state > 0;
+	}
+}
+
+/* An indirect branch is expected to go where it went last time. */
+static void retire_indirect(struct pipeline *pipe, enum cpu_mode mode, enum activity activity,
+			    enum activity wrong)
+{
+	const struct branch *branch = &pipe->last_branch;
+	uint32_t *target = &pipe->target[branch->from % PREDICTOR_ENTRIES];
+
+	note(pipe, mode, activity);
+	if (*target != (uint32_t)branch->to)
+		mispredict(pipe, mode, wrong);
+	*target = branch->to;
+}
+
+static inline void push_return(struct pipeline *pipe, uint64_t address)
+{
+	pipe->return_stack[++pipe->return_top % RETURN_STACK_DEPTH] = address;
+}
+
+static inline void retire_return(struct pipeline *pipe, enum cpu_mode mode)
+{
+	note(pipe, mode, ACT_RETURN);
+	if (pipe->return_stack[pipe->return_top-- % RETURN_STACK_DEPTH] != pipe->last_branch.to)
+		mispredict(pipe, mode, ACT_WRONG_RETURN);
+}
+
+static inline void retire_special(struct pipeline *pipe, enum cpu_mode mode, enum insn_kind kind,
+				  uint64_t following_ip)
+{
+	switch (kind) {
+	case KIND_PLAIN:
+		break;
+	case KIND_FLOAT:
+		note(pipe, mode, ACT_FLOAT);
+		break;
+	case KIND_DIVIDE:
+		note(pipe, mode, ACT_DIVIDE);
+		break;
+	case KIND_MICROCODED:
+	case KIND_FAR:
+	case KIND_IRET:
+		note(pipe, mode, ACT_MICROCODE);
+		break;
+	case KIND_CONDITIONAL:
+		retire_conditional(pipe, mode);
+		break;
+	case KIND_JUMP:
+		note(pipe, mode, ACT_JUMP);
+		break;
+	case KIND_CALL:
+		note(pipe, mode, ACT_CALL);
+		push_return(pipe, following_ip);
+		break;
+	case KIND_INDIRECT_JUMP:
+		retire_indirect(pipe, mode, ACT_INDIRECT_JUMP, ACT_WRONG_INDIRECT_JUMP);
+		break;
+	case KIND_INDIRECT_CALL:
+		retire_indirect(pipe, mode, ACT_INDIRECT_CALL, ACT_WRONG_INDIRECT_CALL);
+		push_return(pipe, following_ip);
+		break;
+	case KIND_RETURN:
+		retire_return(pipe, mode);
+		break;
+	case KIND_INTERRUPT:
+		flush_pipeline(pipe, mode, ACT_MACHINE_CLEAR);
+		break;
+	}
+}
+
+/* Each instruction is one uop, and uops share cycles. */
+static inline void issue(struct pipeline *pipe, enum cpu_mode mode, union run run)
+{
+	unsigned int uops = pipe->waiting_uops[mode] + run.instructions;
+
+	note_many(pipe, mode, ACT_INSTRUCTION, run.instructions);
+	if (run.last_kind >= KIND_CALL && run.last_kind <= KIND_RETURN) {
+		note(pipe, mode, ACT_NARROW);
+		uops--;
+	}
+	note_many(pipe, mode, ACT_FULL, uops / pipe->width);
+	pipe->waiting_uops[mode] = uops % pipe->width;
+}
+
+void pipeline_retire(struct pipeline *pipe, union run run, const uint64_t *address, uint64_t ip,
+		     uint64_t next_ip, enum cpu_mode mode)
+{
+	uint64_t last_ip = ip + run.last_offset;
+	uint64_t following_ip = last_ip + run.last_length;
+
+	if (run.instructions && misses(pipe->l1_code, L1_LINES, ip >> LINE_SHIFT)) {
+		note(pipe, mode, ACT_FETCH_MISS);
+		note_many(pipe, mode, ACT_FETCH_WAIT, FETCH_WAITS_PER_MISS);
+	}
+	issue(pipe, mode, run);
+	for (unsigned int i = 0; i < run.accesses; i++) {
+		if (run.stores >> i & 1)
+			store(pipe, mode, address[i]);
+		else
+			load(pipe, mode, address[i]);
+	}
+	if (run.last_kind >= KIND_CONDITIONAL)
+		pipe->last_branch = (struct branch){
+			.from = last_ip,
+			.to = next_ip,
+			.kind = run.last_kind,
+			.taken = run.last_kind != KIND_CONDITIONAL || next_ip != following_ip,
+		};
+	retire_special(pipe, mode, run.last_kind, following_ip);
+}
+
+void pipeline_repeat(struct pipeline *pipe, enum cpu_mode mode)
+{
+	if (++pipe->repetitions % REPETITIONS_PER_BURST == 0)
+		note(pipe, mode, ACT_MICROCODE);
+}
+
+/* A sleeping core forgets its return stack, so the returns out of the idle loop mispredict. */
+void pipeline_halt(struct pipeline *pipe)
+{
+	memset(pipe->return_stack, 0, sizeof(pipe->return_stack));
+}

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The pipeline turns retired instructions into a tally of activities. Every event is a weighted
+ * sum of that one tally, which is why all events agree with one another.
+ */
+#ifndef PMU_MODEL_PIPELINE_H
+#define PMU_MODEL_PIPELINE_H
+
+#include "run.h"
+
+enum activity {
+	/* Things that happen */
+	ACT_INSTRUCTION,
+	ACT_FLOAT,
+	ACT_NOT_TAKEN,
+	ACT_TAKEN,
+	ACT_JUMP,
+	ACT_CALL,
+	ACT_INDIRECT_JUMP,
+	ACT_INDIRECT_CALL,
+	ACT_RETURN,
+	ACT_WRONG_NOT_TAKEN,
+	ACT_WRONG_TAKEN,
+	ACT_WRONG_INDIRECT_JUMP,
+	ACT_WRONG_INDIRECT_CALL,
+	ACT_WRONG_RETURN,
+	ACT_MACHINE_CLEAR,
+	ACT_FETCH_MISS,
+	ACT_LOAD,
+	ACT_LOAD_TLB_MISS,
+	ACT_LOAD_L1_MISS,
+	ACT_LOAD_LLC_MISS,
+	ACT_STORE,
+	ACT_STORE_TLB_MISS,
+	ACT_STORE_L1_MISS,
+	ACT_STORE_LLC_MISS,
+	/* Bursts of cycles. Every unhalted cycle belongs to exactly one. */
+	ACT_FULL, /* every slot holds a uop that will retire */
+	ACT_NARROW, /* the front end delivers one uop: a call, return or indirect jump */
+	ACT_MICROCODE,
+	ACT_FETCH_WAIT,
+	ACT_WRONG_PATH, /* every slot holds a uop that will be thrown away */
+	ACT_RECOVERY,
+	ACT_RESTART, /* the back end's last cycle of a flush */
+	ACT_DIVIDE,
+	ACT_LLC_WAIT,
+	ACT_MEMORY_WAIT,
+	ACT_STORE_WAIT,
+	ACTIVITIES,
+};
+
+#define WRONG_PATH_CYCLES 8
+#define RECOVERY_CYCLES 4
+
+enum cpu_mode {
+	MODE_KERNEL,
+	MODE_USER,
+	MODES,
+};
+
+#define LINE_SHIFT 6
+#define L1_LINES 512
+#define LLC_LINES 16384
+#define TLB_ENTRIES 64
+#define PREDICTOR_ENTRIES 4096
+#define RETURN_STACK_DEPTH 16
+
+struct branch {
+	uint64_t from;
+	uint64_t to;
+	enum insn_kind kind;
+	bool taken;
+	bool mispredicted;
+};
+
+struct pipeline {
+	/* Activities use up the budget at their cost; the counters get a look when it is spent. */
+	int64_t budget;
+	uint32_t cost[MODES][ACTIVITIES];
+	uint64_t fresh[MODES][ACTIVITIES]; /* since the counters last looked */
+
+	unsigned int width; /* slots in a cycle */
+	unsigned int waiting_uops[MODES]; /* too few to fill a cycle yet */
+	unsigned int repetitions;
+	unsigned int return_top;
+	struct branch last_branch;
+
+	uint64_t return_stack[RETURN_STACK_DEPTH];
+	uint8_t direction[PREDICTOR_ENTRIES];
+	uint32_t target[PREDICTOR_ENTRIES];
+	uint32_t tlb[TLB_ENTRIES];
+	uint32_t l1_code[L1_LINES];
+	uint32_t l1_data[L1_LINES];
+	uint32_t llc[LLC_LINES];
+};
+
+/* The cycles in one burst; 0 for an activity that is no burst. */
+unsigned int activity_cycles(enum activity activity);
+/* How often one run can do @activity at most. */
+unsigned int activity_limit(enum activity activity);
+
+/* Retire @run, which began at @ip and was followed by @next_ip. Sets last_branch if it branched. */
+void pipeline_retire(struct pipeline *pipe, union run run, const uint64_t *address, uint64_t ip,
+		     uint64_t next_ip, enum cpu_mode mode);
+/* An instruction has started over, as one with a REP prefix does for each element. */
+void pipeline_repeat(struct pipeline *pipe, enum cpu_mode mode);
+void pipeline_halt(struct pipeline *pipe);
+
+#endif

@@ -1,0 +1,280 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The state of the emulated PMU, and the calls between its parts. Only qemu/ knows about QEMU.
+ * All CPUs run on one host thread, so any of them may look at another with no lock.
+ */
+#ifndef PMU_MODEL_PMU_H
+#define PMU_MODEL_PMU_H
+
+#include "profile.h"
+
+#define PMU_BIT(n) (1ULL << (n))
+#define PMU_MASK(bits) (PMU_BIT(bits) - 1)
+
+#define for_each_bit(bit, mask)                                           \
+	for (uint64_t bit##_left = (mask), bit;                           \
+	     bit = __builtin_ctzll(bit##_left | PMU_BIT(63)), bit##_left; \
+	     bit##_left &= bit##_left - 1)
+
+#define PMU_MAX_CPUS 64
+#define PMU_COUNTERS 64
+#define SLOTS_COUNTER MODEL_FIXED_COUNTER(3)
+#define LBR_MAX_DEPTH 32
+
+#define GLOBAL_METRICS PMU_BIT(48)
+#define STATUS_LBR_FROZEN PMU_BIT(58)
+#define STATUS_COUNTERS_FROZEN PMU_BIT(59)
+
+#define DEBUGCTL_LBR PMU_BIT(0)
+#define DEBUGCTL_FREEZE_LBR PMU_BIT(11)
+#define DEBUGCTL_FREEZE_COUNTERS PMU_BIT(12)
+
+#define LVT_MASKED PMU_BIT(16)
+
+enum tracing {
+	TRACE_OFF,
+	TRACE_RUNS,
+	TRACE_INSTRUCTIONS,
+};
+
+/* Interrupts on their way to the CPU. */
+enum signal {
+	SIGNAL_PMI,
+	SIGNAL_LATE_PMI,
+	SIGNAL_IBS,
+	SIGNAL_FOREIGN_NMI,
+	SIGNALS,
+};
+
+struct pmu_counter {
+	uint64_t value;
+	uint64_t select;
+
+	/* Worked out from the registers */
+	unsigned int modes; /* enum model_mode */
+	uint64_t weighed_select;
+	const struct pmu_event *event;
+	uint32_t weight[ACTIVITIES];
+	uint64_t run_limit; /* the most that one run can add */
+};
+
+struct lbr_stack {
+	uint64_t control; /* LBR_SELECT, or the architectural LBR_CTL */
+	uint64_t depth;
+	uint64_t top;
+	uint64_t from[LBR_MAX_DEPTH];
+	uint64_t to[LBR_MAX_DEPTH];
+	uint64_t info[LBR_MAX_DEPTH];
+};
+
+enum ibs_register {
+	IBS_OP_CONTROL,
+	IBS_OP_RIP,
+	IBS_OP_DATA,
+	IBS_BRANCH_TARGET,
+	IBS_FETCH_CONTROL,
+	IBS_REGISTERS,
+};
+
+/* Everything that a reset clears. */
+struct pmu_state {
+	/* Masks of counters, worked out from the registers */
+	uint64_t enabled; /* by the counter's own control */
+	uint64_t running; /* and by the global one */
+	uint64_t interrupting;
+	uint64_t merged; /* AMD: the next counter holds 16 more bits */
+	bool recording_branches;
+
+	unsigned int nmi_depth; /* IRETs to go until the NMI is over */
+	uint64_t nmi_start;
+	unsigned int in_flight; /* a mask of enum signal */
+	uint64_t arrival[SIGNALS]; /* in retired instructions */
+	uint64_t holding_pmi; /* the counters that must stop first */
+	bool repeat_pmi;
+
+	uint64_t global_control;
+	uint64_t global_status;
+	uint64_t fixed_control;
+	uint64_t debug_control;
+	uint64_t force_abort;
+	uint64_t extra[EXTRA_REGISTERS];
+	uint64_t metric_slots[MODEL_ALL_SLOTS];
+	uint64_t ibs[IBS_REGISTERS];
+	uint32_t ibs_lvt;
+	struct lbr_stack lbr;
+	struct pmu_counter counter[PMU_COUNTERS];
+};
+
+struct pmu_cpu {
+	struct run_trace *trace;
+	uint64_t run_ip;
+	enum cpu_mode run_mode;
+	/* What retired last, and so caused any overflow */
+	uint64_t retired_ip;
+	enum cpu_mode retired_mode;
+	bool retired_instruction;
+
+	unsigned int index;
+	const struct pmu_profile *profile;
+	void *host;
+	uint32_t *lvtpc;
+	enum tracing tracing;
+
+	/* Injected faults */
+	uint64_t stuck_counters;
+	uint64_t zero_counters;
+	enum model_late_pmi late_pmi;
+	uint32_t late_delay;
+
+	/* Ground truth */
+	uint64_t total[MODES][ACTIVITIES];
+	uint64_t tally[MODEL_TALLIES];
+
+	struct pmu_state state;
+	struct pipeline pipe;
+};
+
+struct skid {
+	uint32_t min;
+	uint32_t max;
+	uint64_t random;
+};
+
+struct pmu_machine {
+	const struct pmu_profile *profile;
+	bool hide_precise;
+	bool tsx_force_abort;
+	struct skid default_skid;
+
+	struct skid skid;
+	uint32_t step;
+	bool force_tracing;
+
+	struct pmu_cpu *cpu[PMU_MAX_CPUS];
+	unsigned int cpus;
+	uint64_t log_length;
+	struct model_overflow log[MODEL_LOG_CAPACITY];
+};
+
+extern struct pmu_machine pmu_machine;
+
+enum cpuid_register {
+	CPUID_EAX,
+	CPUID_EBX,
+	CPUID_ECX,
+	CPUID_EDX
+};
+
+enum register_kind {
+	REGISTER_FOREIGN, /* not the PMU's */
+	REGISTER_ABSENT, /* some PMU's, but not this one's */
+	REGISTER_PLAIN,
+	REGISTER_CONSTANT,
+	REGISTER_CLEARS, /* the bits written, in *value */
+	REGISTER_SETS,
+	REGISTER_COUNTER,
+	REGISTER_NARROW_COUNTER, /* a write takes 32 bits, and extends their sign */
+	REGISTER_METRICS,
+	REGISTER_LBR_DEPTH,
+	REGISTER_IBS_CONTROL,
+};
+
+/* What an MSR number means. */
+struct pmu_register {
+	enum register_kind kind;
+	uint64_t *value;
+	uint64_t bits; /* those that may be written; a constant's value */
+	unsigned int counter;
+};
+
+struct pmu_vendor {
+	/* Amend QEMU's answer. */
+	void (*cpuid)(const struct pmu_cpu *cpu, uint32_t leaf, uint32_t subleaf, uint32_t *regs);
+	struct pmu_register (*find_msr)(struct pmu_cpu *cpu, uint32_t msr);
+	struct pmu_register (*find_pmc)(struct pmu_cpu *cpu, uint32_t index);
+	/* Call counter_configure() for each counter that is enabled. */
+	void (*configure)(struct pmu_cpu *cpu);
+	/* May be NULL. What happens at the overflow, long before the PMI arrives. */
+	void (*pmi_requested)(struct pmu_cpu *cpu);
+	bool masks_lvtpc;
+};
+
+extern const struct pmu_vendor intel_vendor, amd_vendor;
+
+/* qemu/: what the model needs from the emulator */
+void host_set_tracing(struct pmu_cpu *cpu);
+void host_deliver_lvtpc(struct pmu_cpu *cpu);
+void host_deliver_nmi(struct pmu_cpu *cpu);
+bool host_is_halted(const struct pmu_cpu *cpu);
+
+/* cpu.c: what the emulator tells the model */
+void pmu_cpu_reset(struct pmu_cpu *cpu);
+/* Retire the pending run, now that control has reached @next_ip or its last instruction faulted. */
+void pmu_retire(struct pmu_cpu *cpu, uint64_t next_ip, bool faulted);
+/* Bring the counters up to the instruction that is executing, which is about to use them. */
+void pmu_catch_up(struct pmu_cpu *cpu);
+/* Update the counters, deliver the interrupts that are due, and plan ahead. */
+void pmu_service(struct pmu_cpu *cpu);
+void pmu_interrupt(struct pmu_cpu *cpu, uint64_t ip, bool nmi);
+void pmu_halt(struct pmu_cpu *cpu);
+uint64_t pmu_instructions(const struct pmu_cpu *cpu);
+
+/* counter.c */
+uint64_t counter_mask(const struct pmu_profile *profile);
+/* Work out again from the registers what counts what. The counters must be up to date. */
+void counters_configure(struct pmu_cpu *cpu);
+/* Counter @index is enabled. It counts @event, which may be NULL, if @running. */
+void counter_configure(struct pmu_cpu *cpu, unsigned int index, const struct pmu_event *event,
+		       uint64_t select, bool running);
+/* Move the pipeline's fresh tally into the counters and the ground truth. */
+void counters_update(struct pmu_cpu *cpu);
+/* Decide how to trace, and for how long the pipeline can go on without pmu_service(). */
+void counters_plan(struct pmu_cpu *cpu);
+
+/* register.c. False means #GP. */
+struct pmu_register register_plain(uint64_t *value, uint64_t writable);
+struct pmu_register register_constant(uint64_t value);
+struct pmu_register register_counter(struct pmu_cpu *cpu, unsigned int index);
+struct pmu_register register_if(bool present, struct pmu_register reg);
+bool register_read(struct pmu_cpu *cpu, struct pmu_register reg, uint64_t *value);
+bool register_write(struct pmu_cpu *cpu, struct pmu_register reg, uint64_t value);
+
+/* signal.c */
+void signal_send(struct pmu_cpu *cpu, enum signal signal, uint32_t delay);
+/* Log the overflow of @counter at the last instruction, and start @signal on its skid. */
+void signal_overflow(struct pmu_cpu *cpu, enum signal signal, unsigned int counter);
+/* Deliver the signals that have arrived; when @halting, all that are in flight. */
+void signals_deliver(struct pmu_cpu *cpu, bool halting);
+void signals_counters_changed(struct pmu_cpu *cpu);
+void signals_nmi_over(struct pmu_cpu *cpu);
+
+/* metrics.c: PERF_METRICS */
+void metrics_update(struct pmu_cpu *cpu);
+uint64_t metrics_read(const struct pmu_cpu *cpu);
+void metrics_write(struct pmu_cpu *cpu, uint64_t value);
+
+/* intel-cpuid.c */
+void intel_cpuid(const struct pmu_cpu *cpu, uint32_t leaf, uint32_t subleaf, uint32_t *regs);
+
+/* lbr.c */
+enum lbr_format lbr_format(const struct pmu_cpu *cpu);
+struct pmu_register lbr_find_msr(struct pmu_cpu *cpu, uint32_t msr);
+bool lbr_set_depth(struct pmu_cpu *cpu, uint64_t depth);
+bool lbr_is_recording(const struct pmu_cpu *cpu);
+void lbr_record(struct pmu_cpu *cpu, const struct branch *branch);
+
+/* ibs.c */
+bool ibs_present(const struct pmu_cpu *cpu);
+struct pmu_register ibs_find_msr(struct pmu_cpu *cpu, uint32_t msr);
+uint64_t ibs_read_control(const struct pmu_cpu *cpu);
+void ibs_write_control(struct pmu_cpu *cpu, uint64_t value);
+void ibs_configure(struct pmu_cpu *cpu);
+/* The IBS counter has run out: the last instruction is the sample. */
+void ibs_tag(struct pmu_cpu *cpu);
+
+/* control.c: the host's side of control.h. False if the request makes no sense. */
+bool control_serve(struct pmu_cpu *caller, enum model_request request, int cpu, uint64_t a,
+		   uint64_t b, uint64_t *result);
+void control_reset(void);
+
+#endif

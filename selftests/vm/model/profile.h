@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What sets one emulated PMU apart from another. */
+#ifndef PMU_MODEL_PROFILE_H
+#define PMU_MODEL_PROFILE_H
+
+#include "events.h"
+
+/* The values are those of the format field in PERF_CAPABILITIES. */
+enum lbr_format {
+	LBR_NONE = 0,
+	LBR_ADDRESSES = 2,
+	LBR_FLAG_IN_FROM = 3,
+	LBR_WITH_INFO = 5,
+	LBR_ARCHITECTURAL = 0x3f,
+};
+
+struct pmu_profile {
+	const char *name;
+	const struct pmu_vendor *vendor;
+	const struct core_events *events;
+	const struct pmu_profile *odd_cpus; /* on a hybrid part */
+	unsigned int version; /* of Intel's perfmon; 2 for AMD's PerfMonV2 */
+	unsigned int general;
+	unsigned int fixed;
+	unsigned int counter_bits;
+
+	/* Intel */
+	unsigned int listed_general; /* what CPUID leaf 0xA admits to, where that is less */
+	unsigned int listed_fixed;
+	unsigned int core_type; /* in CPUID leaf 0x1A */
+	unsigned int metrics; /* bytes of PERF_METRICS */
+	bool full_width_writes;
+	bool any_thread;
+	bool restart_is_speculation; /* in PERF_METRICS; Ice Lake's formulas move it back */
+	enum lbr_format lbr_format;
+	unsigned int lbr_depth;
+	uint64_t extra_valid[EXTRA_REGISTERS]; /* 0: no such register */
+
+	/* AMD */
+	bool zen; /* six counters at their own addresses, merge pairs and IBS */
+};
+
+/* NULL for an unknown name. */
+const struct pmu_profile *profile_find(const char *name);
+
+#endif

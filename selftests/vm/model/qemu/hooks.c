@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Between QEMU's CPU and the model, at run time. */
+#include "qemu/osdep.h"
+#include "qemu/main-loop.h"
+#include "cpu.h"
+#include "exec/exec-all.h"
+#include "exec/helper-proto.h"
+#include "tcg/helper-tcg.h"
+
+#include "../pmu.h"
+#include "hooks.h"
+#include "tracing.h"
+
+/* The block that is executing must be left before its next instruction. */
+static bool must_leave_block;
+
+void host_set_tracing(struct pmu_cpu *cpu)
+{
+	X86_CPU(cpu->host)->env.pmu_tb_flags = cpu->tracing << TB_TRACING_SHIFT;
+	must_leave_block = true;
+}
+
+bool host_is_halted(const struct pmu_cpu *cpu)
+{
+	return CPU(cpu->host)->halted;
+}
+
+static void raise_nmi(DeviceState *cpu)
+{
+	cpu_interrupt(CPU(cpu), CPU_INTERRUPT_NMI);
+}
+
+static void call_to_interrupt(void (*interrupt)(DeviceState *), DeviceState *device)
+{
+	bool locked = qemu_mutex_iothread_locked();
+
+	/* With -icount, QEMU wants to be told that an interrupt here is deliberate. */
+	current_cpu->can_do_io = 1;
+	if (!locked)
+		qemu_mutex_lock_iothread();
+	interrupt(device);
+	if (!locked)
+		qemu_mutex_unlock_iothread();
+	must_leave_block = true;
+}
+
+void host_deliver_lvtpc(struct pmu_cpu *cpu)
+{
+	call_to_interrupt(apic_deliver_pmi, X86_CPU(cpu->host)->apic_state);
+}
+
+void host_deliver_nmi(struct pmu_cpu *cpu)
+{
+	call_to_interrupt(raise_nmi, cpu->host);
+}
+
+static void __attribute__((noinline)) service_in_block(CPUX86State *env, uintptr_t retaddr)
+{
+	must_leave_block = false;
+	pmu_service(env->pmu);
+	if (must_leave_block)
+		cpu_loop_exit_restore(env_cpu(env), retaddr);
+}
+
+/* Before each run: this is where a traced guest spends its time. */
+void QEMU_FLATTEN helper_pmu_run(CPUX86State *env, target_ulong ip)
+{
+	struct pmu_cpu *cpu = env->pmu;
+
+	pmu_retire(cpu, ip, false);
+	cpu->run_ip = ip;
+	cpu->run_mode = (env->hflags & HF_CPL_MASK) ? MODE_USER : MODE_KERNEL;
+	if (unlikely(cpu->pipe.budget <= 0))
+		service_in_block(env, GETPC());
+}
+
+static void settle(struct pmu_cpu *cpu, uint64_t next_ip, bool faulted)
+{
+	pmu_retire(cpu, next_ip, faulted);
+	if (cpu->pipe.budget <= 0)
+		pmu_service(cpu);
+}
+
+int pmu_hook_pick_interrupt(CPUX86State *env, int request)
+{
+	CPUState *cs = env_cpu(env);
+
+	if (!env->pmu)
+		return request;
+	settle(env->pmu, env->eip, false);
+	if (request != CPU_INTERRUPT_HARD)
+		return request;
+	return x86_cpu_pending_interrupt(cs, request | (cs->interrupt_request & CPU_INTERRUPT_NMI));
+}
+
+void pmu_hook_interrupt(CPUX86State *env, int vector, bool is_int, uint64_t next_eip, bool is_hw)
+{
+	if (!env->pmu)
+		return;
+	settle(env->pmu, is_int ? next_eip : env->eip, !is_int && !is_hw);
+	pmu_interrupt(env->pmu, env->eip, is_hw && vector == EXCP02_NMI);
+}
+
+void pmu_hook_halt(CPUX86State *env)
+{
+	if (!env->pmu)
+		return;
+	pmu_retire(env->pmu, env->eip, false);
+	pmu_halt(env->pmu);
+}
+
+static void serve_guest(CPUX86State *env)
+{
+	uint64_t result;
+	bool understood;
+
+	pmu_catch_up(env->pmu);
+	understood = control_serve(env->pmu, (uint32_t)env->regs[R_ECX], env->regs[R_ECX] >> 32,
+				   env->regs[R_EBX], env->regs[R_EDX], &result);
+	env->regs[R_EAX] = result;
+	env->regs[R_EDX] = understood ? MODEL_ANSWERED : 0;
+}
+
+bool pmu_hook_cpuid(CPUX86State *env)
+{
+	uint32_t leaf = env->regs[R_EAX], subleaf = env->regs[R_ECX], regs[4];
+	struct pmu_cpu *cpu = env->pmu;
+
+	if (!cpu)
+		return false;
+	if (leaf == MODEL_LEAF) {
+		serve_guest(env);
+		return true;
+	}
+	cpu_x86_cpuid(env, leaf, subleaf, &regs[CPUID_EAX], &regs[CPUID_EBX], &regs[CPUID_ECX],
+		      &regs[CPUID_EDX]);
+	cpu->profile->vendor->cpuid(cpu, leaf, subleaf, regs);
+	env->regs[R_EAX] = regs[CPUID_EAX];
+	env->regs[R_EBX] = regs[CPUID_EBX];
+	env->regs[R_ECX] = regs[CPUID_ECX];
+	env->regs[R_EDX] = regs[CPUID_EDX];
+	return true;
+}
+
+/* False if the MSR in ECX is none of the model's business. */
+static bool begin_msr_access(CPUX86State *env, enum model_tally tally, struct pmu_register *reg)
+{
+	struct pmu_cpu *cpu = env->pmu;
+
+	if (!cpu || cpu->profile->vendor->find_msr(cpu, env->regs[R_ECX]).kind == REGISTER_FOREIGN)
+		return false;
+	cpu->tally[tally]++;
+	cpu->tally[MODEL_NMI_MSR_ACCESSES] += cpu->state.nmi_depth > 0;
+	/* Catching up can change the status, so look the register up after it. */
+	pmu_catch_up(cpu);
+	*reg = cpu->profile->vendor->find_msr(cpu, env->regs[R_ECX]);
+	return true;
+}
+
+static void read_into_edx_eax(CPUX86State *env, struct pmu_register reg, uintptr_t retaddr)
+{
+	uint64_t value = 0;
+
+	if (!register_read(env->pmu, reg, &value))
+		raise_exception_ra(env, EXCP0D_GPF, retaddr);
+	env->regs[R_EAX] = (uint32_t)value;
+	env->regs[R_EDX] = value >> 32;
+}
+
+bool pmu_hook_rdmsr(CPUX86State *env, uintptr_t retaddr)
+{
+	struct pmu_register reg;
+
+	if (!begin_msr_access(env, MODEL_MSR_READS, &reg))
+		return false;
+	read_into_edx_eax(env, reg, retaddr);
+	return true;
+}
+
+bool pmu_hook_wrmsr(CPUX86State *env, uintptr_t retaddr)
+{
+	struct pmu_register reg;
+
+	if (!begin_msr_access(env, MODEL_MSR_WRITES, &reg))
+		return false;
+	if (!register_write(env->pmu, reg, (uint32_t)env->regs[R_EAX] | env->regs[R_EDX] << 32))
+		raise_exception_ra(env, EXCP0D_GPF, retaddr);
+	return true;
+}
+
+/* QEMU has checked CR4.PCE. */
+void pmu_hook_rdpmc(CPUX86State *env, uintptr_t retaddr)
+{
+	struct pmu_cpu *cpu = env->pmu;
+
+	if (!cpu)
+		raise_exception_ra(env, EXCP06_ILLOP, retaddr);
+	cpu->tally[MODEL_RDPMCS]++;
+	pmu_catch_up(cpu);
+	read_into_edx_eax(env, cpu->profile->vendor->find_pmc(cpu, env->regs[R_ECX]), retaddr);
+}
+
+uint32_t pmu_hook_read_extended_lvt(CPUX86State *env)
+{
+	struct pmu_cpu *cpu = env->pmu;
+
+	return cpu ? cpu->state.ibs_lvt : 0;
+}
+
+void pmu_hook_write_extended_lvt(CPUX86State *env, uint32_t value)
+{
+	struct pmu_cpu *cpu = env->pmu;
+
+	if (cpu)
+		cpu->state.ibs_lvt = value;
+}
