@@ -29,6 +29,7 @@ struct core_type {
 
 	/* The rest is for tools/events. */
 	const struct known_model *known;
+	char map_key[48]; /* what to look for in a mapfile.csv; "" for the model's name */
 	struct catalog *catalog; /* loaded when first needed */
 };
 
@@ -41,6 +42,7 @@ struct cpu_model {
 	enum cpu_vendor vendor;
 	char cpuid[48]; /* "GenuineIntel-6-3A-9", or the MIDR in hex; "" for a named model */
 	char *events_dir; /* or NULL */
+	char *name_in_data; /* holds name, for a model that only the event files know */
 	unsigned int nr_core_types;
 	struct core_type core_types[PMUSTALL_MAX_CORE_TYPES];
 };
@@ -51,8 +53,8 @@ struct cpu_model {
 	"  --events-dir DIR   vendor event files, as in Linux's pmu-events or intel/perfmon\n"
 
 /*
- * The model called @name; if that is NULL, $PMUSTALL_CPU_MODEL or else this machine's,
- * which never fails. @events_dir, if NULL, is $PMUSTALL_EVENTS_DIR. Reads no event file.
+ * The model called @name; if that is NULL, $PMUSTALL_CPU_MODEL or else this machine's.
+ * @events_dir, if NULL, is $PMUSTALL_EVENTS_DIR. Event files are read when first needed.
  */
 struct cpu_model *cpu_model_open(const char *name, const char *events_dir, struct error *error);
 void cpu_model_close(struct cpu_model *model);

@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/events.h"
+#include "events/fields.h"
+#include "events/names.h"
+#include "events/resolve.h"
+#include "util/alloc.h"
+
+#define IBS_COUNT_OPS (1 << 19)
+#define AMD_CYCLES 0x76
+#define AMD_RETIRED_OPS 0xc1
+
+/* Takes over @text. */
+static void add_message(char **message, char *text)
+{
+	list_append(message, "; ", text);
+	free(text);
+}
+
+static int describe_generic(struct event *event, struct cpu_model *model, unsigned int type,
+			    struct meaning *meaning, struct error *error)
+{
+	const struct known_model *known = model->core_types[type].known;
+	struct hex_text code = encoding_hex(known, meaning->encoding.config);
+
+	if (resolve_entry(model, type, meaning, error))
+		return -1;
+	add_message(&event->note, xasprintf("on %s, %s is %s (%s): %s",
+					    core_label(model, type).text, meaning->generic->name,
+					    meaning->entry ? meaning->entry->name : "event",
+					    code.text, meaning->generic->caveat));
+	return 0;
+}
+
+static int describe(struct event *event, struct cpu_model *model, unsigned int type,
+		    struct meaning *meaning, struct error *error)
+{
+	const struct core_type *core = &model->core_types[type];
+	struct core_label where = core_label(model, type);
+
+	if (meaning->generic && meaning->generic->caveat)
+		return describe_generic(event, model, type, meaning, error);
+	if (meaning->respelt && meaning->entry)
+		add_message(&event->note, xasprintf("on %s, %s is %s", where.text, event->name,
+						    meaning->entry->name));
+	if (meaning->entry && meaning->entry->flags & ENTRY_NEEDS_PEBS)
+		add_message(&event->warning,
+			    xasprintf("%s counts only under PEBS, which pmustall does not use",
+				      event->name));
+	if (meaning->unlisted && core->catalog->complete)
+		add_message(
+			&event->warning,
+			xasprintf(
+				"%s is not listed for %s, so it may count something else or nothing; 'pmustall-read explain' says more",
+				event->name, where.text));
+	else if (meaning->unlisted)
+		add_message(&event->note,
+			    xasprintf("%s is not checked: %s has no full event list here",
+				      event->name, where.text));
+	return 0;
+}
+
+/* There are two offcore registers, so each new value goes to the one that was not used last. */
+static void alternate_offcore(const struct event_list *list, const struct known_model *known,
+			      unsigned int type, struct pmustall_encoding *encoding)
+{
+	uint64_t twin = offcore_twin(known, encoding->config);
+
+	for (unsigned int i = list->nr; twin != encoding->config && i--;) {
+		const struct pmustall_encoding *earlier = &list->events[i].request.encodings[type];
+		bool same_register = extra_register(earlier->config) ==
+				     extra_register(encoding->config);
+
+		if (offcore_twin(known, earlier->config) == earlier->config)
+			continue;
+		if (same_register != (earlier->extra == encoding->extra))
+			encoding->config = twin;
+		return;
+	}
+}
+
+static void take_meaning(const struct event_list *list, struct event *event,
+			 const struct known_model *known, unsigned int type,
+			 const struct meaning *meaning)
+{
+	const struct generic_event *generic = generic_by_config(known, meaning->encoding.config);
+	unsigned int flags = meaning->entry ? meaning->entry->flags : 0;
+
+	if (meaning->generic && meaning->generic->config == meaning->encoding.config)
+		generic = meaning->generic;
+	if (!event->request.core_types) {
+		event->generic = generic ? generic->name : NULL;
+		event->source = meaning->source;
+	}
+	event->request.core_types |= 1U << type;
+	event->request.encodings[type] = meaning->encoding;
+	if (flags & ENTRY_ALONE)
+		event->request.flags |= PMUSTALL_EVENT_ALONE;
+	if (!(flags & ENTRY_ONE_REGISTER))
+		alternate_offcore(list, known, type, &event->request.encodings[type]);
+}
+
+static int mark_unsupported(struct event *event, struct cpu_model *model,
+			    const struct event_spec *spec, struct error *error)
+{
+	event->generic = generic_name(spec->name);
+	if (!event->generic)
+		return refuse_unknown_event(model, spec, error);
+	event->kind = EVENT_UNSUPPORTED;
+	event->warning = xasprintf("%s has no one event for %s", model->name, event->name);
+	return 0;
+}
+
+static int set_counter_event(const struct event_list *list, struct event *event,
+			     struct cpu_model *model, const struct event_spec *spec,
+			     struct error *error)
+{
+	unsigned int types = resolve_core_types(model, spec, error);
+
+	if (!types)
+		return -1;
+	for (unsigned int type = 0; type < model->nr_core_types; type++) {
+		struct meaning meaning;
+		enum resolution found = RESOLVE_ABSENT;
+
+		if (types >> type & 1)
+			found = resolve(model, type, spec, &meaning, error);
+		if (found == RESOLVE_FAILED)
+			return -1;
+		if (found == RESOLVE_ABSENT || (meaning.generic && meaning.generic->difference[0]))
+			continue;
+		if (describe(event, model, type, &meaning, error))
+			return -1;
+		take_meaning(list, event, model->core_types[type].known, type, &meaning);
+	}
+	if (!event->request.core_types)
+		return mark_unsupported(event, model, spec, error);
+	if (model->nr_core_types == 1)
+		event->request.core_types = 0;
+	return 0;
+}
+
+static int set_software_event(struct event *event, const struct cpu_model *model,
+			      const struct event_spec *spec, struct error *error)
+{
+	const struct software_event *software = software_by_name(spec->name);
+	bool ibs = software->source == PMUSTALL_SOURCE_IBS_OP;
+
+	if (ibs && model->vendor != CPU_VENDOR_AMD)
+		return error_set(
+			error,
+			"%s needs an AMD CPU, and this is %s; sample cycles or instructions, and let 'annotate' walk back over the skid",
+			spec->text, model->name);
+	for (const struct term *term = spec->terms; term < spec->terms + spec->nr_terms; term++) {
+		if (ibs && !strcasecmp(term->name, "cnt_ctl"))
+			event->request.encodings[0].config = term->value ? IBS_COUNT_OPS : 0;
+		else if (strcasecmp(term->name, "period") != 0 &&
+			 strcasecmp(term->name, "freq") != 0)
+			return error_set(error, "%s: %s has no term '%s'", spec->text,
+					 software->name, term->name);
+	}
+	event->kind = software->kind;
+	event->request.source = software->source;
+	return 0;
+}
+
+static int make_precise(struct event *event, const struct cpu_model *model, struct error *error)
+{
+	struct pmustall_event *request = &event->request;
+	uint64_t config = request->encodings[0].config;
+
+	if (request->source != PMUSTALL_SOURCE_COUNTER)
+		return 0;
+	if (model->vendor != CPU_VENDOR_AMD)
+		return error_set(
+			error,
+			"%s: precise sampling (%s) is not supported; leave out the p, record%s, and let 'annotate' walk back over the skid",
+			event->name, model->vendor == CPU_VENDOR_INTEL ? "PEBS" : "SPE",
+			model->vendor == CPU_VENDOR_INTEL ? " with -b" : "");
+	if (config != AMD_CYCLES && config != AMD_RETIRED_OPS)
+		return error_set(
+			error,
+			"%s: AMD samples only cycles and ops precisely; use cycles:p or ibs_op/cnt_ctl=1/, or leave out the p",
+			event->name);
+	request->source = PMUSTALL_SOURCE_IBS_OP;
+	request->encodings[0] = (struct pmustall_encoding){
+		.config = config == AMD_RETIRED_OPS ? IBS_COUNT_OPS : 0,
+	};
+	return 0;
+}
+
+static int set_options(struct event *event, const struct event_spec *spec, struct error *error)
+{
+	for (const struct term *term = spec->terms; term < spec->terms + spec->nr_terms; term++) {
+		bool period = !strcasecmp(term->name, "period");
+
+		if (!period && strcasecmp(term->name, "freq") != 0)
+			continue;
+		if (!term->value || (!period && term->value > UINT32_MAX))
+			return error_set(error, "%s: %s is out of range", spec->text, term->name);
+		if (period)
+			event->request.period = term->value;
+		else
+			event->request.frequency = term->value;
+	}
+	if (spec->user && !spec->kernel)
+		event->request.flags |= PMUSTALL_EVENT_EXCLUDE_KERNEL;
+	if (spec->kernel && !spec->user)
+		event->request.flags |= PMUSTALL_EVENT_EXCLUDE_USER;
+	return 0;
+}
+
+static void free_event(struct event *event)
+{
+	free(event->name);
+	free(event->note);
+	free(event->warning);
+}
+
+static int append(struct event_list *list, struct cpu_model *model, const struct event_spec *spec,
+		  struct error *error)
+{
+	struct event event = {
+		.name = xstrdup(spec->label ?: spec->text),
+		.request.group = spec->group ? list->nr_groups + spec->group : 0,
+		.source = SOURCE_BUILT_IN,
+	};
+	int status = set_options(&event, spec, error);
+
+	if (!status && spec->name && software_by_name(spec->name))
+		status = set_software_event(&event, model, spec, error);
+	else if (!status)
+		status = set_counter_event(list, &event, model, spec, error);
+	if (!status && spec->precise)
+		status = make_precise(&event, model, error);
+	if (status) {
+		free_event(&event);
+		return -1;
+	}
+	list->events = xreallocarray(list->events, list->nr + 1, sizeof(event));
+	list->events[list->nr++] = event;
+	return 0;
+}
+
+int event_list_parse(struct event_list *list, struct cpu_model *model, const char *text,
+		     struct error *error)
+{
+	unsigned int nr_before = list->nr;
+	struct spec_list specs;
+	int status = spec_list_parse(&specs, text, error);
+
+	for (unsigned int i = 0; !status && i < specs.nr; i++)
+		status = append(list, model, &specs.specs[i], error);
+	while (status && list->nr > nr_before)
+		free_event(&list->events[--list->nr]);
+	if (!status)
+		list->nr_groups += specs.nr_groups;
+	if (!list->nr)
+		event_list_free(list);
+	spec_list_free(&specs);
+	return status;
+}
+
+void event_list_free(struct event_list *list)
+{
+	for (unsigned int i = 0; i < list->nr; i++)
+		free_event(&list->events[i]);
+	free(list->events);
+	*list = (struct event_list){};
+}
+
+int event_encode(struct cpu_model *model, unsigned int core_type, const char *text,
+		 struct pmustall_encoding *encoding, struct error *error)
+{
+	enum resolution found = RESOLVE_ABSENT;
+	struct meaning meaning = {};
+	struct spec_list specs;
+
+	if (spec_list_parse(&specs, text, error))
+		return -1;
+	if (specs.nr == 1 && resolve_core_types(model, specs.specs, error) >> core_type & 1)
+		found = resolve(model, core_type, specs.specs, &meaning, error);
+	spec_list_free(&specs);
+	if (found == RESOLVE_FAILED)
+		return -1;
+	if (found == RESOLVE_ABSENT || (meaning.generic && meaning.generic->difference[0]))
+		return error_set(error, "%s has no event '%.200s'",
+				 core_label(model, core_type).text, text);
+	*encoding = meaning.encoding;
+	return 0;
+}

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+# Stages the vendors' event lists. STAGE_EVENTS=no builds without them.
+
+ifneq ($(STAGE_EVENTS),no)
+all: $(OUT)/share/pmustall/pmu-events/ORIGIN
+endif
+
+$(OUT)/share/pmustall/pmu-events/ORIGIN: events/stage.sh
+	@events/stage.sh $(@D) || echo "warning: no vendor event lists were staged, so only" \
+		"built-in events have names; see docs/events.md" >&2

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/fields.h"
+#include "events/names.h"
+#include "util/alloc.h"
+
+#define MSR_OFFCORE_0 0x1a6
+#define MSR_OFFCORE_1 0x1a7
+#define MSR_LOAD_LATENCY 0x3f6
+#define MSR_FRONTEND 0x3f7
+
+#define FIXED(n) (1ULL << (PMUSTALL_COUNTER_FIXED + (n)))
+
+static const struct field {
+	const char *name;
+	unsigned int families;
+	uint64_t mask;
+} fields[] = {
+	{ "event", ANY_INTEL, 0xff },
+	{ "event", ANY_AMD, 0xf000000ff },
+	{ "event", ANY_ARM, 0xffff },
+	{ "event", ANY_SPARC, 0x3f },
+	{ "umask", ANY_INTEL, 0xff000000ff00 },
+	{ "umask", ANY_AMD, 0xff00 },
+	{ "cmask", ANY_INTEL | ANY_AMD, 0xff000000 },
+	{ "edge", ANY_INTEL | ANY_AMD, 1 << 18 },
+	{ "inv", ANY_INTEL | ANY_AMD, 1 << 23 },
+	{ "any", ANY_INTEL, X86_ANY_THREAD },
+	{ "in_tx", ANY_INTEL, 1ULL << 32 },
+	{ "in_tx_cp", ANY_INTEL, 1ULL << 33 },
+	{ "eq", ANY_INTEL, 1ULL << 36 },
+};
+
+uint64_t field_mask(const struct known_model *known, const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		if (fields[i].families & known->family && !strcasecmp(fields[i].name, name))
+			return fields[i].mask;
+	return 0;
+}
+
+bool field_set(uint64_t *config, uint64_t mask, uint64_t value)
+{
+	*config &= ~mask;
+	for (; mask; mask &= mask - 1, value >>= 1)
+		if (value & 1)
+			*config |= mask & -mask;
+	return !value;
+}
+
+static uint64_t field_get(uint64_t config, uint64_t mask)
+{
+	uint64_t value = 0;
+
+	for (uint64_t bit = 1; mask; mask &= mask - 1, bit <<= 1)
+		if (config & mask & -mask)
+			value |= bit;
+	return value;
+}
+
+uint64_t selector_mask(const struct known_model *known)
+{
+	return field_mask(known, "event") | field_mask(known, "umask");
+}
+
+static const char *extra_term(uint64_t config)
+{
+	switch (extra_register(config)) {
+	case MSR_LOAD_LATENCY:
+		return "ldlat";
+	case MSR_FRONTEND:
+		return "frontend";
+	default:
+		return "offcore_rsp";
+	}
+}
+
+char *encoding_terms(const struct known_model *known, const struct pmustall_encoding *encoding)
+{
+	char *terms = NULL, term[48];
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		uint64_t value = field_get(encoding->config, fields[i].mask);
+		bool selects = fields[i].mask & selector_mask(known);
+
+		if (!(fields[i].families & known->family) || (!value && terms))
+			continue;
+		snprintf(term, sizeof(term), selects ? "%s=0x%02" PRIx64 : "%s=%" PRIu64,
+			 fields[i].name, value);
+		list_append(&terms, ",", term);
+	}
+	if (encoding->extra) {
+		snprintf(term, sizeof(term), "%s=0x%" PRIx64, extra_term(encoding->config),
+			 (uint64_t)encoding->extra);
+		list_append(&terms, ",", term);
+	}
+	return terms ?: xasprintf("config=0x%" PRIx64, (uint64_t)encoding->config);
+}
+
+struct hex_text encoding_hex(const struct known_model *known, uint64_t config)
+{
+	struct hex_text hex;
+
+	snprintf(hex.text, sizeof(hex.text), "0x%0*" PRIx64,
+		 known->family & (ANY_ARM | ANY_SPARC) ? 2 : 4, config);
+	return hex;
+}
+
+uint32_t extra_register(uint64_t config)
+{
+	switch (config & 0xffff) {
+	case 0x01b7:
+	case 0x012a:
+		return MSR_OFFCORE_0;
+	case 0x01bb:
+	case 0x02b7:
+	case 0x012b:
+		return MSR_OFFCORE_1;
+	case 0x100b:
+	case 0x01cd:
+	case 0x05d0:
+		return MSR_LOAD_LATENCY;
+	default:
+		return MSR_FRONTEND;
+	}
+}
+
+uint64_t offcore_twin(const struct known_model *known, uint64_t config)
+{
+	uint64_t first = 0x01b7, second = 0x01bb, selected = config & 0xffff;
+
+	if (!(known->family & FAMILIES(INTEL_WESTMERE, INTEL_ATOM)))
+		return config;
+	if (known->family & (INTEL_GOLDEN_COVE | INTEL_LION_COVE)) {
+		first = 0x012a;
+		second = 0x012b;
+	} else if (known->family & (INTEL_EARLY_ATOM | INTEL_ATOM)) {
+		second = 0x02b7;
+	}
+	return selected == first || selected == second ? config ^ first ^ second : config;
+}
+
+uint64_t fixed_counter_for(const struct known_model *known, uint64_t config)
+{
+	if (known->family & ANY_ARM)
+		return config == 0x11 ? FIXED(0) : 0;
+	if (!(known->family & ANY_INTEL))
+		return 0;
+	if ((config & ~0x0700ULL) == 0x8000)
+		return 1ULL << (PMUSTALL_COUNTER_METRICS + (config >> 8 & 7));
+	switch (config & ~X86_ANY_THREAD) {
+	case 0x00c0:
+		return FIXED(0);
+	case 0x003c:
+		return FIXED(1);
+	case 0x0300:
+		return FIXED(2);
+	case 0x0400:
+		return FIXED(3);
+	default:
+		return 0;
+	}
+}
+
+uint64_t counters_for_encoding(const struct known_model *known,
+			       const struct pmustall_encoding *encoding)
+{
+	uint64_t fixed = fixed_counter_for(known, encoding->config);
+	bool pseudo_code = fixed && known->family & ANY_INTEL && !(encoding->config & 0xff);
+	uint64_t counters = pseudo_code ? fixed : fixed | PMUSTALL_GENERAL_COUNTERS;
+
+	return counters & known_model_counters(known) & (encoding->counters ?: ~0ULL);
+}
+
+uint64_t core2_counters(uint64_t config)
+{
+	switch (config & 0xff) {
+	case 0x10:
+	case 0x14:
+	case 0x18:
+	case 0xa1:
+	case 0xc9:
+	case 0xcb:
+		return 1 << 0;
+	case 0x11:
+	case 0x12:
+	case 0x13:
+	case 0x19:
+		return 1 << 1;
+	default:
+		return 0;
+	}
+}
+
+char *counters_text(const struct known_model *known, uint64_t counters)
+{
+	char *text = NULL, item[32];
+
+	for (int first = 0, last; first < 64; first = last + 1) {
+		last = first;
+		if (!(counters >> first & 1))
+			continue;
+		while (last + 1 < PMUSTALL_COUNTER_FIXED && !(known->family & ANY_SPARC) &&
+		       counters >> (last + 1) & 1)
+			last++;
+		if (known->family & ANY_SPARC)
+			snprintf(item, sizeof(item), "PIC%d", first);
+		else if (first >= PMUSTALL_COUNTER_METRICS)
+			snprintf(item, sizeof(item), "metrics %d",
+				 first - PMUSTALL_COUNTER_METRICS);
+		else if (first >= PMUSTALL_COUNTER_FIXED)
+			snprintf(item, sizeof(item), "fixed %d", first - PMUSTALL_COUNTER_FIXED);
+		else
+			snprintf(item, sizeof(item), last > first ? "%d-%d" : "%d", first, last);
+		list_append(&text, ", ", item);
+	}
+	return text ?: xstrdup("none");
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The fields of each vendor's event-select value, and what follows from an encoding alone. */
+#ifndef EVENTS_FIELDS_H
+#define EVENTS_FIELDS_H
+
+#include "events/known.h"
+
+#define X86_ANY_THREAD (1ULL << 21)
+/* User, kernel, interrupt and enable: libpfm4 prints them, but they are the module's to set. */
+#define X86_CONTROL_BITS 0x530000ULL
+
+/* The bits of the field that perf calls @name, or 0 if these cores have none. */
+uint64_t field_mask(const struct known_model *known, const char *name);
+
+/* Stores @value in the bits @mask of *@config, lowest first. False if it does not fit. */
+bool field_set(uint64_t *config, uint64_t mask, uint64_t value);
+
+/* The fields that select an event, as opposed to filtering it: event and umask. */
+uint64_t selector_mask(const struct known_model *known);
+
+/* "event=0x08,umask=0x82". Free it. */
+char *encoding_terms(const struct known_model *known, const struct pmustall_encoding *encoding);
+
+/* "0x0e08"; for Arm and SPARC "0x0c". */
+struct hex_text {
+	char text[20];
+};
+
+struct hex_text encoding_hex(const struct known_model *known, uint64_t config);
+
+/* The MSR that takes the extra value of an Intel event. */
+uint32_t extra_register(uint64_t config);
+
+/* The same offcore event on the other MSR, or @config itself if there is none. */
+uint64_t offcore_twin(const struct known_model *known, uint64_t config);
+
+/* The fixed counter that can take @config, as a mask, or 0. */
+uint64_t fixed_counter_for(const struct known_model *known, uint64_t config);
+
+/* The model's counters that can take @encoding, with the fixed one. */
+uint64_t counters_for_encoding(const struct known_model *known,
+			       const struct pmustall_encoding *encoding);
+
+/* Core 2's counter constraints, which libpfm4 keeps to itself; 0 for any counter. */
+uint64_t core2_counters(uint64_t config);
+
+/* "0-3, fixed 1". Free it. */
+char *counters_text(const struct known_model *known, uint64_t counters);
+
+#endif

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <libgen.h>
+#include <regex.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "events/mapfile.h"
+#include "events/names.h"
+#include "events/slurp.h"
+#include "util/alloc.h"
+
+#define MIDR_IMPLEMENTER_AND_PART 0xff00fff0
+
+enum column {
+	COLUMN_KEY,
+	COLUMN_VERSION,
+	COLUMN_PATH,
+	COLUMN_KIND,
+	COLUMN_ROLE = 6,
+	NR_COLUMNS
+};
+
+struct query {
+	const char *key;
+	const char *name;
+	const char *core_type;
+};
+
+/* Where mapfile.csv may be, below the directory that was named. */
+static const char *const map_dirs[] = {
+	"",
+	"/x86",
+	"/arm64",
+	"/arch/x86",
+	"/arch/arm64",
+	"/tools/perf/pmu-events/arch/x86",
+	"/tools/perf/pmu-events/arch/arm64",
+};
+
+/* Beside the program: installed under any prefix, built with O=, built in the checkout. */
+static const char *const staged_dirs[] = {
+	"../share/pmustall/pmu-events",	  "pmu-events",
+	"../build/tools/share/pmustall/pmu-events",	  "/usr/local/share/pmustall/pmu-events",
+	"/usr/share/pmustall/pmu-events",
+};
+
+static bool has_mapfile(const char *dir, const char *below)
+{
+	char *path = xasprintf("%s%s/mapfile.csv", dir, below);
+	bool exists = !access(path, F_OK);
+
+	free(path);
+	return exists;
+}
+
+int events_dir_check(const char *events_dir, struct error *error)
+{
+	if (access(events_dir, X_OK))
+		return error_set(error, "cannot use the events directory %s: %s", events_dir,
+				 errno == EACCES ? "not a directory that can be searched" :
+						   strerror(errno));
+	for (size_t i = 0; i < ARRAY_SIZE(map_dirs); i++)
+		if (has_mapfile(events_dir, map_dirs[i]))
+			return 0;
+	return error_set(
+		error,
+		"%s has no mapfile.csv; name the top of intel/perfmon, or Linux's tools/perf/pmu-events",
+		events_dir);
+}
+
+/* An x86 row is a regular expression, which may leave out the stepping. */
+static bool key_matches(const char *row_key, const char *key)
+{
+	char *pattern;
+	regex_t regex;
+	bool matches;
+
+	if (!strncmp(key, "0x", 2))
+		return !strncmp(row_key, "0x", 2) &&
+		       !((strtoull(row_key, NULL, 16) ^ strtoull(key, NULL, 16)) &
+			 MIDR_IMPLEMENTER_AND_PART);
+	if (strncasecmp(row_key, key, strcspn(row_key, "([")) != 0)
+		return false;
+
+	pattern = xasprintf("^(%s)(-[0-9A-F]+)?$", row_key);
+	matches = !regcomp(&regex, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB);
+	if (matches) {
+		matches = !regexec(&regex, key, 0, NULL, 0);
+		regfree(&regex);
+	}
+	free(pattern);
+	return matches;
+}
+
+/* "arm/cortex-a53" is cortex-a53, and "/HSW/events/haswell_core.json" haswell. */
+static char *model_of_path(const char *path)
+{
+	const char *last = strrchr(path, '/');
+
+	last = last ? last + 1 : path;
+	return allocated(strndup(last, strcspn(last, "_")));
+}
+
+static bool row_matches(char *const *row, const struct query *query)
+{
+	const char *role = "Core";
+	bool matches;
+	char *model;
+
+	if (!strcmp(query->core_type, "cpu_atom"))
+		role = "Atom";
+	if (!strcmp(query->core_type, "cpu_lowpower"))
+		role = "LowPower_Atom";
+	if (strcasecmp(row[COLUMN_KIND], "core") != 0 &&
+	    (strcasecmp(row[COLUMN_KIND], "hybridcore") != 0 ||
+	     strcasecmp(row[COLUMN_ROLE], role) != 0))
+		return false;
+	if (*query->key)
+		return key_matches(row[COLUMN_KEY], query->key);
+
+	model = model_of_path(row[COLUMN_PATH]);
+	matches = names_equal(model, query->name);
+	free(model);
+	return matches;
+}
+
+/* Staging leaves a line that says where the files came from. */
+static char *describe_source(const char *dir, char *const *row)
+{
+	char *path = xasprintf("%s/ORIGIN", dir), *model = model_of_path(row[COLUMN_PATH]);
+	struct error absent;
+	char *origin = slurp(path, &absent), *source;
+
+	if (origin)
+		origin[strcspn(origin, "\r\n")] = '\0';
+	source = xasprintf("%s, %s %s", origin ?: dir, model, row[COLUMN_VERSION]);
+	free(origin);
+	free(model);
+	free(path);
+	return source;
+}
+
+static void split_row(char *line, char **row)
+{
+	for (int i = 0; i < NR_COLUMNS; i++) {
+		char *field = strsep(&line, ",");
+
+		row[i] = (field ? strtok_r(field, "\" \t", &field) : NULL) ?: "";
+	}
+}
+
+static int search_mapfile(struct event_files *files, const char *dir, const char *below,
+			  const struct query *query, struct error *error)
+{
+	char *path = xasprintf("%s%s/mapfile.csv", dir, below);
+	char *text = slurp(path, error), *rest = text, *row[NR_COLUMNS];
+	int found = text ? 0 : -1;
+
+	if (text && !strchr(text, ','))
+		found = error_set(error, "%s has no comma-separated rows", path);
+	while (!found && rest) {
+		split_row(strsep(&rest, "\r\n"), row);
+		if (*row[COLUMN_KEY] == '#' || !row_matches(row, query))
+			continue;
+		files->root = xasprintf("%s%s", dir, below);
+		files->path = xasprintf("%s/%s", files->root,
+					row[COLUMN_PATH] + (*row[COLUMN_PATH] == '/'));
+		files->key = xstrdup(row[COLUMN_KEY]);
+		files->source = describe_source(dir, row);
+		found = 1;
+	}
+	free(text);
+	free(path);
+	return found;
+}
+
+static int search_dir(struct event_files *files, const char *dir, const struct query *query,
+		      struct error *error)
+{
+	int found = 0;
+
+	if (access(dir, F_OK))
+		return 0;
+	for (size_t i = 0; !found && i < ARRAY_SIZE(map_dirs); i++)
+		if (has_mapfile(dir, map_dirs[i]))
+			found = search_mapfile(files, dir, map_dirs[i], query, error);
+	return found;
+}
+
+int event_files_find(struct event_files *files, const char *events_dir, const char *key,
+		     const char *name, const char *core_type, struct error *error)
+{
+	const struct query query = { .key = key, .name = name, .core_type = core_type };
+	char *program = realpath("/proc/self/exe", NULL);
+	const char *home = program ? dirname(program) : "/usr/bin";
+	int found = events_dir ? search_dir(files, events_dir, &query, error) : 0;
+
+	for (size_t i = 0; !found && i < ARRAY_SIZE(staged_dirs); i++) {
+		char *dir = *staged_dirs[i] == '/' ? xstrdup(staged_dirs[i]) :
+						     xasprintf("%s/%s", home, staged_dirs[i]);
+
+		found = search_dir(files, dir, &query, error);
+		free(dir);
+	}
+	free(program);
+	return found;
+}
+
+void event_files_free(struct event_files *files)
+{
+	free(files->root);
+	free(files->path);
+	free(files->key);
+	free(files->source);
+}

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#if defined(__x86_64__) || defined(__i386__)
+#include <cpuid.h>
+#endif
+
+#include "events/catalog.h"
+#include "events/known.h"
+#include "events/mapfile.h"
+#include "events/names.h"
+#include "util/alloc.h"
+
+/* The top byte of CPUID 0x1a's EAX. The rest numbers the generation. */
+#define CORE_KIND(id) ((id) >> 24)
+#define KIND_ATOM 0x20
+#define KIND_CORE 0x40
+
+static void forget_core_types(struct cpu_model *model)
+{
+	for (unsigned int i = 0; i < model->nr_core_types; i++) {
+		catalog_free(model->core_types[i].catalog);
+		model->core_types[i].catalog = NULL;
+	}
+}
+
+static void set_single_type(struct cpu_model *model, const struct known_model *known)
+{
+	model->name = model->name_in_data ?: known->name;
+	model->vendor = known_model_vendor(known);
+	model->nr_core_types = 1;
+	model->core_types[0] =
+		(struct core_type){ .name = "cpu", .model = model->name, .known = known };
+}
+
+static const char *hybrid_type_name(uint32_t id, const uint32_t *ids, unsigned int nr)
+{
+	if (CORE_KIND(id) != KIND_ATOM)
+		return "cpu_core";
+	for (unsigned int i = 0; i < nr; i++)
+		if (CORE_KIND(ids[i]) == KIND_ATOM && ids[i] > id)
+			return "cpu_lowpower";
+	return "cpu_atom";
+}
+
+static void set_hybrid_types(struct cpu_model *model, const uint32_t *ids, unsigned int nr)
+{
+	const struct known_model *big = known_model_by_name(model->name);
+	const struct known_model *small = known_model_by_name("clearwaterforest");
+
+	if (!big)
+		big = known_model_by_name("intel");
+	if (big->small_core)
+		small = known_model_by_name(big->small_core);
+	for (unsigned int i = 0; i < nr; i++) {
+		model->core_types[i].name = hybrid_type_name(ids[i], ids, nr);
+		model->core_types[i].known = CORE_KIND(ids[i]) == KIND_ATOM ? small : big;
+	}
+}
+
+static void set_arm_types(struct cpu_model *model, const uint32_t *midrs, unsigned int nr)
+{
+	for (unsigned int i = 0; i < nr; i++) {
+		struct core_type *type = &model->core_types[i];
+
+		type->known = known_model_by_midr(midrs[i]);
+		type->model = type->known->name;
+		type->name = nr > 1 ? type->model : "cpu";
+		snprintf(type->map_key, sizeof(type->map_key), "0x%08x", midrs[i]);
+	}
+	model->name = model->core_types[0].model;
+	memcpy(model->cpuid, model->core_types[0].map_key, sizeof(model->cpuid));
+}
+
+void cpu_model_match_cores(struct cpu_model *model, const uint32_t *core_ids, unsigned int nr)
+{
+	bool hybrid = model->vendor == CPU_VENDOR_INTEL &&
+		      (nr > 1 || strcmp(model->core_types[0].name, "cpu") != 0);
+
+	if (!nr || nr > PMUSTALL_MAX_CORE_TYPES)
+		return;
+	forget_core_types(model);
+	model->nr_core_types = nr;
+	for (unsigned int i = 0; i < nr; i++) {
+		model->core_types[i] = model->core_types[0];
+		model->core_types[i].core_id = core_ids[i];
+	}
+	if (hybrid)
+		set_hybrid_types(model, core_ids, nr);
+	else if (model->vendor == CPU_VENDOR_ARM && *model->cpuid && core_ids[0])
+		set_arm_types(model, core_ids, nr);
+}
+
+void cpu_model_match_device(struct cpu_model *model, struct pmustall *device)
+{
+	struct pmustall_info info = { .size = sizeof(info) };
+	uint32_t core_ids[PMUSTALL_MAX_CORE_TYPES] = {};
+
+	if (pmustall_get_info(device, &info) < 0)
+		return;
+	for (uint32_t number = 0; number < info.nr_cpus; number++) {
+		struct pmustall_cpu_info cpu = { .size = sizeof(cpu), .cpu = number };
+
+		if (pmustall_get_cpu_info(device, &cpu) >= 0 && cpu.core_id &&
+		    cpu.core_type < PMUSTALL_MAX_CORE_TYPES)
+			core_ids[cpu.core_type] = cpu.core_id;
+	}
+	cpu_model_match_cores(model, core_ids, info.nr_core_types);
+}
+
+static void add_small_cores(struct cpu_model *model)
+{
+	static const uint32_t both[] = { KIND_CORE << 24, KIND_ATOM << 24 };
+
+	if (model->core_types[0].known->small_core)
+		cpu_model_match_cores(model, both, ARRAY_SIZE(both));
+}
+
+#if defined(__x86_64__) || defined(__i386__)
+static void detect(struct cpu_model *model)
+{
+	unsigned int words[4] = {}, signature, family, number, unused;
+	enum cpu_vendor vendor = CPU_VENDOR_UNKNOWN;
+	const char *maker = (const char *)words;
+
+	__cpuid(0, unused, words[0], words[2], words[1]);
+	__cpuid(1, signature, unused, unused, unused);
+	family = signature >> 8 & 0xf;
+	number = signature >> 4 & 0xf;
+	if (family >= 6)
+		number |= signature >> 12 & 0xf0;
+	if (family == 0xf)
+		family += signature >> 20 & 0xff;
+
+	if (!strcmp(maker, "GenuineIntel"))
+		vendor = CPU_VENDOR_INTEL;
+	else if (!strcmp(maker, "AuthenticAMD") || !strcmp(maker, "HygonGenuine"))
+		vendor = CPU_VENDOR_AMD;
+	set_single_type(model, known_model_by_id(vendor, family, number, signature & 0xf));
+	snprintf(model->cpuid, sizeof(model->cpuid), "%.12s-%u-%X-%X", maker, family, number,
+		 signature & 0xf);
+	memcpy(model->core_types[0].map_key, model->cpuid, sizeof(model->cpuid));
+	add_small_cores(model);
+}
+#else
+/* A 32-bit kernel has no MIDR in sysfs, but both kinds spell it out here. */
+static unsigned int read_midrs(uint32_t *midrs)
+{
+	FILE *cpuinfo = fopen("/proc/cpuinfo", "re");
+	unsigned int nr = 0, implementer = 0, variant = 0, part = 0, revision;
+	char line[256];
+
+	if (!cpuinfo)
+		return 0;
+	while (nr < PMUSTALL_MAX_CORE_TYPES && fgets(line, sizeof(line), cpuinfo)) {
+		unsigned int seen = 0;
+
+		if (sscanf(line, "CPU implementer : %x", &implementer) == 1 ||
+		    sscanf(line, "CPU variant : %x", &variant) == 1 ||
+		    sscanf(line, "CPU part : %x", &part) == 1 ||
+		    sscanf(line, "CPU revision : %u", &revision) != 1)
+			continue;
+		midrs[nr] = implementer << 24 | variant << 20 | 0xf0000 | part << 4 | revision;
+		while (midrs[seen] != midrs[nr])
+			seen++;
+		nr += seen == nr;
+	}
+	fclose(cpuinfo);
+	return nr;
+}
+
+static void detect(struct cpu_model *model)
+{
+	uint32_t midrs[PMUSTALL_MAX_CORE_TYPES];
+	unsigned int nr = read_midrs(midrs);
+
+	set_single_type(model, nr ? known_model_by_midr(midrs[0]) : known_model_by_name("unknown"));
+	if (nr) {
+		set_arm_types(model, midrs, 1);
+		cpu_model_match_cores(model, midrs, nr);
+	}
+}
+#endif
+
+static int refuse_name(const char *name, struct error *error)
+{
+	struct suggestions near = { .typed = name };
+	char *hint;
+
+	for (size_t i = 0; i < nr_known_models; i++)
+		suggestions_offer(&near, known_models[i].name);
+	hint = suggestions_text(&near);
+	error_set(error, "unknown CPU model '%.200s'.%s 'pmustall-read list --models' has them all",
+		  name, hint);
+	free(hint);
+	return -1;
+}
+
+/* The event files may be newer than our table, and have names for pairs of Arm cores. */
+static int find_in_event_files(struct cpu_model *model, const char *name, struct error *error)
+{
+	struct event_files files;
+	int found = event_files_find(&files, model->events_dir, "", name, "cpu", error);
+
+	if (found <= 0)
+		return found ? -1 : refuse_name(name, error);
+	model->name_in_data = xstrdup(name);
+	if (!strncmp(files.key, "0x", 2))
+		set_single_type(model, known_model_by_midr(strtoull(files.key, NULL, 16)));
+	else
+		set_single_type(model,
+				known_model_by_name(strstr(files.key, "AMD") ? "amd" : "intel"));
+	event_files_free(&files);
+	return 0;
+}
+
+static int find_by_name(struct cpu_model *model, const char *name, struct error *error)
+{
+	const struct known_model *known = known_model_by_name(name);
+	struct core_type *type = &model->core_types[0];
+
+	if (!known)
+		return find_in_event_files(model, name, error);
+	set_single_type(model, known);
+	known_model_map_key(known, type->map_key, sizeof(type->map_key));
+	add_small_cores(model);
+	return 0;
+}
+
+static const char *or_environment(const char *value, const char *variable)
+{
+	if (value)
+		return value;
+	value = getenv(variable);
+	return value && *value ? value : NULL;
+}
+
+struct cpu_model *cpu_model_open(const char *name, const char *events_dir, struct error *error)
+{
+	struct cpu_model *model;
+
+	name = or_environment(name, "PMUSTALL_CPU_MODEL");
+	events_dir = or_environment(events_dir, "PMUSTALL_EVENTS_DIR");
+	if (events_dir && events_dir_check(events_dir, error))
+		return NULL;
+
+	model = xcalloc(1, sizeof(*model));
+	model->events_dir = events_dir ? xstrdup(events_dir) : NULL;
+	if (!name) {
+		detect(model);
+	} else if (find_by_name(model, name, error)) {
+		cpu_model_close(model);
+		return NULL;
+	}
+	return model;
+}
+
+void cpu_model_close(struct cpu_model *model)
+{
+	if (!model)
+		return;
+	forget_core_types(model);
+	free(model->events_dir);
+	free(model->name_in_data);
+	free(model);
+}

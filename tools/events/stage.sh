@@ -1,0 +1,44 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# stage.sh DIRECTORY: fill it with the core event lists of a Linux source tree,
+# compressed. An installed linux-source package is preferred to a download.
+
+# shellcheck source=scripts/cache.sh
+. "$(dirname "$0")/../../scripts/cache.sh"
+
+LISTS=tools/perf/pmu-events/arch
+
+unpack_lists() {
+	say UNPACK "event lists from $1"
+	tar -xf "$1" --strip-components=1 --no-same-owner --wildcards --no-wildcards-match-slash \
+		'*/Makefile' "*/$LISTS"
+}
+
+find_tree() {
+	local tarball
+
+	tarball=$(compgen -G '/usr/src/linux-source-*.tar.xz' | sort -V | tail -n 1) || true
+	if [[ $tarball && ! ${PMUSTALL_LINUX_SOURCE:-} ]]; then
+		cached event-lists "$(stat -c %Y "$tarball")" unpack_lists "$tarball"
+	else
+		linux_source
+	fi
+}
+
+out=$1
+new=$out.new
+command -v zstd >/dev/null || die "zstd is not installed"
+tree=$(find_tree)
+[[ -d $tree/$LISTS/x86 ]] || die "$tree has no $LISTS"
+
+say STAGE pmu-events
+rm -rf "$new"
+mkdir -p "$new"
+tar -C "$tree/$LISTS" -cf - --exclude='*uncore*' --exclude='*metric*' --exclude=sys x86 arm64 |
+	tar -C "$new" -xf - --no-same-owner
+find "$new" -name '*.json' -exec zstd -q -9 --rm {} +
+find "$new" -type d -empty -delete
+awk '$1 == "VERSION" || $1 == "PATCHLEVEL" || $1 == "SUBLEVEL" { v = v dot $3; dot = "." }
+	END { print "Linux " v " pmu-events" }' <(head "$tree/Makefile") >"$new/ORIGIN"
+rm -rf "$out"
+mv "$new" "$out"

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads event files: Linux's arrays of events and metrics, and intel/perfmon's objects. */
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <json-c/json.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/catalog.h"
+#include "events/fields.h"
+#include "events/mapfile.h"
+#include "events/names.h"
+#include "events/slurp.h"
+#include "util/alloc.h"
+
+struct loader {
+	struct catalog *catalog;
+	const struct catalog *standard; /* what Arm's ArchStdEvent refers to */
+	const char *unit;
+	char *wanted; /* folded, in quotes */
+	const char *path;
+	struct error *error;
+};
+
+static const struct {
+	const char *key;
+	const char *field;
+} field_keys[] = {
+	{ "EventCode", "event" }, { "UMask", "umask" }, { "CounterMask", "cmask" },
+	{ "EdgeDetect", "edge" }, { "Invert", "inv" },	{ "AnyThread", "any" },
+	{ "Equal", "eq" },
+};
+
+/* The files give a fixed counter's event no usable code, and number these counters two ways. */
+static const struct {
+	const char *prefix;
+	uint64_t config;
+} fixed_events[] = {
+	{ "INST_RETIRED", 0x00c0 },
+	{ "CPU_CLK_UNHALTED.REF", 0x0300 },
+	{ "CPU_CLK_UNHALTED", 0x003c },
+	{ "TOPDOWN.SLOTS", 0x0400 },
+	{ "TOPDOWN_BAD_SPECULATION", 0x0073 },
+	{ "TOPDOWN_FE_BOUND", 0x019c },
+	{ "TOPDOWN_RETIRING", 0x02c2 },
+};
+
+/* NULL for a value that is missing, or that is one of the files' ways to say so. */
+static const char *text_of(struct json_object *event, const char *key)
+{
+	const char *text = json_object_get_string(json_object_object_get(event, key));
+
+	if (!text || !*text || !strcmp(text, "0") || !strcmp(text, "null") || !strcmp(text, "na"))
+		return NULL;
+	return text;
+}
+
+/* Of a list, as offcore events have, this takes the first. Returns false for no number. */
+static bool number_of(struct json_object *event, const char *key, uint64_t *value)
+{
+	const char *text = text_of(event, key) ?: "0";
+	char *end;
+
+	text += strspn(text, " ");
+	errno = 0;
+	*value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+	end += strspn(end, " ");
+	return isdigit((unsigned char)*text) && !errno && (!*end || *end == ',');
+}
+
+static uint64_t counters_of(struct json_object *event)
+{
+	/* With SMT on, the module ignores the counters that are not there. */
+	struct json_object *list = json_object_object_get(event, "CounterHTOff") ?:
+					   json_object_object_get(event, "Counter");
+	const char *text = json_object_get_string(list) ?: "";
+	uint64_t counters = 0;
+
+	if (strcasestr(text, "fixed"))
+		return ~PMUSTALL_GENERAL_COUNTERS;
+	for (char *end; isdigit((unsigned char)*text); text = end + strspn(end, ", "))
+		counters |= 1ULL << (strtoul(text, &end, 10) & 63);
+	return counters;
+}
+
+static int refuse_value(const struct loader *loader, struct json_object *event, const char *key)
+{
+	return error_set(loader->error, "%s: %.200s has the bad %s \"%.40s\"", loader->path,
+			 text_of(event, "EventName") ?: "an event", key, text_of(event, key) ?: "");
+}
+
+static int read_encoding(const struct loader *loader, struct json_object *event,
+			 struct pmustall_encoding *encoding)
+{
+	const struct known_model *known = loader->catalog->known;
+	const char *high_umask = text_of(event, "UMask2") ? "UMask2" : "UMaskExt";
+	uint64_t config = encoding->config, value;
+
+	for (size_t i = 0; i < ARRAY_SIZE(field_keys); i++) {
+		if (!number_of(event, field_keys[i].key, &value) ||
+		    (value && !field_set(&config, field_mask(known, field_keys[i].field), value)))
+			return refuse_value(loader, event, field_keys[i].key);
+	}
+	if (!number_of(event, high_umask, &value) || value > 0xff)
+		return refuse_value(loader, event, high_umask);
+	encoding->config = config | value << 40;
+	if (!number_of(event, "MSRValue", &value))
+		return refuse_value(loader, event, "MSRValue");
+	encoding->extra = value;
+	encoding->counters = counters_of(event);
+	return 0;
+}
+
+/* Returns false for a fixed counter that we know nothing of. */
+static bool translate_fixed(const char *name, struct pmustall_encoding *encoding)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(fixed_events); i++) {
+		if (strncasecmp(name, fixed_events[i].prefix, strlen(fixed_events[i].prefix)) != 0)
+			continue;
+		encoding->config = fixed_events[i].config | (encoding->config & X86_ANY_THREAD);
+		encoding->counters = 0;
+		return true;
+	}
+	return false;
+}
+
+static void read_properties(const struct known_model *known, struct json_object *event,
+			    struct catalog_entry *entry)
+{
+	const char *errata = text_of(event, "Errata"), *registers = text_of(event, "MSRIndex");
+	uint64_t value;
+
+	entry->errata = errata ? xstrdup(errata) : NULL;
+	if (text_of(event, "Deprecated"))
+		entry->flags |= ENTRY_DEPRECATED;
+	if (text_of(event, "TakenAlone"))
+		entry->flags |= ENTRY_ALONE;
+	if (entry->encoding.extra && extra_register(entry->encoding.config) == 0x3f6)
+		entry->flags |= ENTRY_NEEDS_PEBS;
+	if (registers && !strchr(registers, ',') && number_of(event, "MSRIndex", &value)) {
+		entry->flags |= ENTRY_ONE_REGISTER;
+		if (value != extra_register(entry->encoding.config))
+			entry->encoding.config = offcore_twin(known, entry->encoding.config);
+	}
+	/* Both names of such an event, for the fixed counter and for the others, may use either. */
+	if (fixed_counter_for(known, entry->encoding.config))
+		entry->encoding.counters = 0;
+}
+
+static bool is_for_unit(struct json_object *event, const char *wanted)
+{
+	const char *unit = text_of(event, "Unit") ?: "cpu";
+
+	return !strcmp(unit, "cpu") || !strcmp(unit, strcmp(wanted, "cpu") ? wanted : "cpu_core");
+}
+
+static int add_event(const struct loader *loader, struct json_object *event)
+{
+	const char *name = text_of(event, "EventName"), *reference = text_of(event, "ArchStdEvent");
+	const char *description = text_of(event, "BriefDescription");
+	const struct catalog_entry *standard = NULL;
+	struct pmustall_encoding encoding = {};
+
+	if (reference && loader->standard)
+		standard = catalog_by_name(loader->standard, reference);
+	if (standard) {
+		name = name ?: standard->name;
+		description = description ?: standard->description;
+		encoding = standard->encoding;
+	}
+	if (!name || !is_for_unit(event, loader->unit))
+		return 0;
+	if (read_encoding(loader, event, &encoding))
+		return -1;
+	if (encoding.counters && !(encoding.counters & PMUSTALL_GENERAL_COUNTERS)) {
+		if (!translate_fixed(name, &encoding))
+			return 0;
+	} else if (!standard && !json_object_object_get(event, "EventCode")) {
+		return error_set(loader->error, "%s: %.200s has no EventCode", loader->path, name);
+	}
+
+	catalog_add(loader->catalog, name, description ?: text_of(event, "PublicDescription"))
+		->encoding = encoding;
+	read_properties(loader->catalog->known, event,
+			&loader->catalog->entries[loader->catalog->nr - 1]);
+	return 0;
+}
+
+static int load_text(const struct loader *loader, const char *text)
+{
+	struct json_tokener *tokener = allocated(json_tokener_new());
+	struct json_object *top = json_tokener_parse_ex(tokener, text, -1);
+	struct json_object *events = json_object_object_get(top, "Events") ?: top;
+	size_t line = 1;
+	int status = 0;
+
+	if (!top) {
+		for (size_t i = 0; text[i] && i < json_tokener_get_parse_end(tokener); i++)
+			line += text[i] == '\n';
+		status = error_set(loader->error, "%s, line %zu: bad JSON: %s", loader->path, line,
+				   json_tokener_error_desc(json_tokener_get_error(tokener)));
+	} else if (!json_object_is_type(events, json_type_array)) {
+		status = error_set(loader->error, "%s holds no array of events", loader->path);
+	}
+	for (size_t i = 0; !status && i < json_object_array_length(events); i++)
+		status = add_event(loader, json_object_array_get_idx(events, i));
+	json_object_put(top);
+	json_tokener_free(tokener);
+	return status;
+}
+
+static bool is_wanted(const struct loader *loader, const char *text)
+{
+	char *folded;
+	bool mentioned;
+
+	if (!loader->wanted)
+		return true;
+	folded = name_fold(xstrdup(text));
+	mentioned = strstr(folded, loader->wanted);
+	free(folded);
+	return mentioned;
+}
+
+static int load_file(struct loader *loader, const char *path)
+{
+	char *text = slurp(path, loader->error);
+	int status = text ? 0 : -1;
+
+	loader->path = path;
+	if (text && is_wanted(loader, text))
+		status = load_text(loader, text);
+	free(text);
+	return status;
+}
+
+static int holds_core_events(const struct dirent *file)
+{
+	const char *name = file->d_name;
+
+	return (!fnmatch("*.json", name, FNM_PERIOD) || !fnmatch("*.json.zst", name, FNM_PERIOD)) &&
+	       !strstr(name, "uncore") && !strstr(name, "metric");
+}
+
+static int load_path(struct loader *loader, const char *path)
+{
+	struct dirent **files;
+	int nr = scandir(path, &files, holds_core_events, alphasort), status = 0;
+
+	if (nr < 0)
+		return load_file(loader, path);
+	for (int i = 0; i < nr; i++) {
+		char *file = xasprintf("%s/%s", path, files[i]->d_name);
+
+		status = status ?: load_file(loader, file);
+		free(file);
+		free(files[i]);
+	}
+	free(files);
+	return status;
+}
+
+int catalog_load_json(struct catalog *catalog, const struct event_files *files, const char *unit,
+		      const char *wanted, struct error *error)
+{
+	struct catalog *standard = xcalloc(1, sizeof(*standard));
+	struct loader loader = { .catalog = standard, .unit = unit, .error = error };
+	int status = 0;
+
+	standard->known = catalog->known;
+	if (wanted)
+		loader.wanted = name_fold(xasprintf("\"%s\"", wanted));
+	if (catalog->known->family & ANY_ARM)
+		status = load_path(&loader, files->root);
+	loader.catalog = catalog;
+	loader.standard = standard;
+	status = status ?: load_path(&loader, files->path);
+	if (!status && !wanted && !catalog->nr)
+		status = error_set(error, "%s holds no core events", files->path);
+	catalog_free(standard);
+	free(loader.wanted);
+	return status;
+}
