@@ -20,6 +20,7 @@ missing=$(
 		perfmon/pfmlib.h libpfm4-dev
 		Zydis/Zydis.h libzydis-dev
 		capstone/capstone.h libcapstone-dev
+		libiberty/demangle.h libiberty-dev
 	EOF
 )
 if [ -n "$missing" ]; then

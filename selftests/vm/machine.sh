@@ -17,14 +17,10 @@ x86_machine() {
 	: "${profile:=skylake}"
 	[[ ! $kaslr ]] || image=vmlinuz
 	[[ ! $skid ]] || pmu=,skid=${skid/-/,skid-max=}$pmu
-	if [[ -e $VM/model/build.sh ]]; then
-		line=$(profile_line "$VM/model/profiles")
-		read -r cpu options <<<"$line"
-		binary=$("$VM/model/build.sh")
-		qemu=("$binary" -cpu "$cpu" -device "x86-pmu,profile=$profile${options:+,$options}$pmu")
-	else
-		qemu=(qemu-system-x86_64 -cpu "Skylake-Server,check=off")
-	fi
+	line=$(profile_line "$VM/model/profiles")
+	read -r cpu options <<<"$line"
+	binary=$("$VM/model/build.sh")
+	qemu=("$binary" -cpu "$cpu" -device "x86-pmu,profile=$profile${options:+,$options}$pmu")
 	qemu+=(-M pc -L /usr/share/qemu -L /usr/share/seabios -kernel "$kernel_dir/$image"
 		-serial chardev:console -serial chardev:output -serial chardev:status)
 	console=ttyS0 output_port=/dev/ttyS1 status_port=/dev/ttyS2
