@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Seeded choices for the stress and fuzz tests, up to whole measurements. */
+#ifndef SELFTESTS_CHANCE_H
+#define SELFTESTS_CHANCE_H
+
+#include "measure.h"
+
+/* The number in the environment variable @name, or @otherwise. */
+unsigned long number_from_environment(const char *name, unsigned long otherwise);
+
+void chance_seed(unsigned long seed);
+uint64_t any_number(void);
+unsigned int below(unsigned int limit);
+bool one_in(unsigned int n);
+
+/* A measurement that this machine can nearly always run, and that mostly samples fast. */
+struct plan any_plan(void);
+
+#endif

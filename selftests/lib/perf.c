@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kernel's own PMU driver. */
+#include <glob.h>
+#include <linux/perf_event.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "machine.h"
+#include "must.h"
+#include "perf.h"
+#include "workload.h"
+
+#define TURNS 200000
+
+int perf_open(uint64_t config, uint64_t period)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_HARDWARE,
+		.size = sizeof(attr),
+		.config = config,
+		.sample_period = period,
+		.pinned = 1,
+		.exclude_kernel = 1,
+	};
+
+	return (int)syscall(SYS_perf_event_open, &attr, -1, 0, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+int64_t perf_count_of_spin(int fd, unsigned long turns)
+{
+	int64_t before, after;
+
+	if (read(fd, &before, sizeof(before)) != sizeof(before))
+		return -1;
+	spin(turns);
+	return read(fd, &after, sizeof(after)) == sizeof(after) ? after - before : -1;
+}
+
+bool perf_is_there(void)
+{
+	/* The driver of the cores is the one with this directory or this file. */
+	glob_t found;
+	bool there = !glob("/sys/bus/event_source/devices/{cpu/events,*/cpus}", GLOB_BRACE, NULL,
+			   &found);
+
+	globfree(&found);
+	return there;
+}
+
+bool perf_works(void)
+{
+	int fd = perf_open(is_arm() ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_HW_INSTRUCTIONS,
+			   TURNS / 4);
+	size_t size = (size_t)2 * getpagesize();
+	struct perf_event_mmap_page *page;
+	int64_t count;
+	bool works;
+
+	if (fd < 0) {
+		warn("perf_event_open");
+		return false;
+	}
+	page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	MUST(page != MAP_FAILED);
+	pin(0);
+	count = perf_count_of_spin(fd, TURNS);
+	/* Other tasks may have run on the CPU too, so there is no upper bound. */
+	works = page->data_head && count >= (is_arm() ? TURNS / 8 : TURNS * (int)SPIN_INSTRUCTIONS);
+	if (!works)
+		warnx("perf counted %lld, and wrote %llu bytes of samples", (long long)count,
+		      (unsigned long long)page->data_head);
+	munmap(page, size);
+	close(fd);
+	return works;
+}

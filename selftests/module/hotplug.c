@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/* CPUs that go and come back in mid-measurement: hotplug, and suspend to RAM. */
+#include <sched.h>
+
+#include "lib/module-test.h"
+
+#define PERIOD 200003
+#define TURNS 2000000
+#define WORK ((int64_t)SPIN_INSTRUCTIONS * TURNS)
+
+/* The kernel itself changes registers on the way back, so a test's baseline is one such trip. */
+static void replug(struct snapshot *baseline)
+{
+	MUST(set_online(1, false) && set_online(1, true));
+	snapshot_take(baseline);
+}
+
+#define REQUIRE_HOTPLUG()                                                                     \
+	REQUIRE(nr_online() >= 2 && read_setting("/sys/devices/system/cpu/cpu1/online") == 1, \
+		"needs a second CPU that can go offline")
+
+static void spin_on(unsigned int cpu)
+{
+	pin(cpu);
+	spin(TURNS);
+	pin(0);
+}
+
+/* Sampling goes on after @back, and the count has the work of both spins. */
+static void expect_carried_on(struct __test_metadata *_metadata, struct pmustall *handle, int cpu,
+			      unsigned int gone, unsigned int back)
+{
+	struct records records = stop_and_collect(handle);
+	const struct pmustall_notice *notice = NULL;
+	struct pmustall_count count = count_on(handle, cpu, 0);
+	size_t later = 0;
+
+	EXPECT_NE(find_notice(&records, gone), NULL);
+	notice = find_notice(&records, back);
+	ASSERT_NE(notice, NULL);
+	for (size_t i = 0; i < records.nr_samples; i++)
+		later += records.samples[i]->header.cpu == cpu &&
+			 records.samples[i]->header.time > notice->header.time;
+	EXPECT_GT(later, 0);
+	EXPECT_EQ(count.flags, 0);
+	if (on_model()) {
+		EXPECT_NEAR(count.count, 2 * WORK, 50000);
+		EXPECT_NEAR(count.samples, count.count / PERIOD, 1);
+	}
+}
+
+TEST_F(pmu, counts_are_kept_and_sampling_resumes)
+{
+	REQUIRE_COUNTERS();
+	REQUIRE_HOTPLUG();
+	struct plan plan = system_plan(every(PERIOD, user_work()));
+	struct pmustall *handle;
+	uint64_t count;
+
+	replug(&self->before);
+	handle = measure(&plan);
+	spin_on(1);
+	count = count_on(handle, 1, 0).count;
+	ASSERT_TRUE(set_online(1, false));
+	EXPECT_FALSE(cpu_info(handle, 1).online);
+	EXPECT_GE(count_on(handle, 1, 0).count, count);
+	ASSERT_TRUE(set_online(1, true));
+	spin_on(1);
+	expect_carried_on(_metadata, handle, 1, PMUSTALL_NOTICE_CPU_OFFLINE,
+			  PMUSTALL_NOTICE_CPU_ONLINE);
+}
+
+/* Works on CPU 1 whenever that is there. */
+static void chasing_job(unsigned long turns)
+{
+	cpu_set_t second;
+
+	CPU_ZERO(&second);
+	CPU_SET(1, &second);
+	worker_pause();
+	for (int i = 0; i < YIELDS; i++) {
+		sched_setaffinity(0, sizeof(second), &second);
+		spin(turns);
+		sleep_ms(2);
+	}
+}
+
+TEST_F(pmu, a_task_that_is_chased_off_its_cpu_keeps_its_count)
+{
+	REQUIRE_MODEL();
+	REQUIRE_HOTPLUG();
+	struct plan plan = thread_plan(user_only(instructions()));
+	struct pmustall *handle;
+
+	replug(&self->before);
+	plan.pid = worker_create(chasing_job, 20000);
+	handle = measure(&plan);
+	worker_release(plan.pid);
+	do {
+		sleep_ms(20);
+		ASSERT_TRUE(set_online(1, false) && set_online(1, true));
+	} while (!pmustall_wait(handle, 0));
+	worker_wait(plan.pid);
+	/* Less than one of its loops, and more than its system calls take. */
+	EXPECT_WITHIN(total(handle, 0).count - SPIN_INSTRUCTIONS * YIELDS * 20000, 0, 30000);
+	EXPECT_EQ(total(handle, 0).flags, 0);
+}
+
+TEST_F(pmu, an_offline_cpu_is_refused_by_name_and_joins_when_it_comes)
+{
+	REQUIRE_COUNTERS();
+	REQUIRE_HOTPLUG();
+	struct plan plan = system_plan(every(PERIOD, user_work()));
+	struct pmustall_refusal refusal;
+	struct pmustall *handle;
+
+	replug(&self->before);
+	ASSERT_TRUE(set_online(1, false));
+	plan.cpus = 3;
+	EXPECT_EQ(try_plan(&plan, &refusal), ENXIO);
+	EXPECT_EQ(refusal.reason, PMUSTALL_REASON_CPU_OFFLINE);
+	EXPECT_EQ(refusal.cpu, 1);
+
+	plan.cpus = 0;
+	handle = measure(&plan);
+	EXPECT_EQ(count_on(handle, 1, 0).enabled, 0);
+	ASSERT_TRUE(set_online(1, true));
+	spin_on(1);
+	EXPECT_GT(count_on(handle, 1, 0).samples, 0);
+	if (on_model())
+		EXPECT_NEAR(count_on(handle, 1, 0).count, WORK, 50000);
+}
+
+/* The timers of multiplexing and of the clock must not move to another CPU, or outlive the file. */
+TEST_F(pmu, a_measurement_with_timers_can_end_while_a_cpu_is_away)
+{
+	REQUIRE_COUNTERS();
+	REQUIRE_HOTPLUG();
+	struct plan plans[] = { system_plan(every(NS_PER_MS, clock_event())),
+				system_plan(every(PERIOD, cycles())) };
+
+	while (plans[1].nr_events < 2 * nr_general_counters())
+		plans[1].events[plans[1].nr_events++] = cycles();
+	replug(&self->before);
+	for (size_t i = 0; i < ARRAY_SIZE(plans); i++) {
+		struct pmustall *handle = measure(&plans[i]);
+		struct pmustall_count away;
+
+		spin_on(1);
+		ASSERT_TRUE(set_online(1, false));
+		away = count_on(handle, 1, 0);
+		spin_on(0);
+		stop_and_collect(handle);
+		EXPECT_GT(away.enabled, 0);
+		EXPECT_EQ(count_on(handle, 1, 0).enabled, away.enabled);
+		EXPECT_EQ(count_on(handle, 1, 0).samples, away.samples);
+		pmustall_close(handle);
+		ASSERT_TRUE(set_online(1, true));
+	}
+}
+
+static bool suspend(void)
+{
+	return write_setting("/sys/class/rtc/rtc0/wakealarm", "0") &&
+	       write_setting("/sys/power/mem_sleep", "deep") &&
+	       write_setting("/sys/class/rtc/rtc0/wakealarm", "+3") &&
+	       write_setting("/sys/power/state", "mem");
+}
+
+TEST_F_TIMEOUT(pmu, suspend_clears_the_registers_and_loses_nothing, 90)
+{
+	REQUIRE_MODEL();
+	struct plan plan = thread_plan(every(PERIOD, user_work()));
+	int cpu = (int)nr_online() - 1;
+	struct pmustall *handle;
+
+	ASSERT_TRUE(suspend());
+	snapshot_take(&self->before);
+	plan.events[plan.nr_events++] = user_only(branches());
+	handle = measure(&plan);
+	spin_on(cpu);
+	ASSERT_TRUE(suspend());
+	spin_on(cpu);
+	EXPECT_NEAR(total(handle, 1).count, 2 * TURNS, 10000);
+	EXPECT_COUNT(count_of_spin(handle, 1, 1000), 1000);
+	expect_carried_on(_metadata, handle, cpu, PMUSTALL_NOTICE_SUSPEND, PMUSTALL_NOTICE_RESUME);
+}
+
+TEST_HARNESS_MAIN

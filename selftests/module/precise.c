@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What locates a sample's cause: Intel's branch records and AMD's IBS. */
+#include <sched.h>
+
+#include "lib/kernel.h"
+#include "lib/module-test.h"
+
+#define IBS_COUNT_OPS (1 << 19)
+
+#define REQUIRE_BRANCHES() REQUIRE(has_feature(PMUSTALL_FEATURE_BRANCHES), "needs branch records")
+#define REQUIRE_IBS() REQUIRE(has_feature(PMUSTALL_FEATURE_IBS_OP), "needs IBS")
+
+static struct plan branch_plan(struct pmustall_event event)
+{
+	struct plan plan = thread_plan(event);
+
+	plan.flags = PMUSTALL_CONFIG_BRANCHES;
+	plan.ring_bytes = 4 * BIG_RING;
+	return plan;
+}
+
+/* How many of the sample's branches have an end for which @test holds. */
+static unsigned int nr_touching(const struct pmustall_sample *sample, bool (*test)(uint64_t))
+{
+	const struct pmustall_section *section =
+		pmustall_find_section(sample, PMUSTALL_SECTION_BRANCHES);
+	const struct pmustall_branch *branch = section ? (const void *)(section + 1) : NULL;
+	unsigned int nr = 0;
+
+	for (unsigned int i = 0; section && i < section->nr; i++)
+		nr += test(branch[i].from) || test(branch[i].to);
+	return nr;
+}
+
+static size_t samples_touching(const struct records *records, pid_t tid, bool (*test)(uint64_t))
+{
+	size_t nr = 0;
+
+	for (size_t i = 0; i < records->nr_samples; i++)
+		nr += records->samples[i]->tid == tid && nr_touching(records->samples[i], test);
+	return nr;
+}
+
+TEST_F(pmu, a_loop_fills_the_branch_records)
+{
+	REQUIRE_BRANCHES();
+	struct plan plan = branch_plan(every(50021, user_work()));
+	struct pmustall *handle = measure(&plan);
+	unsigned int depth = cpu_info(handle, 0).branch_depth;
+	struct records records;
+	size_t full = 0;
+
+	spin(1000000);
+	records = stop_and_collect(handle);
+	ASSERT_GE(depth, 4);
+	for (size_t i = 0; i < records.nr_samples; i++)
+		full += nr_touching(records.samples[i], in_spin) >= depth - 1;
+	EXPECT_GT(full, records.nr_samples * 3 / 4);
+}
+
+TEST_F(pmu, branches_are_filtered_by_privilege)
+{
+	REQUIRE_BRANCHES();
+	struct plan plan = branch_plan(every(1009, user_work()));
+
+	if (on_model())
+		model_set_random_skid(0, 30, 1);
+	for (int kernel = 0; kernel < 2; kernel++) {
+		struct pmustall *handle = measure(&plan);
+		struct records records;
+
+		make_system_calls(3000);
+		records = stop_and_collect(handle);
+		pmustall_close(handle);
+		EXPECT_GT(records.nr_samples, 10);
+		EXPECT_EQ(samples_touching(&records, gettid(), is_kernel_address) > 0, kernel);
+		plan.events[0] = every(20011, instructions());
+	}
+}
+
+static void nesting_job(unsigned long turns)
+{
+	worker_pause();
+	for (;;) {
+		nest(8, turns);
+		sched_yield();
+	}
+}
+
+/* The target takes so few branches in a turn that its rival's would still be in the records. */
+TEST_F(pmu, branches_are_cleared_between_tasks)
+{
+	REQUIRE_BRANCHES();
+	pid_t rival = worker_create(nesting_job, 50);
+
+	worker_release(rival);
+	for (int target = PMUSTALL_TARGET_CPUS; target <= PMUSTALL_TARGET_PROCESS; target++) {
+		struct plan plan = branch_plan(every(211, user_work()));
+		pid_t worker = worker_create(yielding_job, 3);
+		struct pmustall *handle;
+		struct records records;
+
+		plan.target = target;
+		plan.pid = target == PMUSTALL_TARGET_CPUS ? 0 : worker;
+		handle = measure(&plan);
+		worker_finish(worker);
+		records = stop_and_collect(handle);
+		pmustall_close(handle);
+		EXPECT_GT(samples_touching(&records, worker, in_spin), 0);
+		EXPECT_EQ(samples_touching(&records, worker, in_nest), 0);
+	}
+	worker_kill(rival);
+}
+
+static struct plan ibs_plan(uint64_t config, uint64_t period)
+{
+	struct pmustall_event event = raw_event(config);
+
+	event.source = PMUSTALL_SOURCE_IBS_OP;
+	return thread_plan(every(period, event));
+}
+
+/* Code with many different addresses, in both modes. */
+static void format_numbers(void)
+{
+	char text[64];
+
+	for (int i = 0; i < 2000; i++) {
+		snprintf(text, sizeof(text), "%d %x %f", i, i, i / 7.0);
+		make_system_calls(1);
+	}
+}
+
+static const struct pmustall_ibs_op *ibs_of(const struct pmustall_sample *sample)
+{
+	const struct pmustall_section *section =
+		pmustall_find_section(sample, PMUSTALL_SECTION_IBS_OP);
+
+	MUST(section);
+	return (const void *)(section + 1);
+}
+
+TEST_F(pmu, the_ibs_address_is_that_of_the_tagged_instruction)
+{
+	REQUIRE_MODEL();
+	REQUIRE_IBS();
+	for (uint64_t config = 0; config <= IBS_COUNT_OPS; config += IBS_COUNT_OPS) {
+		struct plan plan = ibs_plan(config, 20000);
+		struct pmustall *handle = measure(&plan);
+		size_t skidded = 0, entry = 0;
+		struct records records = {};
+
+		model_set_random_skid(0, 30, 1);
+		format_numbers();
+		records = stop_and_collect(handle);
+		pmustall_close(handle);
+		ASSERT_GT(records.nr_samples, 100);
+		/* The log also has what was tagged in other tasks, or just before a switch. */
+		for (size_t i = 0; i < records.nr_samples; i++) {
+			const struct pmustall_ibs_op *op = ibs_of(records.samples[i]);
+
+			ASSERT_EQ(op->flags, PMUSTALL_IBS_IP_VALID);
+			while (entry < model_log_length() && model_log_entry(entry).ip != op->ip)
+				entry++;
+			ASSERT_LT(entry, model_log_length());
+			entry++;
+			skidded += op->ip != records.samples[i]->ip;
+		}
+		EXPECT_GT(skidded, records.nr_samples / 2);
+		model_log_clear();
+	}
+}
+
+TEST_F(pmu, ibs_keeps_to_its_task_and_its_mode)
+{
+	REQUIRE_IBS();
+	struct plan plan = ibs_plan(IBS_COUNT_OPS, 20000);
+	pid_t rival = worker_create(nesting_job, 5000);
+	struct pmustall *handle;
+	struct records records;
+
+	plan.events[0] = user_only(plan.events[0]);
+	plan.pid = worker_create(yielding_job, 5000);
+	handle = measure(&plan);
+	worker_release(rival);
+	worker_finish(plan.pid);
+	worker_kill(rival);
+	records = stop_and_collect(handle);
+	EXPECT_GT(records.nr_samples, 20);
+	for (size_t i = 0; i < records.nr_samples; i++) {
+		uint64_t ip = ibs_of(records.samples[i])->ip;
+
+		ASSERT_EQ(records.samples[i]->tid, plan.pid);
+		ASSERT_FALSE(in_nest(ip) || is_kernel_address(ip));
+	}
+}
+
+TEST_F(pmu, ibs_that_someone_else_runs_is_left_to_them)
+{
+	REQUIRE_MODEL();
+	REQUIRE_IBS();
+	/* Enabled, with the longest period, which this test does not outlast. */
+	const uint64_t running = 1 << 17 | IBS_COUNT_OPS | 0x7f0ffff;
+	uint64_t idle = peek(0, MSR_IBS_OP_CTL);
+	struct plan plan = ibs_plan(0, 20000);
+	struct pmustall_refusal refusal;
+
+	poke(0, MSR_IBS_OP_CTL, running);
+	EXPECT_EQ(try_plan(&plan, &refusal), EBUSY);
+	EXPECT_EQ((uint32_t)peek(0, MSR_IBS_OP_CTL), running);
+	poke(0, MSR_IBS_OP_CTL, idle);
+}
+
+TEST_HARNESS_MAIN
