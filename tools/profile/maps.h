@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One address space's executable maps. A zeroed one is empty. */
+#ifndef PROFILE_MAPS_H
+#define PROFILE_MAPS_H
+
+#include "profile/object.h"
+
+struct map {
+	uint64_t start, end;
+	uint64_t offset; /* of start in the file */
+	struct object *object;
+};
+
+struct maps {
+	struct map *sorted;
+	size_t nr;
+};
+
+/* Adds @map in place of whatever it overlaps. */
+void maps_insert(struct maps *maps, const struct map *map);
+const struct map *maps_find(const struct maps *maps, uint64_t address);
+struct maps maps_copy(const struct maps *maps);
+void maps_clear(struct maps *maps);
+
+#endif

@@ -1,0 +1,319 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns a trace's summary into warnings and explanations. */
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/notes.h"
+#include "util/alloc.h"
+#include "util/text.h"
+
+#define FEW_SAMPLES 100
+
+void notes_add(struct notes *notes, enum note_topic topic, const char *code, const char *format,
+	       ...)
+{
+	char *message;
+	va_list args;
+
+	va_start(args, format);
+	if (vasprintf(&message, format, args) < 0)
+		message = NULL;
+	va_end(args);
+	notes->all = array_grow(notes->all, notes->nr, sizeof(*notes->all));
+	notes->all[notes->nr++] = (struct note){ topic, code, allocated(message) };
+}
+
+void notes_clear(struct notes *notes)
+{
+	for (size_t i = 0; i < notes->nr; i++)
+		free(notes->all[i].message);
+	free(notes->all);
+	*notes = (struct notes){ 0 };
+}
+
+bool event_is_shown(const struct samples *samples, unsigned int index)
+{
+	const struct pmustall_event *event = &samples->info->events[index].event;
+
+	if (samples->only_event >= 0)
+		return (int)index == samples->only_event;
+	return event->period || event->frequency || samples->summary.events[index].all.samples > 0;
+}
+
+bool event_is_clock(const struct samples *samples, unsigned int index)
+{
+	return samples->info->events[index].event.source == PMUSTALL_SOURCE_CLOCK;
+}
+
+const char *context_meaning(unsigned int context)
+{
+	static const char *const meanings[NR_CONTEXTS] = {
+		[PMUSTALL_CONTEXT_TASK] = "a task, in user or kernel mode",
+		[PMUSTALL_CONTEXT_IRQ] = "interrupt work, also on an idle CPU",
+		[PMUSTALL_CONTEXT_IDLE_ENTRY] = "about to sleep",
+		[PMUSTALL_CONTEXT_IDLE_WAKEUP] = "just woken",
+		[PMUSTALL_CONTEXT_IDLE_LOOP] = "the idle task, awake",
+		[PMUSTALL_CONTEXT_GUEST] = "a virtual machine",
+	};
+
+	return meanings[context] ?: "from a later version";
+}
+
+static void note_losses(struct notes *notes, const struct summary *summary)
+{
+	double produced = (double)summary->lost + (double)summary->samples;
+
+	if (summary->lost && summary->filtered_out)
+		notes_add(
+			notes, NOTE_WARNING, "lost",
+			"%s samples, of any task and event, were lost because a ring was full. Record with a larger ring (-m) or a lower rate (-F).",
+			text_grouped(summary->lost).text);
+	else if (summary->lost)
+		notes_add(
+			notes, NOTE_WARNING, "lost",
+			"%s samples (%.1f%%) were lost because a ring was full, and the shares leave them out. Record with a larger ring (-m) or a lower rate (-F).",
+			text_grouped(summary->lost).text, 100 * (double)summary->lost / produced);
+	if (summary->throttles)
+		notes_add(
+			notes, NOTE_WARNING, "throttled",
+			"Sampling was throttled %s time%s, for %.3f s of CPU time, and what ran then has too few samples. Record with a longer period (-c) or a lower rate (-F).",
+			text_grouped(summary->throttles).text, summary->throttles == 1 ? "" : "s",
+			(double)summary->throttled_time / 1e9);
+	if (summary->lost_others)
+		notes_add(
+			notes, NOTE_WARNING, "lost-records",
+			"%s records other than samples were lost, so idle and throttled time may be incomplete.",
+			text_grouped(summary->lost_others).text);
+	if (summary->lost_tasks)
+		notes_add(
+			notes, NOTE_WARNING, "lost-tasks",
+			"%s records of maps and tasks were lost, so some samples may have no name or a stale one.",
+			text_grouped(summary->lost_tasks).text);
+}
+
+static void note_notices(struct notes *notes, const struct summary *summary)
+{
+	static const struct {
+		unsigned int kind;
+		const char *code, *message;
+	} wordings[] = {
+		{ PMUSTALL_NOTICE_CPU_OFFLINE, "cpu-offline",
+		  "A CPU went offline during the recording." },
+		{ PMUSTALL_NOTICE_SUSPEND, "suspended",
+		  "The machine was suspended during the recording." },
+		{ PMUSTALL_NOTICE_INTERFERENCE, "interference",
+		  "Other software changed the counters during the recording, so samples may be missing or belong to another event." },
+		{ PMUSTALL_NOTICE_UNFOLLOWED, "unfollowed",
+		  "A task ran a privileged program, and was not sampled from then on." },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(wordings); i++)
+		if (summary->notices[wordings[i].kind])
+			notes_add(notes, NOTE_WARNING, wordings[i].code, "%s", wordings[i].message);
+}
+
+static void note_object(struct notes *notes, const struct object *object)
+{
+	switch (object->state) {
+	case OBJECT_MISSING:
+		notes_add(
+			notes, NOTE_WARNING, "object-missing",
+			"%s cannot be read (%s), so its functions have no names. --symfs names a folder with the recording machine's files.",
+			object->path, strerror(object->open_errno));
+		break;
+	case OBJECT_CHANGED:
+		notes_add(
+			notes, NOTE_WARNING, "object-changed",
+			"%s has changed since the recording, and was not used. --symfs names a folder with the files as they were.",
+			object->path);
+		break;
+	case OBJECT_NOT_ELF:
+		notes_add(notes, NOTE_WARNING, "object-not-elf",
+			  "%s is not an ELF file, so its functions have no names.", object->path);
+		break;
+	case OBJECT_UNVERIFIED:
+		notes_add(
+			notes, NOTE_WARNING, "object-unverified",
+			"Nothing shows that %s is still the file that ran; if it is not, its names are wrong.",
+			object->path);
+		break;
+	default:
+		break;
+	}
+}
+
+static void note_event(struct notes *notes, const struct samples *samples, unsigned int index)
+{
+	const struct event_summary *event = &samples->summary.events[index];
+	const struct trace_total *total = &event->total;
+	const char *name = samples->info->events[index].name;
+
+	if (event->all.samples <= 0 && samples->summary.samples)
+		notes_add(notes, NOTE_WARNING, "event-without-samples", "%s has no samples.", name);
+	if (total->flags & PMUSTALL_COUNT_PARTIAL)
+		notes_add(notes, NOTE_WARNING, "partial",
+			  "Some CPUs lack %s, and what ran on them has no samples.", name);
+	if (total->flags & PMUSTALL_COUNT_MULTIPLEXED && total->enabled)
+		notes_add(notes, NOTE_WARNING, "multiplexed",
+			  "%s shared its counter, and was sampled for %.0f%% of the time.", name,
+			  100 * (double)total->running / (double)total->enabled);
+	if (event->withheld)
+		notes_add(
+			notes, NOTE_PROFILE, "withheld",
+			"The kernel's addresses were withheld in %s samples of %s, as under lockdown.",
+			text_grouped(event->withheld).text, name);
+	if (event->skid_into_kernel)
+		notes_add(
+			notes, NOTE_PROFILE, "skid-into-kernel",
+			"%s counts user code only, yet %s of its samples are in the kernel: the task got there before the interrupt did, and the code shown did not cause them.",
+			name, text_grouped(event->skid_into_kernel).text);
+	if (event->no_interrupt)
+		notes_add(
+			notes, NOTE_PROFILE, "no-interrupt",
+			"In %s samples of %s the counter was stopped before its interrupt came; they show where the task then stood.",
+			text_grouped(event->no_interrupt).text, name);
+}
+
+static void note_amount(struct notes *notes, const struct samples *samples)
+{
+	const struct summary *summary = &samples->summary;
+
+	if (!summary->samples && summary->filtered_out)
+		notes_add(
+			notes, NOTE_WARNING, "no-samples",
+			"None of the %s samples passes the filters. --time counts from the start of the recording, which lasts %.3f s.",
+			text_grouped(summary->filtered_out).text,
+			(double)(summary->end - summary->start) / 1e9);
+	else if (!summary->samples)
+		notes_add(
+			notes, NOTE_WARNING, "no-samples",
+			"The trace has no samples. Record for longer, or with a shorter period (-c) or a higher rate (-F).");
+	else if (summary->samples < FEW_SAMPLES)
+		notes_add(
+			notes, NOTE_PROFILE, "few-samples",
+			"So few samples give only rough shares. Record for longer, or at a higher rate (-F).");
+	if (!samples->info->version)
+		notes_add(
+			notes, NOTE_WARNING, "stream",
+			"This is a stream of the device, which holds no maps or symbols. 'pmustall-read record' saves those too.");
+}
+
+static bool is_arm(const struct samples *samples)
+{
+	return samples->info->machine == EM_ARM || samples->info->machine == EM_AARCH64;
+}
+
+static void explain_source(struct notes *notes, const struct samples *samples)
+{
+	bool measured = false, kernel = false;
+
+	for (unsigned int i = 0; i < samples->info->nr_events; i++) {
+		if (samples->summary.events[i].all.samples <= 0)
+			continue;
+		measured |= samples->summary.events[i].overshoot.nr > 0;
+		kernel |= !(samples->info->events[i].event.flags & PMUSTALL_EVENT_EXCLUDE_KERNEL);
+	}
+	if (event_is_clock(samples, 0)) {
+		notes_add(
+			notes, NOTE_PROFILE, "clock",
+			"These samples come from a timer: they show where time went, not what a hardware counter counted. A timer cannot interrupt code that masks interrupts, whose time shows up where it unmasks them.");
+		return;
+	}
+	if (kernel && is_arm(samples))
+		notes_add(
+			notes, NOTE_PROFILE, "masked-interrupts",
+			"On Arm the counter raises an ordinary interrupt, which waits while interrupts are masked. Code that masks them therefore shows up at its end, in the function that unmasks them, with a large overshoot.");
+	if (measured)
+		notes_add(
+			notes, NOTE_OVERSHOOT, "overshoot",
+			"Overshoot is the number of events between the overflow and the handler's read: how late a sample is, not how far away in the code.%s For a rare event, 0 does not mean that there was no skid.",
+			kernel ?
+				" Where the kernel is counted, it includes the way into the handler." :
+				"");
+}
+
+static bool has_context(const struct samples *samples, unsigned int context)
+{
+	for (unsigned int i = 0; i < samples->info->nr_events; i++)
+		if (samples->summary.events[i].by_context[context].samples > 0)
+			return true;
+	return false;
+}
+
+static void explain_idle(struct notes *notes, const struct samples *samples)
+{
+	bool wakeup = has_context(samples, PMUSTALL_CONTEXT_IDLE_WAKEUP);
+	bool entry = has_context(samples, PMUSTALL_CONTEXT_IDLE_ENTRY);
+
+	if (wakeup && event_is_clock(samples, 0))
+		notes_add(
+			notes, NOTE_IDLE, "idle-wakeup",
+			"An idle-wakeup sample is the timer waking a sleeping CPU, and shows the next instruction to run. That instruction does execute, but did not cause the sample: the time was spent asleep.");
+	else if (wakeup && is_arm(samples))
+		notes_add(
+			notes, NOTE_IDLE, "idle-wakeup",
+			"An idle-wakeup sample lands after the unmask that follows WFI, since the interrupt had to wait for it. The instruction there does execute, but did not cause the sample: the counter overflowed earlier, on the way into or out of idle.");
+	else if (wakeup)
+		notes_add(
+			notes, NOTE_IDLE, "idle-wakeup",
+			"An idle-wakeup sample shows the next instruction to run after the CPU's sleep, usually the RET of STI; HLT; RET. That RET does execute, as soon as the handler returns, and did not cause the sample: the counter overflowed earlier, on the way into idle or in the interrupt that ended it.");
+	if (entry)
+		notes_add(
+			notes, NOTE_IDLE, "idle-entry",
+			"An idle-entry sample was taken with the CPU about to sleep. The sleep instruction that it shows had not yet run, and did not cause the sample.");
+	if (samples->summary.residency.span)
+		notes_add(
+			notes, NOTE_IDLE, "residency",
+			"Idle time is measured at each entry to and exit from an idle state.%s",
+			event_is_clock(samples, 0) ?
+				"" :
+				" A halted CPU takes no samples, so the share of idle samples is not idle time.");
+	else if (wakeup || entry || has_context(samples, PMUSTALL_CONTEXT_IDLE_LOOP))
+		notes_add(
+			notes, NOTE_IDLE, "no-residency",
+			"Idle time was not measured here, and the share of idle samples does not give it.");
+}
+
+static void explain_rows(struct notes *notes, const struct ranking *ranking)
+{
+	if (ranking->callers_cut)
+		notes_add(
+			notes, NOTE_WARNING, "callers-cut",
+			"There are too many call paths to keep, so some are missing beyond the direct callers. A smaller --depth or 'export --format folded' shows all.");
+	for (size_t i = 0; i < ranking->nr_rows; i++) {
+		const struct row *row = ranking->rows[i];
+		const struct function *function = row->site.function;
+
+		if (!function || !function->end || function->rank != RANK_UNNAMED ||
+		    row->self.weight < ranking_whole(ranking, row)->weight / 100)
+			continue;
+		notes_add(
+			notes, NOTE_PROFILE, "stripped",
+			"%s is a function of a stripped file, named by its address. The file's debug package, or --debuginfod, gives the real names.",
+			function->linkage_name);
+		break;
+	}
+}
+
+struct notes notes_gather(const struct samples *samples, const struct ranking *ranking)
+{
+	const char *cut_short = trace_warning(samples->reader);
+	struct notes notes = { 0 };
+
+	note_losses(&notes, &samples->summary);
+	if (cut_short)
+		notes_add(&notes, NOTE_WARNING, "cut-short", "%s", cut_short);
+	note_notices(&notes, &samples->summary);
+	note_amount(&notes, samples);
+	for (unsigned int i = 0; i < samples->info->nr_events; i++)
+		if (event_is_shown(samples, i))
+			note_event(&notes, samples, i);
+	for (size_t i = 0; i < samples->objects.nr; i++)
+		note_object(&notes, samples->objects.all[i]);
+	if (ranking)
+		explain_rows(&notes, ranking);
+	explain_source(&notes, samples);
+	explain_idle(&notes, samples);
+	return notes;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a reader of a profile must be told, in the words that every output uses. */
+#ifndef PROFILE_NOTES_H
+#define PROFILE_NOTES_H
+
+#include "profile/ranking.h"
+
+enum note_topic {
+	NOTE_WARNING, /* something is missing or doubtful; it stands at the top */
+	NOTE_PROFILE,
+	NOTE_OVERSHOOT,
+	NOTE_IDLE,
+};
+
+struct note {
+	enum note_topic topic;
+	const char *code; /* stable, for programs */
+	char *message; /* may hold users' text */
+};
+
+struct notes {
+	struct note *all;
+	size_t nr;
+};
+
+/* For @samples once they have been read to the end. @ranking may be NULL. */
+struct notes notes_gather(const struct samples *samples, const struct ranking *ranking);
+__attribute__((format(printf, 4, 5))) void notes_add(struct notes *notes, enum note_topic topic,
+						     const char *code, const char *format, ...);
+void notes_clear(struct notes *notes);
+
+/* Whether event @index was sampled and passes the filter, and whether it is the clock. */
+bool event_is_shown(const struct samples *samples, unsigned int index);
+bool event_is_clock(const struct samples *samples, unsigned int index);
+
+/* A few words on a context below NR_CONTEXTS. */
+const char *context_meaning(unsigned int context);
+
+#endif

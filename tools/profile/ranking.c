@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A row's key is a pair: the site in the code, and the scope of task, CPU, event and context. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/ranking.h"
+#include "util/alloc.h"
+
+/* Beyond this many paths, only a row's direct callers are added. About 55 MB. */
+#define MAX_CALLER_NODES 500000
+
+struct ranking *ranking_new(struct samples *samples, const struct ranking_options *options)
+{
+	struct ranking *ranking = xcalloc(1, sizeof(*ranking));
+
+	ranking->options = *options;
+	ranking->samples = samples;
+	ranking->unattributed = function_new(
+		objects_get_named(&samples->objects, OBJECT_NONE, "[unknown]"), "[unattributed]");
+	return ranking;
+}
+
+void ranking_free(struct ranking *ranking)
+{
+	tree_clear(&ranking->callers);
+	table_clear(&ranking->by_key, free);
+	table_clear(&ranking->scopes, free);
+	table_clear(&ranking->sites, free);
+	table_clear(&ranking->sites_by_address, NULL);
+	table_clear(&ranking->strings, free);
+	function_free(ranking->unattributed);
+	free(ranking->rows);
+	free(ranking);
+}
+
+static struct site site_without_line(unsigned int keys, const struct place *place)
+{
+	return (struct site){
+		.function = keys & KEY_SYMBOL ? place->function : NULL,
+		.object = keys & KEYS_OF_CODE ? place->function->object : NULL,
+	};
+}
+
+static uintptr_t site_owner(const struct site *site)
+{
+	return site->function ? (uintptr_t)site->function : (uintptr_t)site->object;
+}
+
+static struct site *site_with_line(struct ranking *ranking, const struct place *place)
+{
+	struct site wanted = site_without_line(ranking->options.keys, place);
+	/* Stray addresses have no line, and must not fill the table. */
+	uint64_t address = place->function->end ? place->address : 0;
+	uintptr_t function = (uintptr_t)place->function;
+	struct site *site = table_get(&ranking->sites_by_address, function, address);
+	const char *file;
+	int number;
+
+	if (site)
+		return site;
+	file = address ? object_source_line(wanted.object, address, &number) : NULL;
+	if (file) {
+		char *line = xasprintf("%s:%d", file, number);
+
+		wanted.line = table_intern(&ranking->strings, line);
+		free(line);
+	}
+	site = table_get(&ranking->sites, site_owner(&wanted), (uintptr_t)wanted.line);
+	if (!site) {
+		site = xcalloc(1, sizeof(*site));
+		*site = wanted;
+		table_set(&ranking->sites, site_owner(site), (uintptr_t)site->line, site);
+	}
+	return table_set(&ranking->sites_by_address, function, address, site);
+}
+
+/* A scope is a row without a site, from which the rows within it are copied. */
+static const struct row *get_scope(struct ranking *ranking, const struct sample *sample,
+				   bool with_context)
+{
+	const struct pmustall_sample *raw = sample->raw;
+	unsigned int keys = ranking->options.keys;
+	unsigned int context = with_context ? sample_context(raw) : ANY_CONTEXT;
+	const char *task = keys & KEY_TASK ? sample->thread->name : NULL;
+	uint32_t cpu = keys & KEY_CPU ? raw->header.cpu : 0;
+	uint32_t tid = keys & KEY_TID ? raw->tid : 0;
+	uint32_t pid = keys & KEY_PID ? raw->pid : 0;
+	/* A tid belongs to one pid, so one number serves for both. */
+	uint64_t key = (uint64_t)(tid ?: pid) << 32 | cpu << 16 | raw->event << 8 | context;
+	struct row *scope = table_get(&ranking->scopes, (uintptr_t)task, key);
+
+	if (scope)
+		return scope;
+	scope = xcalloc(1, sizeof(*scope));
+	*scope = (struct row){
+		.event = raw->event,
+		.context = context,
+		.task = task,
+		.pid = pid,
+		.tid = tid,
+		.cpu = cpu,
+	};
+	return table_set(&ranking->scopes, (uintptr_t)task, key, scope);
+}
+
+static struct row *get_row(struct ranking *ranking, const struct row *scope,
+			   const struct place *place)
+{
+	struct site site = site_without_line(ranking->options.keys, place);
+	uintptr_t key = site_owner(&site);
+	struct row *row;
+
+	if (ranking->options.keys & KEY_LINE) {
+		const struct site *with_line = site_with_line(ranking, place);
+
+		site = *with_line;
+		key = (uintptr_t)with_line;
+	}
+	row = table_get(&ranking->by_key, key, (uintptr_t)scope);
+	if (row)
+		return row;
+	row = xcalloc(1, sizeof(*row));
+	*row = *scope;
+	row->site = site;
+	ranking->rows = array_grow(ranking->rows, ranking->nr_rows, sizeof(struct row *));
+	ranking->rows[ranking->nr_rows++] = row;
+	return table_set(&ranking->by_key, key, (uintptr_t)scope, row);
+}
+
+/* One sample, or a part of one, on its way into the rows. */
+struct charge {
+	double period, fraction;
+	const struct place *callers;
+	size_t nr_callers;
+};
+
+static void add_callers(struct ranking *ranking, struct row *row, const struct charge *charge,
+			size_t first)
+{
+	bool room = ranking->callers.nodes.nr < MAX_CALLER_NODES;
+	size_t end = first + ranking->options.caller_depth;
+	struct node *node = &row->callers;
+
+	for (size_t i = first; i < charge->nr_callers && i < end; i++) {
+		node = tree_child(&ranking->callers, node, charge->callers[i].function, 0,
+				  room || i == first);
+		if (!node) {
+			ranking->callers_cut = true;
+			return;
+		}
+		node->samples += charge->fraction;
+		node->weight += charge->period * charge->fraction;
+	}
+}
+
+static void add_at(struct ranking *ranking, const struct sample *sample, const struct place *place,
+		   const struct charge *charge)
+{
+	unsigned int keys = ranking->options.keys;
+	bool apart = keys & KEYS_OF_CODE && is_idle_edge(sample->raw->context);
+	const struct row *scope = get_scope(ranking, sample, keys & KEY_CONTEXT);
+	struct row *row = get_row(ranking, apart ? get_scope(ranking, sample, true) : scope, place);
+
+	row->last_sample = ++ranking->nr_samples;
+	tally_add(&row->self, charge->period, charge->fraction);
+	tally_add(&row->total, charge->period, charge->fraction);
+	add_callers(ranking, row, charge, 0);
+
+	for (size_t i = 0; i < charge->nr_callers; i++) {
+		row = get_row(ranking, scope, &charge->callers[i]);
+		/* Recursion must not count a sample twice. */
+		if (row->last_sample == ranking->nr_samples)
+			continue;
+		row->last_sample = ranking->nr_samples;
+		tally_add(&row->total, charge->period, charge->fraction);
+		if (ranking->options.by_total)
+			add_callers(ranking, row, charge, i + 1);
+	}
+}
+
+void ranking_add_blamed(struct ranking *ranking, const struct sample *sample,
+			const struct blame *blames, size_t nr)
+{
+	struct charge charge = { .period = sample_weight(sample->raw) };
+	size_t nr_callers = 0;
+	double left = 1;
+
+	if (ranking->options.keys & KEYS_OF_CODE)
+		nr_callers = samples_callers(ranking->samples, sample, &charge.callers);
+	for (size_t i = 0; i < nr; i++) {
+		charge.fraction = blames[i].fraction;
+		/* The chain is the raw IP's, and says nothing of another function's callers. */
+		charge.nr_callers =
+			blames[i].place.function == sample->place.function ? nr_callers : 0;
+		add_at(ranking, sample, &blames[i].place, &charge);
+		left -= charge.fraction;
+	}
+	if (left > 1e-9) {
+		charge.fraction = left;
+		charge.nr_callers = 0;
+		add_at(ranking, sample, &(struct place){ ranking->unattributed, 0 }, &charge);
+	}
+}
+
+void ranking_add(struct ranking *ranking, const struct sample *sample)
+{
+	ranking_add_blamed(ranking, sample, &(struct blame){ sample->place, 1 }, 1);
+}
+
+const struct tally *ranking_measure(const struct ranking *ranking, const struct row *row)
+{
+	return ranking->options.by_total ? &row->total : &row->self;
+}
+
+const struct tally *ranking_whole(const struct ranking *ranking, const struct row *row)
+{
+	return &ranking->samples->summary.events[row->event].all;
+}
+
+static int heavier_first(double a, double b)
+{
+	return (a < b) - (a > b);
+}
+
+static int compare_rows(const void *left, const void *right, void *ranking)
+{
+	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+	int order = (int)a->event - (int)b->event;
+
+	if (!order)
+		order = heavier_first(ranking_measure(ranking, a)->weight,
+				      ranking_measure(ranking, b)->weight);
+	if (!order && a->site.function)
+		order = strcmp(a->site.function->linkage_name, b->site.function->linkage_name);
+	return order ?: heavier_first((double)b->last_sample, (double)a->last_sample);
+}
+
+static int compare_callers(const void *left, const void *right)
+{
+	const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
+	int order = heavier_first(a->weight, b->weight);
+
+	return order ?: strcmp(function_name(a->label), function_name(b->label));
+}
+
+void ranking_finish(struct ranking *ranking)
+{
+	size_t nr = 0;
+
+	tree_sort(&ranking->callers, compare_callers);
+	for (size_t i = 0; i < ranking->nr_rows; i++) {
+		struct row *row = ranking->rows[i];
+
+		tree_sort_children(&row->callers, compare_callers);
+		if (ranking_measure(ranking, row)->samples > 0)
+			ranking->rows[nr++] = row;
+	}
+	ranking->nr_rows = nr;
+	if (nr)
+		qsort_r(ranking->rows, nr, sizeof(struct row *), compare_rows, ranking);
+}

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Samples gathered into rows by any mix of keys. Memory grows with the rows, not the samples. */
+#ifndef PROFILE_RANKING_H
+#define PROFILE_RANKING_H
+
+#include "profile/samples.h"
+#include "profile/tree.h"
+
+enum row_key {
+	KEY_SYMBOL = 1 << 0,
+	KEY_OBJECT = 1 << 1,
+	KEY_LINE = 1 << 2,
+	KEY_CONTEXT = 1 << 3,
+	KEY_TASK = 1 << 4,
+	KEY_PID = 1 << 5,
+	KEY_TID = 1 << 6,
+	KEY_CPU = 1 << 7,
+};
+
+#define KEYS_OF_CODE (KEY_SYMBOL | KEY_OBJECT | KEY_LINE)
+#define ANY_CONTEXT NR_CONTEXTS
+
+struct ranking_options {
+	unsigned int keys;
+	bool by_total; /* rank by total, keep rows that only call, and give the callers of totals */
+	unsigned int caller_depth;
+};
+
+/* The code that a row stands for; NULL in what the keys leave out. */
+struct site {
+	struct function *function;
+	struct object *object;
+	const char *line; /* "path:number"; also NULL where unknown */
+};
+
+struct row {
+	unsigned int event;
+	/* Idle entry and wake-up keep their context, and their own rows, in any ranking of code. */
+	unsigned int context;
+	struct site site;
+	const char *task;
+	uint32_t pid, tid, cpu;
+	struct tally self;
+	struct tally total; /* with all that it called */
+	struct node callers; /* labels are `struct function *`; the heaviest child is first */
+	uint64_t last_sample;
+};
+
+struct ranking {
+	struct ranking_options options;
+	struct samples *samples;
+	struct row **rows; /* after ranking_finish(): by event, the heaviest first */
+	size_t nr_rows;
+	bool callers_cut; /* there were too many paths to keep every one */
+
+	uint64_t nr_samples;
+	struct function *unattributed;
+	struct table by_key, scopes, sites, sites_by_address, strings;
+	struct tree callers;
+};
+
+/* A part of a sample, charged to other code than its raw IP. */
+struct blame {
+	struct place place;
+	double fraction;
+};
+
+/* Free it before closing @samples. */
+struct ranking *ranking_new(struct samples *samples, const struct ranking_options *options);
+void ranking_free(struct ranking *ranking);
+
+/* Charges @sample to its raw IP. */
+void ranking_add(struct ranking *ranking, const struct sample *sample);
+
+/* Charges it to @blames instead; what their fractions leave of 1 goes to "[unattributed]". */
+void ranking_add_blamed(struct ranking *ranking, const struct sample *sample,
+			const struct blame *blames, size_t nr);
+void ranking_finish(struct ranking *ranking);
+
+/* What @row is ranked by, its self or its total; and all samples of its event. */
+const struct tally *ranking_measure(const struct ranking *ranking, const struct row *row);
+const struct tally *ranking_whole(const struct ranking *ranking, const struct row *row);
+
+#endif

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads a trace once, and keeps its tasks and its summary up to date on the way. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "libpmustall.h"
+#include "profile/samples.h"
+#include "util/alloc.h"
+
+#define RECORDS_PER_PROGRESS 65536
+#define MAX_CALLERS (UINT16_MAX / sizeof(uint64_t))
+
+static int find_event(const struct trace_info *info, const char *name, struct error *error)
+{
+	char names[512] = "";
+	size_t length = 0;
+
+	for (unsigned int i = 0; i < info->nr_events; i++) {
+		if (!strcasecmp(info->events[i].name, name))
+			return (int)i;
+		if (length < sizeof(names))
+			length += snprintf(names + length, sizeof(names) - length, "%s%s",
+					   i ? ", " : "", info->events[i].name);
+	}
+	return error_set(error, "the trace has no event '%s'; it has %s", name, names);
+}
+
+struct samples *samples_open(struct trace_reader *reader, const struct samples_options *options,
+			     struct error *error)
+{
+	int event = options->event ? find_event(trace_info(reader), options->event, error) : -1;
+	struct samples *samples;
+
+	if (options->event && event < 0) {
+		trace_close(reader);
+		return NULL;
+	}
+	samples = xcalloc(1, sizeof(*samples));
+	samples->reader = reader;
+	samples->info = trace_info(reader);
+	samples->options = *options;
+	samples->only_event = event;
+	summary_init(&samples->summary, samples->info);
+	samples->objects.reader = reader;
+	samples->objects.search = options->search;
+	samples->tasks = tasks_new(&samples->objects);
+	samples->withheld =
+		function_new(objects_get_named(&samples->objects, OBJECT_KERNEL, TRACE_KERNEL_NAME),
+			     "[withheld]");
+	samples->guest = function_new(objects_get_named(&samples->objects, OBJECT_NONE, "[guest]"),
+				      "[guest]");
+	samples->callers = xcalloc(MAX_CALLERS, sizeof(*samples->callers));
+	return samples;
+}
+
+void samples_close(struct samples *samples)
+{
+	free(samples->callers);
+	function_free(samples->guest);
+	function_free(samples->withheld);
+	tasks_free(samples->tasks);
+	objects_clear(&samples->objects);
+	summary_clear(&samples->summary);
+	trace_close(samples->reader);
+	free(samples);
+}
+
+static bool id_passes(const struct id_filter *filter, uint32_t id)
+{
+	for (size_t i = 0; i < filter->nr; i++)
+		if (id >= filter->ranges[i].first && id <= filter->ranges[i].last)
+			return true;
+	return !filter->nr;
+}
+
+/* Losses and idle time belong to a CPU, so only the filters of CPU and time apply to them. */
+static bool passes(const struct samples *samples, const struct pmustall_record *record)
+{
+	const struct samples_options *options = &samples->options;
+	const struct pmustall_sample *sample = (const void *)record;
+	uint64_t into = record->time - samples->summary.start;
+
+	if (into < options->from || (options->until && into >= options->until) ||
+	    !id_passes(&options->cpus, record->cpu))
+		return false;
+	if (record->type != PMUSTALL_RECORD_SAMPLE)
+		return true;
+	return id_passes(&options->pids, sample->pid) && id_passes(&options->tids, sample->tid) &&
+	       (samples->only_event < 0 || sample->event == samples->only_event);
+}
+
+/* Returns whether @record is a sample to pass on. */
+static bool take_record(struct samples *samples, const struct pmustall_record *record)
+{
+	struct summary *summary = &samples->summary;
+	bool is_sample = record->type == PMUSTALL_RECORD_SAMPLE;
+
+	if (record->type >= PMUSTALL_RECORD_USER) {
+		tasks_apply(samples->tasks, record);
+		summary_add(summary, record);
+		return false;
+	}
+	if (!summary->end)
+		summary->start = record->time;
+	if (record->time > summary->end)
+		summary->end = record->time;
+	if (!passes(samples, record)) {
+		summary->filtered_out += is_sample;
+		return false;
+	}
+	summary_add(summary, record);
+	if (samples->options.observe)
+		samples->options.observe(samples->options.observer, record);
+	return is_sample;
+}
+
+struct place samples_locate(struct samples *samples, const struct sample *sample, uint64_t address,
+			    bool kernel)
+{
+	if (kernel && !address)
+		return (struct place){ samples->withheld, 0 };
+	return tasks_locate(samples->tasks, kernel ? NULL : sample->thread, address);
+}
+
+int samples_next(struct samples *samples, struct sample *sample, struct error *error)
+{
+	const struct pmustall_record *record;
+	const struct pmustall_sample *raw;
+
+	do {
+		int status = trace_next(samples->reader, &record, error);
+
+		if (status <= 0)
+			return status;
+		if (!(++samples->nr_records % RECORDS_PER_PROGRESS) && samples->options.progress)
+			samples->options.progress(trace_progress(samples->reader));
+	} while (!take_record(samples, record));
+
+	raw = (const void *)record;
+	sample->raw = raw;
+	sample->thread = tasks_thread(samples->tasks, raw->pid, raw->tid);
+	if (raw->context == PMUSTALL_CONTEXT_GUEST)
+		sample->place = (struct place){ samples->guest, raw->ip };
+	else
+		sample->place =
+			samples_locate(samples, sample, raw->ip, raw->mode != PMUSTALL_MODE_USER);
+	return 1;
+}
+
+size_t samples_callers(struct samples *samples, const struct sample *sample,
+		       const struct place **callers)
+{
+	const struct pmustall_section *chain =
+		pmustall_find_section(sample->raw, PMUSTALL_SECTION_CALLCHAIN);
+	bool from_kernel = sample->raw->mode != PMUSTALL_MODE_USER;
+	const struct function *inner = sample->place.function;
+	size_t nr = 0;
+
+	*callers = samples->callers;
+	for (size_t i = 0; chain && i < chain->nr; i++) {
+		uint64_t address = ((const uint64_t *)(chain + 1))[i];
+		/*
+		 * A return address may lie past its function's end, so the call is one
+		 * byte back. Where user code entered the kernel is no return address.
+		 */
+		bool exact = !address || (from_kernel && i == chain->info);
+		struct place place =
+			samples_locate(samples, sample, address - !exact, i < chain->info);
+
+		/* Code without frame pointers leaves runs of stray words; one stands for all. */
+		if (place.function->end || place.function != inner)
+			samples->callers[nr++] = place;
+		inner = place.function;
+	}
+	return nr;
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A trace's samples, filtered, with their tasks' names and their addresses resolved. */
+#ifndef PROFILE_SAMPLES_H
+#define PROFILE_SAMPLES_H
+
+#include "profile/summary.h"
+#include "profile/tasks.h"
+
+#define MAX_FILTER_IDS 64
+
+/* Empty lets everything pass. */
+struct id_filter {
+	size_t nr;
+	struct {
+		uint32_t first, last;
+	} ranges[MAX_FILTER_IDS];
+};
+
+/* Zeroed, these give every sample. */
+struct samples_options {
+	struct search_options search;
+	struct id_filter pids, tids, cpus;
+	const char *event; /* as the trace names it */
+	uint64_t from, until; /* nanoseconds into the recording; until 0 for its end */
+	void (*progress)(double share); /* called now and then */
+	/* Sees each of the module's records that passes the filter. */
+	void (*observe)(void *observer, const struct pmustall_record *record);
+	void *observer;
+};
+
+/* Valid until the next one is read; places, functions and names last until samples_close(). */
+struct sample {
+	const struct pmustall_sample *raw;
+	const struct thread *thread;
+	struct place place; /* of the raw IP */
+};
+
+struct samples {
+	struct trace_reader *reader;
+	const struct trace_info *info;
+	struct samples_options options;
+	int only_event; /* or -1 */
+	struct summary summary; /* of what has been read */
+	struct objects objects;
+	struct tasks *tasks;
+	struct function *withheld, *guest;
+	struct place *callers;
+	uint64_t nr_records;
+};
+
+/* Takes over @reader, opened with TRACE_SYMBOLS_FIRST. NULL if it lacks the event asked for. */
+struct samples *samples_open(struct trace_reader *reader, const struct samples_options *options,
+			     struct error *error);
+void samples_close(struct samples *samples);
+
+/* Returns 1 with the next sample, 0 at the end, or -1. */
+int samples_next(struct samples *samples, struct sample *sample, struct error *error);
+
+/* Resolves another address, such as a branch record's, as @sample's task saw it. */
+struct place samples_locate(struct samples *samples, const struct sample *sample, uint64_t address,
+			    bool kernel);
+
+/* Points *@callers at the places of @sample's calls, innermost first, and returns their number. */
+size_t samples_callers(struct samples *samples, const struct sample *sample,
+		       const struct place **callers);
+
+#endif

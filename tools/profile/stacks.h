@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Whole stacks, from the task down, merged by name as a flame graph shows them. */
+#ifndef PROFILE_STACKS_H
+#define PROFILE_STACKS_H
+
+#include "profile/samples.h"
+#include "profile/tree.h"
+
+enum frame_kind {
+	FRAME_TASK,
+	FRAME_USER,
+	FRAME_JIT,
+	FRAME_KERNEL,
+	FRAME_IDLE, /* on top of a sample at idle entry or wake-up */
+	NR_FRAME_KINDS
+};
+
+/* A zeroed one is empty. Labels are names, and kinds are enum frame_kind. */
+struct stacks {
+	struct node roots[PMUSTALL_MAX_EVENTS];
+	struct tree tree;
+	struct table names, names_by_owner;
+};
+
+void stacks_add(struct stacks *stacks, struct samples *samples, const struct sample *sample);
+
+/* Puts siblings in the order of their names. */
+void stacks_finish(struct stacks *stacks);
+void stacks_clear(struct stacks *stacks);
+
+#endif

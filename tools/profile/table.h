@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A hash table from two words to a pointer, and a set of strings. Zeroed ones are empty. */
+#ifndef PROFILE_TABLE_H
+#define PROFILE_TABLE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct table_slot {
+	uint64_t a, b;
+	void *value; /* NULL in a free slot */
+};
+
+struct table {
+	struct table_slot *slots;
+	size_t nr_slots; /* a power of two */
+	size_t nr;
+};
+
+static inline size_t table_hash(uint64_t a, uint64_t b)
+{
+	uint64_t mixed = a * 0x9e3779b97f4a7c15ULL + b;
+
+	return ((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93ULL) >> 32;
+}
+
+/* The value of the key (@a, @b), or NULL. */
+void *table_get(const struct table *table, uint64_t a, uint64_t b);
+
+/* Sets or replaces a key's value, and returns @value. */
+void *table_set(struct table *table, uint64_t a, uint64_t b, void *value);
+void table_remove(struct table *table, uint64_t a, uint64_t b);
+
+/* Calls @release, unless it is NULL, on each value, and empties the table. */
+void table_clear(struct table *table, void (*release)(void *value));
+
+/* The one copy of @text in @strings, so that equal texts have equal pointers. Clear with free(). */
+const char *table_intern(struct table *strings, const char *text);
+
+#endif

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The threads and address spaces of a trace, as they are at the record last seen. */
+#ifndef PROFILE_TASKS_H
+#define PROFILE_TASKS_H
+
+#include "profile/object.h"
+
+struct process;
+struct tasks;
+
+struct thread {
+	uint32_t tid;
+	const char *name; /* equal names have equal pointers, which outlast the thread */
+	struct process *process;
+	uint64_t exit_number; /* 0 while it lives */
+};
+
+struct tasks *tasks_new(struct objects *objects);
+void tasks_free(struct tasks *tasks);
+
+/* Applies a MAP, COMM, FORK, EXIT or SYMBOL record, and ignores others. */
+void tasks_apply(struct tasks *tasks, const struct pmustall_record *record);
+
+/* Never NULL; valid until the next tasks_apply(). */
+struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
+
+/* What @address means to @thread, or to the kernel if @thread is NULL. */
+struct place tasks_locate(struct tasks *tasks, const struct thread *thread, uint64_t address);
+
+#endif

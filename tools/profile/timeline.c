@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Bins records by time, and merges neighbouring bins when they run out. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/timeline.h"
+#include "util/alloc.h"
+
+#define FIRST_SHIFT 16
+
+static void merge_pairs(struct time_bin *bins)
+{
+	for (size_t i = 0; i < TIMELINE_BINS / 2; i++) {
+		const struct time_bin *second = &bins[2 * i + 1];
+
+		bins[i] = bins[2 * i];
+		for (int activity = 0; activity < NR_ACTIVITIES; activity++)
+			bins[i].samples[activity] += second->samples[activity];
+		bins[i].span += second->span;
+		bins[i].idle += second->idle;
+		bins[i].gap |= second->gap;
+	}
+	memset(bins + TIMELINE_BINS / 2, 0, TIMELINE_BINS / 2 * sizeof(*bins));
+}
+
+static void reach(struct timeline *timeline, uint64_t into)
+{
+	while (into >> timeline->shift >= TIMELINE_BINS) {
+		for (size_t cpu = 0; cpu < TRACE_MAX_CPUS; cpu++)
+			if (timeline->cpus[cpu])
+				merge_pairs(timeline->cpus[cpu]);
+		timeline->shift++;
+		timeline->nr_bins = (timeline->nr_bins + 1) / 2;
+	}
+	if (into >> timeline->shift >= timeline->nr_bins)
+		timeline->nr_bins = (into >> timeline->shift) + 1;
+}
+
+static enum activity activity_of(const struct pmustall_sample *sample)
+{
+	if (sample->context == PMUSTALL_CONTEXT_IRQ)
+		return ACTIVITY_IRQ;
+	if (is_idle_edge(sample->context) || sample->context == PMUSTALL_CONTEXT_IDLE_LOOP)
+		return ACTIVITY_IDLE;
+	return sample->mode == PMUSTALL_MODE_USER ? ACTIVITY_USER : ACTIVITY_KERNEL;
+}
+
+static size_t bin_before(const struct timeline *timeline, uint64_t end, uint64_t duration)
+{
+	return duration < end ? (end - duration) >> timeline->shift : 0;
+}
+
+static void spread_idle(const struct timeline *timeline, struct time_bin *bins, uint64_t end,
+			const struct pmustall_idle *record)
+{
+	double width = ldexp(1, (int)timeline->shift);
+
+	for (size_t i = bin_before(timeline, end, record->span);
+	     record->span && i <= end >> timeline->shift; i++) {
+		double covered = fmin((double)end, (double)(i + 1) * width) -
+				 fmax((double)end - (double)record->span, (double)i * width);
+
+		bins[i].span += covered;
+		bins[i].idle += covered * (double)record->idle / (double)record->span;
+	}
+}
+
+static void mark_gap(const struct timeline *timeline, struct time_bin *bins, uint64_t end,
+		     uint64_t duration)
+{
+	for (size_t i = bin_before(timeline, end, duration); i <= end >> timeline->shift; i++)
+		bins[i].gap = true;
+}
+
+void timeline_add(void *observer, const struct pmustall_record *record)
+{
+	struct timeline *timeline = observer;
+	const void *whole = record;
+	struct time_bin *bins;
+	uint64_t into;
+
+	if (!timeline->nr_bins) {
+		timeline->start = record->time;
+		timeline->shift = FIRST_SHIFT;
+	}
+	into = record->time > timeline->start ? record->time - timeline->start : 0;
+	reach(timeline, into);
+	if (!timeline->cpus[record->cpu])
+		timeline->cpus[record->cpu] = xcalloc(TIMELINE_BINS, sizeof(*bins));
+	bins = timeline->cpus[record->cpu];
+
+	switch (record->type) {
+	case PMUSTALL_RECORD_SAMPLE:
+		bins[into >> timeline->shift].samples[activity_of(whole)]++;
+		break;
+	case PMUSTALL_RECORD_IDLE:
+		spread_idle(timeline, bins, into, whole);
+		break;
+	case PMUSTALL_RECORD_LOST:
+	case PMUSTALL_RECORD_THROTTLE:
+		mark_gap(timeline, bins, into, 0);
+		break;
+	case PMUSTALL_RECORD_UNTHROTTLE:
+		mark_gap(timeline, bins, into, ((const struct pmustall_throttle *)whole)->duration);
+		break;
+	}
+}
+
+void timeline_clear(struct timeline *timeline)
+{
+	for (size_t cpu = 0; cpu < TRACE_MAX_CPUS; cpu++)
+		free(timeline->cpus[cpu]);
+}
