@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pmustall-read report: where a trace's samples fell. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/report/report.h"
+#include "cli/trace_input.h"
+#include "util/alloc.h"
+
+#define DEFAULT_TOP 25
+#define DEFAULT_DEPTH 4
+#define MAX_DEPTH 256
+#define UNSET UINT64_MAX
+
+enum {
+	OPTION_JSON = 256,
+	OPTION_CSV,
+	OPTION_TOTAL,
+	OPTION_DEPTH,
+	OPTION_STDIO,
+};
+
+struct request {
+	struct trace_input input;
+	struct ranking_options ranking;
+	void (*print)(FILE *out, const struct report *report);
+	const char *output;
+	uint64_t top, depth;
+	bool all_callers;
+};
+
+static int parse_keys(const char *text, unsigned int *keys)
+{
+	/* The second names are perf's. */
+	static const struct {
+		const char *name;
+		unsigned int key;
+	} names[] = {
+		{ "symbol", KEY_SYMBOL }, { "sym", KEY_SYMBOL }, { "object", KEY_OBJECT },
+		{ "dso", KEY_OBJECT },	  { "line", KEY_LINE },	 { "srcline", KEY_LINE },
+		{ "task", KEY_TASK },	  { "comm", KEY_TASK },	 { "pid", KEY_PID },
+		{ "tid", KEY_TID },	  { "cpu", KEY_CPU },	 { "context", KEY_CONTEXT },
+	};
+
+	for (const char *at = text;; at++) {
+		size_t length = strcspn(at, ","), i = 0;
+
+		while (i < ARRAY_SIZE(names) &&
+		       (strlen(names[i].name) != length || strncasecmp(at, names[i].name, length)))
+			i++;
+		if (i == ARRAY_SIZE(names))
+			return cli_usage_error(
+				"cannot sort by '%.*s'; the keys are symbol, object, line, context, task, pid, tid and cpu",
+				(int)length, at);
+		*keys |= names[i].key;
+		at += length;
+		if (!*at)
+			return 0;
+	}
+}
+
+static int parse_option(struct request *request, int option, char **argv)
+{
+	switch (option) {
+	case 's':
+		return parse_keys(optarg, &request->ranking.keys);
+	case 'n':
+		return cli_parse_number("--top", optarg, 0, UINT32_MAX, &request->top);
+	case OPTION_DEPTH:
+		return cli_parse_number("--depth", optarg, 0, MAX_DEPTH, &request->depth);
+	case 'g':
+		request->all_callers = true;
+		return 0;
+	case OPTION_TOTAL:
+		request->ranking.by_total = true;
+		return 0;
+	case 'o':
+		request->output = optarg;
+		return 0;
+	case OPTION_JSON:
+		request->print = report_print_json;
+		return 0;
+	case OPTION_CSV:
+		request->print = report_print_csv;
+		return 0;
+	case OPTION_STDIO:
+		return 0;
+	default:
+		return trace_input_option(&request->input, option, argv);
+	}
+}
+
+static int parse_request(struct request *request, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "sort", required_argument, NULL, 's' },
+		{ "top", required_argument, NULL, 'n' },
+		{ "callers", no_argument, NULL, 'g' },
+		{ "depth", required_argument, NULL, OPTION_DEPTH },
+		{ "total", no_argument, NULL, OPTION_TOTAL },
+		{ "children", no_argument, NULL, OPTION_TOTAL },
+		{ "output", required_argument, NULL, 'o' },
+		{ "json", no_argument, NULL, OPTION_JSON },
+		{ "csv", no_argument, NULL, OPTION_CSV },
+		{ "stdio", no_argument, NULL, OPTION_STDIO },
+		TRACE_INPUT_LONG_OPTIONS,
+		{ 0 },
+	};
+	struct ranking_options *ranking = &request->ranking;
+	int option;
+
+	while ((option = getopt_long(argc, argv, ":s:n:go:" TRACE_INPUT_SHORT_OPTIONS, options,
+				     NULL)) != -1)
+		if (parse_option(request, option, argv))
+			return EXIT_USAGE;
+	if (!ranking->keys)
+		ranking->keys = KEY_SYMBOL | KEY_CONTEXT;
+	/* A number alone says little, so it brings the task's name. */
+	if (ranking->keys & (KEY_PID | KEY_TID))
+		ranking->keys |= KEY_TASK;
+	ranking->caller_depth = request->print == report_print_csv ? 0 : request->depth;
+	if (request->top == UNSET)
+		request->top = request->print == report_print_text ? DEFAULT_TOP : 0;
+	return trace_input_operands(&request->input, argc, argv);
+}
+
+bool report_shows_row(const struct report *report, size_t index)
+{
+	struct row *const *rows = report->ranking->rows;
+	const struct row *row = rows[index];
+
+	return !report->top || index < report->top ||
+	       rows[index - report->top]->event != row->event ||
+	       (is_idle_edge(row->context) && row->self.samples > 0);
+}
+
+static int rank_samples(struct ranking *ranking, struct error *error)
+{
+	struct sample sample;
+	int status;
+
+	while ((status = samples_next(ranking->samples, &sample, error)) > 0)
+		ranking_add(ranking, &sample);
+	trace_input_done();
+	ranking_finish(ranking);
+	return status;
+}
+
+static int print_report(const struct request *request, const struct ranking *ranking,
+			struct error *error)
+{
+	FILE *out = cli_open_output(request->output, stdout, error);
+	struct report report = {
+		.samples = ranking->samples,
+		.ranking = ranking,
+		.top = request->top,
+		.all_callers = request->all_callers,
+	};
+
+	if (!out)
+		return -1;
+	report.notes = notes_gather(ranking->samples, ranking);
+	if ((request->all_callers || ranking->options.by_total) &&
+	    !(ranking->samples->info->config_flags & PMUSTALL_CONFIG_CALLCHAIN))
+		notes_add(
+			&report.notes, NOTE_WARNING, "no-call-chains",
+			"The trace has no call chains, so callers and totals are unknown. Record with -g.");
+	if (request->print == report_print_csv)
+		trace_input_warn(&report.notes);
+	request->print(out, &report);
+	notes_clear(&report.notes);
+	return cli_close_output(out, request->output, error);
+}
+
+static int run_report(int argc, char **argv)
+{
+	struct request request = { .print = report_print_text,
+				   .top = UNSET,
+				   .depth = DEFAULT_DEPTH };
+	struct ranking *ranking;
+	struct samples *samples;
+	struct error error;
+	bool failed;
+
+	if (parse_request(&request, argc, argv))
+		return EXIT_USAGE;
+	if (trace_input_check_output(&request.input, request.output, &error))
+		return cli_fail(&error);
+	samples = trace_input_open(&request.input, &error);
+	if (!samples)
+		return cli_fail(&error);
+	ranking = ranking_new(samples, &request.ranking);
+	failed = rank_samples(ranking, &error) || print_report(&request, ranking, &error);
+	ranking_free(ranking);
+	samples_close(samples);
+	return failed ? cli_fail(&error) : EXIT_SUCCESS;
+}
+
+static const struct command report_command = {
+	.name = "report",
+	.summary = "rank a trace's samples, with their error, their skid and idle time",
+	.help = "Usage: pmustall-read report [FILE] [OPTION...]\n\n"
+		"Shows where the samples fell, how late they were, and what the idle CPUs did.\n\n"
+		"  -s, --sort KEY,...   one row for each symbol, object, line, context, task, pid,\n"
+		"                       tid or cpu (default symbol,context)\n"
+		"      --total          rank by a row's total, which includes all that it called\n"
+		"  -g, --callers        show the callers of every row, not only of the first few\n"
+		"      --depth N        levels of callers (default 4)\n"
+		"  -n, --top N          rows of each event; 0 for all (default 25 in text, else all)\n"
+		"      --json, --csv    output for programs\n"
+		"  -o, --output FILE    write there instead of to standard output\n" TRACE_INPUT_HELP
+		"\nExample: pmustall-read report --sort task,symbol --time 2,5\n",
+	.run = run_report,
+};
+
+REGISTER_COMMAND(report_command);

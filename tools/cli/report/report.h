@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A finished report, and the three ways to print it. */
+#ifndef CLI_REPORT_REPORT_H
+#define CLI_REPORT_REPORT_H
+
+#include <stdio.h>
+
+#include "profile/notes.h"
+
+struct report {
+	const struct samples *samples;
+	const struct ranking *ranking;
+	struct notes notes;
+	uint64_t top; /* rows of each event; 0 for all */
+	bool all_callers; /* of every row shown, not of the first few */
+};
+
+void report_print_text(FILE *out, const struct report *report);
+void report_print_json(FILE *out, const struct report *report);
+void report_print_csv(FILE *out, const struct report *report);
+
+/* Parts of the text. */
+void report_print_table(FILE *out, const struct report *report, unsigned int event);
+void report_print_callers(FILE *out, const struct report *report, unsigned int event);
+
+/* Whether the row at @index is within --top. Idle entry and wake-up always are. */
+bool report_shows_row(const struct report *report, size_t index);
+
+static inline bool report_has_chains(const struct report *report)
+{
+	return report->samples->info->config_flags & PMUSTALL_CONFIG_CALLCHAIN &&
+	       report->ranking->options.keys & KEYS_OF_CODE;
+}
+
+/* These give NULL for what the keys leave out. */
+static inline const char *row_symbol(const struct row *row)
+{
+	return row->site.function ? function_name(row->site.function) : NULL;
+}
+
+static inline const char *row_context(const struct row *row)
+{
+	return row->context == ANY_CONTEXT ? NULL : trace_context_name(row->context);
+}
+
+#endif
