@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pmustall-read export: a trace in the formats of other tools, or as a page. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/trace_input.h"
+#include "export/export.h"
+#include "trace/perf_export.h"
+#include "util/alloc.h"
+#include "util/file.h"
+
+enum {
+	OPTION_SAMPLES = 256,
+};
+
+static const struct format {
+	const char *name;
+	const char *extension;
+	void (*print)(FILE *out, const struct export_view *view); /* NULL for perf.data */
+} formats[] = {
+	{ "perf", ".data", NULL },
+	{ "folded", ".folded", export_folded },
+	{ "svg", ".svg", export_svg },
+	{ "html", ".html", export_html },
+};
+
+struct request {
+	struct trace_input input;
+	const struct format *format;
+	const char *output;
+	bool count_samples;
+};
+
+static int choose_format(struct request *request, const char *name)
+{
+	const char *extension = request->output ? strrchr(request->output, '.') : NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		if (name ? !strcasecmp(name, formats[i].name) :
+			   extension && !strcasecmp(extension, formats[i].extension)) {
+			request->format = &formats[i];
+			return 0;
+		}
+	}
+	if (name)
+		cli_usage_error("--format takes perf, folded, svg or html, not '%s'", name);
+	else
+		cli_usage_error("export needs --format perf, folded, svg or html");
+	return EXIT_USAGE;
+}
+
+static int check_request(const struct request *request)
+{
+	const struct samples_options *options = &request->input.options;
+	bool to_stdout = !request->output || !strcmp(request->output, "-");
+
+	if (request->count_samples && request->format->print != export_folded)
+		return cli_usage_error("--samples is for --format folded");
+	if (request->format->print)
+		return 0;
+	if (options->event || options->pids.nr || options->tids.nr || options->cpus.nr ||
+	    options->until || options->search.symfs || options->search.debuginfod)
+		return cli_usage_error(
+			"--format perf converts the whole trace; give filters and --symfs to perf");
+	if (to_stdout && isatty(STDOUT_FILENO))
+		return cli_usage_error("perf.data is binary; name a file with -o");
+	return 0;
+}
+
+static int parse_request(struct request *request, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "format", required_argument, NULL, 'f' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "samples", no_argument, NULL, OPTION_SAMPLES },
+		TRACE_INPUT_LONG_OPTIONS,
+		{ 0 },
+	};
+	const char *format = NULL;
+	int option;
+
+	while ((option = getopt_long(argc, argv, ":f:o:" TRACE_INPUT_SHORT_OPTIONS, options,
+				     NULL)) != -1) {
+		if (option == 'f')
+			format = optarg;
+		else if (option == 'o')
+			request->output = optarg;
+		else if (option == OPTION_SAMPLES)
+			request->count_samples = true;
+		else if (trace_input_option(&request->input, option, argv))
+			return EXIT_USAGE;
+	}
+	return choose_format(request, format) || check_request(request) ||
+	       trace_input_operands(&request->input, argc, argv);
+}
+
+/* A perf.data holds addresses as the trace does, so it is as private. */
+static FILE *open_private_output(const char *path, struct error *error)
+{
+	int fd;
+
+	if (!path || !strcmp(path, "-"))
+		return stdout;
+	fd = file_create(path, 0600, error);
+	return fd < 0 ? NULL : allocated(fdopen(fd, "w"));
+}
+
+static int convert_to_perf(const struct request *request, struct error *error)
+{
+	struct trace_reader *reader = trace_open(request->input.path, TRACE_SYMBOLS_FIRST, error);
+	FILE *out = reader ? open_private_output(request->output, error) : NULL;
+	int status = out ? trace_export_perf(reader, out, error) : -1;
+	struct error later;
+
+	if (!status && trace_warning(reader))
+		cli_warn("%s", trace_warning(reader));
+	if (out && cli_close_output(out, request->output, status ? &later : error))
+		status = -1;
+	if (reader)
+		trace_close(reader);
+	return status;
+}
+
+/* The first event that has samples. */
+static unsigned int choose_event(const struct request *request, const struct samples *samples)
+{
+	const struct event_summary *events = samples->summary.events;
+	unsigned int event = 0;
+
+	if (!samples->summary.samples)
+		return samples->only_event < 0 ? 0 : samples->only_event;
+	while (events[event].all.samples <= 0)
+		event++;
+	if (request->format->print != export_html &&
+	    events[event].all.samples < (double)samples->summary.samples)
+		cli_note("this format holds one event, here %s; -e chooses another",
+			 samples->info->events[event].name);
+	return event;
+}
+
+static int print_view(const struct request *request, struct export_view *view, struct error *error)
+{
+	FILE *out = cli_open_output(request->output, stdout, error);
+	struct notes notes;
+
+	if (!out)
+		return -1;
+	notes = notes_gather(view->samples, view->ranking);
+	trace_input_warn(&notes);
+	view->notes = &notes;
+	view->event = choose_event(request, view->samples);
+	view->count_samples = request->count_samples;
+	request->format->print(out, view);
+	notes_clear(&notes);
+	return cli_close_output(out, request->output, error);
+}
+
+static int draw(const struct request *request, struct samples *samples, struct error *error)
+{
+	struct ranking_options by_symbol = { .keys = KEY_SYMBOL | KEY_CONTEXT };
+	struct ranking *ranking = ranking_new(samples, &by_symbol);
+	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
+	bool page = request->format->print == export_html;
+	struct stacks stacks = { 0 };
+	struct export_view view = {
+		.samples = samples,
+		.stacks = &stacks,
+		.ranking = ranking,
+		.timeline = timeline,
+	};
+	struct sample sample;
+	int status;
+
+	samples->options.observe = page ? timeline_add : NULL;
+	samples->options.observer = timeline;
+	while ((status = samples_next(samples, &sample, error)) > 0) {
+		stacks_add(&stacks, samples, &sample);
+		if (page)
+			ranking_add(ranking, &sample);
+	}
+	stacks_finish(&stacks);
+	ranking_finish(ranking);
+	trace_input_done();
+	if (!status)
+		status = print_view(request, &view, error);
+	stacks_clear(&stacks);
+	timeline_clear(timeline);
+	free(timeline);
+	ranking_free(ranking);
+	return status;
+}
+
+static int run_export(int argc, char **argv)
+{
+	struct request request = { 0 };
+	struct samples *samples;
+	struct error error;
+	int status;
+
+	if (parse_request(&request, argc, argv))
+		return EXIT_USAGE;
+	if (trace_input_check_output(&request.input, request.output, &error))
+		return cli_fail(&error);
+	if (!request.format->print)
+		return convert_to_perf(&request, &error) ? cli_fail(&error) : EXIT_SUCCESS;
+	samples = trace_input_open(&request.input, &error);
+	if (!samples)
+		return cli_fail(&error);
+	status = draw(&request, samples, &error);
+	samples_close(samples);
+	return status ? cli_fail(&error) : EXIT_SUCCESS;
+}
+
+static const struct command export_command = {
+	.name = "export",
+	.summary = "turn a trace into a perf.data, folded stacks, a flame graph or a web page",
+	.help = "Usage: pmustall-read export [FILE] --format FORMAT [-o OUT] [OPTION...]\n\n"
+		"  -f, --format perf    a perf.data for perf report, script and annotate\n"
+		"               folded  a line for each stack, for flame graph tools\n"
+		"               svg     a flame graph\n"
+		"               html    one offline page: flame graph, timeline, skid and idle\n"
+		"  -o, --output OUT     where to write; its extension can stand for --format\n"
+		"      --samples        folded: count samples, not the events that they stand for\n" TRACE_INPUT_HELP
+		"\nExample: pmustall-read export --format html -o profile.html\n",
+	.run = run_export,
+};
+
+REGISTER_COMMAND(export_command);

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One page that needs no network: flame graphs, functions, skid, contexts and timeline. */
+#include <math.h>
+
+#include "export/markup.h"
+#include "util/alloc.h"
+#include "util/text.h"
+
+#define TOP_ROWS 12
+
+static void print_element(FILE *out, const char *open, const char *text, const char *close)
+{
+	fputs(open, out);
+	markup_text(out, text);
+	fputs(close, out);
+}
+
+static void print_notes(FILE *out, const struct notes *notes, enum note_topic topic)
+{
+	for (size_t i = 0; i < notes->nr; i++)
+		if (notes->all[i].topic == topic)
+			print_element(out,
+				      topic == NOTE_WARNING ? "<p class=\"warning\">" :
+							      "<p class=\"note\">",
+				      notes->all[i].message, "</p>\n");
+}
+
+static void print_header(FILE *out, const struct export_view *view)
+{
+	static const unsigned int facts[] = { TRACE_HOST, TRACE_CPU_MODEL, TRACE_RELEASE,
+					      TRACE_DATE };
+	const struct summary *summary = &view->samples->summary;
+	const struct trace_info *info = view->samples->info;
+	const char *title = info->properties[TRACE_COMMAND] ?: "pmustall profile";
+
+	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n", out);
+	fputs("<meta name=\"viewport\" content=\"width=device-width\">\n", out);
+	print_element(out, "<title>", title, "</title>\n");
+	fprintf(out, "<style>\n%s%s</style>\n", page_css, flame_css);
+	print_element(out, "<h1>", title, "</h1>\n");
+	fprintf(out, "<p class=\"facts\"><b>%s samples</b>", text_grouped(summary->samples).text);
+	if (summary->filtered_out)
+		fprintf(out, " <span>%s filtered out</span>",
+			text_grouped(summary->filtered_out).text);
+	fprintf(out, " <span>%s lost</span> <span>%.3f s</span> <span>%s</span>",
+		text_grouped(summary->lost).text, (double)(summary->end - summary->start) / 1e9,
+		trace_machine_name(info->machine));
+	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
+		if (info->properties[facts[i]])
+			print_element(out, " <span>", info->properties[facts[i]], "</span>");
+	fputs("</p>\n", out);
+	print_notes(out, view->notes, NOTE_WARNING);
+}
+
+static void print_bar(FILE *out, double percent)
+{
+	fprintf(out, "<td class=\"bar\"><i style=\"width:%.1f%%\"></i>", fmin(percent, 100));
+}
+
+static void print_share(FILE *out, const struct tally *part, const struct tally *whole)
+{
+	struct share share = share_of(part, whole);
+
+	fprintf(out, "<td class=\"number\">%.1f%% <small>±%.2f</small>", share.percent,
+		share_error_shown(&share));
+}
+
+static void print_function(FILE *out, const struct row *row, const struct tally *whole, bool total)
+{
+	fputs(is_idle_edge(row->context) ? "<tr class=\"edge\">" : "<tr>", out);
+	print_share(out, &row->self, whole);
+	print_bar(out, 100 * row->self.weight / whole->weight);
+	if (total)
+		print_share(out, &row->total, whole);
+	print_element(out, "<td class=\"name\">", function_name(row->site.function), "");
+	print_element(out, "<td>", row->site.object->name, "");
+	print_element(out, "<td>", trace_context_name(row->context), "\n");
+}
+
+static void print_functions(FILE *out, const struct export_view *view, unsigned int event)
+{
+	bool total = view->samples->info->config_flags & PMUSTALL_CONFIG_CALLCHAIN;
+	const struct ranking *ranking = view->ranking;
+	size_t seen = 0;
+
+	fprintf(out,
+		"<h3>Functions <small>errors at 95%%</small></h3>\n<table><tr><th class=\"number\">Self<th>%s<th>Symbol<th>Object<th>Context\n",
+		total ? "<th class=\"number\">Total" : "");
+	for (size_t i = 0; i < ranking->nr_rows; i++) {
+		const struct row *row = ranking->rows[i];
+
+		if (row->event == event && (seen++ < TOP_ROWS || is_idle_edge(row->context)))
+			print_function(out, row, ranking_whole(ranking, row), total);
+	}
+	fputs("</table>\n", out);
+	print_notes(out, view->notes, NOTE_PROFILE);
+}
+
+static void print_skid(FILE *out, const struct export_view *view, unsigned int event)
+{
+	const struct overshoot *overshoot = &view->samples->summary.events[event].overshoot;
+	struct overshoot_bin bins[OVERSHOOT_MAX_BINS];
+	size_t nr = overshoot_histogram(overshoot, bins);
+	uint64_t most = 0;
+
+	if (!nr) {
+		fputs("<h3>Skid</h3>\n<p class=\"note\">Overshoot was not measured.</p>\n", out);
+		return;
+	}
+	fprintf(out,
+		"<h3>Skid <small>overshoot in %s: median %s, 99th percentile %s</small></h3>\n<table class=\"skid\">\n",
+		event_is_clock(view->samples, event) ? "ns" : "events",
+		text_grouped(overshoot_quantile(overshoot, 0.5)).text,
+		text_grouped(overshoot_quantile(overshoot, 0.99)).text);
+	for (size_t i = 0; i < nr; i++)
+		if (bins[i].samples > most)
+			most = bins[i].samples;
+	for (size_t i = 0; i < nr; i++) {
+		fprintf(out, "<tr><td class=\"number\">%s", overshoot_bin_name(&bins[i]).text);
+		print_bar(out, 100 * (double)bins[i].samples / (double)most);
+		fprintf(out, "<td class=\"number\">%.1f%%\n",
+			100 * (double)bins[i].samples / (double)overshoot->nr);
+	}
+	fputs("</table>\n", out);
+	print_notes(out, view->notes, NOTE_OVERSHOOT);
+}
+
+static void print_contexts(FILE *out, const struct export_view *view, unsigned int index)
+{
+	const struct summary *summary = &view->samples->summary;
+	const struct event_summary *event = &summary->events[index];
+
+	fputs("<h3>Idle attribution", out);
+	if (summary->residency.span)
+		fprintf(out, " <small>the CPUs were idle for %.1f%% of the time</small>",
+			residency_percent(&summary->residency));
+	fputs("</h3>\n<table>\n", out);
+	for (unsigned int context = 0; context < NR_CONTEXTS; context++) {
+		const struct tally *tally = &event->by_context[context];
+
+		if (tally->samples <= 0)
+			continue;
+		fputs(is_idle_edge(context) ? "<tr class=\"edge\">" : "<tr>", out);
+		print_share(out, tally, &event->all);
+		print_bar(out, 100 * tally->weight / event->all.weight);
+		fprintf(out, "<td>%s<td>%s\n", trace_context_name(context),
+			context_meaning(context));
+	}
+	fputs("</table>\n", out);
+	print_notes(out, view->notes, NOTE_IDLE);
+}
+
+static void print_event(FILE *out, const struct export_view *view, unsigned int event)
+{
+	print_element(out, "<section><h2>", view->samples->info->events[event].name, "");
+	fprintf(out, " <small>%s samples</small></h2>\n",
+		text_grouped((uint64_t)view->samples->summary.events[event].all.samples).text);
+	flame_print(out, view, event, 0);
+	fputs("<div class=\"columns\"><div>\n", out);
+	print_functions(out, view, event);
+	fputs("</div><div>\n", out);
+	print_skid(out, view, event);
+	print_contexts(out, view, event);
+	fputs("</div></div></section>\n", out);
+}
+
+void export_html(FILE *out, const struct export_view *view)
+{
+	print_header(out, view);
+	if (view->timeline->nr_bins) {
+		fputs("<section><h2>CPUs over time</h2>\n", out);
+		timeline_print(out, view);
+		fputs("</section>\n", out);
+	}
+	for (unsigned int i = 0; i < view->samples->info->nr_events; i++)
+		if (view->samples->summary.events[i].all.samples > 0)
+			print_event(out, view, i);
+	fprintf(out, "<script>\n%s</script>\n</html>\n", flame_js);
+}

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Escaping for XML and HTML, and the style sheets and script that pages carry. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "export/markup.h"
+#include "util/text.h"
+
+#define EMBED(name, path)                                                                     \
+	__asm__(".pushsection .rodata\n.global " #name "\n" #name ":\n.incbin \"" path "\"\n" \
+		".byte 0\n.popsection")
+
+EMBED(flame_css, "export/flame.css");
+EMBED(flame_js, "export/flame.js");
+EMBED(page_css, "export/page.css");
+
+void markup_text(FILE *out, const char *bytes)
+{
+	char *text = text_printable(bytes);
+
+	for (const char *at = text; *at; at++) {
+		if (strchr("<>&\"'", *at))
+			fprintf(out, "&#%d;", *at);
+		else
+			fputc(*at, out);
+	}
+	free(text);
+}

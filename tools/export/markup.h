@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The parts that the SVG file and the HTML page are made of. */
+#ifndef EXPORT_MARKUP_H
+#define EXPORT_MARKUP_H
+
+#include "export/export.h"
+
+/* Files of this folder, linked in as strings. */
+extern const char flame_css[], flame_js[], page_css[];
+
+/* Prints @bytes so that they stay text, in an element or in a quoted attribute. */
+void markup_text(FILE *out, const char *bytes);
+
+/* An <svg> element with @event's flame graph at @top pixels, and the height that it takes. */
+void flame_print(FILE *out, const struct export_view *view, unsigned int event, int top);
+int flame_height(const struct export_view *view, unsigned int event);
+
+/* The HTML of the CPUs' timeline. */
+void timeline_print(FILE *out, const struct export_view *view);
+
+#endif

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Draws a strip for each CPU: its samples over time, and below them when it was awake. */
+#include <math.h>
+
+#include "export/markup.h"
+#include "util/text.h"
+
+/* In the units of the strip's viewBox, where a bin is 1 wide. */
+#define BARS_HEIGHT 40
+#define AWAKE_TOP 42
+#define AWAKE_HEIGHT 8
+#define NR_TICKS 5
+
+static const struct {
+	const char *class, *legend;
+} activities[NR_ACTIVITIES] = {
+	[ACTIVITY_USER] = { "user", "user" },
+	[ACTIVITY_KERNEL] = { "kernel", "kernel" },
+	[ACTIVITY_IRQ] = { "irq", "interrupts" },
+	[ACTIVITY_IDLE] = { "idle", "idle task" },
+};
+
+static uint64_t samples_below(const struct time_bin *bin, int activity)
+{
+	uint64_t sum = 0;
+
+	while (activity--)
+		sum += bin->samples[activity];
+	return sum;
+}
+
+static uint64_t fullest_bin(const struct timeline *timeline)
+{
+	uint64_t most = 1;
+
+	for (size_t cpu = 0; cpu < TRACE_MAX_CPUS; cpu++)
+		for (size_t i = 0; timeline->cpus[cpu] && i < timeline->nr_bins; i++)
+			if (samples_below(&timeline->cpus[cpu][i], NR_ACTIVITIES) > most)
+				most = samples_below(&timeline->cpus[cpu][i], NR_ACTIVITIES);
+	return most;
+}
+
+static void print_column(FILE *out, size_t bin, double bottom, double height)
+{
+	if (height > 0)
+		fprintf(out, "M%zu %.1fh1v%.1fh-1z", bin, bottom, -height);
+}
+
+static void print_strip(FILE *out, const struct time_bin *bins, size_t nr, double scale)
+{
+	fprintf(out, "<svg viewBox=\"0 0 %zu %d\" preserveAspectRatio=\"none\">", nr,
+		AWAKE_TOP + AWAKE_HEIGHT);
+	fputs("<path class=\"gap\" d=\"", out);
+	for (size_t i = 0; i < nr; i++)
+		print_column(out, i, BARS_HEIGHT, bins[i].gap ? BARS_HEIGHT : 0);
+	for (int activity = 0; activity < NR_ACTIVITIES; activity++) {
+		fprintf(out, "\"/><path class=\"%s\" d=\"", activities[activity].class);
+		for (size_t i = 0; i < nr; i++)
+			print_column(out, i,
+				     BARS_HEIGHT -
+					     scale * (double)samples_below(&bins[i], activity),
+				     scale * (double)bins[i].samples[activity]);
+	}
+	fputs("\"/><path class=\"awake\" d=\"", out);
+	for (size_t i = 0; i < nr; i++)
+		if (bins[i].span > 0)
+			print_column(out, i, AWAKE_TOP + AWAKE_HEIGHT,
+				     AWAKE_HEIGHT * (1 - bins[i].idle / bins[i].span));
+	fputs("\"/></svg>", out);
+}
+
+static void print_legend(FILE *out, const struct summary *summary)
+{
+	fputs("<p class=\"legend\">", out);
+	for (int activity = 0; activity < NR_ACTIVITIES; activity++)
+		fprintf(out, "<i class=\"%s\"></i>%s", activities[activity].class,
+			activities[activity].legend);
+	if (summary->residency.span)
+		fputs("<i class=\"awake\"></i>time awake, measured", out);
+	if (summary->lost || summary->lost_others || summary->throttles)
+		fputs("<i class=\"gap\"></i>lost or throttled", out);
+	fputs("</p>\n", out);
+}
+
+void timeline_print(FILE *out, const struct export_view *view)
+{
+	const struct summary *summary = &view->samples->summary;
+	const struct timeline *timeline = view->timeline;
+	double bin_seconds = ldexp(1e-9, (int)timeline->shift);
+	double first = (double)(timeline->start - summary->start) / 1e9;
+	uint64_t most = fullest_bin(timeline);
+
+	print_legend(out, summary);
+	fputs("<div class=\"timeline\">\n", out);
+	for (unsigned int cpu = 0; cpu < view->samples->info->nr_cpus; cpu++) {
+		const struct residency *residency = &summary->residency_by_cpu[cpu];
+
+		if (!timeline->cpus[cpu])
+			continue;
+		fprintf(out, "<b>CPU %u</b>", cpu);
+		print_strip(out, timeline->cpus[cpu], timeline->nr_bins,
+			    BARS_HEIGHT / (double)most);
+		fprintf(out, residency->span ? "<span>%.1f%% idle</span>\n" : "<span></span>\n",
+			residency_percent(residency));
+	}
+	fputs("<b></b><div class=\"axis\">", out);
+	for (int tick = 0; tick < NR_TICKS; tick++)
+		fprintf(out, "<span>%.3f s</span>",
+			first + bin_seconds * (double)timeline->nr_bins * tick / (NR_TICKS - 1));
+	fprintf(out,
+		"</div></div>\n<p class=\"note\">A column holds the samples of %.3g ms; the tallest has %s.</p>\n",
+		1e3 * bin_seconds, text_grouped(most).text);
+}
