@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Seeded properties of the parts that a profile is built from. */
+#include <math.h>
+
+#include "kselftest_harness.h"
+#include "profile/maps.h"
+#include "profile/ranking.h"
+#include "synth.h"
+
+TEST(table_agrees_with_an_array)
+{
+	static char model[500];
+	struct table table = { 0 };
+
+	srand48(1);
+	for (int step = 0; step < 100000; step++) {
+		size_t key = lrand48() % sizeof(model);
+
+		ASSERT_EQ(model[key] ? &model[key] : NULL, table_get(&table, key / 7, key % 7));
+		model[key] = (char)(lrand48() % 2);
+		if (model[key])
+			table_set(&table, key / 7, key % 7, &model[key]);
+		else
+			table_remove(&table, key / 7, key % 7);
+	}
+}
+
+TEST(a_map_replaces_what_it_overlaps)
+{
+	uint64_t offsets[240] = { 0 };
+	struct maps maps = { 0 };
+
+	srand48(2);
+	for (uint64_t step = 1; step < 2000; step++) {
+		struct map map = { .start = lrand48() % 200, .offset = 1000 * step };
+
+		map.end = map.start + lrand48() % 30;
+		maps_insert(&maps, &map);
+		for (uint64_t at = map.start; at < map.end; at++)
+			offsets[at] = map.offset + at - map.start;
+		for (uint64_t at = 0; at < ARRAY_SIZE(offsets); at++) {
+			const struct map *found = maps_find(&maps, at);
+
+			ASSERT_EQ(offsets[at], found ? found->offset + at - found->start : 0);
+		}
+	}
+}
+
+/* In how many of 1,000 profiles of 400 samples the interval holds the true share. */
+static int coverage(double chance, double period_inside)
+{
+	double truth = 100 * chance * period_inside / (chance * period_inside + 1 - chance);
+	int covered = 0;
+
+	for (int profile = 0; profile < 1000; profile++) {
+		struct tally part = { 0 }, whole = { 0 };
+		struct share share;
+
+		for (int i = 0; i < 400; i++) {
+			bool inside = drand48() < chance;
+			double period = (inside ? period_inside : 1) * (0.5 + drand48());
+
+			tally_add(&whole, period, 1);
+			if (inside)
+				tally_add(&part, period, 1);
+		}
+		share = share_of(&part, &whole);
+		covered += share.low <= truth && truth <= share.high;
+	}
+	return covered;
+}
+
+TEST(intervals_hold_the_true_share)
+{
+	srand48(3);
+	EXPECT_LE(930, coverage(0.7, 1));
+	EXPECT_GE(980, coverage(0.7, 1));
+	EXPECT_LE(930, coverage(0.01, 1));
+	EXPECT_LE(930, coverage(0.1, 8));
+	EXPECT_LE(930, coverage(0.5, 0.1));
+}
+
+TEST(a_histogram_holds_every_sample)
+{
+	srand48(4);
+	for (int bits = 1; bits <= 64; bits++) {
+		struct overshoot_bin bins[OVERSHOOT_MAX_BINS];
+		struct overshoot overshoot = { 0 };
+		uint64_t sum = 0;
+		size_t nr;
+
+		for (int i = 0; i < 500; i++)
+			overshoot_add(&overshoot,
+				      ((uint64_t)mrand48() << 32 ^ lrand48()) >> (64 - bits));
+		nr = overshoot_histogram(&overshoot, bins);
+		ASSERT_GE(OVERSHOOT_MAX_BINS, nr);
+		for (size_t i = 0; i < nr; i++) {
+			sum += bins[i].samples;
+			ASSERT_LE(bins[i].low, bins[i].high);
+			ASSERT_TRUE(!i || bins[i - 1].high < bins[i].low);
+		}
+		ASSERT_EQ(500, sum);
+		ASSERT_EQ(overshoot.min, bins[0].low);
+		ASSERT_EQ(overshoot.max, bins[nr - 1].high);
+		overshoot_clear(&overshoot);
+	}
+}
+
+TEST(quantiles)
+{
+	struct overshoot overshoot = { 0 };
+
+	for (uint64_t value = 1; value <= 100000; value++)
+		overshoot_add(&overshoot, value);
+	EXPECT_EQ(2000, overshoot_quantile(&overshoot, 0.02));
+	EXPECT_GE(50, 50000 - overshoot_quantile(&overshoot, 0.5));
+}
+
+TEST(blame_splits_a_sample)
+{
+	struct ranking_options by_symbol = { .keys = KEY_SYMBOL };
+	struct synth synth = synth_begin("trace", NULL);
+	struct samples_options all = { 0 };
+	struct ranking *ranking;
+	struct samples *samples;
+	struct sample sample;
+	struct error error;
+
+	synth_symbol(&synth, SYNTH_PID, 0x100, 16, "cause", "map");
+	synth_symbol(&synth, SYNTH_PID, 0x200, 16, "landing", "map");
+	synth_samples(&synth, 8, 0x200);
+	samples = samples_open(trace_open(synth_end(&synth), TRACE_SYMBOLS_FIRST, &error), &all,
+			       &error);
+	ranking = ranking_new(samples, &by_symbol);
+	while (samples_next(samples, &sample, &error) > 0) {
+		struct blame blame = { samples_locate(samples, &sample, 0x100, false), 0.75 };
+
+		ranking_add_blamed(ranking, &sample, &blame, 1);
+	}
+	ranking_finish(ranking);
+
+	ASSERT_EQ(2, ranking->nr_rows);
+	EXPECT_STREQ("cause", function_name(ranking->rows[0]->site.function));
+	EXPECT_EQ(6, lround(ranking->rows[0]->self.samples));
+	EXPECT_STREQ("[unattributed]", function_name(ranking->rows[1]->site.function));
+	EXPECT_EQ(2 * SYNTH_PERIOD, lround(ranking->rows[1]->self.weight));
+}
+
+TEST_HARNESS_MAIN
