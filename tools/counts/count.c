@@ -61,11 +61,21 @@ struct count count_exact(double value)
 	return count_scaled(value, 1);
 }
 
-/* Not counted because nothing ran there, or nothing has been added yet. */
+const char *count_reason(const struct count *count)
+{
+	if (!count->reason && count->status == COUNT_TOO_SHORT)
+		return "too short to estimate: it had too few turns on a counter for an interval";
+	return count->reason;
+}
+
+bool count_is_whole(const struct count_event *event, double value)
+{
+	return (!event->unit || !strcmp(event->unit, "ns")) && value >= 0 && value < 0x1p64;
+}
+
 static bool is_empty(const struct count *count)
 {
-	return count->status == COUNT_UNSUPPORTED ||
-	       (count->status == COUNT_NOT_COUNTED && !count->reason);
+	return count->status == COUNT_UNSUPPORTED || count_is_absent(count);
 }
 
 void count_add(struct count *sum, const struct count *part)

@@ -4,6 +4,7 @@
 #define COUNTS_LIVE_H
 
 #include "counts/table.h"
+#include "events/events.h"
 #include "measure/session.h"
 
 /* What the kernel counts in software, as perf names it. These need no counter. */
@@ -24,13 +25,21 @@ struct live_event {
 	enum software_event software;
 	bool optional; /* if the machine refuses it, it is unsupported, and the rest is counted */
 	bool unsupported; /* known beforehand */
+	bool loose; /* its group is only a wish, and is broken up if it does not fit */
 };
+
+/* @event as something to count. It keeps pointing at the name. */
+struct live_event live_event_from(const struct event *event);
 
 struct live_request {
 	const struct live_event *events; /* the tables have these, in this order */
 	unsigned int nr_events;
+	const struct cpu_model *model; /* names the core types; may be NULL */
+	bool by_cpu; /* split a task's software counts by CPU too, at a descriptor for each */
 	unsigned int interval_ms; /* 0 for one table of the whole run */
 	count_table_fn consume; /* a non-zero result ends the run, which is no failure */
+	/* Optional: nothing can be refused any more, and the command is about to run. 0 or -1. */
+	int (*ready)(void *data, struct error *error);
 	void *data;
 };
 

@@ -38,6 +38,7 @@ void count_table_free(struct count_table *table)
 	free_part(&table->total);
 	free(table->by_cpu);
 	free(table->by_core_type);
+	free(table->cpu_model);
 	free(table->events);
 	free(table);
 }
@@ -115,7 +116,8 @@ const struct count *count_beside(const struct count_part *part, unsigned int eve
 	for (unsigned int i = 0; i < part->nr_slices; i++) {
 		const struct count_slice *slice = &part->slices[i];
 
-		if (slice->events >> event & slice->events >> other & 1)
+		if (slice->events >> event & slice->events >> other & 1 &&
+		    count_has_value(&slice->counts[event]))
 			return &slice->counts[event];
 	}
 	return own;

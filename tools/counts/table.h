@@ -63,6 +63,7 @@ struct count_table {
 	unsigned int nr_cpus;
 	struct count_part *by_core_type; /* hybrid machines only */
 	unsigned int nr_core_types;
+	char *cpu_model; /* as --cpu-model takes it, or NULL; freed with the table */
 	bool is_interval;
 	uint64_t time; /* an interval's end, in nanoseconds from the start */
 	uint64_t elapsed, user_time, system_time; /* nanoseconds; 0 if unknown */
@@ -88,6 +89,18 @@ static inline bool count_has_value(const struct count *count)
 {
 	return count->status <= COUNT_TOO_SHORT;
 }
+
+/* Whether nothing at all is known of it, as for a software event in a core type's part. */
+static inline bool count_is_absent(const struct count *count)
+{
+	return count->status == COUNT_NOT_COUNTED && !count->reason;
+}
+
+/* What a reader should know of @count beyond its status, or NULL. */
+const char *count_reason(const struct count *count);
+
+/* Whether @value is written as an integer: events and nanoseconds are, joules are not. */
+bool count_is_whole(const struct count_event *event, double value);
 
 /* Adds an independent part, such as another CPU's. Parts that lack the event add nothing. */
 void count_add(struct count *sum, const struct count *part);

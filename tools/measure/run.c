@@ -190,6 +190,8 @@ static int measure_and_stop(struct loop *loop)
 	int result = measure(loop);
 
 	session->end_time = session_now();
+	if (loop->hooks->stopping)
+		loop->hooks->stopping(loop->hooks->data);
 	session_stop(session);
 	result = result ?: drain(loop);
 	read_signals(loop);

@@ -60,6 +60,8 @@ struct session_hooks {
 	/* Every interval_ms, after a pass. Not for the remainder at the end. */
 	int (*interval)(void *data, struct error *error);
 	unsigned int interval_ms;
+	/* At the moment that the measurement ends, before the last pass. */
+	void (*stopping)(void *data);
 	/* Input on one of these also starts a pass; read it in drained(). */
 	const int *fds;
 	unsigned int nr_fds;

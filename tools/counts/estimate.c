@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sorts slice records into each event's turns, CPU by CPU. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "counts/estimate.h"
+#include "counts/turns.h"
+#include "util/alloc.h"
+
+/* The slices of one CPU that have the same events. */
+struct kind {
+	uint64_t events;
+	double last_end; /* of the latest one, on the CPU's clock */
+	struct turns *turns; /* for each bit of events, lowest first */
+};
+
+struct cpu_slices {
+	struct kind *kinds;
+	unsigned int nr_kinds;
+	double clock; /* the sum of this interval's durations */
+	uint32_t next_sequence;
+	bool lost;
+};
+
+struct estimator {
+	struct cpu_slices *cpus;
+	unsigned int nr_cpus;
+	unsigned int nr_events;
+	unsigned short random[3];
+};
+
+struct estimator *estimator_new(unsigned int nr_cpus, unsigned int nr_events)
+{
+	struct estimator *estimator = xcalloc(1, sizeof(*estimator));
+
+	estimator->cpus = xcalloc(nr_cpus, sizeof(*estimator->cpus));
+	estimator->nr_cpus = nr_cpus;
+	estimator->nr_events = nr_events;
+	/* The errors of repeated runs are added up, so they must not share their signs. */
+	arc4random_buf(estimator->random, sizeof(estimator->random));
+	return estimator;
+}
+
+void estimator_free(struct estimator *estimator)
+{
+	if (!estimator)
+		return;
+	for (unsigned int cpu = 0; cpu < estimator->nr_cpus; cpu++) {
+		for (unsigned int i = 0; i < estimator->cpus[cpu].nr_kinds; i++)
+			free(estimator->cpus[cpu].kinds[i].turns);
+		free(estimator->cpus[cpu].kinds);
+	}
+	free(estimator->cpus);
+	free(estimator);
+}
+
+static struct kind *find_kind(const struct cpu_slices *cpu, uint64_t events)
+{
+	for (unsigned int i = 0; i < cpu->nr_kinds; i++)
+		if (cpu->kinds[i].events == events)
+			return &cpu->kinds[i];
+	return NULL;
+}
+
+static struct kind *add_kind(struct cpu_slices *cpu, uint64_t events)
+{
+	struct kind *kind;
+
+	cpu->kinds = array_grow(cpu->kinds, cpu->nr_kinds, sizeof(*cpu->kinds));
+	kind = &cpu->kinds[cpu->nr_kinds++];
+	kind->events = events;
+	kind->turns = xcalloc(__builtin_popcountll(events), sizeof(*kind->turns));
+	return kind;
+}
+
+static void take_slice(struct estimator *estimator, struct cpu_slices *cpu,
+		       const struct pmustall_slice *slice)
+{
+	const uint64_t *counts = (const void *)((const char *)slice + slice->counts_offset);
+	unsigned int nr = __builtin_popcountll(slice->events), random;
+	struct kind *kind;
+
+	if (cpu->nr_kinds && slice->sequence != cpu->next_sequence)
+		cpu->lost = true;
+	cpu->next_sequence = slice->sequence + 1;
+	if (!slice->duration || !nr)
+		return;
+	kind = find_kind(cpu, slice->events) ?: add_kind(cpu, slice->events);
+	random = nrand48(estimator->random) >> 8;
+	for (unsigned int i = 0; i < nr; i++)
+		turns_add(&kind->turns[i], (double)counts[i], (double)slice->duration,
+			  cpu->clock - kind->last_end, random);
+	cpu->clock += (double)slice->duration;
+	kind->last_end = cpu->clock;
+}
+
+void estimator_take(struct estimator *estimator, const struct pmustall_record *record)
+{
+	if (record->cpu >= estimator->nr_cpus)
+		return;
+	if (record->type == PMUSTALL_RECORD_SLICE)
+		take_slice(estimator, &estimator->cpus[record->cpu], (const void *)record);
+	else if (record->type == PMUSTALL_RECORD_LOST)
+		estimator->cpus[record->cpu].lost = true;
+}
+
+void estimator_restart(struct estimator *estimator)
+{
+	for (unsigned int i = 0; i < estimator->nr_cpus; i++) {
+		struct cpu_slices *cpu = &estimator->cpus[i];
+
+		for (struct kind *kind = cpu->kinds; kind < cpu->kinds + cpu->nr_kinds; kind++) {
+			kind->last_end = 0;
+			for (int n = 0; n < __builtin_popcountll(kind->events); n++)
+				memset(&kind->turns[n].sums, 0, sizeof(kind->turns[n].sums));
+		}
+		cpu->clock = 0;
+		cpu->lost = false;
+	}
+}
+
+/* Sums up @event's turns in slices of exactly the events @only, or for 0 in any. */
+static bool collect(const struct estimator *estimator, const bool *cpus, unsigned int event,
+		    uint64_t only, struct turn_sums *sums)
+{
+	const uint64_t bit = 1ULL << event;
+	bool lost = false;
+
+	for (unsigned int i = 0; i < estimator->nr_cpus; i++) {
+		const struct cpu_slices *cpu = &estimator->cpus[i];
+
+		if (!cpus[i])
+			continue;
+		lost |= cpu->lost;
+		for (unsigned int k = 0; k < cpu->nr_kinds; k++) {
+			const struct kind *kind = &cpu->kinds[k];
+
+			if (kind->events & bit && (!only || kind->events == only))
+				turns_collect(&kind->turns[__builtin_popcountll(kind->events &
+										(bit - 1))],
+					      cpu->clock - kind->last_end, sums);
+		}
+	}
+	return !lost;
+}
+
+struct count estimator_count(const struct estimator *estimator, const bool *cpus,
+			     unsigned int event, const struct pmustall_count *total)
+{
+	double running = (double)total->running, enabled = (double)total->enabled;
+	struct count count = count_scaled((double)total->count * enabled / running, 0);
+	struct turn_sums sums = { 0 };
+	bool complete = collect(estimator, cpus, event, 0, &sums);
+
+	if (total->running >= total->enabled)
+		return count_exact((double)total->count);
+	/* A ring that is still full has not told of its loss yet, but the time is missing. */
+	if (!complete || (sums.turns > 2 && sums.counted_time < 0.75 * running))
+		count.reason = "slices were lost, so there is no interval; give a larger -m";
+	else if (sums.turns <= 2)
+		count.status = COUNT_TOO_SHORT;
+	else
+		count = turns_estimate(&sums, (double)total->count, enabled - running);
+	count.running = running / enabled;
+	return count;
+}
+
+static void add_slice(const struct estimator *estimator, const bool *cpus,
+		      const struct pmustall_count *totals, uint64_t events, struct count_part *part)
+{
+	struct count *counts = xcalloc(estimator->nr_events, sizeof(*counts));
+
+	for (unsigned int event = 0; event < estimator->nr_events; event++) {
+		double enabled = (double)totals[event].enabled;
+		struct turn_sums sums = { 0 };
+
+		counts[event] = count_missing(COUNT_NOT_COUNTED, NULL);
+		if (!collect(estimator, cpus, event, events, &sums) || !sums.turns)
+			continue;
+		counts[event] =
+			turns_estimate(&sums, sums.counted, fmax(enabled - sums.counted_time, 0));
+		counts[event].running = fmin(sums.counted_time / enabled, 1);
+	}
+	part->slices = array_grow(part->slices, part->nr_slices, sizeof(*part->slices));
+	part->slices[part->nr_slices++] = (struct count_slice){ events, counts };
+}
+
+void estimator_add_slices(const struct estimator *estimator, const bool *cpus,
+			  const struct pmustall_count *totals, struct count_part *part)
+{
+	const struct cpu_slices *fullest = NULL;
+
+	for (unsigned int i = 0; i < estimator->nr_cpus; i++)
+		if (cpus[i] && (!fullest || estimator->cpus[i].nr_kinds > fullest->nr_kinds))
+			fullest = &estimator->cpus[i];
+	for (unsigned int i = 0; i < estimator->nr_cpus; i++)
+		for (unsigned int k = 0; cpus[i] && k < estimator->cpus[i].nr_kinds; k++)
+			if (!find_kind(fullest, estimator->cpus[i].kinds[k].events))
+				return;
+	for (unsigned int k = 0; fullest && k < fullest->nr_kinds; k++)
+		add_slice(estimator, cpus, totals, fullest->kinds[k].events, part);
+}

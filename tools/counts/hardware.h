@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns the module's totals into counts, each with the status that it has earned. */
+#ifndef COUNTS_HARDWARE_H
+#define COUNTS_HARDWARE_H
+
+#include "counts/estimate.h"
+#include "events/model.h"
+#include "measure/session.h"
+
+/* The module's events are a part of the table's. */
+struct hardware_counts {
+	const struct session *session;
+	const struct cpu_model *model; /* or NULL */
+	unsigned int rows[PMUSTALL_MAX_EVENTS]; /* of the table, for each of the module's events */
+	struct estimator *estimator;
+	struct pmustall_count *reported; /* totals at the last read, CPU after CPU */
+};
+
+/* Sets up the rest, once the session is configured and the first three are filled in. */
+void hardware_init(struct hardware_counts *hardware);
+void hardware_free(struct hardware_counts *hardware);
+
+/* Puts what was counted since the last call into @table and its parts. Returns 0 or -1. */
+int hardware_read(struct hardware_counts *hardware, struct count_table *table, struct error *error);
+
+#endif

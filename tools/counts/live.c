@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A counting run: which events go to the module, and a table for each interval. */
+#include <stdlib.h>
+
+#include "counts/hardware.h"
+#include "counts/live.h"
+#include "counts/software.h"
+#include "util/alloc.h"
+
+/* A second or so of slices, at their shortest. */
+#define RING_BYTES (256U << 10)
+
+struct run {
+	struct session *session;
+	const struct live_request *request;
+	struct live_event *events; /* the request's, as the machine's refusals have changed them */
+	struct pmustall_event module_events[PMUSTALL_MAX_EVENTS];
+	const char *names[PMUSTALL_MAX_EVENTS];
+	struct hardware_counts hardware;
+	struct software_counts *software;
+	uint64_t reported_until; /* from the start */
+	bool consumer_done;
+};
+
+struct live_event live_event_from(const struct event *event)
+{
+	static const enum software_event software[] = {
+		[EVENT_TASK_CLOCK] = SOFTWARE_TASK_CLOCK,
+		[EVENT_CONTEXT_SWITCHES] = SOFTWARE_CONTEXT_SWITCHES,
+		[EVENT_CPU_MIGRATIONS] = SOFTWARE_CPU_MIGRATIONS,
+		[EVENT_PAGE_FAULTS] = SOFTWARE_PAGE_FAULTS,
+		[EVENT_MINOR_FAULTS] = SOFTWARE_MINOR_FAULTS,
+		[EVENT_MAJOR_FAULTS] = SOFTWARE_MAJOR_FAULTS,
+	};
+	struct live_event live = {
+		.name = event->name,
+		.event = event->request,
+		.software = software[event->kind],
+		.unsupported = event->kind == EVENT_UNSUPPORTED,
+	};
+
+	if (event->kind == EVENT_MEASURED && event->request.source == PMUSTALL_SOURCE_CLOCK)
+		live.software = SOFTWARE_CPU_CLOCK;
+	live.event.period = 0;
+	live.event.frequency = 0;
+	return live;
+}
+
+static uint32_t ring_bytes(const struct pmustall_info *info)
+{
+	uint32_t bytes = RING_BYTES;
+
+	while ((uint64_t)bytes * info->nr_cpus > info->max_total_ring_bytes / 4)
+		bytes /= 2;
+	return bytes;
+}
+
+static int configure(struct run *run, struct error *error)
+{
+	const struct pmustall_info *info = &run->session->info;
+	struct session_request request = {
+		.events = run->module_events,
+		.names = run->names,
+		.ring_bytes = ring_bytes(info),
+	};
+
+	for (unsigned int row = 0; row < run->request->nr_events; row++) {
+		const struct live_event *event = &run->events[row];
+
+		if (!event->software && !(info->features & PMUSTALL_FEATURE_COUNTERS))
+			return error_set(
+				error,
+				"this machine has no performance counters, as is usual in a VM; enable its virtual PMU ('pmustall-read doctor' says how). 'record' and 'stat -e task-clock,page-faults' work without");
+		if (event->software || event->unsupported)
+			continue;
+		if (request.nr_events == PMUSTALL_MAX_EVENTS)
+			return error_set(
+				error,
+				"a measurement takes up to %d hardware events; split the list",
+				PMUSTALL_MAX_EVENTS);
+		run->hardware.rows[request.nr_events] = row;
+		run->names[request.nr_events] = event->name;
+		run->module_events[request.nr_events++] = event->event;
+	}
+	return session_configure(run->session, &request, error);
+}
+
+static void break_up_group(struct run *run, uint32_t group)
+{
+	for (unsigned int row = 0; row < run->request->nr_events; row++)
+		if (run->events[row].event.group == group)
+			run->events[row].event.group = 0;
+}
+
+/* Asks for less, if the refusal was of something that we can do without. */
+static bool give_way(struct run *run)
+{
+	struct pmustall_refusal *refusal = &run->session->config.refusal;
+	enum pmustall_reason reason = refusal->reason;
+	struct live_event *event;
+
+	refusal->reason = PMUSTALL_REASON_NONE;
+	if (!reason || (unsigned int)refusal->event >= run->session->config.nr_events)
+		return false;
+	event = &run->events[run->hardware.rows[refusal->event]];
+	if (event->loose && event->event.group) {
+		break_up_group(run, event->event.group);
+		return true;
+	}
+	event->unsupported =
+		event->optional &&
+		(reason == PMUSTALL_REASON_EVENT_ABSENT || reason == PMUSTALL_REASON_NO_COUNTER ||
+		 reason == PMUSTALL_REASON_ENCODING || reason == PMUSTALL_REASON_COUNTER_DEAD);
+	return event->unsupported;
+}
+
+static struct count_table *new_table(const struct run *run)
+{
+	const struct session *session = run->session;
+	struct count_table *table = count_table_new();
+
+	for (unsigned int row = 0; row < run->request->nr_events; row++) {
+		const struct live_event *event = &run->events[row];
+		bool is_time = event->software == SOFTWARE_TASK_CLOCK ||
+			       event->software == SOFTWARE_CPU_CLOCK;
+
+		count_table_add_event(table, event->name, is_time ? "ns" : NULL,
+				      event->event.group);
+		if (event->unsupported)
+			table->total.counts[row] =
+				count_missing(COUNT_UNSUPPORTED,
+					      "this CPU has no such event, or no counter for it");
+	}
+	if (run->request->model)
+		table->cpu_model = xstrdup(run->request->model->name);
+	table->is_interval = run->request->interval_ms;
+	table->time = (session->end_time ?: session_now()) - session->start_time;
+	table->elapsed = table->time - run->reported_until;
+	if (!table->is_interval) {
+		table->user_time = session->user_time;
+		table->system_time = session->system_time;
+	}
+	return table;
+}
+
+static int report(void *data, struct error *error)
+{
+	struct run *run = data;
+	struct count_table *table = new_table(run);
+	int result = hardware_read(&run->hardware, table, error);
+
+	run->reported_until = table->time;
+	if (!result) {
+		software_read(run->software, table);
+		run->consumer_done = run->request->consume(table, run->request->data);
+	}
+	count_table_free(table);
+	return run->consumer_done ? -1 : result;
+}
+
+static int take_record(void *data, const struct pmustall_record *record, struct error *error)
+{
+	struct run *run = data;
+
+	estimator_take(run->hardware.estimator, record);
+	return 0;
+}
+
+static void stop_software(void *data)
+{
+	struct run *run = data;
+
+	software_stop(run->software);
+}
+
+static int measure(struct run *run, struct error *error)
+{
+	const struct session_hooks hooks = {
+		.data = run,
+		.record = take_record,
+		.interval = report,
+		.interval_ms = run->request->interval_ms,
+		.stopping = stop_software,
+	};
+
+	while (configure(run, error) || session_start(run->session, error))
+		if (!give_way(run))
+			return -1;
+	if (run->request->ready && run->request->ready(run->request->data, error))
+		return -1;
+	hardware_init(&run->hardware);
+	run->software = software_open(run->session, run->request);
+	return session_run(run->session, &hooks, error) ?: report(run, error);
+}
+
+int counts_measure(struct session *session, const struct live_request *request, struct error *error)
+{
+	struct run run = {
+		.session = session,
+		.request = request,
+		.events = xcalloc(request->nr_events, sizeof(*run.events)),
+		.hardware = { .session = session, .model = request->model },
+	};
+	int result;
+
+	for (unsigned int row = 0; row < request->nr_events; row++)
+		run.events[row] = request->events[row];
+	result = measure(&run, error);
+	software_close(run.software);
+	hardware_free(&run.hardware);
+	free(run.events);
+	return run.consumer_done ? 0 : result;
+}

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Ratios of counts, and the reasons why there may be none. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "counts/metric.h"
+#include "util/alloc.h"
+
+struct ratio {
+	const char *numerator;
+	const char *denominator; /* NULL for the elapsed time */
+	const char *name;
+	const char *unit;
+};
+
+static const struct ratio ratios[] = {
+	{ "task-clock", NULL, "cpus_utilized", "CPUs utilized" },
+	{ "cycles", "task-clock", "ghz", "GHz" },
+	{ "instructions", "cycles", "ipc", "instructions per cycle" },
+	{ "branch-misses", "branches", "miss_rate", "% of branches" },
+	{ "cache-misses", "cache-references", "miss_rate", "% of cache references" },
+	{ "L1-dcache-load-misses", "L1-dcache-loads", "miss_rate", "% of L1 data loads" },
+	{ "L1-icache-load-misses", "L1-icache-loads", "miss_rate", "% of L1 instruction loads" },
+	{ "LLC-load-misses", "LLC-loads", "miss_rate", "% of last-level loads" },
+	{ "LLC-store-misses", "LLC-stores", "miss_rate", "% of last-level stores" },
+	{ "dTLB-load-misses", "dTLB-loads", "miss_rate", "% of data TLB loads" },
+	{ "dTLB-store-misses", "dTLB-stores", "miss_rate", "% of data TLB stores" },
+	{ "stalled-cycles-frontend", "cycles", "stall_rate", "% of cycles" },
+	{ "stalled-cycles-backend", "cycles", "stall_rate", "% of cycles" },
+};
+
+static const char *const aliases[][2] = {
+	{ "cpu-cycles", "cycles" },
+	{ "cpu_clk_unhalted.thread", "cycles" },
+	{ "inst_retired.any", "instructions" },
+	{ "branch-instructions", "branches" },
+	{ "cpu-clock", "task-clock" },
+};
+
+struct meaning meaning_of_event(const struct event *event)
+{
+	const struct pmustall_event *request = &event->request;
+	bool is_time = event->kind == EVENT_TASK_CLOCK || request->source == PMUSTALL_SOURCE_CLOCK;
+	unsigned int modes = request->flags &
+			     (PMUSTALL_EVENT_EXCLUDE_USER | PMUSTALL_EVENT_EXCLUDE_KERNEL);
+	struct meaning meaning = { 0 };
+
+	snprintf(meaning.generic, sizeof(meaning.generic), "%s",
+		 is_time	? "task-clock" :
+		 event->generic ?:
+				  "");
+	/* "cpu_core/cycles/" is not "cycles", whichever types have an encoding for either. */
+	snprintf(meaning.scope, sizeof(meaning.scope), "%u %x", modes,
+		 strchr(event->name, '/') ? request->core_types : 0);
+	return meaning;
+}
+
+struct meaning meaning_of_name(const char *name)
+{
+	const char *slash = strchr(name, '/'), *event = slash ? slash + 1 : name;
+	int length = (int)strcspn(event, slash ? "/" : ":");
+	int pmu_length = slash && strncmp(name, "cpu/", 4) != 0 ? (int)(slash - name) : 0;
+	const char *colon = slash ? memchr(event, ':', length) : NULL;
+	const char *modifiers = event + length + strspn(event + length, "/:");
+	struct meaning meaning;
+
+	/* perf has also written "cpu_core/cycles:u/". */
+	if (colon) {
+		modifiers = colon + 1;
+		length = (int)(colon - event);
+	}
+	snprintf(meaning.generic, sizeof(meaning.generic), "%.*s", length, event);
+	snprintf(meaning.scope, sizeof(meaning.scope), "%.*s %.*s", pmu_length, name,
+		 (int)strcspn(modifiers, "/"), modifiers);
+	for (unsigned int i = 0; i < ARRAY_SIZE(aliases); i++)
+		if (!strcasecmp(meaning.generic, aliases[i][0]))
+			snprintf(meaning.generic, sizeof(meaning.generic), "%s", aliases[i][1]);
+	return meaning;
+}
+
+static const struct ratio *ratio_of(const struct meaning *numerator)
+{
+	for (unsigned int i = 0; i < ARRAY_SIZE(ratios); i++)
+		if (!strcasecmp(numerator->generic, ratios[i].numerator))
+			return &ratios[i];
+	return NULL;
+}
+
+bool meanings_make_ratio(const struct meaning *a, const struct meaning *b)
+{
+	const struct ratio *ratio = ratio_of(a);
+
+	return ratio && ratio->denominator && !strcasecmp(b->generic, ratio->denominator) &&
+	       !strcmp(a->scope, b->scope);
+}
+
+/* One from the numerator's group if there is one; -1 if there is none at all. */
+static int find_denominator(const struct count_table *table, const struct meaning *meanings,
+			    unsigned int event)
+{
+	int found = -1;
+
+	for (unsigned int i = 0; i < table->nr_events; i++) {
+		if (!meanings_make_ratio(&meanings[event], &meanings[i]))
+			continue;
+		if (table->events[i].group == table->events[event].group)
+			return (int)i;
+		if (found < 0)
+			found = (int)i;
+	}
+	return found;
+}
+
+/* A saved file has no slices to tell by. */
+static bool took_different_turns(const struct count_part *part, unsigned int a, unsigned int b)
+{
+	if (part->counts[a].status == COUNT_EXACT || part->counts[b].status == COUNT_EXACT ||
+	    a >= 64 || b >= 64)
+		return false;
+	for (unsigned int i = 0; i < part->nr_slices; i++)
+		if (!part->slices[i].events ||
+		    part->slices[i].events >> a & part->slices[i].events >> b & 1)
+			return false;
+	return part->nr_slices;
+}
+
+static double divide(const double *values, void *scale)
+{
+	return *(double *)scale * values[0] / values[1];
+}
+
+static void compute(struct metric *metric, const struct count *numerator,
+		    const struct count *denominator)
+{
+	const struct count *inputs[] = { numerator, denominator };
+	bool is_share = *metric->unit == '%';
+	double scale = is_share ? 100 : 1;
+
+	if (!count_has_value(numerator) || !count_has_value(denominator)) {
+		metric->reason = "a count that it needs has no value";
+	} else if (denominator->value == 0) {
+		metric->reason = "the denominator is 0";
+	} else if (is_share && numerator->value > denominator->value) {
+		metric->reason =
+			"it would exceed 100%, so the two events do not count the same things";
+	} else {
+		metric->ratio = count_formula(inputs, 2, divide, &scale);
+		if (metric->ratio.low < 0)
+			metric->ratio.low = 0;
+	}
+}
+
+struct metric metric_beside(const struct count_table *table, const struct count_part *part,
+			    const struct meaning *meanings, unsigned int event)
+{
+	const struct ratio *ratio = ratio_of(&meanings[event]);
+	struct metric metric = { .ratio = { NAN, NAN, NAN } };
+	struct count elapsed = count_exact((double)table->elapsed);
+	int other = ratio && ratio->denominator ? find_denominator(table, meanings, event) : -1;
+
+	if (!ratio || (ratio->denominator ? other < 0 : !table->elapsed))
+		return metric;
+	/* Time is not kept by core type, nor by CPU unless asked for. */
+	if (other >= 0 && part != &table->total && count_is_absent(&part->counts[other]))
+		return metric;
+	metric.name = ratio->name;
+	metric.unit = ratio->unit;
+	if (other < 0)
+		compute(&metric, &part->counts[event], &elapsed);
+	else if (took_different_turns(part, event, other))
+		metric.reason = "its two events took different turns; group them as {a,b}";
+	else
+		compute(&metric, count_beside(part, event, other),
+			count_beside(part, other, event));
+	return metric;
+}

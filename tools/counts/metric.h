@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The ratios that stand beside counts: instructions per cycle, miss rates, clock rate. */
+#ifndef COUNTS_METRIC_H
+#define COUNTS_METRIC_H
+
+#include "counts/table.h"
+#include "events/events.h"
+
+/* What an event counts, and where. Only events of one scope are set against each other. */
+struct meaning {
+	char generic[40];
+	char scope[40];
+};
+
+struct meaning meaning_of_event(const struct event *event);
+
+/* For a name in a saved file: "cycles:u", "cpu_core/branch-instructions/". */
+struct meaning meaning_of_name(const char *name);
+
+/* Whether the ratio of @a to @b is one that is shown, so that they should share their slices. */
+bool meanings_make_ratio(const struct meaning *a, const struct meaning *b);
+
+struct metric {
+	const char *name; /* "ipc"; NULL if the event has no metric */
+	const char *unit; /* "instructions per cycle"; begins with % for a percentage */
+	struct bounded ratio;
+	const char *reason; /* why the ratio is NAN */
+};
+
+/* The metric beside @event in @part of @table. @meanings has one for each event. */
+struct metric metric_beside(const struct count_table *table, const struct count_part *part,
+			    const struct meaning *meanings, unsigned int event);
+
+#endif

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Welford's running mean and variance, over every count of a table. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "counts/repeat.h"
+#include "counts/student.h"
+#include "util/alloc.h"
+
+/* Multiplexing errors are independent from run to run, so they shrink in the mean. */
+static void blend(struct count *mean, const struct count *count, unsigned int runs)
+{
+	double new = 1.0 / runs, old = 1 - new;
+	double value = mean->value + (count->value - mean->value) * new;
+
+	if (count->status > mean->status || !mean->reason)
+		mean->reason = count->reason;
+	if (count->status > mean->status)
+		mean->status = count->status;
+	mean->low =
+		value - hypot(old * (mean->value - mean->low), new *(count->value - count->low));
+	mean->high =
+		value + hypot(old * (mean->high - mean->value), new *(count->high - count->value));
+	mean->value = value;
+	mean->running += (count->running - mean->running) * new;
+	for (unsigned int r = 0; r < COUNT_REPLICATES; r++)
+		mean->errors[r] = (float)(old * mean->errors[r] + new * count->errors[r]);
+}
+
+static void add_count(struct count *mean, double *squares, const struct count *count,
+		      unsigned int runs)
+{
+	double before = mean->value, half_width;
+
+	if (runs == 1) {
+		*mean = *count;
+		*squares = 0;
+		return;
+	}
+	blend(mean, count, runs);
+	*squares += (count->value - before) * (count->value - mean->value);
+	half_width = student_t95(runs - 1) * sqrt(*squares / (runs - 1) / runs);
+	mean->mean_low = half_width > mean->value ? 0 : mean->value - half_width;
+	mean->mean_high = mean->value + half_width;
+}
+
+static void copy_slices(struct count_part *mean, const struct count_part *part,
+			unsigned int nr_events)
+{
+	mean->nr_slices = part->nr_slices;
+	mean->slices = xcalloc(part->nr_slices + 1, sizeof(*mean->slices));
+	for (unsigned int i = 0; i < part->nr_slices; i++) {
+		mean->slices[i].events = part->slices[i].events;
+		mean->slices[i].counts = xcalloc(nr_events, sizeof(*part->counts));
+		memcpy(mean->slices[i].counts, part->slices[i].counts,
+		       nr_events * sizeof(*part->counts));
+	}
+}
+
+static void blend_slice(struct count_slice *mean, const struct count_part *part,
+			const struct count_table *table)
+{
+	for (unsigned int i = 0; i < part->nr_slices; i++) {
+		if (part->slices[i].events != mean->events)
+			continue;
+		for (unsigned int event = 0; event < table->nr_events; event++)
+			blend(&mean->counts[event], &part->slices[i].counts[event], table->runs);
+		return;
+	}
+	mean->events = 0;
+}
+
+static void add_part(const struct count_table *table, struct count_part *mean,
+		     struct count_part *squares, const struct count_part *part)
+{
+	for (unsigned int i = 0; i < table->nr_events; i++)
+		add_count(&mean->counts[i], &squares->counts[i].value, &part->counts[i],
+			  table->runs);
+	if (table->runs == 1)
+		copy_slices(mean, part, table->nr_events);
+	for (unsigned int i = 0; table->runs > 1 && i < mean->nr_slices; i++)
+		blend_slice(&mean->slices[i], part, table);
+}
+
+static struct count_table *table_like(const struct count_table *run)
+{
+	struct count_table *table = count_table_new();
+
+	for (unsigned int i = 0; i < run->nr_events; i++)
+		count_table_add_event(table, run->events[i].name, run->events[i].unit,
+				      run->events[i].group);
+	if (run->cpu_model)
+		table->cpu_model = xstrdup(run->cpu_model);
+	return table;
+}
+
+static void blend_time(uint64_t *mean, uint64_t time, unsigned int runs)
+{
+	*mean = (*mean * (runs - 1) + time) / runs;
+}
+
+void repeats_add(struct repeats *repeats, const struct count_table *run)
+{
+	struct count_table *mean = repeats->mean ?: table_like(run);
+	struct count_table *squares = repeats->squares ?: table_like(run);
+
+	*repeats = (struct repeats){ mean, squares };
+	mean->runs++;
+	blend_time(&mean->elapsed, run->elapsed, mean->runs);
+	blend_time(&mean->user_time, run->user_time, mean->runs);
+	blend_time(&mean->system_time, run->system_time, mean->runs);
+	add_part(mean, &mean->total, &squares->total, &run->total);
+	for (const struct count_part *part = run->by_cpu; part < run->by_cpu + run->nr_cpus; part++)
+		add_part(mean, count_table_cpu(mean, part->cpu),
+			 count_table_cpu(squares, part->cpu), part);
+	for (unsigned int i = 0; i < run->nr_core_types; i++) {
+		const struct count_part *part = &run->by_core_type[i];
+
+		add_part(mean, count_table_core_type(mean, part->core_type),
+			 count_table_core_type(squares, part->core_type), part);
+	}
+}
+
+void repeats_free(struct repeats *repeats)
+{
+	count_table_free(repeats->mean);
+	count_table_free(repeats->squares);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The statistics of one event's turns on a counter, and of the gaps between them. */
+#ifndef COUNTS_TURNS_H
+#define COUNTS_TURNS_H
+
+#include "counts/table.h"
+
+/* Sums that can be added up over CPUs. Times are nanoseconds. */
+struct turn_sums {
+	double turns;
+	double counted, counted_time;
+	double filled, filled_time; /* the estimate for the gaps */
+	double squares; /* weighted squares of the change in rate from one turn to the next */
+	double fourths; /* the squares of those */
+	double step_squares; /* the same changes, not weighted by their gaps */
+	double step_products; /* of each of those and the one before it */
+	float errors[COUNT_REPLICATES];
+};
+
+/* Starts zeroed. */
+struct turns {
+	struct turn_sums sums;
+	double last_count, last_duration; /* of the latest turn */
+	double last_step;
+};
+
+/*
+ * Adds a turn that came @gap after the one before. Events of one slice must get the same
+ * @random, which is how their errors stay correlated.
+ */
+void turns_add(struct turns *turns, double count, double duration, double gap, unsigned int random);
+
+/* Adds the sums of @turns to @sums, with the @gap that has passed since the latest turn. */
+void turns_collect(const struct turns *turns, double gap, struct turn_sums *sums);
+
+/* The whole count, of which @counted was seen, and @unseen_time was spent off the counter. */
+struct count turns_estimate(const struct turn_sums *sums, double counted, double unseen_time);
+
+#endif
