@@ -26,7 +26,7 @@ WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -W
 DEFINES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPMUSTALL_VERSION='"$(VERSION)"'
 INCLUDES := -I$(TOP)/uapi -I$(TOP)/tools -I$(TOP)/tools/lib
 COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
-READER_LIBS := -ldw -lelf -ljson-c -lzstd -lpfm -lZydis -lcapstone -lm
+READER_LIBS := -ldw -lelf -ljson-c -lzstd -lpfm -lZydis -lcapstone -liberty -lm
 
 LIB_OBJS := $(patsubst %.c,$(OUT)/%.o,$(wildcard lib/*.c))
 READER_SOURCES := $(sort $(filter-out lib/% examples/%,$(wildcard */*.c */*/*.c)))
@@ -42,13 +42,16 @@ include $(wildcard */*.mk)
 say = @printf '  %-6s %s\n' $(1) $(patsubst $(OUT)/%,%,$@); mkdir -p $(@D)
 Q := $(if $(V),,@)
 
-$(OUT)/%.o: %.c
+$(OUT)/%.o: %.c | $(OUT)/dependencies-found
 	$(call say,CC)
 	$(Q)$(COMPILE) -c -o $@ $<
 
 $(OUT)/kmod/%.o: ../kmod/%.c
 	$(call say,CC)
 	$(Q)$(COMPILE) -c -o $@ $<
+
+$(OUT)/dependencies-found: $(TOP)/scripts/check-deps.sh
+	@$< $(CC) $(CPPFLAGS) && mkdir -p $(@D) && touch $@
 
 $(OUT)/cli/main.o: $(TOP)/VERSION
 $(LIB_OBJS): COMPILE += -fPIC

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-m := pmustall.o
+pmustall-y := $(addprefix kmod/, main.o device.o config.o measurement.o topology.o plan.o \
+	assign.o cpu.o rotate.o sample.o throttle.o counts.o self.o task.o idle.o probe.o buffer.o stream.o \
+	pmu/clock.o)
+pmustall-$(CONFIG_X86_64) += $(addprefix kmod/, arch/x86.o pmu/x86_nmi.o pmu/x86_reserve.o \
+	pmu/intel.o pmu/intel_caps.o pmu/intel_claim.o pmu/intel_events.o pmu/intel_lbr.o pmu/intel_metrics.o \
+	pmu/amd.o pmu/ibs.o)
+pmustall-$(CONFIG_ARM64)$(CONFIG_ARM) += \
+	$(patsubst $(src)/%.c,%.o,$(wildcard $(src)/kmod/arch/arm*.c $(src)/kmod/pmu/arm*.c))
+
+obj-$(CONFIG_KUNIT:y=m) += pmustall-kunit.o
+pmustall-kunit-y := $(patsubst $(src)/%.c,%.o,$(wildcard $(src)/kmod/tests/*.c))
+
+ccflags-y := -I$(src)/uapi -I$(src)/kmod -include $(src)/kmod/compat.h
+ccflags-y += -DPMUSTALL_VERSION='"$(shell cat $(src)/VERSION)"'
+
+# Stable kernels take interface changes too, so compat.h asks the headers, not the version.
+have = $(shell grep -qsw '$(2)' $(srctree)/$(1) && echo -DHAVE_$(2))
+compat-flags := $(call have,include/linux/hrtimer.h,hrtimer_setup) \
+	$(call have,include/linux/mm.h,vm_flags_mod) \
+	$(call have,include/linux/syscore_ops.h,register_syscore) \
+	$(call have,include/linux/timer.h,timer_delete_sync) \
+	$(call have,arch/x86/include/asm/msr.h,wrmsrq) \
+	$(call have,arch/x86/include/asm/cpuid/api.h,cpuid_count)
+ccflags-y += $(compat-flags)

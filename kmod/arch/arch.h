@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the core needs from the architecture apart from the counters. One file each. */
+#ifndef PMUSTALL_ARCH_H
+#define PMUSTALL_ARCH_H
+
+#include <linux/ptrace.h>
+
+#include "context.h"
+#include "pmu/pmu.h"
+
+/* The back end for the counters or IBS, or NULL if this machine has none. May sleep. */
+const struct pmustall_pmu *pmustall_arch_find_pmu(enum pmustall_source source);
+
+/* Whether user code on this CPU may read the counters itself. */
+bool pmustall_arch_user_can_read(void);
+
+/* Where the idle task was interrupted, given that it was not inside a known interrupt. */
+enum pmustall_idle_place pmustall_arch_idle_place(struct pt_regs *regs);
+
+/* PMUSTALL_SAMPLE_IRQS_OFF or PMUSTALL_SAMPLE_COMPAT, where they apply to @regs. */
+u32 pmustall_arch_sample_flags(struct pt_regs *regs);
+
+/* These store up to @max return addresses, and return how many. Safe in an NMI. */
+unsigned int pmustall_arch_kernel_frames(struct pt_regs *regs, u64 *frames, unsigned int max);
+unsigned int pmustall_arch_user_frames(struct pt_regs *regs, u64 *frames, unsigned int max);
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/* x86-64: choosing the back end, placing idle samples, and walking stacks. */
+#include <linux/uaccess.h>
+#include <asm/special_insns.h>
+#include <asm/unwind.h>
+
+#include "arch/arch.h"
+#include "arch/x86_sleep.h"
+#include "pmu/x86.h"
+
+/* The edges of an interrupt are shallow; deeper code shows in the preempt count. */
+#define MAX_EDGE_FRAMES 8
+
+const struct pmustall_pmu *pmustall_arch_find_pmu(enum pmustall_source source)
+{
+	if (!boot_cpu_has(X86_FEATURE_APIC))
+		return NULL;
+	if (source == PMUSTALL_SOURCE_IBS_OP)
+		return pmustall_ibs_detect();
+	switch (boot_cpu_data.x86_vendor) {
+	case X86_VENDOR_INTEL:
+		return pmustall_intel_detect();
+	case X86_VENDOR_AMD:
+	case X86_VENDOR_HYGON:
+		return pmustall_amd_detect();
+	default:
+		return NULL;
+	}
+}
+
+bool pmustall_arch_user_can_read(void)
+{
+	return __read_cr4() & X86_CR4_PCE;
+}
+
+/* An interrupt leaves the registers of the code that it interrupted on the stack. */
+static bool is_below_interrupt(struct pt_regs *regs)
+{
+	struct unwind_state state;
+	bool partial;
+
+	unwind_start(&state, current, regs, NULL);
+	for (int i = 0; i < MAX_EDGE_FRAMES && unwind_next_frame(&state); i++)
+		if (unwind_get_entry_regs(&state, &partial))
+			return true;
+	return false;
+}
+
+enum pmustall_idle_place pmustall_arch_idle_place(struct pt_regs *regs)
+{
+	enum pmustall_idle_place place = PMUSTALL_IDLE_ELSEWHERE;
+	u8 code[2 * SLEEP_BYTES];
+
+	if (!copy_from_kernel_nofault(code, (void *)regs->ip - SLEEP_BYTES, sizeof(code)))
+		place = place_in_code(code + SLEEP_BYTES);
+	if (place == PMUSTALL_IDLE_ELSEWHERE && is_below_interrupt(regs))
+		return PMUSTALL_IDLE_INTERRUPT_EDGE;
+	return place;
+}
+
+u32 pmustall_arch_sample_flags(struct pt_regs *regs)
+{
+	if (user_mode(regs))
+		return user_64bit_mode(regs) ? 0 : PMUSTALL_SAMPLE_COMPAT;
+	return regs->flags & X86_EFLAGS_IF ? 0 : PMUSTALL_SAMPLE_IRQS_OFF;
+}
+
+unsigned int pmustall_arch_kernel_frames(struct pt_regs *regs, u64 *frames, unsigned int max)
+{
+	struct unwind_state state;
+	unsigned int nr = 0;
+
+	unwind_start(&state, current, regs, NULL);
+	while (nr < max && !unwind_done(&state)) {
+		unsigned long address = unwind_get_return_address(&state);
+
+		if (!address)
+			break;
+		/* The ORC unwinder begins with the instruction pointer itself; others do not. */
+		if (nr || address != regs->ip)
+			frames[nr++] = address;
+		unwind_next_frame(&state);
+	}
+	return nr;
+}
+
+/* A frame is the caller's frame pointer and then the return address. */
+static __always_inline bool read_frame(unsigned long *fp, unsigned long *address, bool wide)
+{
+	u64 __user *wide_frame = (u64 __user *)*fp;
+	u32 __user *narrow_frame = (u32 __user *)*fp;
+
+	if (!user_access_begin(wide_frame, wide ? 2 * sizeof(u64) : 2 * sizeof(u32)))
+		return false;
+	if (wide) {
+		unsafe_get_user(*address, wide_frame + 1, fault);
+		unsafe_get_user(*fp, wide_frame, fault);
+	} else {
+		unsafe_get_user(*address, narrow_frame + 1, fault);
+		unsafe_get_user(*fp, narrow_frame, fault);
+	}
+	user_access_end();
+	return true;
+fault:
+	user_access_end();
+	return false;
+}
+
+unsigned int pmustall_arch_user_frames(struct pt_regs *regs, u64 *frames, unsigned int max)
+{
+	bool wide = user_64bit_mode(regs);
+	unsigned long fp = wide ? regs->bp : (u32)regs->bp;
+	unsigned long floor = regs->sp;
+	unsigned int nr = 0;
+	unsigned long address;
+
+	/*
+	 * Only this call can tell whether the page tables are the task's, which they are not
+	 * in the middle of a context switch. Once it has, plain loads are safe, and cheaper.
+	 */
+	if (fp < floor || copy_from_user_nmi(&address, (void __user *)fp, sizeof(address)))
+		return 0;
+	pagefault_disable();
+	/* Frames climb the stack: anything else is not a frame pointer, and might loop. */
+	while (nr < max && fp >= floor) {
+		floor = fp + 1;
+		if (!read_frame(&fp, &address, wide) || !address)
+			break;
+		frames[nr++] = address;
+	}
+	pagefault_enable();
+	return nr;
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The only place that knows about kernel versions. Kbuild includes it in every
+ * file and defines HAVE_name for each name that it finds in the kernel's headers.
+ */
+#ifndef PMUSTALL_COMPAT_H
+#define PMUSTALL_COMPAT_H
+
+#define pr_fmt(format) KBUILD_MODNAME ": " format
+
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
+#include <linux/syscore_ops.h>
+#include <linux/timer.h>
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error "pmustall needs Linux 6.1 or later"
+#endif
+
+#if !defined(CONFIG_PERF_EVENTS) || !defined(CONFIG_TRACEPOINTS)
+#error "pmustall needs a kernel with CONFIG_PERF_EVENTS and CONFIG_TRACEPOINTS"
+#endif
+
+#ifndef HAVE_hrtimer_setup
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+#ifndef HAVE_vm_flags_mod
+static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_flags_t clear)
+{
+	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+}
+#endif
+
+#ifndef HAVE_timer_delete_sync
+#define timer_delete_sync del_timer_sync
+#endif
+
+/* Newer kernels pass the callbacks a pointer, and register an object that holds the table. */
+#ifdef HAVE_register_syscore
+#define SYSCORE_PARAMETERS void *unused
+#define DEFINE_SYSCORE(name, ...)                                     \
+	static const struct syscore_ops name##_ops = { __VA_ARGS__ }; \
+	static struct syscore name = { .ops = &name##_ops }
+#else
+#define SYSCORE_PARAMETERS void
+#define DEFINE_SYSCORE(name, ...) static struct syscore_ops name = { __VA_ARGS__ }
+#define register_syscore register_syscore_ops
+#define unregister_syscore unregister_syscore_ops
+#endif
+
+/* A probe's type must be the tracepoint's, which gained an argument. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 16, 0)
+#define EXIT_PROBE_PARAMETERS struct task_struct *task, bool group_dead
+#else
+#define EXIT_PROBE_PARAMETERS struct task_struct *task
+#endif
+
+#ifdef CONFIG_X86
+#include <asm/msr.h>
+#ifdef HAVE_cpuid_count
+#include <asm/cpuid/api.h>
+#endif
+#ifndef HAVE_wrmsrq
+#define native_wrmsrq native_wrmsrl
+#define rdmsrq_safe rdmsrl_safe
+#define wrmsrq_safe wrmsrl_safe
+#endif
+#endif
+
+#endif

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "idle.h"
+#include "measurement.h"
+#include "rotate.h"
+#include "sample.h"
+
+DEFINE_PER_CPU(struct pmustall_cpu *, pmustall_live_cpu);
+
+void *pmustall_reserve(struct pmustall_cpu *cpu, u16 type, u16 size, u64 time)
+{
+	return ring_reserve(&cpu->buffer.ring,
+			    (struct pmustall_record){ type, size, cpu->id, time });
+}
+
+void pmustall_notice(struct pmustall_cpu *cpu, enum pmustall_notice_kind kind, u64 value)
+{
+	struct pmustall_notice *notice =
+		pmustall_reserve(cpu, PMUSTALL_RECORD_NOTICE, sizeof(*notice), pmustall_now());
+
+	if (!notice)
+		return;
+	notice->kind = kind;
+	notice->tid = task_pid_nr_ns(current, cpu->m->pid_ns);
+	notice->value = value;
+	pmustall_commit(cpu, sizeof(*notice));
+}
+
+static void set_started(struct pmustall_cpu *cpu, bool started)
+{
+	if (cpu->started == started)
+		return;
+	cpu->started = started;
+	if (started)
+		cpu->pmu->start(cpu);
+	else
+		cpu->pmu->stop(cpu);
+}
+
+void pmustall_cpu_catch_up(struct pmustall_cpu *cpu)
+{
+	bool started = cpu->started;
+
+	do {
+		pmustall_cpu_enter(cpu);
+		set_started(cpu, false);
+		cpu->site = cpu->missed_site;
+		barrier();
+		WRITE_ONCE(cpu->missed, false);
+		cpu->pmu->collect(cpu, 1);
+		set_started(cpu, started);
+		barrier();
+		WRITE_ONCE(cpu->busy, false);
+	} while (READ_ONCE(cpu->missed));
+}
+
+/* Returns whether a counter has overflowed. */
+static __always_inline bool fold_all(struct pmustall_cpu *cpu)
+{
+	bool wrapped = false;
+
+	if (cpu->pmu->latch)
+		cpu->pmu->latch(cpu);
+	for (unsigned int i = 0; i < cpu->nr_loaded; i++)
+		wrapped |= slot_has_wrapped(cpu->loaded[i], pmustall_fold(cpu, cpu->loaded[i]));
+	return wrapped;
+}
+
+void pmustall_cpu_halt(struct pmustall_cpu *cpu)
+{
+	set_started(cpu, false);
+	if (!fold_all(cpu))
+		return;
+	/* The interrupt may be in flight, and would come to another task or another slice. */
+	if (READ_ONCE(cpu->missed))
+		cpu->site = cpu->missed_site;
+	else
+		pmustall_locate_without_interrupt(&cpu->site, _RET_IP_);
+	cpu->pmu->collect(cpu, 0);
+}
+
+/*
+ * Counters that only count run all the time, and the target gets the differences: a
+ * context switch then writes no register. Sampling must stop outside the target.
+ */
+static bool should_run(const struct pmustall_cpu *cpu)
+{
+	return cpu->on_target || !cpu->samples;
+}
+
+void pmustall_cpu_load(struct pmustall_cpu *cpu)
+{
+	u8 slice = pmustall_current_slice(cpu);
+
+	cpu->nr_loaded = 0;
+	cpu->counts_kernel = false;
+	for (unsigned int i = 0; i < cpu->m->nr_events; i++) {
+		struct pmustall_slot *slot = &cpu->slots[i];
+
+		if (!(cpu->supported & BIT_ULL(i)) ||
+		    (slot->slice != slice && slot->slice != PMUSTALL_EVERY_SLICE))
+			continue;
+		cpu->loaded[cpu->nr_loaded++] = slot;
+		cpu->on_counter[slot->counter] = slot;
+		cpu->counts_kernel |= !slot->user_only;
+	}
+	cpu->pmu->program(cpu);
+	for (unsigned int i = 0; i < cpu->nr_loaded; i++)
+		pmustall_reload(cpu, cpu->loaded[i]);
+	set_started(cpu, should_run(cpu));
+}
+
+void pmustall_cpu_set_ticking(struct pmustall_cpu *cpu, bool ticking, u64 now)
+{
+	cpu->enabled = pmustall_enabled_time(cpu, now);
+	cpu->ticking_since = now;
+	cpu->ticking = ticking;
+	if (cpu->rotating && ticking)
+		pmustall_rotation_resume(cpu);
+}
+
+static void enter_target(struct pmustall_cpu *cpu)
+{
+	WRITE_ONCE(cpu->changing, true);
+	/* Pairs with the barrier in add_if_settled(): the flag is up before a total moves. */
+	smp_wmb();
+	fold_all(cpu);
+	cpu->on_target = true;
+	if (cpu->samples) {
+		for (unsigned int i = 0; i < cpu->nr_loaded; i++)
+			if (cpu->loaded[i]->period)
+				pmustall_reload(cpu, cpu->loaded[i]);
+		set_started(cpu, true);
+	}
+}
+
+static void leave_target(struct pmustall_cpu *cpu)
+{
+	if (cpu->samples)
+		pmustall_cpu_halt(cpu);
+	else
+		fold_all(cpu);
+	cpu->on_target = false;
+}
+
+void pmustall_cpu_set_on_target(struct pmustall_cpu *cpu, bool on_target)
+{
+	if (cpu->on_target == on_target)
+		return;
+	if (on_target)
+		enter_target(cpu);
+	else
+		leave_target(cpu);
+	pmustall_cpu_set_ticking(cpu, on_target, pmustall_now());
+	if (unlikely(cpu->flags & PMUSTALL_CONFIG_SELF))
+		pmustall_self_switch(cpu);
+}
+
+/* Nothing says when the register changed, so everything since the last check is suspect. */
+static noinline void repair(struct pmustall_cpu *cpu, u32 reg)
+{
+	if (cpu->changing)
+		for (unsigned int i = 0; i < cpu->nr_loaded; i++)
+			cpu->loaded[i]->invalidations++;
+	pmustall_notice(cpu, PMUSTALL_NOTICE_INTERFERENCE, reg);
+	set_started(cpu, false);
+	pmustall_cpu_load(cpu);
+}
+
+void pmustall_cpu_audit(struct pmustall_cpu *cpu)
+{
+	u32 reg = cpu->pmu->audit ? cpu->pmu->audit(cpu) : 0;
+
+	if (unlikely(reg))
+		repair(cpu, reg);
+}
+
+void pmustall_cpu_sync(struct pmustall_cpu *cpu)
+{
+	pmustall_cpu_audit(cpu);
+	fold_all(cpu);
+	if (unlikely(cpu->flags & PMUSTALL_CONFIG_SELF))
+		pmustall_self_publish(cpu);
+}
+
+void pmustall_cpu_start(struct pmustall_cpu *cpu, enum pmustall_notice_kind notice)
+{
+	pmustall_cpu_enter(cpu);
+	__this_cpu_write(pmustall_live_cpu, cpu);
+	barrier();
+	cpu->pmu->take(cpu);
+	if (notice)
+		pmustall_notice(cpu, notice, 0);
+	pmustall_residency_start(cpu);
+	pmustall_rotation_start(cpu);
+	pmustall_cpu_load(cpu);
+	pmustall_cpu_set_on_target(cpu, pmustall_is_target(cpu->m, current));
+	pmustall_cpu_leave(cpu);
+}
+
+void pmustall_cpu_stop(struct pmustall_cpu *cpu, enum pmustall_notice_kind notice)
+{
+	if (!pmustall_cpu_is_live(cpu))
+		return;
+	pmustall_cpu_enter(cpu);
+	pmustall_cpu_audit(cpu);
+	pmustall_cpu_halt(cpu);
+	pmustall_cpu_set_on_target(cpu, false);
+	pmustall_rotation_stop(cpu);
+	pmustall_residency_stop(cpu);
+	pmustall_throttle_stop(cpu);
+	if (notice)
+		pmustall_notice(cpu, notice, 0);
+	ring_report_loss(&cpu->buffer.ring, cpu->id, pmustall_now());
+	cpu->pmu->give_back(cpu);
+	barrier();
+	__this_cpu_write(pmustall_live_cpu, NULL);
+	barrier();
+	cpu->missed = false;
+	cpu->busy = false;
+	/* Pairs with the acquire in add_if_settled(): the totals are final. */
+	smp_store_release(&cpu->changing, false);
+}
+
+/* Deferrable, so it wakes no idle CPU; and an idle CPU's counters stand still. */
+static void audit_periodically(struct timer_list *timer)
+{
+	struct pmustall_cpu *cpu = container_of(timer, struct pmustall_cpu, audit_timer);
+	unsigned long flags;
+
+	local_irq_save(flags);
+	if (pmustall_cpu_is_live(cpu)) {
+		pmustall_cpu_enter(cpu);
+		pmustall_cpu_sync(cpu);
+		pmustall_cpu_leave(cpu);
+	}
+	local_irq_restore(flags);
+	mod_timer(timer, jiffies + HZ);
+}
+
+static void collect_stranded(struct pmustall_cpu *cpu)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	if (pmustall_cpu_is_live(cpu) && READ_ONCE(cpu->stranded)) {
+		pmustall_cpu_enter(cpu);
+		cpu->stranded = false;
+		pmustall_cpu_halt(cpu);
+		set_started(cpu, should_run(cpu));
+		pmustall_cpu_leave(cpu);
+	}
+	local_irq_restore(flags);
+}
+
+/* What an NMI may not do itself. */
+static void run_deferred(struct irq_work *work)
+{
+	struct pmustall_cpu *cpu = container_of(work, struct pmustall_cpu, deferred);
+
+	collect_stranded(cpu);
+	pmustall_throttle_arm(cpu);
+	wake_up_interruptible_all(&cpu->m->readers);
+}
+
+void pmustall_cpu_init(struct pmustall_cpu *cpu)
+{
+	init_irq_work(&cpu->deferred, run_deferred);
+	timer_setup(&cpu->audit_timer, audit_periodically, TIMER_DEFERRABLE | TIMER_PINNED);
+	pmustall_throttle_init(cpu);
+	pmustall_rotation_init(cpu);
+}

@@ -1,0 +1,365 @@
+// SPDX-License-Identifier: GPL-2.0
+/* AMD's core counters: the legacy four, the six of PerfCtrExtCore, and PerfMonV2. */
+#include <linux/delay.h>
+
+#include "pmu/x86.h"
+
+#define AMD_GLOBAL_STATUS 0xc0000300
+#define AMD_GLOBAL_CTRL 0xc0000301
+#define AMD_GLOBAL_ACK 0xc0000302
+#define LEAF_PERFMON 0x80000022
+
+#define AMD_MAX_COUNTERS 16
+#define AMD_COUNTER_BITS 48
+#define AMD_EVENT_BITS (SELECT_EVENT_BITS | GENMASK_ULL(35, 32))
+#define EVENT_OF(config) (((config)&0xff) | ((config) >> 24 & 0xf00))
+
+/* Retired FLOPs can rise by more than 15 a cycle, so they need the next counter's help. */
+#define EVENT_FLOPS 0x003
+#define SELECT_MERGE (0xf000000ffULL | SELECT_ENABLE)
+#define MERGE_HIGH_BITS 0xffff
+
+/* Longer than any overflow takes to become an NMI. */
+#define PMI_LATENCY_US 200
+
+struct amd_state {
+	u64 counters; /* the loaded ones */
+	u64 selected; /* those and their merge partners */
+	u64 stopped_ctrl; /* PerfMonV2: the global bits of the held counters */
+	u64 saved_global_ctrl;
+	u64 saved_selects[AMD_MAX_COUNTERS];
+};
+
+/* The same on every CPU. */
+static struct {
+	u64 counters;
+	u32 first_select;
+	u32 first_counter;
+	u32 stride;
+	bool v2;
+} amd __ro_after_init;
+
+static u32 select_msr(unsigned int counter)
+{
+	return amd.first_select + amd.stride * counter;
+}
+
+static u32 counter_msr(unsigned int counter)
+{
+	return amd.first_counter + amd.stride * counter;
+}
+
+static bool is_pair(const struct pmustall_slot *slot)
+{
+	return slot->hw.demand.flags & PMUSTALL_DEMAND_PAIR;
+}
+
+static void amd_probe(struct pmustall_caps *caps)
+{
+	*caps = (struct pmustall_caps){
+		.counters = amd.counters,
+		.version = amd.v2 ? 2 : 1,
+		.counter_bits = AMD_COUNTER_BITS,
+	};
+}
+
+/* Family 15h ties each unit's events to some counters. These are ones that all can use. */
+static u64 bulldozer_counters(unsigned int event)
+{
+	u8 low = event;
+
+	if (low < 0x20 || event == 0x02d || event == 0x02e)
+		return BIT(3);
+	if (event == 0x1d6)
+		return BIT(5);
+	return event >= 0x0c0 && event < 0x0d0 ? amd.counters : GENMASK(2, 0);
+}
+
+static enum pmustall_reason amd_translate(const struct pmustall_cpu *cpu,
+					  const struct pmustall_event *event,
+					  const struct pmustall_encoding *encoding,
+					  struct pmustall_hw_event *hw,
+					  struct pmustall_refusal *refusal)
+{
+	u64 config = encoding->config;
+
+	if (config & ~AMD_EVENT_BITS)
+		return refuse_value(refusal, PMUSTALL_REASON_ENCODING, config & ~AMD_EVENT_BITS);
+	if (encoding->extra)
+		return refuse_value(refusal, PMUSTALL_REASON_EXTRA, encoding->extra);
+	hw->select = select_for(event, config);
+	hw->demand.counters = amd.counters;
+	if (boot_cpu_data.x86 == 0x15 && boot_cpu_has(X86_FEATURE_PERFCTR_CORE))
+		hw->demand.counters &= bulldozer_counters(EVENT_OF(config));
+	if (boot_cpu_data.x86 >= 0x17 && EVENT_OF(config) == EVENT_FLOPS) {
+		hw->demand.counters &= amd.counters >> 1 & 0x5555;
+		hw->demand.flags |= PMUSTALL_DEMAND_PAIR;
+	}
+	return PMUSTALL_REASON_NONE;
+}
+
+static void amd_bind(const struct pmustall_cpu *cpu, struct pmustall_slot *slot)
+{
+	slot->reg = counter_msr(slot->counter);
+	slot->index = slot->counter;
+	slot->mask = GENMASK_ULL(AMD_COUNTER_BITS - 1, 0);
+	slot->max_load = PMUSTALL_MAX_LOAD;
+}
+
+static u64 amd_read(struct pmustall_cpu *cpu, const struct pmustall_slot *slot)
+{
+	return counter_get(slot->index);
+}
+
+static void amd_write(struct pmustall_cpu *cpu, const struct pmustall_slot *slot, u64 value)
+{
+	if (unlikely(is_pair(slot)))
+		msr_put(counter_msr(slot->counter + 1), MERGE_HIGH_BITS);
+	msr_put(slot->reg, value);
+}
+
+/* Before PerfMonV2, the only switch is each counter's own enable bit. */
+static u64 select_value(const struct pmustall_slot *slot, bool started)
+{
+	return started || amd.v2 ? slot->hw.select : slot->hw.select & ~SELECT_ENABLE;
+}
+
+static void switch_counters(struct pmustall_cpu *cpu, bool on)
+{
+	const struct amd_state *state = cpu->state;
+
+	if (amd.v2) {
+		msr_put(AMD_GLOBAL_CTRL, state->stopped_ctrl | (on ? state->selected : 0));
+		return;
+	}
+	for_each_bit(counter, state->counters)
+		msr_put(select_msr(counter), select_value(cpu->on_counter[counter], on));
+}
+
+static void amd_start(struct pmustall_cpu *cpu)
+{
+	switch_counters(cpu, true);
+}
+
+static void amd_stop(struct pmustall_cpu *cpu)
+{
+	switch_counters(cpu, false);
+}
+
+static void amd_program(struct pmustall_cpu *cpu)
+{
+	struct amd_state *state = cpu->state;
+	u64 counters = 0, partners = 0;
+
+	for (unsigned int i = 0; i < cpu->nr_loaded; i++) {
+		const struct pmustall_slot *slot = cpu->loaded[i];
+
+		/* The partner must be enabled first. */
+		if (is_pair(slot)) {
+			msr_put(select_msr(slot->counter + 1), SELECT_MERGE);
+			partners |= BIT_ULL(slot->counter + 1);
+		}
+		msr_put(select_msr(slot->counter), select_value(slot, false));
+		counters |= BIT_ULL(slot->counter);
+	}
+	for_each_bit(counter, state->selected & ~(counters | partners))
+		msr_put(select_msr(counter), 0);
+	state->counters = counters;
+	state->selected = counters | partners;
+}
+
+/* Before PerfMonV2 there is no status register, and each counter's top bit must tell. */
+static __always_inline unsigned int handle_overflows(struct pmustall_cpu *cpu)
+{
+	const struct amd_state *state = cpu->state;
+	u64 suspects = state->counters;
+	unsigned int handled = 0;
+
+	if (amd.v2) {
+		u64 status = msr_get(AMD_GLOBAL_STATUS) & state->selected;
+
+		if (likely(status)) {
+			msr_put(AMD_GLOBAL_ACK, status);
+			suspects &= status | (status & ~state->counters) >> 1;
+		}
+	}
+	for_each_bit(counter, suspects)
+		handled += pmustall_overflow(cpu, cpu->on_counter[counter]);
+	return handled;
+}
+
+static void amd_collect(struct pmustall_cpu *cpu, unsigned int delivered)
+{
+	pmustall_nmi_settle(handle_overflows(cpu), delivered);
+}
+
+/* User-only counters stand still in here by themselves. Others would count the handler. */
+static int amd_interrupt(unsigned int type, struct pt_regs *regs)
+{
+	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
+	unsigned int handled;
+	bool pause;
+
+	if (unlikely(!cpu || cpu->busy))
+		return pmustall_nmi_aside(cpu, regs);
+	pause = cpu->counts_kernel && cpu->started;
+	if (pause)
+		amd_stop(cpu);
+	pmustall_locate(&cpu->site, regs);
+	handled = handle_overflows(cpu);
+	lvtpc_unmask();
+	if (pause)
+		amd_start(cpu);
+	return pmustall_nmi_result(cpu, regs, handled);
+}
+
+/* Past zero without having overflowed means that it was written. */
+static bool has_overflowed(struct pmustall_cpu *cpu, const struct pmustall_slot *slot)
+{
+	if (amd.v2)
+		return msr_get(AMD_GLOBAL_STATUS) & (is_pair(slot) ? 3ULL : 1ULL) << slot->counter;
+	for (int i = 0; i < PMI_LATENCY_US && !READ_ONCE(cpu->missed); i++)
+		udelay(1);
+	return READ_ONCE(cpu->missed);
+}
+
+static u32 amd_audit(struct pmustall_cpu *cpu)
+{
+	const struct amd_state *state = cpu->state;
+
+	if (amd.v2 && cpu->started &&
+	    (msr_get(AMD_GLOBAL_CTRL) & state->selected) != state->selected)
+		return AMD_GLOBAL_CTRL;
+	for (unsigned int i = 0; i < cpu->nr_loaded; i++) {
+		const struct pmustall_slot *slot = cpu->loaded[i];
+
+		if (msr_get(select_msr(slot->counter)) != select_value(slot, cpu->started))
+			return select_msr(slot->counter);
+		if (unlikely(slot_has_wrapped(slot, counter_get(slot->index))) &&
+		    !has_overflowed(cpu, slot))
+			return slot->reg;
+	}
+	return cpu->samples ? pmustall_lvtpc_audit() : 0;
+}
+
+static enum pmustall_reason amd_claim(void)
+{
+	enum pmustall_reason reason = pmustall_x86_claim(amd_interrupt);
+
+	/* No AMD CPU escapes the reservation today. perf's handler would warn of our overflows. */
+	if (!reason && pmustall_x86_needs_placeholder()) {
+		pmustall_x86_release();
+		return PMUSTALL_REASON_WATCHDOG_OR_PERF;
+	}
+	return reason;
+}
+
+static enum pmustall_reason amd_claim_cpu(struct pmustall_cpu *cpu)
+{
+	for_each_bit(counter, amd.counters) {
+		u64 select = msr_get(select_msr(counter));
+
+		if (select & SELECT_ENABLE)
+			pmustall_note_held(cpu, counter, select_msr(counter), select);
+	}
+	return PMUSTALL_REASON_NONE;
+}
+
+static void amd_take(struct pmustall_cpu *cpu)
+{
+	struct amd_state *state = cpu->state;
+	u64 ours = amd.counters & ~cpu->held;
+
+	state->counters = 0;
+	state->selected = 0;
+	if (amd.v2) {
+		state->saved_global_ctrl = msr_get(AMD_GLOBAL_CTRL);
+		state->stopped_ctrl = state->saved_global_ctrl & cpu->held;
+		amd_stop(cpu);
+		msr_put(AMD_GLOBAL_ACK, ours);
+	}
+	for_each_bit(counter, ours)
+		state->saved_selects[counter] = msr_get(select_msr(counter));
+	pmustall_lvtpc_take();
+}
+
+static void amd_give_back(struct pmustall_cpu *cpu)
+{
+	const struct amd_state *state = cpu->state;
+	u64 ours = amd.counters & ~cpu->held;
+
+	for_each_bit(counter, ours) {
+		msr_put(select_msr(counter), state->saved_selects[counter]);
+		/* Or any task that may use RDPMC could read our counts. */
+		msr_put(counter_msr(counter), 0);
+	}
+	if (amd.v2) {
+		msr_put(AMD_GLOBAL_ACK, ours);
+		msr_put(AMD_GLOBAL_CTRL, state->saved_global_ctrl);
+	}
+	pmustall_lvtpc_give_back();
+}
+
+static u64 amd_find_dead(struct pmustall_cpu *cpu)
+{
+	struct amd_state *state = cpu->state;
+	u64 dead = 0;
+
+	state->selected = amd.counters & ~cpu->held;
+	for_each_bit(counter, state->selected) {
+		msr_put(counter_msr(counter), 0);
+		msr_put(select_msr(counter), SELECT_TEST);
+	}
+	amd_start(cpu);
+	run_test_loop();
+	amd_stop(cpu);
+	/* RDPMC would fault where a hypervisor only pretends to have the registers. */
+	for_each_bit(counter, state->selected)
+		if (!msr_get(counter_msr(counter)))
+			dead |= BIT_ULL(counter);
+	return dead;
+}
+
+static const struct pmustall_pmu amd_pmu = {
+	.id = PMUSTALL_BACKEND_AMD,
+	.cpu_state_size = sizeof(struct amd_state),
+	.probe = amd_probe,
+	.translate = amd_translate,
+	.bind = amd_bind,
+	.claim = amd_claim,
+	.release = pmustall_x86_release,
+	.claim_cpu = amd_claim_cpu,
+	.take = amd_take,
+	.give_back = amd_give_back,
+	.find_dead = amd_find_dead,
+	.program = amd_program,
+	.start = amd_start,
+	.stop = amd_stop,
+	.read = amd_read,
+	.write = amd_write,
+	.collect = amd_collect,
+	.audit = amd_audit,
+};
+
+/*
+ * No CPUID bit says that the legacy counters are absent, and a hypervisor may fake their
+ * registers. perf tested them at boot, by a write that loading this module must not make.
+ */
+const struct pmustall_pmu *pmustall_amd_detect(void)
+{
+	bool extended = boot_cpu_has(X86_FEATURE_PERFCTR_CORE);
+	unsigned int nr = extended ? 6 : 4;
+	u64 value;
+
+	amd.first_select = extended ? MSR_F15H_PERF_CTL : MSR_K7_EVNTSEL0;
+	amd.first_counter = extended ? MSR_F15H_PERF_CTR : MSR_K7_PERFCTR0;
+	amd.stride = extended ? 2 : 1;
+	amd.v2 = extended && boot_cpu_has(X86_FEATURE_PERFMON_V2);
+	if (amd.v2)
+		nr = cpuid_ebx(LEAF_PERFMON) & 0xf;
+	amd.counters = BIT_ULL(nr) - 1;
+	if (!nr || rdmsrq_safe(select_msr(nr - 1), &value))
+		return NULL;
+	return !boot_cpu_has(X86_FEATURE_HYPERVISOR) || pmustall_x86_perf_has_pmu() ? &amd_pmu :
+										      NULL;
+}

@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * AMD's instruction-based sampling of ops. The CPU tags one op when its count runs
+ * out, and interrupts once that op has retired, with its exact address.
+ *
+ * The count stops while the op is in flight, so there is no overshoot. The core is
+ * shown a counter that was loaded with minus the period, and reads 0 once it is over.
+ */
+#include <linux/bitfield.h>
+#include <asm/perf_event.h>
+
+#include "pmu/x86.h"
+
+#define OP_CONTROL 0xc0011033
+#define CONTROL_PERIOD_LOW GENMASK_ULL(15, 0) /* in sixteens */
+#define CONTROL_ENABLE BIT_ULL(17)
+#define CONTROL_VALID BIT_ULL(18)
+#define CONTROL_COUNT_OPS BIT_ULL(19)
+#define CONTROL_PERIOD_HIGH GENMASK_ULL(26, 20) /* the same bits of the period */
+#define CONTROL_COUNT GENMASK_ULL(58, 32)
+#define OP_RIP 0xc0011034
+#define OP_DATA 0xc0011035
+#define DATA_RIP_INVALID BIT_ULL(38)
+
+/* The newest CPUs have a second switch, which the kernel leaves off. */
+#define OP_CONTROL_2 0xc001103e
+#define CONTROL_2_DISABLE BIT_ULL(0)
+#define CAPS_HAS_CONTROL_2 BIT(13)
+
+#define MIN_IBS_PERIOD 0x90
+#define IBS_PERIOD_STEP 16
+
+struct ibs_state {
+	u64 value; /* of the counter that the core sees, when IBS was last armed or stopped */
+	u64 control; /* as armed; 0 while stopped */
+	bool valid; /* op has a sample that is not handled yet */
+	struct pmustall_ibs_op op;
+	u64 saved_control;
+	u64 saved_control_2;
+};
+
+static u32 ibs_features __ro_after_init;
+
+static enum pmustall_reason ibs_translate(const struct pmustall_cpu *cpu,
+					  const struct pmustall_event *event,
+					  const struct pmustall_encoding *encoding,
+					  struct pmustall_hw_event *hw,
+					  struct pmustall_refusal *refusal)
+{
+	u64 forbidden = encoding->config & ~(ibs_features & IBS_CAPS_OPCNT ? CONTROL_COUNT_OPS : 0);
+
+	if (forbidden)
+		return refuse_value(refusal, PMUSTALL_REASON_ENCODING, forbidden);
+	if (encoding->extra)
+		return refuse_value(refusal, PMUSTALL_REASON_EXTRA, encoding->extra);
+	if (!cpu->samples)
+		return PMUSTALL_REASON_MUST_SAMPLE;
+	hw->select = encoding->config;
+	hw->demand.counters = BIT(0);
+	hw->min_period = MIN_IBS_PERIOD;
+	hw->period_step = IBS_PERIOD_STEP;
+	return PMUSTALL_REASON_NONE;
+}
+
+static void ibs_bind(const struct pmustall_cpu *cpu, struct pmustall_slot *slot)
+{
+	slot->mask = U64_MAX;
+	slot->max_load = BIT(ibs_features & IBS_CAPS_OPCNTEXT ? 27 : 20) - IBS_PERIOD_STEP;
+}
+
+static void fetch_op(struct ibs_state *ibs)
+{
+	u64 data = msr_get(OP_DATA);
+	bool valid = !(ibs_features & IBS_CAPS_RIPINVALIDCHK && data & DATA_RIP_INVALID);
+
+	ibs->op = (struct pmustall_ibs_op){
+		.ip = valid ? msr_get(OP_RIP) : 0,
+		.data = data,
+		.flags = valid ? PMUSTALL_IBS_IP_VALID : 0,
+	};
+	ibs->valid = true;
+	ibs->value = 0;
+}
+
+static void ibs_start(struct pmustall_cpu *cpu)
+{
+	struct ibs_state *ibs = cpu->state;
+	u64 period = round_up(max_t(s64, -ibs->value, MIN_IBS_PERIOD), IBS_PERIOD_STEP);
+
+	if (!cpu->nr_loaded)
+		return;
+	ibs->control = cpu->loaded[0]->hw.select | CONTROL_ENABLE | (period & CONTROL_PERIOD_HIGH) |
+		       (period / IBS_PERIOD_STEP & CONTROL_PERIOD_LOW);
+	msr_put(OP_CONTROL, ibs->control);
+}
+
+static void ibs_stop(struct pmustall_cpu *cpu)
+{
+	struct ibs_state *ibs = cpu->state;
+	u64 control = msr_get(OP_CONTROL);
+
+	/* Erratum 420 of family 10h: clear the period first, or an interrupt may come unasked. */
+	if (boot_cpu_data.x86 == 0x10)
+		msr_put(OP_CONTROL, control & CONTROL_ENABLE);
+	if (control & CONTROL_VALID)
+		fetch_op(ibs);
+	else if (ibs->control)
+		ibs->value = min_t(s64, ibs->value + FIELD_GET(CONTROL_COUNT, control), -1);
+	msr_put(OP_CONTROL, 0);
+	ibs->control = 0;
+	/* An op may have retired between the read and the write. */
+	pmustall_nmi_settle(0, 0);
+}
+
+/* The running count is not added, so between samples the total lags by up to a period. */
+static u64 ibs_read(struct pmustall_cpu *cpu, const struct pmustall_slot *slot)
+{
+	const struct ibs_state *ibs = cpu->state;
+
+	return ibs->value;
+}
+
+static void ibs_write(struct pmustall_cpu *cpu, const struct pmustall_slot *slot, u64 value)
+{
+	struct ibs_state *ibs = cpu->state;
+
+	ibs->value = value;
+}
+
+static unsigned int handle_op(struct pmustall_cpu *cpu)
+{
+	struct ibs_state *ibs = cpu->state;
+	enum pmustall_mode mode = cpu->site.mode;
+
+	if (!ibs->valid)
+		return 0;
+	ibs->valid = false;
+	if (ibs->op.flags & PMUSTALL_IBS_IP_VALID)
+		mode = (s64)ibs->op.ip < 0 ? PMUSTALL_MODE_KERNEL : PMUSTALL_MODE_USER;
+	if (mode == PMUSTALL_MODE_KERNEL && cpu->m->hide_kernel) {
+		ibs->op.ip = 0;
+		ibs->op.flags = 0;
+	}
+	return pmustall_filtered_overflow(cpu, mode);
+}
+
+static void ibs_collect(struct pmustall_cpu *cpu, unsigned int delivered)
+{
+	pmustall_nmi_settle(handle_op(cpu), delivered);
+}
+
+static int ibs_interrupt(unsigned int type, struct pt_regs *regs)
+{
+	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
+	unsigned int handled;
+
+	if (!cpu || cpu->busy || !(msr_get(OP_CONTROL) & CONTROL_VALID))
+		return pmustall_nmi_aside(cpu, regs);
+	fetch_op(cpu->state);
+	pmustall_locate(&cpu->site, regs);
+	handled = handle_op(cpu);
+	if (cpu->started)
+		ibs_start(cpu);
+	else
+		msr_put(OP_CONTROL, 0);
+	return pmustall_nmi_result(cpu, regs, handled);
+}
+
+static void *ibs_add_section(struct pmustall_cpu *cpu, struct pmustall_sample *sample, void *end)
+{
+	const struct ibs_state *ibs = cpu->state;
+	struct pmustall_section *section = end;
+	struct pmustall_ibs_op *op = (void *)(section + 1);
+
+	sample->flags |= PMUSTALL_SAMPLE_NO_OVERSHOOT;
+	*section = (struct pmustall_section){
+		.type = PMUSTALL_SECTION_IBS_OP,
+		.size = sizeof(*section) + sizeof(*op),
+		.nr = 1,
+	};
+	*op = ibs->op;
+	return op + 1;
+}
+
+/* Nothing reserves IBS, so perf can start it under us at any time. */
+static u32 ibs_audit(struct pmustall_cpu *cpu)
+{
+	const struct ibs_state *ibs = cpu->state;
+	u64 changed = (msr_get(OP_CONTROL) ^ ibs->control) & ~(CONTROL_VALID | CONTROL_COUNT);
+
+	return ibs->control && changed ? OP_CONTROL : 0;
+}
+
+static enum pmustall_reason ibs_claim(void)
+{
+	return pmustall_nmi_register(ibs_interrupt) ? PMUSTALL_REASON_KERNEL : PMUSTALL_REASON_NONE;
+}
+
+static enum pmustall_reason ibs_claim_cpu(struct pmustall_cpu *cpu)
+{
+	u64 control = msr_get(OP_CONTROL);
+
+	if (control & CONTROL_ENABLE)
+		pmustall_note_held(cpu, 0, OP_CONTROL, control);
+	return PMUSTALL_REASON_NONE;
+}
+
+static void ibs_take(struct pmustall_cpu *cpu)
+{
+	struct ibs_state *ibs = cpu->state;
+
+	ibs->saved_control = msr_get(OP_CONTROL);
+	msr_put(OP_CONTROL, 0);
+	if (ibs_features & CAPS_HAS_CONTROL_2) {
+		ibs->saved_control_2 = msr_get(OP_CONTROL_2);
+		msr_put(OP_CONTROL_2, ibs->saved_control_2 & ~CONTROL_2_DISABLE);
+	}
+}
+
+static void ibs_give_back(struct pmustall_cpu *cpu)
+{
+	const struct ibs_state *ibs = cpu->state;
+
+	if (ibs_features & CAPS_HAS_CONTROL_2)
+		msr_put(OP_CONTROL_2, ibs->saved_control_2);
+	msr_put(OP_CONTROL, ibs->saved_control);
+}
+
+/* The period is part of the one control register, which ibs_start() writes. */
+static void ibs_program(struct pmustall_cpu *cpu)
+{
+	struct ibs_state *ibs = cpu->state;
+
+	ibs->valid = false;
+}
+
+static const struct pmustall_pmu ibs_pmu = {
+	.id = PMUSTALL_BACKEND_IBS,
+	.cpu_state_size = sizeof(struct ibs_state),
+	.translate = ibs_translate,
+	.bind = ibs_bind,
+	.claim = ibs_claim,
+	.release = pmustall_nmi_unregister,
+	.claim_cpu = ibs_claim_cpu,
+	.take = ibs_take,
+	.give_back = ibs_give_back,
+	.program = ibs_program,
+	.start = ibs_start,
+	.stop = ibs_stop,
+	.read = ibs_read,
+	.write = ibs_write,
+	.collect = ibs_collect,
+	.audit = ibs_audit,
+	.add_sections = ibs_add_section,
+};
+
+/* The kernel reports IBS only once it has routed its interrupt to the NMI. */
+const struct pmustall_pmu *pmustall_ibs_detect(void)
+{
+	u64 control;
+
+	ibs_features = get_ibs_caps();
+	if (!(ibs_features & IBS_CAPS_OPSAM) || rdmsrq_safe(OP_CONTROL, &control))
+		return NULL;
+	return &ibs_pmu;
+}

@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Intel: programming the counters, and their interrupt. */
+#include "pmu/intel.h"
+
+/* Without full-width writes the CPU takes 32 bits and extends their sign. */
+#define NARROW_LOAD (BIT_ULL(31) - 64)
+
+static void intel_bind(const struct pmustall_cpu *cpu, struct pmustall_slot *slot)
+{
+	const struct intel_caps *caps = per_cpu_ptr(&pmustall_intel_caps, cpu->id);
+	bool fixed = slot->counter >= PMUSTALL_COUNTER_FIXED;
+
+	if (BIT_ULL(slot->counter) & INTEL_TOPDOWN_COUNTERS && pmustall_metrics_wanted(cpu)) {
+		slot->reg = 0;
+		slot->mask = U64_MAX;
+		slot->max_load = BIT_ULL(62);
+		return;
+	}
+	slot->reg = intel_counter_msr(caps, slot->counter);
+	slot->index = intel_rdpmc_index(slot->counter);
+	slot->mask = fixed ? caps->fixed_mask : caps->counter_mask;
+	slot->max_load = min(fixed || caps->full_width ? PMUSTALL_MAX_LOAD : NARROW_LOAD,
+			     (slot->mask >> 2) + 1);
+}
+
+static u64 intel_read(struct pmustall_cpu *cpu, const struct pmustall_slot *slot)
+{
+	if (unlikely(!slot->reg))
+		return *intel_metric_total(cpu->state, slot->counter);
+	return counter_get(slot->index);
+}
+
+static void intel_write(struct pmustall_cpu *cpu, const struct pmustall_slot *slot, u64 value)
+{
+	if (unlikely(!slot->reg))
+		*intel_metric_total(cpu->state, slot->counter) = value;
+	else
+		msr_put(slot->reg, value);
+}
+
+static void intel_start(struct pmustall_cpu *cpu)
+{
+	const struct intel_state *intel = cpu->state;
+
+	msr_put(INTEL_GLOBAL_CTRL, intel->running_ctrl);
+}
+
+static void intel_stop(struct pmustall_cpu *cpu)
+{
+	const struct intel_state *intel = cpu->state;
+
+	msr_put(INTEL_GLOBAL_CTRL, intel->stopped_ctrl);
+}
+
+/* A hypervisor may lack the register, and a CPU some of its bits. */
+static bool program_extra(struct intel_state *intel, const struct pmustall_demand *demand)
+{
+	struct intel_extra *extra = intel->extras;
+
+	while (extra < intel->extras + intel->nr_extras && extra->reg != demand->extra_register)
+		extra++;
+	if (extra == intel->extras + intel->nr_extras) {
+		if (rdmsrq_safe(demand->extra_register, &extra->saved))
+			return false;
+		extra->reg = demand->extra_register;
+		intel->nr_extras++;
+	}
+	return !wrmsrq_safe(extra->reg, demand->extra_value);
+}
+
+static void program_general(struct intel_state *intel, struct pmustall_slot *slot)
+{
+	if (slot->hw.demand.extra_register && !program_extra(intel, &slot->hw.demand))
+		slot->invalidations++;
+	msr_put(intel_select_msr(&intel->caps, slot->counter), slot->hw.select);
+}
+
+static void program_fixed(struct intel_state *intel, const struct pmustall_slot *slot)
+{
+	unsigned int counter = slot->reg ? slot->counter : INTEL_SLOTS_COUNTER;
+	u64 select = slot->hw.select;
+	u64 bits = (select & SELECT_KERNEL ? FIXED_KERNEL : 0) |
+		   (select & SELECT_USER ? FIXED_USER : 0) |
+		   (select & INTEL_SELECT_ANY_THREAD ? FIXED_ANY_THREAD : 0) |
+		   (slot->reg ? FIXED_INTERRUPT : 0);
+
+	intel->fixed_ctrl &= ~intel_fixed_field(counter, FIXED_FIELD);
+	intel->fixed_ctrl |= intel_fixed_field(counter, bits);
+}
+
+/* Errata AAK100, AAP53 and BD53: these counters miscount until they have run this once. */
+static void reset_nehalem_counters(struct pmustall_cpu *cpu)
+{
+	static const u8 affected[] = { 0x1a, 0x1e, 0x1f, 0x2e, 0x25, 0x2c, 0x2f };
+	static const u8 events[] = { 0xb5, 0xd2, 0xb1, 0xb1 };
+	struct intel_state *intel = cpu->state;
+	const u64 all = GENMASK_ULL(ARRAY_SIZE(events) - 1, 0);
+
+	if (likely(!INTEL_MODEL_IS(affected)) || (intel->caps.counters & ~cpu->held & all) != all)
+		return;
+	for_each_bit(counter, all) {
+		msr_put(intel_select_msr(&intel->caps, counter),
+			events[counter] | SELECT_USER | SELECT_KERNEL | SELECT_ENABLE);
+		msr_put(intel_counter_msr(&intel->caps, counter), 0);
+	}
+	msr_put(INTEL_GLOBAL_CTRL, intel->stopped_ctrl | all);
+	intel_stop(cpu);
+	intel->selected |= all;
+}
+
+static void intel_program(struct pmustall_cpu *cpu)
+{
+	struct intel_state *intel = cpu->state;
+	u64 counters = 0;
+
+	reset_nehalem_counters(cpu);
+	intel->fixed_ctrl = intel->saved_fixed_ctrl;
+	intel->metrics.on = false;
+	for (unsigned int i = 0; i < cpu->nr_loaded; i++) {
+		struct pmustall_slot *slot = cpu->loaded[i];
+
+		if (slot->counter < PMUSTALL_COUNTER_FIXED)
+			program_general(intel, slot);
+		else
+			program_fixed(intel, slot);
+		if (slot->reg)
+			counters |= BIT_ULL(slot->counter);
+		else
+			intel->metrics.on = true;
+	}
+	/* Others may set every bit of GLOBAL_CTRL, so a counter that is not in use is turned off. */
+	for_each_bit(counter, intel->selected & ~counters)
+		msr_put(intel_select_msr(&intel->caps, counter), 0);
+	if (intel->caps.counters & INTEL_FIXED_COUNTERS)
+		msr_put(INTEL_FIXED_CTRL, intel->fixed_ctrl);
+	intel->selected = counters & PMUSTALL_GENERAL_COUNTERS;
+	intel->interrupting = counters;
+	intel->running_ctrl = intel->stopped_ctrl | counters;
+	if (intel->metrics.on) {
+		intel->running_ctrl |= BIT_ULL(INTEL_SLOTS_COUNTER) |
+				       BIT_ULL(PMUSTALL_COUNTER_METRICS);
+		pmustall_metrics_clear(intel);
+	}
+}
+
+/*
+ * Where perf's handler is live (beside a placeholder, or for Intel PT) it acknowledges
+ * every status bit, ours too. The counters' own top bits cannot be taken away.
+ */
+static __always_inline unsigned int handle_overflows(struct pmustall_cpu *cpu)
+{
+	const struct intel_state *intel = cpu->state;
+	u64 status = msr_get(INTEL_GLOBAL_STATUS) & intel->interrupting;
+	unsigned int handled = 0;
+
+	if (likely(status))
+		msr_put(INTEL_GLOBAL_ACK, status);
+	if (unlikely(!status || intel->placeholder))
+		status = intel->interrupting;
+	for_each_bit(counter, status)
+		handled += pmustall_overflow(cpu, cpu->on_counter[counter]);
+	if (unlikely(intel->lbr.freezes))
+		pmustall_lbr_thaw(cpu);
+	return handled;
+}
+
+static void intel_collect(struct pmustall_cpu *cpu, unsigned int delivered)
+{
+	pmustall_nmi_settle(handle_overflows(cpu), delivered);
+}
+
+/*
+ * A late unmask comes after the counters have restarted. One that had only a few events
+ * left has overflowed in between, its interrupt is lost, and it would never sample again.
+ */
+static noinline void recover_masked_overflow(struct pmustall_cpu *cpu)
+{
+	const struct intel_state *intel = cpu->state;
+
+	if (msr_get(INTEL_GLOBAL_STATUS) & intel->interrupting)
+		pmustall_collect_soon(cpu);
+}
+
+/* User-only counters stand still in here by themselves. Others would count the handler. */
+static int intel_interrupt(unsigned int type, struct pt_regs *regs)
+{
+	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
+	const struct intel_state *intel;
+	unsigned int handled;
+
+	if (unlikely(!cpu || cpu->busy))
+		return pmustall_nmi_aside(cpu, regs);
+	intel = cpu->state;
+	if (cpu->counts_kernel)
+		intel_stop(cpu);
+	if (intel->caps.unmask == INTEL_UNMASK_EARLY)
+		lvtpc_unmask();
+	pmustall_locate(&cpu->site, regs);
+	handled = handle_overflows(cpu);
+	if (intel->caps.unmask == INTEL_UNMASK_MIDDLE)
+		lvtpc_unmask();
+	if (cpu->counts_kernel && cpu->started)
+		intel_start(cpu);
+	if (intel->caps.unmask == INTEL_UNMASK_LATE) {
+		lvtpc_unmask();
+		if (cpu->counts_kernel)
+			recover_masked_overflow(cpu);
+	}
+	return pmustall_nmi_result(cpu, regs, handled);
+}
+
+static u32 audit_counter(const struct intel_state *intel, const struct pmustall_slot *slot)
+{
+	u32 select = intel_select_msr(&intel->caps, slot->counter);
+
+	if (slot->counter < PMUSTALL_COUNTER_FIXED && msr_get(select) != slot->hw.select)
+		return select;
+	if (unlikely(slot->hw.demand.extra_register) && !slot->invalidations &&
+	    msr_get(slot->hw.demand.extra_register) != slot->hw.demand.extra_value)
+		return slot->hw.demand.extra_register;
+	/* Past zero without having overflowed: it was written. */
+	if (slot->reg && unlikely(slot_has_wrapped(slot, counter_get(slot->index))) &&
+	    !(msr_get(INTEL_GLOBAL_STATUS) & BIT_ULL(slot->counter)) && !intel->placeholder)
+		return slot->reg;
+	return 0;
+}
+
+static u32 intel_audit(struct pmustall_cpu *cpu)
+{
+	const struct intel_state *intel = cpu->state;
+	u64 ours = intel->running_ctrl & ~intel->stopped_ctrl;
+
+	if (cpu->started && (msr_get(INTEL_GLOBAL_CTRL) & ours) != ours)
+		return INTEL_GLOBAL_CTRL;
+	if (ours & INTEL_FIXED_COUNTERS && msr_get(INTEL_FIXED_CTRL) != intel->fixed_ctrl)
+		return INTEL_FIXED_CTRL;
+	for (unsigned int i = 0; i < cpu->nr_loaded; i++) {
+		u32 reg = audit_counter(intel, cpu->loaded[i]);
+
+		if (unlikely(reg))
+			return reg;
+	}
+	return cpu->samples ? pmustall_lvtpc_audit() : 0;
+}
+
+static enum pmustall_reason intel_claim(void)
+{
+	return pmustall_x86_claim(intel_interrupt);
+}
+
+static const struct pmustall_pmu intel_pmu = {
+	.id = PMUSTALL_BACKEND_INTEL,
+	.cpu_state_size = sizeof(struct intel_state),
+	.probe = pmustall_intel_probe,
+	.translate = pmustall_intel_translate,
+	.bind = intel_bind,
+	.claim = intel_claim,
+	.release = pmustall_x86_release,
+	.claim_cpu = pmustall_intel_claim_cpu,
+	.release_cpu = pmustall_intel_release_cpu,
+	.take = pmustall_intel_take,
+	.give_back = pmustall_intel_give_back,
+	.find_dead = pmustall_intel_find_dead,
+	.program = intel_program,
+	.start = intel_start,
+	.stop = intel_stop,
+	.latch = pmustall_metrics_latch,
+	.read = intel_read,
+	.write = intel_write,
+	.collect = intel_collect,
+	.audit = intel_audit,
+	.add_sections = pmustall_lbr_add_section,
+	.clear_branches = pmustall_lbr_clear,
+};
+
+/* Version 1 has no global registers, and outside VMs only 32-bit CPUs have it. */
+const struct pmustall_pmu *pmustall_intel_detect(void)
+{
+	u32 eax = boot_cpu_data.cpuid_level >= 0xa ? cpuid_eax(0xa) : 0;
+	u8 version = eax, nr_counters = eax >> 8, bits = eax >> 16;
+
+	return version >= 2 && nr_counters && bits >= 32 ? &intel_pmu : NULL;
+}

@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Intel's architectural perfmon, version 2 and later: shared by the intel*.c files. */
+#ifndef PMUSTALL_INTEL_H
+#define PMUSTALL_INTEL_H
+
+#include "pmu/x86.h"
+
+#define INTEL_FIXED_CTRL 0x38d
+#define INTEL_GLOBAL_STATUS 0x38e
+#define INTEL_GLOBAL_CTRL 0x38f
+#define INTEL_GLOBAL_ACK 0x390
+#define INTEL_DEBUGCTL 0x1d9
+#define INTEL_METRICS 0x329
+
+#define INTEL_MAX_GENERAL 16
+#define INTEL_FIXED(n) BIT_ULL(PMUSTALL_COUNTER_FIXED + (n))
+#define INTEL_FIXED_COUNTERS GENMASK_ULL(PMUSTALL_COUNTER_METRICS - 1, PMUSTALL_COUNTER_FIXED)
+#define INTEL_SLOTS_COUNTER (PMUSTALL_COUNTER_FIXED + 3)
+#define INTEL_NR_METRICS 8
+#define INTEL_METRIC_COUNTERS \
+	GENMASK_ULL(PMUSTALL_COUNTER_METRICS + INTEL_NR_METRICS - 1, PMUSTALL_COUNTER_METRICS)
+
+#define INTEL_TOPDOWN_COUNTERS (BIT_ULL(INTEL_SLOTS_COUNTER) | INTEL_METRIC_COUNTERS)
+
+#define INTEL_SELECT_ANY_THREAD BIT_ULL(21)
+#define INTEL_RDPMC_FIXED BIT(30)
+#define INTEL_RDPMC_METRICS BIT(29)
+#define INTEL_STATUS_LBR_FROZEN BIT_ULL(58)
+
+/* The registers that an event can need beside its select; intel_events.c lists them. */
+#define INTEL_MAX_EXTRAS 4
+
+/* When in the handler LVTPC may be unmasked; too early gives spurious NMIs. */
+enum intel_unmask {
+	INTEL_UNMASK_EARLY,
+	INTEL_UNMASK_MIDDLE,
+	INTEL_UNMASK_LATE
+};
+
+enum intel_lbr_kind {
+	INTEL_LBR_NONE,
+	INTEL_LBR_CORE,
+	INTEL_LBR_FILTERED,
+	INTEL_LBR_ARCH
+};
+
+struct intel_caps {
+	u64 counters;
+	u64 counter_mask;
+	u64 fixed_mask;
+	u64 select_bits; /* that user space may set */
+	u32 absent_events; /* a bit for each architectural event */
+	u8 version;
+	bool full_width;
+	bool small_core;
+	u8 unmask; /* enum intel_unmask */
+	u8 lbr_kind; /* enum intel_lbr_kind */
+	u8 lbr_format;
+	u8 lbr_depth;
+};
+
+struct intel_extra {
+	u32 reg;
+	u64 saved;
+	u64 value;
+};
+
+struct intel_lbr {
+	u64 saved_debugctl;
+	u64 saved_control;
+	u64 saved_depth;
+	bool user;
+	bool kernel;
+	bool freezes;
+};
+
+/* The slots counter and PERF_METRICS are zeroed at each read, so their totals live here. */
+struct intel_metrics {
+	bool on;
+	u64 totals[1 + INTEL_NR_METRICS];
+};
+
+struct intel_state {
+	struct intel_caps caps;
+	u64 interrupting; /* the loaded counters that can overflow */
+	u64 running_ctrl; /* GLOBAL_CTRL while started, */
+	u64 stopped_ctrl; /* and otherwise: the bits of the held counters */
+	u64 fixed_ctrl;
+	struct perf_event *placeholder;
+	u64 selected; /* general counters whose select is enabled */
+
+	u64 saved_global_ctrl;
+	u64 saved_fixed_ctrl;
+	u64 saved_selects[INTEL_MAX_GENERAL];
+	unsigned int nr_extras;
+	struct intel_extra extras[INTEL_MAX_EXTRAS];
+	struct intel_lbr lbr;
+	struct intel_metrics metrics;
+};
+
+/* Whether this is family 6 and one of an array of model numbers. */
+#define INTEL_MODEL_IS(models) intel_model_is(models, sizeof(models))
+
+static inline bool intel_model_is(const u8 *models, size_t nr)
+{
+	return boot_cpu_data.x86 == 6 && memchr(models, boot_cpu_data.x86_model, nr);
+}
+
+/* A fixed counter's four bits of FIXED_CTR_CTRL. */
+#define FIXED_KERNEL BIT(0)
+#define FIXED_USER BIT(1)
+#define FIXED_ANY_THREAD BIT(2)
+#define FIXED_INTERRUPT BIT(3)
+#define FIXED_BOTH_MODES (FIXED_KERNEL | FIXED_USER)
+#define FIXED_FIELD 0xf
+
+static inline u64 intel_fixed_field(unsigned int counter, u64 bits)
+{
+	return bits << 4 * (counter - PMUSTALL_COUNTER_FIXED);
+}
+
+/* intel_caps.c */
+DECLARE_PER_CPU(struct intel_caps, pmustall_intel_caps);
+void pmustall_intel_probe(struct pmustall_caps *caps);
+
+static inline u32 intel_select_msr(const struct intel_caps *caps, unsigned int counter)
+{
+	return caps->version >= 6 ? 0x1901 + 4 * counter : 0x186 + counter;
+}
+
+static inline u32 intel_counter_msr(const struct intel_caps *caps, unsigned int counter)
+{
+	unsigned int fixed = counter - PMUSTALL_COUNTER_FIXED;
+
+	if (counter >= PMUSTALL_COUNTER_FIXED)
+		return caps->version >= 6 ? 0x1980 + 4 * fixed : 0x309 + fixed;
+	if (caps->version >= 6)
+		return 0x1900 + 4 * counter;
+	return (caps->full_width ? 0x4c1 : 0xc1) + counter;
+}
+
+static inline u32 intel_rdpmc_index(unsigned int counter)
+{
+	if (counter >= PMUSTALL_COUNTER_FIXED)
+		return INTEL_RDPMC_FIXED | (counter - PMUSTALL_COUNTER_FIXED);
+	return counter;
+}
+
+/* intel_events.c */
+enum pmustall_reason pmustall_intel_translate(const struct pmustall_cpu *cpu,
+					      const struct pmustall_event *event,
+					      const struct pmustall_encoding *encoding,
+					      struct pmustall_hw_event *hw,
+					      struct pmustall_refusal *refusal);
+
+/* intel_claim.c: finding out whose the registers are, and saving and restoring them */
+enum pmustall_reason pmustall_intel_claim_cpu(struct pmustall_cpu *cpu);
+void pmustall_intel_release_cpu(struct pmustall_cpu *cpu);
+void pmustall_intel_take(struct pmustall_cpu *cpu);
+void pmustall_intel_give_back(struct pmustall_cpu *cpu);
+u64 pmustall_intel_find_dead(struct pmustall_cpu *cpu);
+
+/* intel_metrics.c */
+bool pmustall_metrics_wanted(const struct pmustall_cpu *cpu);
+bool pmustall_metrics_agree(const struct pmustall_cpu *cpu, const struct pmustall_event *event);
+void pmustall_metrics_clear(struct intel_state *intel);
+void pmustall_metrics_latch(struct pmustall_cpu *cpu);
+
+static inline u64 *intel_metric_total(struct intel_state *intel, unsigned int counter)
+{
+	if (counter == INTEL_SLOTS_COUNTER)
+		return &intel->metrics.totals[0];
+	return &intel->metrics.totals[1 + counter - PMUSTALL_COUNTER_METRICS];
+}
+
+/* intel_lbr.c */
+void pmustall_lbr_probe(struct intel_caps *caps, u64 perf_capabilities);
+bool pmustall_lbr_works(const struct intel_caps *caps);
+void pmustall_lbr_take(struct pmustall_cpu *cpu);
+void pmustall_lbr_give_back(struct pmustall_cpu *cpu);
+void pmustall_lbr_thaw(struct pmustall_cpu *cpu);
+void pmustall_lbr_clear(struct pmustall_cpu *cpu);
+void *pmustall_lbr_add_section(struct pmustall_cpu *cpu, struct pmustall_sample *sample, void *end);
+
+#endif

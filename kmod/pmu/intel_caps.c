@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What one Intel CPU has. It comes from CPUID, so that an unknown model works too. */
+#include <linux/bitfield.h>
+
+#include "pmu/intel.h"
+
+#define LEAF_PERFMON 0x0a
+#define LEAF_HYBRID 0x1a
+#define LEAF_PERFMON_EXTENDED 0x23
+
+#define HYBRID_SMALL_CORE 0x20
+#define CAPABILITY_FULL_WIDTH BIT(13)
+#define CAPABILITY_METRICS BIT(15)
+#define TSX_FORCE_ABORT_MSR 0x10f
+
+struct leaf {
+	u32 eax, ebx, ecx, edx;
+};
+
+DEFINE_PER_CPU(struct intel_caps, pmustall_intel_caps);
+
+static struct leaf read_leaf(u32 number, u32 subleaf)
+{
+	struct leaf leaf = {};
+
+	if (boot_cpu_data.cpuid_level >= (int)number)
+		cpuid_count(number, subleaf, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
+	return leaf;
+}
+
+static u64 low_bits(unsigned int nr)
+{
+	return nr < 64 ? BIT_ULL(nr) - 1 : U64_MAX;
+}
+
+static void read_basic_leaf(struct intel_caps *caps)
+{
+	struct leaf leaf = read_leaf(LEAF_PERFMON, 0);
+	unsigned int nr_fixed = FIELD_GET(GENMASK(4, 0), leaf.edx);
+	u64 fixed;
+
+	caps->version = FIELD_GET(GENMASK(7, 0), leaf.eax);
+	caps->counters = low_bits(FIELD_GET(GENMASK(15, 8), leaf.eax));
+	caps->counter_mask = low_bits(FIELD_GET(GENMASK(23, 16), leaf.eax));
+	caps->absent_events = leaf.ebx & low_bits(FIELD_GET(GENMASK(31, 24), leaf.eax));
+	caps->fixed_mask = low_bits(FIELD_GET(GENMASK(12, 5), leaf.edx)) ?: caps->counter_mask;
+
+	/* Early Core 2 parts report no fixed counter and have three. */
+	if (caps->version < 5 && !boot_cpu_has(X86_FEATURE_HYPERVISOR))
+		nr_fixed = max(nr_fixed, 3U);
+	fixed = low_bits(nr_fixed) | (caps->version >= 5 ? leaf.ecx : 0);
+	caps->counters = (caps->counters & PMUSTALL_GENERAL_COUNTERS) |
+			 fixed << PMUSTALL_COUNTER_FIXED;
+
+	caps->select_bits = SELECT_EVENT_BITS;
+	if (caps->version >= 3 && !(leaf.edx & BIT(15)))
+		caps->select_bits |= INTEL_SELECT_ANY_THREAD;
+}
+
+/* Returns whether the leaf lists the counters. */
+static bool read_extended_leaf(struct intel_caps *caps)
+{
+	struct leaf leaf = read_leaf(LEAF_PERFMON_EXTENDED, 0);
+
+	if (!(read_leaf(7, 1).eax & BIT(8)))
+		return false;
+	if (leaf.ebx & BIT(0))
+		caps->select_bits |= GENMASK_ULL(47, 40); /* the second unit mask */
+	if (leaf.ebx & BIT(1))
+		caps->select_bits |= BIT_ULL(36); /* compare the counter mask for equality */
+	if (!(leaf.eax & BIT(1)))
+		return false;
+	leaf = read_leaf(LEAF_PERFMON_EXTENDED, 1);
+	caps->counters = leaf.eax | (u64)leaf.ebx << PMUSTALL_COUNTER_FIXED;
+	return true;
+}
+
+static bool msr_exists(u32 msr)
+{
+	u64 value;
+
+	return !rdmsrq_safe(msr, &value);
+}
+
+/* With small cores enabled, leaf 0xa gives what both types have; the big ones have more. */
+static void add_big_core_counters(struct intel_caps *caps)
+{
+	u64 general = caps->counters & PMUSTALL_GENERAL_COUNTERS;
+
+	if (general == low_bits(6) && msr_exists(intel_select_msr(caps, 7)))
+		caps->counters |= low_bits(8) | INTEL_FIXED(3);
+}
+
+/* Until transactions are made to abort, the microcode uses counter 3 for them. */
+static bool microcode_uses_counter_3(void)
+{
+	u64 force_abort;
+
+	return boot_cpu_has(X86_FEATURE_TSX_FORCE_ABORT) &&
+	       !boot_cpu_has(X86_FEATURE_RTM_ALWAYS_ABORT) &&
+	       !rdmsrq_safe(TSX_FORCE_ABORT_MSR, &force_abort) && !(force_abort & BIT(0));
+}
+
+static u64 metric_counters(const struct intel_caps *caps, u64 capabilities, bool hybrid)
+{
+	/* Ice Lake, Tiger Lake and Rocket Lake have the first four bytes only. */
+	static const u8 level_1_only[] = { 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 };
+	bool level_2 = !INTEL_MODEL_IS(level_1_only);
+
+	/* The capability bit is not reliable on hybrid parts. */
+	if (!(caps->counters & BIT_ULL(INTEL_SLOTS_COUNTER)) || caps->small_core ||
+	    !(hybrid || capabilities & CAPABILITY_METRICS) || !msr_exists(INTEL_METRICS))
+		return 0;
+	return low_bits(level_2 ? INTEL_NR_METRICS : 4) << PMUSTALL_COUNTER_METRICS;
+}
+
+static enum intel_unmask unmask_time(const struct intel_caps *caps)
+{
+	static const u8 haswell_broadwell[] = { 0x3c, 0x3f, 0x45, 0x46, 0x3d, 0x47, 0x4f, 0x56 };
+	static const u8 goldmont[] = { 0x5c, 0x5f, 0x7a };
+	static const u8 tremont[] = { 0x86, 0x96, 0x9c };
+
+	if (INTEL_MODEL_IS(haswell_broadwell) || INTEL_MODEL_IS(tremont))
+		return INTEL_UNMASK_LATE;
+	if (caps->version < 4 || INTEL_MODEL_IS(goldmont))
+		return INTEL_UNMASK_EARLY;
+	return caps->small_core ? INTEL_UNMASK_MIDDLE : INTEL_UNMASK_LATE;
+}
+
+void pmustall_intel_probe(struct pmustall_caps *result)
+{
+	struct intel_caps *caps = this_cpu_ptr(&pmustall_intel_caps);
+	bool hybrid = boot_cpu_has(X86_FEATURE_HYBRID_CPU);
+	u32 core_id = read_leaf(LEAF_HYBRID, 0).eax;
+	u64 capabilities = 0;
+
+	if (boot_cpu_has(X86_FEATURE_PDCM) &&
+	    rdmsrq_safe(MSR_IA32_PERF_CAPABILITIES, &capabilities))
+		capabilities = 0;
+	read_basic_leaf(caps);
+	caps->small_core = core_id >> 24 == HYBRID_SMALL_CORE;
+	if (!read_extended_leaf(caps) && hybrid && !caps->small_core)
+		add_big_core_counters(caps);
+	caps->counters &= low_bits(INTEL_MAX_GENERAL) | INTEL_FIXED_COUNTERS;
+	if (microcode_uses_counter_3())
+		caps->counters &= ~BIT_ULL(3);
+	caps->counters |= metric_counters(caps, capabilities, hybrid);
+	caps->full_width = caps->version >= 6 || capabilities & CAPABILITY_FULL_WIDTH;
+	caps->unmask = unmask_time(caps);
+	pmustall_lbr_probe(caps, capabilities);
+
+	*result = (struct pmustall_caps){
+		.counters = caps->counters,
+		.core_id = hybrid ? core_id : 0,
+		.version = caps->version,
+		.counter_bits = hweight64(caps->counter_mask),
+		.branch_depth = caps->lbr_depth,
+	};
+}

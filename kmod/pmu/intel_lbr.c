@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Intel's last branch records, legacy and architectural.
+ *
+ * Freezing acts when the PMI is requested, not when it arrives, so frozen records
+ * miss the skid. For user-only events we filter out the kernel instead, and leave
+ * them running: the handler then adds nothing. Core 2 has no filter.
+ */
+#include <linux/bitfield.h>
+
+#include "pmu/intel.h"
+
+#define DEBUGCTL_LBR BIT_ULL(0)
+#define DEBUGCTL_FREEZE_LBR BIT_ULL(11)
+#define DEBUGCTL_OURS (DEBUGCTL_LBR | DEBUGCTL_FREEZE_LBR)
+
+#define LBR_SELECT 0x1c8
+#define SELECT_NO_KERNEL BIT(0)
+#define SELECT_NO_USER BIT(1)
+#define LBR_TOP 0x1c9
+
+#define ARCH_LBR_CONTROL 0x14ce
+#define CONTROL_ENABLE BIT(0)
+#define CONTROL_KERNEL BIT(1)
+#define CONTROL_USER BIT(2)
+#define CONTROL_ALL_BRANCHES GENMASK(22, 16)
+#define ARCH_LBR_DEPTH 0x14cf
+#define LEAF_ARCH_LBR 0x1c
+
+#define MISPREDICTED BIT_ULL(63)
+#define INFO_CYCLES_VALID BIT_ULL(60) /* architectural only */
+#define INFO_CYCLES GENMASK_ULL(15, 0)
+
+/* PERF_CAPABILITIES bits 5:0. The first two hold no plain 64-bit address. */
+enum lbr_format {
+	FORMAT_32_BIT,
+	FORMAT_LINEAR,
+	FORMAT_EFFECTIVE,
+	FORMAT_FLAGS,
+	FORMAT_FLAGS_TSX,
+	FORMAT_INFO,
+	FORMAT_CYCLES,
+	FORMAT_INFO_2,
+};
+
+static const struct {
+	u32 from, to, info;
+} registers[] = {
+	[INTEL_LBR_CORE] = { 0x40, 0x60 },
+	[INTEL_LBR_FILTERED] = { 0x680, 0x6c0, 0xdc0 },
+	[INTEL_LBR_ARCH] = { 0x1500, 0x1600, 0x1200 },
+};
+
+static void probe_architectural(struct intel_caps *caps)
+{
+	const u32 filters = BIT(0) | BIT(1); /* by privilege, and by kind */
+	u32 depths, features, unused;
+	u64 value;
+
+	cpuid_count(LEAF_ARCH_LBR, 0, &depths, &features, &unused, &unused);
+	depths &= GENMASK(PMUSTALL_MAX_BRANCHES / 8 - 1, 0);
+	if (!depths || (features & filters) != filters || rdmsrq_safe(ARCH_LBR_CONTROL, &value))
+		return;
+	caps->lbr_kind = INTEL_LBR_ARCH;
+	caps->lbr_depth = 8 * fls(depths);
+}
+
+/* Nothing enumerates the legacy records, so the depth is how many registers can be read. */
+static void probe_legacy(struct intel_caps *caps)
+{
+	u64 value;
+
+	if (caps->lbr_format == FORMAT_32_BIT || caps->lbr_format > FORMAT_INFO_2 ||
+	    rdmsrq_safe(LBR_TOP, &value))
+		return;
+	for (unsigned int depth = PMUSTALL_MAX_BRANCHES; depth >= 4; depth /= 2) {
+		u8 kind = depth >= 16 ? INTEL_LBR_FILTERED : INTEL_LBR_CORE;
+
+		if (!rdmsrq_safe(registers[kind].from + depth - 1, &value) &&
+		    !rdmsrq_safe(registers[kind].to + depth - 1, &value)) {
+			caps->lbr_kind = kind;
+			caps->lbr_depth = depth;
+			return;
+		}
+	}
+}
+
+void pmustall_lbr_probe(struct intel_caps *caps, u64 perf_capabilities)
+{
+	caps->lbr_format = FIELD_GET(GENMASK(5, 0), perf_capabilities);
+	if (boot_cpu_has(X86_FEATURE_ARCH_LBR))
+		probe_architectural(caps);
+	else
+		probe_legacy(caps);
+}
+
+/* A hypervisor may let the registers be read, and ignore what is written. */
+bool pmustall_lbr_works(const struct intel_caps *caps)
+{
+	u32 reg = registers[caps->lbr_kind].to;
+	u64 before, after;
+	bool works;
+
+	if (!caps->lbr_depth || rdmsrq_safe(reg, &before))
+		return false;
+	works = !wrmsrq_safe(reg, before ^ 1) && !rdmsrq_safe(reg, &after) && after != before;
+	wrmsrq_safe(reg, before);
+	return works;
+}
+
+/* The kernel uses other bits of DEBUGCTL. */
+static void set_debugctl(u64 bits)
+{
+	msr_put(INTEL_DEBUGCTL, (msr_get(INTEL_DEBUGCTL) & ~DEBUGCTL_OURS) | bits);
+}
+
+static u64 debugctl_bits(const struct intel_state *intel)
+{
+	return (intel->caps.lbr_kind == INTEL_LBR_ARCH ? 0 : DEBUGCTL_LBR) |
+	       (intel->lbr.freezes ? DEBUGCTL_FREEZE_LBR : 0);
+}
+
+void pmustall_lbr_clear(struct pmustall_cpu *cpu)
+{
+	const struct intel_caps *caps = &((struct intel_state *)cpu->state)->caps;
+
+	/* Writing the depth clears every record. */
+	if (caps->lbr_kind == INTEL_LBR_ARCH) {
+		msr_put(ARCH_LBR_DEPTH, caps->lbr_depth);
+		return;
+	}
+	for (unsigned int i = 0; i < caps->lbr_depth; i++)
+		msr_put(registers[caps->lbr_kind].from + i, 0);
+}
+
+static void choose_modes(const struct pmustall_cpu *cpu, struct intel_lbr *lbr)
+{
+	lbr->user = false;
+	lbr->kernel = false;
+	for (unsigned int i = 0; i < cpu->m->nr_events; i++) {
+		lbr->user |= !(cpu->m->events[i].flags & PMUSTALL_EVENT_EXCLUDE_USER);
+		lbr->kernel |= !cpu->slots[i].user_only && !cpu->m->hide_kernel;
+	}
+}
+
+void pmustall_lbr_take(struct pmustall_cpu *cpu)
+{
+	struct intel_state *intel = cpu->state;
+	struct intel_lbr *lbr = &intel->lbr;
+
+	choose_modes(cpu, lbr);
+	lbr->freezes = lbr->kernel || intel->caps.lbr_kind == INTEL_LBR_CORE;
+	lbr->saved_debugctl = msr_get(INTEL_DEBUGCTL) & DEBUGCTL_OURS;
+	if (intel->caps.lbr_kind == INTEL_LBR_ARCH) {
+		lbr->saved_control = msr_get(ARCH_LBR_CONTROL);
+		lbr->saved_depth = msr_get(ARCH_LBR_DEPTH);
+		msr_put(ARCH_LBR_CONTROL, CONTROL_ENABLE | CONTROL_ALL_BRANCHES |
+						  (lbr->user ? CONTROL_USER : 0) |
+						  (lbr->kernel ? CONTROL_KERNEL : 0));
+	} else if (intel->caps.lbr_kind == INTEL_LBR_FILTERED) {
+		lbr->saved_control = msr_get(LBR_SELECT);
+		msr_put(LBR_SELECT,
+			(lbr->user ? 0 : SELECT_NO_USER) | (lbr->kernel ? 0 : SELECT_NO_KERNEL));
+	}
+	pmustall_lbr_clear(cpu);
+	set_debugctl(debugctl_bits(intel));
+	pmustall_lbr_thaw(cpu);
+}
+
+void pmustall_lbr_give_back(struct pmustall_cpu *cpu)
+{
+	struct intel_state *intel = cpu->state;
+
+	intel->lbr.freezes = false;
+	set_debugctl(intel->lbr.saved_debugctl);
+	if (intel->caps.lbr_kind == INTEL_LBR_ARCH) {
+		msr_put(ARCH_LBR_CONTROL, intel->lbr.saved_control);
+		msr_put(ARCH_LBR_DEPTH, intel->lbr.saved_depth);
+		return;
+	}
+	if (intel->caps.lbr_kind == INTEL_LBR_FILTERED)
+		msr_put(LBR_SELECT, intel->lbr.saved_control);
+	pmustall_lbr_clear(cpu);
+}
+
+void pmustall_lbr_thaw(struct pmustall_cpu *cpu)
+{
+	const struct intel_state *intel = cpu->state;
+
+	if (intel->caps.version >= 4)
+		msr_put(INTEL_GLOBAL_ACK, INTEL_STATUS_LBR_FROZEN);
+	else
+		set_debugctl(debugctl_bits(intel));
+}
+
+static void read_branch(const struct intel_caps *caps, unsigned int index,
+			struct pmustall_branch *branch)
+{
+	bool architectural = caps->lbr_kind == INTEL_LBR_ARCH;
+	u64 from = msr_get(registers[caps->lbr_kind].from + index);
+	u64 to = msr_get(registers[caps->lbr_kind].to + index);
+	u64 flags = from;
+
+	*branch = (struct pmustall_branch){ .from = from, .to = to };
+	if (architectural || caps->lbr_format == FORMAT_INFO || caps->lbr_format == FORMAT_INFO_2) {
+		flags = msr_get(registers[caps->lbr_kind].info + index);
+		if (!architectural || flags & INFO_CYCLES_VALID)
+			branch->cycles = FIELD_GET(INFO_CYCLES, flags);
+	} else if (caps->lbr_format >= FORMAT_FLAGS) {
+		branch->from = sign_extend64(from, 47);
+		branch->to = sign_extend64(to, 47);
+		branch->cycles = caps->lbr_format == FORMAT_CYCLES ? to >> 48 : 0;
+	} else {
+		return;
+	}
+	branch->flags = flags & MISPREDICTED ? PMUSTALL_BRANCH_MISPREDICTED :
+					       PMUSTALL_BRANCH_PREDICTED;
+}
+
+/*
+ * The filter goes by where a branch ends, so a return from the kernel passes it. Returns
+ * whether anything is left of the record.
+ */
+static bool censor(struct pmustall_branch *branch, bool show_kernel)
+{
+	if (!show_kernel && (s64)branch->from < 0)
+		branch->from = 0;
+	if (!show_kernel && (s64)branch->to < 0)
+		branch->to = 0;
+	return branch->from || branch->to;
+}
+
+void *pmustall_lbr_add_section(struct pmustall_cpu *cpu, struct pmustall_sample *sample, void *end)
+{
+	const struct intel_state *intel = cpu->state;
+	const struct intel_caps *caps = &intel->caps;
+	bool show_kernel = intel->lbr.kernel && !cpu->slots[sample->event].user_only;
+	bool architectural = caps->lbr_kind == INTEL_LBR_ARCH;
+	unsigned int top = architectural ? 0 : msr_get(LBR_TOP);
+	struct pmustall_section *section = end;
+	struct pmustall_branch *branches = (void *)(section + 1);
+	unsigned int nr = 0;
+
+	for (unsigned int age = 0; age < caps->lbr_depth; age++) {
+		/* Not in place: user space can read the ring before a record is published. */
+		struct pmustall_branch branch;
+
+		read_branch(caps, architectural ? age : (top - age) & (caps->lbr_depth - 1),
+			    &branch);
+		if (!branch.from)
+			break;
+		if (censor(&branch, show_kernel))
+			branches[nr++] = branch;
+	}
+	*section = (struct pmustall_section){
+		.type = PMUSTALL_SECTION_BRANCHES,
+		.size = sizeof(*section) + nr * sizeof(*branches),
+		.nr = nr,
+		.info = intel->lbr.freezes,
+	};
+	return branches + nr;
+}

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the x86 back ends share: register access, the NMI, and keeping perf away. */
+#ifndef PMUSTALL_X86_H
+#define PMUSTALL_X86_H
+
+#include <asm/apic.h>
+#include <asm/nmi.h>
+
+#include "measurement.h"
+#include "sample.h"
+
+/* The event-select bits that Intel and AMD have in common. */
+#define SELECT_USER BIT_ULL(16)
+#define SELECT_KERNEL BIT_ULL(17)
+#define SELECT_INTERRUPT BIT_ULL(20)
+#define SELECT_ENABLE BIT_ULL(22)
+#define SELECT_EVENT_BITS 0xff84ffffULL /* event, unit mask, edge, invert, counter mask */
+
+/* Counts on either vendor's general counters, in whichever mode the test runs. */
+#define SELECT_TEST (0xc0 | SELECT_USER | SELECT_KERNEL | SELECT_ENABLE)
+
+/* Visits the set bits of a counter mask, lowest first. */
+#define for_each_bit(bit, mask) \
+	for (u64 rest = (mask), bit; rest && ((bit) = __ffs64(rest), true); rest &= rest - 1)
+
+const struct pmustall_pmu *pmustall_intel_detect(void);
+const struct pmustall_pmu *pmustall_amd_detect(void);
+const struct pmustall_pmu *pmustall_ibs_detect(void);
+
+static __always_inline u64 msr_get(u32 msr)
+{
+	return __rdmsr(msr);
+}
+
+static __always_inline void msr_put(u32 msr, u64 value)
+{
+	native_wrmsrq(msr, value);
+}
+
+/* Cheaper than RDMSR, and always allowed in the kernel. */
+static __always_inline u64 counter_get(u32 index)
+{
+	unsigned long low, high;
+
+	asm volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index));
+	return high << 32 | low;
+}
+
+static inline u64 select_for(const struct pmustall_event *event, u64 config)
+{
+	return config | SELECT_ENABLE | SELECT_INTERRUPT |
+	       (event->flags & PMUSTALL_EVENT_EXCLUDE_USER ? 0 : SELECT_USER) |
+	       (event->flags & PMUSTALL_EVENT_EXCLUDE_KERNEL ? 0 : SELECT_KERNEL);
+}
+
+/* Long enough for the slowest counter, the reference clock, to move. */
+static inline void run_test_loop(void)
+{
+	for (int i = 0; i < 1000; i++)
+		barrier();
+}
+
+/* x86_nmi.c */
+
+/* This CPU's state that must outlive a measurement, since its last PMI may. */
+struct pmustall_nmi_state {
+	u32 lvtpc; /* what the APIC's entry should hold; 0 if we have not touched it */
+	u32 saved_lvtpc;
+	u32 owed; /* PMIs that may yet come for overflows that are already handled */
+	u64 owed_until;
+	u64 handled_at;
+};
+
+DECLARE_PER_CPU(struct pmustall_nmi_state, pmustall_nmi);
+
+int pmustall_nmi_register(nmi_handler_t handler);
+
+/* Waits for the PMIs that are owed. */
+void pmustall_nmi_unregister(void);
+
+void pmustall_lvtpc_take(void);
+void pmustall_lvtpc_give_back(void);
+
+/* Intel masks the entry at each delivery, and so do some hypervisors for AMD. */
+static __always_inline void lvtpc_unmask(void)
+{
+	apic->write(APIC_LVTPC, APIC_DM_NMI);
+}
+
+/* Returns APIC_LVTPC if the entry no longer delivers NMIs. */
+u32 pmustall_lvtpc_audit(void);
+
+/* @handled overflows were dealt with, and @delivered interrupts have come for them. */
+void pmustall_nmi_settle(unsigned int handled, unsigned int delivered);
+
+/* For a handler that finds no live CPU, a busy one, or no overflow. Returns its result. */
+int pmustall_nmi_aside(struct pmustall_cpu *cpu, struct pt_regs *regs);
+
+/* The result of a handler that dealt with @handled overflows. */
+static __always_inline int pmustall_nmi_result(struct pmustall_cpu *cpu, struct pt_regs *regs,
+					       unsigned int handled)
+{
+	if (unlikely(!handled))
+		return pmustall_nmi_aside(cpu, regs);
+	__this_cpu_write(pmustall_nmi.handled_at, cpu->site.time);
+	if (unlikely(handled > 1))
+		pmustall_nmi_settle(handled, 1);
+	return handled;
+}
+
+/* x86_reserve.c */
+
+/* Shuts perf out of the counters, and installs @handler. */
+enum pmustall_reason pmustall_x86_claim(nmi_handler_t handler);
+void pmustall_x86_release(void);
+
+bool pmustall_x86_perf_has_pmu(void);
+
+/* Whether perf ignores the reservation, and must be held off on each CPU instead. */
+bool pmustall_x86_needs_placeholder(void);
+
+/* An exclusive perf event with raw @config on this CPU, or NULL if perf is in use there. */
+struct perf_event *pmustall_x86_place_holder(unsigned int id, u64 config);
+
+#endif

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Keeping perf off the counters.
+ *
+ * perf reserves every counter in a machine-wide bitmap for as long as it has an event,
+ * so holding one bit shuts it out and leaves its NMI handler inert. From perfmon v6 on
+ * it uses registers that the bitmap does not cover. We test which case this is, and in
+ * the second hold an exclusive perf event on each CPU.
+ */
+#include <linux/cpu.h>
+#include <linux/kthread.h>
+#include <linux/perf_event.h>
+#include <linux/sched/mm.h>
+
+#include "arch/arch.h"
+#include "pmu/x86.h"
+
+static bool needs_placeholder;
+
+/* The bitmap counts from the vendor's first event-select, wherever that is. */
+static u32 first_select(void)
+{
+	if (boot_cpu_data.x86_vendor == X86_VENDOR_INTEL)
+		return MSR_ARCH_PERFMON_EVENTSEL0;
+	return MSR_K7_EVNTSEL0;
+}
+
+static struct perf_event *create_disabled_event(unsigned int id)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_HARDWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_HW_INSTRUCTIONS,
+		.disabled = 1,
+	};
+
+	return perf_event_create_kernel_counter(&attr, id, NULL, NULL, NULL);
+}
+
+/* Returns 0 if perf accepts a hardware event. Being disabled, it programs nothing. */
+static int try_perf(void)
+{
+	struct perf_event *event;
+
+	cpus_read_lock();
+	event = create_disabled_event(cpumask_first(cpu_online_mask));
+	cpus_read_unlock();
+	return IS_ERR(event) ? PTR_ERR(event) : perf_event_release_kernel(event);
+}
+
+bool pmustall_x86_perf_has_pmu(void)
+{
+	return try_perf() != -ENOENT;
+}
+
+bool pmustall_x86_needs_placeholder(void)
+{
+	return needs_placeholder;
+}
+
+struct perf_event *pmustall_x86_place_holder(unsigned int id, u64 config)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.config = config,
+		.pinned = 1,
+		.exclusive = 1,
+	};
+	struct perf_event *event = create_disabled_event(id);
+
+	if (IS_ERR(event))
+		return NULL;
+	/* Each core type of a hybrid CPU has a PMU type of its own for raw events. */
+	attr.type = event->pmu->type;
+	perf_event_release_kernel(event);
+	event = perf_event_create_kernel_counter(&attr, id, NULL, NULL, NULL);
+	if (IS_ERR(event))
+		return NULL;
+	if (event->state == PERF_EVENT_STATE_ACTIVE)
+		return event;
+	perf_event_release_kernel(event);
+	return NULL;
+}
+
+static int visit_address_space(void *mm)
+{
+	kthread_use_mm(mm);
+	kthread_unuse_mm(mm);
+	return 0;
+}
+
+static void visit_on_each_cpu(struct task_struct *task)
+{
+	struct mm_struct *mm = get_task_mm(task);
+	unsigned int id;
+
+	if (!mm)
+		return;
+	cpus_read_lock();
+	for_each_online_cpu(id)
+		smp_call_on_cpu(id, visit_address_space, mm, false);
+	cpus_read_unlock();
+	mmput(mm);
+}
+
+/*
+ * While user space may use RDPMC, perf zeroes the counters that it last used at each
+ * CPU's next change of address space. Make that happen now, before they are ours. Of two
+ * address spaces, at least one is a change.
+ */
+static void flush_perf_leftovers(void)
+{
+	struct task_struct *init;
+
+	rcu_read_lock();
+	init = get_pid_task(find_pid_ns(1, &init_pid_ns), PIDTYPE_PID);
+	rcu_read_unlock();
+	visit_on_each_cpu(current);
+	visit_on_each_cpu(init);
+	put_task_struct(init);
+}
+
+enum pmustall_reason pmustall_x86_claim(nmi_handler_t handler)
+{
+	if (!reserve_evntsel_nmi(first_select()))
+		return PMUSTALL_REASON_WATCHDOG_OR_PERF;
+	needs_placeholder = !try_perf();
+	if (pmustall_arch_user_can_read())
+		flush_perf_leftovers();
+	if (!pmustall_nmi_register(handler))
+		return PMUSTALL_REASON_NONE;
+	release_evntsel_nmi(first_select());
+	return PMUSTALL_REASON_KERNEL;
+}
+
+void pmustall_x86_release(void)
+{
+	pmustall_nmi_unregister();
+	release_evntsel_nmi(first_select());
+}

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each round visits every slice once, in a fresh random order and for a random
+ * time, so that no rhythm of the workload can keep step with it. Slices are
+ * measured in enabled time: one goes on where it was when the target runs again.
+ */
+#include <linux/random.h>
+
+#include "rotate.h"
+
+#define MIN_SLICE (200 * NSEC_PER_USEC)
+#define MAX_SLICE (4 * NSEC_PER_MSEC)
+/* A slice grows to 1/1024 of the time so far; by then there are enough for a tight interval. */
+#define SLICE_GROWTH_SHIFT 10
+
+static u32 random_below(struct pmustall_rotation *rotation, u32 limit)
+{
+	return reciprocal_scale(prandom_u32_state(&rotation->random), limit);
+}
+
+static void begin_round(struct pmustall_rotation *rotation)
+{
+	rotation->turn = 0;
+	for (unsigned int i = 0; i < rotation->nr_slices; i++) {
+		unsigned int other = random_below(rotation, i + 1);
+
+		rotation->order[i] = rotation->order[other];
+		rotation->order[other] = i;
+	}
+}
+
+static void begin_slice(struct pmustall_cpu *cpu, u64 now)
+{
+	struct pmustall_rotation *rotation = &cpu->rotation;
+	u32 mean;
+
+	rotation->began = pmustall_enabled_time(cpu, now);
+	rotation->began_at = now;
+	mean = clamp_t(u64, rotation->began >> SLICE_GROWTH_SHIFT, MIN_SLICE, MAX_SLICE);
+	rotation->length = mean / 2 + random_below(rotation, mean);
+}
+
+static void record_slice(struct pmustall_cpu *cpu, u64 duration, u64 now)
+{
+	u16 size = sizeof(struct pmustall_slice) + cpu->nr_loaded * sizeof(u64);
+	struct pmustall_slice *slice = pmustall_reserve(cpu, PMUSTALL_RECORD_SLICE, size, now);
+	u64 *counts;
+
+	if (!slice)
+		return;
+	counts = (u64 *)(slice + 1);
+	slice->duration = duration;
+	slice->events = 0;
+	slice->sequence = cpu->rotation.sequence;
+	slice->counts_offset = sizeof(*slice);
+	for (unsigned int i = 0; i < cpu->nr_loaded; i++) {
+		slice->events |= BIT_ULL(cpu->loaded[i]->event);
+		counts[i] = cpu->loaded[i]->count - cpu->loaded[i]->count_before_slice;
+	}
+	pmustall_commit(cpu, size);
+}
+
+static void end_slice(struct pmustall_cpu *cpu, u64 now)
+{
+	u64 duration = pmustall_enabled_time(cpu, now) - cpu->rotation.began;
+
+	if (cpu->rotating && duration) {
+		record_slice(cpu, duration, now);
+		cpu->rotation.sequence++;
+	}
+	for (unsigned int i = 0; i < cpu->nr_loaded; i++) {
+		cpu->loaded[i]->running += duration;
+		cpu->loaded[i]->count_before_slice = cpu->loaded[i]->count;
+	}
+}
+
+static void rotate(struct pmustall_cpu *cpu)
+{
+	u64 now;
+
+	pmustall_cpu_audit(cpu);
+	pmustall_cpu_halt(cpu);
+	now = pmustall_now();
+	end_slice(cpu, now);
+	if (++cpu->rotation.turn == cpu->rotation.nr_slices)
+		begin_round(&cpu->rotation);
+	begin_slice(cpu, now);
+	pmustall_cpu_load(cpu);
+}
+
+static enum hrtimer_restart slice_expired(struct hrtimer *timer)
+{
+	struct pmustall_cpu *cpu = container_of(timer, struct pmustall_cpu, rotation.timer);
+
+	/* Leaving the target does not cancel the timer, which would cost at every switch. */
+	if (!cpu->ticking)
+		return HRTIMER_NORESTART;
+	pmustall_cpu_enter(cpu);
+	rotate(cpu);
+	pmustall_cpu_leave(cpu);
+	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), cpu->rotation.length));
+	return HRTIMER_RESTART;
+}
+
+void pmustall_rotation_resume(struct pmustall_cpu *cpu)
+{
+	struct pmustall_rotation *rotation = &cpu->rotation;
+	s64 left = rotation->began + rotation->length - cpu->enabled;
+
+	if (!hrtimer_is_queued(&rotation->timer))
+		hrtimer_start(&rotation->timer, max_t(s64, left, NSEC_PER_USEC),
+			      HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+void pmustall_rotation_sleep(struct pmustall_cpu *cpu)
+{
+	hrtimer_try_to_cancel(&cpu->rotation.timer);
+}
+
+void pmustall_rotate_if_stale(struct pmustall_cpu *cpu, u64 now)
+{
+	if (now - cpu->rotation.began_at >= cpu->rotation.length)
+		rotate(cpu);
+}
+
+void pmustall_rotation_start(struct pmustall_cpu *cpu)
+{
+	begin_round(&cpu->rotation);
+	begin_slice(cpu, pmustall_now());
+}
+
+void pmustall_rotation_stop(struct pmustall_cpu *cpu)
+{
+	pmustall_rotation_sleep(cpu);
+	end_slice(cpu, pmustall_now());
+	cpu->nr_loaded = 0;
+}
+
+void pmustall_rotation_init(struct pmustall_cpu *cpu)
+{
+	hrtimer_setup(&cpu->rotation.timer, slice_expired, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_PINNED_HARD);
+	prandom_seed_state(&cpu->rotation.random, get_random_u64());
+}

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One event on one CPU, and the arithmetic of its counter and its period. */
+#ifndef PMUSTALL_SLOT_H
+#define PMUSTALL_SLOT_H
+
+#include <linux/math64.h>
+#include <linux/minmax.h>
+
+#include "pmu/pmu.h"
+
+#define PMUSTALL_MAX_PERIOD BIT_ULL(56)
+
+/*
+ * The most that a counter is loaded with where the hardware could take more. Values
+ * outside that range, which a stray write is likely to leave, are then known as such.
+ */
+#define PMUSTALL_MAX_LOAD BIT_ULL(36)
+
+struct pmustall_slot {
+	u64 count;
+	u64 previous; /* the counter when it was last read or written */
+	u64 mask; /* of the counter's width */
+	u64 max_load; /* below half of mask, and leaves room for the overshoot */
+	s64 left; /* events until the next sample */
+	u64 period; /* 0 if the event is only counted */
+	u32 reg; /* for the back end: how to write the counter */
+	u32 index; /* and how to read it, also from user space */
+	u8 event;
+	u8 counter;
+	u8 slice;
+	bool user_only;
+	u32 invalidations;
+	struct pmustall_hw_event hw;
+
+	u64 samples;
+	u64 lost;
+	u64 interval; /* the time between samples that a frequency asks for, or 0 */
+	u64 sampled_at; /* on the CPU's clock of enabled time */
+	u64 running; /* not counting the current slice */
+	u64 count_before_slice;
+};
+
+/* Counters are loaded with a negative value, so a clear top bit means an overflow. */
+static inline bool slot_has_wrapped(const struct pmustall_slot *slot, u64 raw)
+{
+	return (raw & slot->mask) <= slot->mask >> 1;
+}
+
+/* Adds the events since the last read. False if the counter has gone backwards. */
+static inline bool slot_advance(struct pmustall_slot *slot, u64 raw)
+{
+	u64 delta = (raw - slot->previous) & slot->mask;
+
+	slot->previous = raw;
+	if (unlikely(delta > slot->mask >> 1))
+		return false;
+	slot->count += delta;
+	slot->left -= delta;
+	return true;
+}
+
+/* The value that makes the counter wrap after @events, or as near as the hardware allows. */
+static inline u64 slot_load_value(const struct pmustall_slot *slot, s64 events)
+{
+	u64 load = clamp_t(s64, events, slot->hw.min_period, slot->max_load);
+
+	return -round_up(load, (u64)slot->hw.period_step) & slot->mask;
+}
+
+/*
+ * Ends the periods that have passed, and returns the events in them. What lies
+ * beyond counts towards the next period, so that samples add up to the count.
+ */
+static inline u64 slot_end_period(struct pmustall_slot *slot)
+{
+	u64 excess = -slot->left;
+	u64 events = slot->period;
+
+	if (unlikely(excess >= slot->period))
+		events += div64_u64(excess, slot->period) * slot->period;
+	slot->left += events;
+	return events;
+}
+
+/*
+ * Steers the period towards the frequency, given that @events took @elapsed. It
+ * stays well above the overshoot, or the interrupt would sample its own entry code.
+ */
+static inline void slot_adapt_period(struct pmustall_slot *slot, u64 events, u64 elapsed,
+				     u64 overshoot)
+{
+	u64 ratio = div64_u64(slot->interval << 8, elapsed | 1);
+	u64 ideal = (min(events, BIT_ULL(48)) * min_t(u64, ratio, 16 << 8)) >> 8;
+	u64 period = slot->period;
+
+	/* Far off, as at the start, it goes halfway; else it smooths out the noise. */
+	if (ideal > 4 * period || ideal < period / 4)
+		period = (period + ideal) / 2;
+	else
+		period = (7 * period + ideal + 4) / 8;
+	period = clamp_t(u64, max(period, min(4 * overshoot, 2 * slot->period)), 1,
+			 PMUSTALL_MAX_PERIOD);
+	slot->left = max_t(s64, slot->left + (s64)(period - slot->period), 1);
+	slot->period = period;
+}
+
+#endif

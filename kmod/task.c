@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/binfmts.h>
+#include <linux/sched/coredump.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+#include <linux/slab.h>
+
+#include "measurement.h"
+#include "probe.h"
+#include "rotate.h"
+
+#define NR_BUCKETS BIT(PMUSTALL_TASK_HASH_BITS)
+
+static void free_member(struct rcu_head *rcu)
+{
+	struct pmustall_member *member = container_of(rcu, struct pmustall_member, rcu);
+
+	put_task_struct(member->task);
+	kfree(member);
+}
+
+static void add_member(struct pmustall_tasks *tasks, struct task_struct *task, bool awaits_exec)
+{
+	struct pmustall_member *member = kmalloc(sizeof(*member), GFP_ATOMIC | __GFP_NOWARN);
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&tasks->lock, flags);
+	if (!member) {
+		WRITE_ONCE(tasks->missed, tasks->missed + 1);
+	} else if (!(READ_ONCE(task->flags) & PF_EXITING) && !pmustall_find_member(tasks, task)) {
+		/* A task sets PF_EXITING before on_exit() takes the lock, so none is left behind. */
+		member->task = get_task_struct(task);
+		member->awaits_exec = awaits_exec;
+		hlist_add_head_rcu(&member->node, pmustall_bucket(tasks, task));
+		tasks->nr++;
+		member = NULL;
+	}
+	raw_spin_unlock_irqrestore(&tasks->lock, flags);
+	kfree(member);
+}
+
+/* With interrupts off, in the current task. */
+static void set_on_target(bool on_target, enum pmustall_notice_kind notice)
+{
+	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
+
+	if (!cpu)
+		return;
+	pmustall_cpu_enter(cpu);
+	if (on_target && cpu->flags & PMUSTALL_CONFIG_BRANCHES)
+		cpu->pmu->clear_branches(cpu);
+	pmustall_cpu_set_on_target(cpu, on_target);
+	if (notice)
+		pmustall_notice(cpu, notice, 0);
+	pmustall_cpu_leave(cpu);
+}
+
+static void remove_current(struct pmustall_measurement *m, enum pmustall_notice_kind notice)
+{
+	struct pmustall_tasks *tasks = &m->tasks;
+	struct pmustall_member *member;
+	unsigned long flags;
+	bool last = false;
+
+	raw_spin_lock_irqsave(&tasks->lock, flags);
+	member = pmustall_find_member(tasks, current);
+	if (member) {
+		/* Before nr falls, so that the counts are final when the target is seen gone. */
+		set_on_target(false, notice);
+		hlist_del_rcu(&member->node);
+		last = !--tasks->nr;
+	}
+	if (last) {
+		set_on_target(false, PMUSTALL_NOTICE_TARGET_GONE);
+		WRITE_ONCE(tasks->gone, true);
+	}
+	raw_spin_unlock_irqrestore(&tasks->lock, flags);
+	if (member)
+		call_rcu(&member->rcu, free_member);
+	if (last)
+		wake_up_interruptible_all(&m->readers);
+}
+
+static noinline void switch_target(struct pmustall_cpu *cpu, bool on_target,
+				   struct task_struct *next)
+{
+	set_on_target(on_target, 0);
+	if (cpu->rotating && !on_target && is_idle_task(next))
+		pmustall_rotation_sleep(cpu);
+}
+
+/* Between two tasks of the target, or two others, there is usually nothing to do. */
+static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
+		      unsigned int prev_state)
+{
+	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
+	bool on_target;
+
+	if (!cpu)
+		return;
+	on_target = pmustall_is_target(data, next);
+	if (on_target != cpu->on_target || cpu->rotating || cpu->flags & PMUSTALL_CONFIG_BRANCHES)
+		switch_target(cpu, on_target, next);
+}
+
+/* Newer kernels call the next three with preemption on. */
+static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
+{
+	struct pmustall_measurement *m = data;
+	const struct pmustall_member *member;
+	bool awaits_exec;
+	unsigned long flags;
+
+	if (m->flags & PMUSTALL_CONFIG_NO_INHERIT)
+		return;
+	/* The lock puts us before or after add_root() has seen the parent. */
+	raw_spin_lock_irqsave(&m->tasks.lock, flags);
+	member = pmustall_find_member(&m->tasks, parent);
+	awaits_exec = member && member->awaits_exec;
+	raw_spin_unlock_irqrestore(&m->tasks.lock, flags);
+	if (member)
+		add_member(&m->tasks, child, awaits_exec);
+}
+
+static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
+{
+	struct pmustall_measurement *m = data;
+	struct pmustall_member *member;
+	unsigned long flags;
+
+	/* A set-uid program is not the opener's to watch. */
+	if (get_dumpable(task->mm) != SUID_DUMP_USER) {
+		remove_current(m, PMUSTALL_NOTICE_UNFOLLOWED);
+		return;
+	}
+	local_irq_save(flags);
+	member = pmustall_find_member(&m->tasks, task);
+	if (member && member->awaits_exec) {
+		member->awaits_exec = false;
+		WRITE_ONCE(m->tasks.awaits_exec, false);
+		set_on_target(true, 0);
+	}
+	local_irq_restore(flags);
+}
+
+static void on_exit(void *data, EXIT_PROBE_PARAMETERS)
+{
+	remove_current(data, 0);
+}
+
+/* A CPU target needs only the first, to keep tasks' branch records apart. */
+static struct pmustall_probe probes[] = {
+	{ "sched_switch", on_switch },
+	{ "sched_process_exit", on_exit },
+	{ "sched_process_exec", on_exec },
+	{ "sched_process_fork", on_fork },
+};
+
+static unsigned int nr_probes(const struct pmustall_measurement *m)
+{
+	if (m->target != PMUSTALL_TARGET_CPUS)
+		return ARRAY_SIZE(probes);
+	return m->flags & PMUSTALL_CONFIG_BRANCHES ? 1 : 0;
+}
+
+/*
+ * The probes are in place. A new thread joins the end of the list before on_fork() looks
+ * for its parent, so either this walk or on_fork() adds it.
+ */
+static bool add_root(struct pmustall_measurement *m)
+{
+	struct pmustall_tasks *tasks = &m->tasks;
+	bool awaits_exec = tasks->awaits_exec;
+	struct task_struct *root, *thread;
+	bool found;
+
+	/* One extra, so that the first thread's exit is not taken for the last. */
+	tasks->nr = 1;
+	rcu_read_lock();
+	root = pid_task(tasks->root, PIDTYPE_PID);
+	if (root && m->target == PMUSTALL_TARGET_THREAD)
+		add_member(tasks, root, awaits_exec);
+	else if (root)
+		for_each_thread(root, thread)
+			add_member(tasks, thread, awaits_exec);
+	rcu_read_unlock();
+
+	raw_spin_lock_irq(&tasks->lock);
+	found = --tasks->nr;
+	WRITE_ONCE(tasks->gone, !found);
+	raw_spin_unlock_irq(&tasks->lock);
+	return found;
+}
+
+enum pmustall_reason pmustall_tasks_attach(struct pmustall_measurement *m,
+					   struct pmustall_refusal *refusal)
+{
+	int error = pmustall_probes_register(probes, nr_probes(m), m);
+
+	if (error)
+		return refuse_error(refusal, error);
+	if (m->target == PMUSTALL_TARGET_CPUS || add_root(m))
+		return PMUSTALL_REASON_NONE;
+	pmustall_tasks_detach(m);
+	refusal->pid = pid_nr_ns(m->tasks.root, m->pid_ns);
+	return PMUSTALL_REASON_NO_TASK;
+}
+
+void pmustall_tasks_detach(struct pmustall_measurement *m)
+{
+	struct pmustall_member *member;
+	struct hlist_node *next;
+
+	if (nr_probes(m))
+		pmustall_probes_unregister(probes, nr_probes(m), m);
+	for (unsigned int i = 0; m->tasks.table && i < NR_BUCKETS; i++) {
+		hlist_for_each_entry_safe(member, next, &m->tasks.table[i], node)
+			free_member(&member->rcu);
+		INIT_HLIST_HEAD(&m->tasks.table[i]);
+	}
+}
+
+enum pmustall_reason pmustall_tasks_init(struct pmustall_measurement *m,
+					 struct pmustall_config *config)
+{
+	struct pmustall_tasks *tasks = &m->tasks;
+
+	if (m->target == PMUSTALL_TARGET_CPUS)
+		return PMUSTALL_REASON_NONE;
+	raw_spin_lock_init(&tasks->lock);
+	tasks->awaits_exec = m->flags & PMUSTALL_CONFIG_ON_EXEC;
+	rcu_read_lock();
+	tasks->root =
+		get_pid(config->pid ? find_pid_ns(config->pid, m->pid_ns) : task_pid(current));
+	rcu_read_unlock();
+	if (!tasks->root) {
+		config->refusal.pid = config->pid;
+		return PMUSTALL_REASON_NO_TASK;
+	}
+	tasks->table = kcalloc(NR_BUCKETS, sizeof(*tasks->table), GFP_KERNEL_ACCOUNT);
+	return tasks->table ? PMUSTALL_REASON_NONE : refuse_error(&config->refusal, -ENOMEM);
+}
+
+void pmustall_tasks_free(struct pmustall_tasks *tasks)
+{
+	kfree(tasks->table);
+	put_pid(tasks->root);
+}

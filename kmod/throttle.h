@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Each CPU's budget for samples: a number, and a share of its time. The watchdog that
+ * would report a livelock is off while we measure, so the handler enforces it itself.
+ */
+#ifndef PMUSTALL_THROTTLE_H
+#define PMUSTALL_THROTTLE_H
+
+#include <linux/minmax.h>
+#include <linux/time64.h>
+
+#define PMUSTALL_MAX_SAMPLE_RATE 100000
+
+#define THROTTLE_WINDOW (4 * NSEC_PER_MSEC)
+/* With a tenth to spare, so that a frequency at the limit is not throttled for its jitter. */
+#define THROTTLE_SAMPLES (PMUSTALL_MAX_SAMPLE_RATE / (NSEC_PER_SEC / THROTTLE_WINDOW) * 11 / 10)
+#define THROTTLE_TIME (THROTTLE_WINDOW / 4)
+/* A second look at the clock costs, so only one sample in this many is timed. */
+#define THROTTLE_TIMING_STRIDE 16
+
+struct pmustall_throttle_state {
+	u64 window_start;
+	u64 last_sample;
+	u64 spent; /* in this window */
+	u32 samples; /* likewise */
+	u32 cost; /* of a sample */
+	u32 last_timing;
+	u32 until_timing;
+};
+
+static inline bool throttle_wants_timing(struct pmustall_throttle_state *state)
+{
+	return !(state->until_timing++ % THROTTLE_TIMING_STRIDE);
+}
+
+/* The lesser of two timings, since an SMI or a hypervisor can stretch any single one. */
+static inline void throttle_note_timing(struct pmustall_throttle_state *state, u64 duration)
+{
+	u32 timing = min_t(u64, duration, THROTTLE_TIME);
+
+	state->cost = min(timing, state->last_timing);
+	state->last_timing = timing;
+}
+
+/*
+ * Charges a sample, and returns true once the budget is spent. @starving: a period
+ * went by between overflow and handler, so the CPU may have done nothing since the
+ * last sample but leave one interrupt and enter the next.
+ */
+static inline bool throttle_charge(struct pmustall_throttle_state *state, u64 now, bool starving)
+{
+	if (unlikely(now - state->window_start >= THROTTLE_WINDOW)) {
+		state->window_start = now;
+		state->spent = 0;
+		state->samples = 0;
+	}
+	if (unlikely(starving))
+		state->spent += min_t(u64, now - state->last_sample, THROTTLE_TIME / 4);
+	state->last_sample = now;
+	state->spent += state->cost;
+	return ++state->samples > THROTTLE_SAMPLES || state->spent > THROTTLE_TIME;
+}
+
+/* When sampling may go on: at the window's end, and later if the time was overdrawn. */
+static inline u64 throttle_end(const struct pmustall_throttle_state *state)
+{
+	return max_t(u64, state->window_start + THROTTLE_WINDOW, state->last_sample + state->spent);
+}
+
+#endif
