@@ -83,6 +83,13 @@ static int choose_cpus(struct session *session, struct error *error)
 	return 0;
 }
 
+void session_only_cpu(struct session *session, unsigned int cpu)
+{
+	free(session->private->cpu_mask);
+	session->private->cpu_mask = xcalloc((session->info.nr_cpus + 7) / 8, 1);
+	session->private->cpu_mask[cpu / 8] = 1 << cpu % 8;
+}
+
 static int survey(struct session *session, struct error *error)
 {
 	int code;

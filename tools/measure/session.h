@@ -102,6 +102,9 @@ struct session *session_open(const struct target_options *target, struct error *
 int session_configure(struct session *session, const struct session_request *request,
 		      struct error *error);
 
+/* Has the next session_configure() measure on @cpu alone. */
+void session_only_cpu(struct session *session, unsigned int cpu);
+
 /* Waits for its turn with --wait, and pauses the NMI watchdog if that is in the way. */
 int session_start(struct session *session, struct error *error);
 

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The order of the checks, and what the module says of the PMU. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "doctor/doctor.h"
+#include "measure/watchdog.h"
+#include "util/alloc.h"
+
+#define FIXED_COUNTERS ((1ULL << PMUSTALL_COUNTER_METRICS) - (1ULL << PMUSTALL_COUNTER_FIXED))
+
+void add_finding(struct diagnosis *diagnosis, const char *check, enum verdict verdict,
+		 const char *remedy, const char *format, ...)
+{
+	struct error detail;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(detail.text, sizeof(detail.text), format, args);
+	va_end(args);
+	diagnosis->findings = array_grow(diagnosis->findings, diagnosis->nr_findings,
+					 sizeof(*diagnosis->findings));
+	diagnosis->findings[diagnosis->nr_findings++] =
+		(struct finding){ check, verdict, xstrdup(detail.text), remedy };
+}
+
+static void describe_pmu(struct diagnosis *diagnosis, const struct session *session,
+			 const struct pmustall_cpu_info *cpu, const char *type)
+{
+	static const char *const versions[] = {
+		[PMUSTALL_BACKEND_INTEL] = "Intel perfmon v",
+		[PMUSTALL_BACKEND_AMD] = "AMD PerfMon v",
+		[PMUSTALL_BACKEND_ARM] = "Arm PMUVer ",
+	};
+	unsigned int backend = session->info.backend;
+
+	add_finding(diagnosis, "pmu", VERDICT_OK, NULL,
+		    "%s%s%s%u, %d general and %d fixed counters of %u bits%s%s%s", type ?: "",
+		    type ? ": " : "", backend < ARRAY_SIZE(versions) ? versions[backend] : "v",
+		    cpu->version, __builtin_popcountll(cpu->counters & PMUSTALL_GENERAL_COUNTERS),
+		    __builtin_popcountll(cpu->counters & FIXED_COUNTERS), cpu->counter_bits,
+		    cpu->counters >> PMUSTALL_COUNTER_METRICS ? ", PERF_METRICS" : "",
+		    cpu->branch_depth ? ", LBR" : "",
+		    session->info.features & PMUSTALL_FEATURE_IBS_OP ? ", IBS" : "");
+}
+
+static void check_pmu(struct diagnosis *diagnosis, struct session *session, struct cpu_model *model)
+{
+	bool hybrid = model && session->info.nr_core_types > 1;
+	unsigned int described = 0;
+
+	if (hybrid)
+		cpu_model_match_device(model, session->handle);
+	for (unsigned int i = 0; i < session->info.nr_cpus; i++) {
+		const struct pmustall_cpu_info *cpu = &session->cpus[i];
+
+		if (!cpu->online || described >> cpu->core_type & 1)
+			continue;
+		described |= 1U << cpu->core_type;
+		describe_pmu(diagnosis, session, cpu,
+			     hybrid ? model->core_types[cpu->core_type].name : NULL);
+	}
+}
+
+/* The findings tell of all that a session would note. */
+__attribute__((format(printf, 1, 2))) static void keep_quiet(const char *format, ...)
+{
+}
+
+void diagnose(struct diagnosis *diagnosis, const struct target_options *target)
+{
+	const struct target_options self = {
+		.pid = gettid(),
+		.thread = true,
+		.wait = target->wait,
+		.keep_watchdog = target->keep_watchdog,
+		.note = keep_quiet,
+	};
+	struct error error;
+	bool repaired = watchdog_repair();
+	struct cpu_model *model = cpu_model_open(NULL, NULL, &error);
+	struct session *session = session_open(&self, &error);
+	const char *virtual_pmu;
+
+	check_system(diagnosis, model);
+	check_module(diagnosis);
+	check_permissions(diagnosis);
+	check_signing(diagnosis);
+	virtual_pmu = check_hypervisor(diagnosis);
+	check_watchdog(diagnosis, repaired);
+	check_owners(diagnosis, session ? session->info.owner_pid : 0);
+	if (session && session->info.features & PMUSTALL_FEATURE_COUNTERS) {
+		check_pmu(diagnosis, session, model);
+		try_counters(diagnosis, session);
+	} else if (session) {
+		add_finding(diagnosis, "pmu", VERDICT_FAILED,
+			    virtual_pmu ?: "Look in dmesg for why the kernel found no PMU.",
+			    "no performance counters; 'record' still works, by the clock");
+	} else if (diagnosis_verdict(diagnosis) != VERDICT_FAILED) {
+		add_finding(diagnosis, "module", VERDICT_FAILED, NULL, "%s", error.text);
+	}
+	session_close(session, 0);
+	if (model)
+		cpu_model_close(model);
+}
+
+enum verdict diagnosis_verdict(const struct diagnosis *diagnosis)
+{
+	enum verdict worst = VERDICT_OK;
+
+	for (unsigned int i = 0; i < diagnosis->nr_findings; i++)
+		if (diagnosis->findings[i].verdict > worst)
+			worst = diagnosis->findings[i].verdict;
+	return worst;
+}
+
+void diagnosis_free(struct diagnosis *diagnosis)
+{
+	for (unsigned int i = 0; i < diagnosis->nr_findings; i++)
+		free(diagnosis->findings[i].detail);
+	for (unsigned int i = 0; i < diagnosis->nr_trials; i++)
+		free(diagnosis->trials[i].problem);
+	free(diagnosis->findings);
+	free(diagnosis->trials);
+	free(diagnosis->instructions.values);
+	free(diagnosis->cycles.values);
+}

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What can be checked without the module's help. */
+#include <errno.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "doctor/doctor.h"
+#include "measure/watchdog.h"
+#include "util/alloc.h"
+
+#define MODULE_DIR "/sys/module/pmustall"
+#define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+#define EFI_ATTRIBUTE_BYTES 4
+#define MOST_OWNERS_NAMED 8
+
+#define SIGNING_STEPS                                                                        \
+	"Sign the module with a key that the firmware trusts. With DKMS: run 'sudo mokutil " \
+	"--import /var/lib/dkms/mok.pub', reboot, and confirm the key. By hand: enrol your " \
+	"own key the same way, then run the kernel's 'scripts/sign-file sha256 KEY CERT "    \
+	"pmustall.ko'."
+
+struct line {
+	char text[128];
+};
+
+/* The start of a small file, without its newline; all zeroes if it cannot be read. */
+static struct line read_line(const char *path)
+{
+	struct line line = { 0 };
+	FILE *file = fopen(path, "re");
+
+	if (file && fgets(line.text, sizeof(line.text), file))
+		line.text[strcspn(line.text, "\n")] = 0;
+	if (file)
+		fclose(file);
+	return line;
+}
+
+static bool module_is_loaded(void)
+{
+	return !access(MODULE_DIR, F_OK);
+}
+
+void check_system(struct diagnosis *diagnosis, const struct cpu_model *model)
+{
+	struct line microcode = read_line("/sys/devices/system/cpu/cpu0/microcode/version");
+	struct line smt = read_line("/sys/devices/system/cpu/smt/active");
+	struct utsname system;
+
+	uname(&system);
+	add_finding(diagnosis, "system", VERDICT_OK, NULL, "pmustall-read %s, Linux %s on %s",
+		    PMUSTALL_VERSION, system.release, system.machine);
+	add_finding(diagnosis, "cpu", VERDICT_OK, NULL, "%s (%s), %ld online%s%s%s",
+		    model ? model->name : "unknown", model ? model->cpuid : "",
+		    sysconf(_SC_NPROCESSORS_ONLN), *smt.text == '1' ? ", SMT on" : "",
+		    *microcode.text ? ", microcode " : "", microcode.text);
+}
+
+void check_module(struct diagnosis *diagnosis)
+{
+	struct line version = read_line(MODULE_DIR "/version");
+
+	if (!module_is_loaded())
+		add_finding(
+			diagnosis, "module", VERDICT_FAILED,
+			"Run 'sudo modprobe pmustall', or 'sudo insmod pmustall.ko' where you built it. Only measuring needs it.",
+			"not loaded");
+	else if (access(PMUSTALL_DEVICE, F_OK))
+		add_finding(diagnosis, "module", VERDICT_FAILED,
+			    "In a container, pass the device in: --device " PMUSTALL_DEVICE ".",
+			    "loaded, but there is no " PMUSTALL_DEVICE);
+	else if (*version.text && strcmp(version.text, PMUSTALL_VERSION) != 0)
+		add_finding(
+			diagnosis, "module", VERDICT_WARNING,
+			"After an upgrade, run 'sudo rmmod pmustall && sudo modprobe pmustall'.",
+			"version %s is loaded, and this reader is %s", version.text,
+			PMUSTALL_VERSION);
+	else
+		add_finding(diagnosis, "module", VERDICT_OK, NULL, "loaded");
+}
+
+void check_permissions(struct diagnosis *diagnosis)
+{
+	static const char remedy[] =
+		"Run as root. Anyone else needs both access to the device and CAP_PERFMON.";
+	struct pmustall *handle;
+	int code = pmustall_open(&handle);
+
+	pmustall_close(handle);
+	if (!code)
+		add_finding(diagnosis, "permissions", VERDICT_OK, NULL, PMUSTALL_DEVICE " opens");
+	else if (code == -EACCES)
+		add_finding(diagnosis, "permissions", VERDICT_FAILED, remedy,
+			    "user %u may not open " PMUSTALL_DEVICE, geteuid());
+	else if (code == -EPERM)
+		add_finding(diagnosis, "permissions", VERDICT_FAILED, remedy,
+			    "this process lacks CAP_PERFMON, or its container forbids the device");
+	else if (code != -ENOENT)
+		add_finding(diagnosis, "permissions", VERDICT_FAILED, "Reload the module.",
+			    PMUSTALL_DEVICE " does not open: %s", strerror(-code));
+	else if (geteuid())
+		add_finding(diagnosis, "permissions", VERDICT_WARNING, remedy, "not root");
+}
+
+void check_signing(struct diagnosis *diagnosis)
+{
+	struct line modes = read_line("/sys/kernel/security/lockdown");
+	bool secure_boot = read_line(SECURE_BOOT).text[EFI_ATTRIBUTE_BYTES] == 1;
+	bool hidden = strstr(modes.text, "[confidentiality]");
+	bool lockdown = hidden || strstr(modes.text, "[integrity]");
+	bool enforced = *read_line("/sys/module/module/parameters/sig_enforce").text == 'Y';
+	const char *state = secure_boot ? "on" : "off";
+
+	if ((secure_boot || lockdown || enforced) && !module_is_loaded())
+		add_finding(diagnosis, "secure boot", VERDICT_WARNING, SIGNING_STEPS,
+			    "%s%s: this kernel loads only signed modules", state,
+			    lockdown ? ", lockdown on" : "");
+	else if (hidden)
+		add_finding(diagnosis, "secure boot", VERDICT_WARNING,
+			    "To see kernel addresses, boot with lockdown=integrity.",
+			    "%s, lockdown for confidentiality: kernel addresses are withheld",
+			    state);
+	else
+		add_finding(diagnosis, "secure boot", VERDICT_OK, NULL, "%s%s", state,
+			    lockdown ? ", lockdown on" : "");
+}
+
+/* The hypervisor's signature, or "". */
+static struct line hypervisor_signature(void)
+{
+#ifdef __x86_64__
+	struct line signature = { 0 };
+	unsigned int eax, words[3];
+
+	__cpuid(1, eax, words[0], words[1], words[2]);
+	if (words[1] >> 31) {
+		__cpuid(0x40000000, eax, words[0], words[1], words[2]);
+		memcpy(signature.text, words, sizeof(words));
+	}
+	return signature;
+#else
+	struct line vendor = read_line("/sys/class/dmi/id/sys_vendor");
+	struct line board = read_line("/sys/firmware/devicetree/base/compatible");
+
+	if (strstr(vendor.text, "QEMU") || strstr(board.text, "dummy-virt"))
+		return (struct line){ "QEMU" };
+	return read_line("/sys/hypervisor/type");
+#endif
+}
+
+const char *check_hypervisor(struct diagnosis *diagnosis)
+{
+	static const struct {
+		const char *signature, *name, *remedy;
+	} known[] = {
+		{ "KVM", "KVM",
+		  "Start the guest with '-cpu host,pmu=on' (libvirt: host-passthrough and <pmu state='on'/>). In a cloud, choose a metal instance or one with a virtual PMU." },
+		{ "QEMU", "QEMU", "Start the guest with '-cpu host,pmu=on'." },
+		{ "TCG", "QEMU's emulator", "Run the guest under KVM, with '-cpu host,pmu=on'." },
+		{ "VMware", "VMware",
+		  "Turn on 'Virtualize CPU performance counters' in the VM's settings." },
+		{ "Microsoft", "Hyper-V", "On the host, run 'Set-VMProcessor NAME -Perfmon pmu'." },
+		{ "Xen", "Xen", "Boot Xen with vpmu=on." },
+	};
+	struct line signature = hypervisor_signature();
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(known); i++) {
+		if (strncasecmp(signature.text, known[i].signature, strlen(known[i].signature)) !=
+		    0)
+			continue;
+		add_finding(diagnosis, "hypervisor", VERDICT_OK, NULL, "%s", known[i].name);
+		return known[i].remedy;
+	}
+	add_finding(diagnosis, "hypervisor", VERDICT_OK, NULL, "%s",
+		    *signature.text ? signature.text : "none seen");
+	return *signature.text ? "Enable the hypervisor's virtual PMU for this guest." : NULL;
+}
+
+void check_watchdog(struct diagnosis *diagnosis, bool repaired)
+{
+	if (repaired)
+		add_finding(diagnosis, "watchdog", VERDICT_OK, NULL,
+			    "an earlier run had left it paused; it is on again");
+	else if (watchdog_is_paused())
+		add_finding(diagnosis, "watchdog", VERDICT_OK, NULL,
+			    "paused for a measurement that is running");
+	else if (!watchdog_is_on())
+		add_finding(diagnosis, "watchdog", VERDICT_OK, NULL, "off");
+	else
+		add_finding(
+			diagnosis, "watchdog", geteuid() ? VERDICT_WARNING : VERDICT_OK,
+			"pmustall-read, as root, pauses it while it measures. For your own tool, write 0 to " WATCHDOG_SYSCTL
+			".",
+			"on, and holds the counters");
+}
+
+/* Names the processes that have a descriptor of @kind. Returns NULL if there are none. */
+static char *holders_of(const glob_t *links, const char *kind)
+{
+	unsigned int named = 0;
+	char *list = NULL;
+	long last = 0;
+
+	for (size_t i = 0; i < links->gl_pathc && named < MOST_OWNERS_NAMED; i++) {
+		long pid = strtol(links->gl_pathv[i] + strlen("/proc/"), NULL, 10);
+		struct line target = { 0 };
+		char *path, *longer;
+
+		if (pid == last || readlink(links->gl_pathv[i], target.text, 127) < 0 ||
+		    strcmp(target.text, kind) != 0)
+			continue;
+		path = xasprintf("/proc/%ld/comm", pid);
+		longer = xasprintf("%s%s%s (pid %ld)", list ?: "", list ? ", " : "",
+				   read_line(path).text, pid);
+		free(path);
+		free(list);
+		list = longer;
+		last = pid;
+		named++;
+	}
+	return list;
+}
+
+void check_owners(struct diagnosis *diagnosis, pid_t owner)
+{
+	static const char queue[] = "One measurement runs at a time. End it, or use --wait.";
+	glob_t links = { 0 };
+	char *perf, *kvm;
+
+	glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links);
+	perf = holders_of(&links, "anon_inode:[perf_event]");
+	kvm = holders_of(&links, "anon_inode:kvm-vm");
+	globfree(&links);
+	if (owner > 0)
+		add_finding(diagnosis, "owners", VERDICT_WARNING, queue, "pid %d is measuring",
+			    owner);
+	else if (owner)
+		add_finding(diagnosis, "owners", VERDICT_WARNING, queue,
+			    "a task in another pid namespace is measuring");
+	else if (perf)
+		add_finding(
+			diagnosis, "owners", VERDICT_WARNING,
+			"If these are hardware events, they hold the counters: end the process.",
+			"perf events are open in %s", perf);
+	if (kvm)
+		add_finding(
+			diagnosis, "owners", VERDICT_WARNING,
+			"A guest that uses its counters holds ours, and its own do not count while we measure.",
+			"KVM guests run in %s", kvm);
+	if (!owner && !perf && !kvm)
+		add_finding(diagnosis, "owners", VERDICT_OK, NULL,
+			    "no other user of the counters%s",
+			    geteuid() ? " among this user's processes" : "");
+	free(perf);
+	free(kvm);
+}

@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A known loop on each counter: counted in user mode, counted in kernel mode, and sampled. */
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "doctor/doctor.h"
+#include "util/alloc.h"
+
+#define ITERATIONS 100000UL
+#define SYSTEM_CALLS 200
+#define FEWEST_PER_SYSTEM_CALL 10
+
+/* Long enough for a fast CPU to stay under the module's rate limit. */
+#define PERIOD 200003
+#define SAMPLED_ITERATIONS 1200000UL
+#define RING_BYTES (64U << 10)
+
+/* Real counters also count an instruction for each interrupt. */
+#define TOLERANCE 0.001
+
+enum trial_kind {
+	INSTRUCTIONS,
+	CYCLES,
+	OTHER,
+};
+
+struct trial_event {
+	const char *name;
+	uint64_t config;
+	enum trial_kind kind;
+};
+
+struct bench {
+	struct diagnosis *diagnosis;
+	struct session *session;
+	struct counter_trial *trial;
+	uint64_t counters; /* that the event may take; 0 for any */
+	struct trial_event event;
+	struct pmustall_event request;
+	struct error error;
+};
+
+/* Two instructions an iteration. */
+static void run_loop(unsigned long iterations)
+{
+#ifdef __x86_64__
+	asm volatile("1: dec %0; jnz 1b" : "+r"(iterations) : : "cc");
+#else
+	asm volatile("1: subs %0, %0, #1; bne 1b" : "+r"(iterations) : : "cc");
+#endif
+}
+
+static void call_kernel(unsigned long times)
+{
+	while (times--)
+		syscall(SYS_getppid);
+}
+
+static struct trial_event event_for(enum pmustall_backend backend, unsigned int counter)
+{
+	static const struct trial_event intel_fixed[] = {
+		{ "instructions", 0xc0, INSTRUCTIONS },
+		{ "cycles", 0x3c, CYCLES },
+		{ "ref-cycles", 0x300, OTHER },
+		{ "slots", 0x400, OTHER },
+	};
+	unsigned int fixed = counter - PMUSTALL_COUNTER_FIXED;
+	bool arm = backend == PMUSTALL_BACKEND_ARM;
+
+	if (counter < PMUSTALL_COUNTER_FIXED)
+		return (struct trial_event){ "instructions", arm ? 0x08 : 0xc0, INSTRUCTIONS };
+	if (arm && !fixed)
+		return (struct trial_event){ "cycles", 0x11, CYCLES };
+	if (backend == PMUSTALL_BACKEND_INTEL && fixed < ARRAY_SIZE(intel_fixed))
+		return intel_fixed[fixed];
+	return (struct trial_event){ 0 };
+}
+
+static int start(struct bench *bench, uint32_t flags, uint64_t period)
+{
+	const struct session_request request = {
+		.events = &bench->request,
+		.names = &bench->event.name,
+		.nr_events = 1,
+		.ring_bytes = period ? RING_BYTES : 0,
+	};
+
+	bench->request = (struct pmustall_event){ .flags = flags, .period = period };
+	bench->request.encodings[0].config = bench->event.config;
+	bench->request.encodings[0].counters = bench->counters;
+	return session_configure(bench->session, &request, &bench->error) ?:
+		       session_start(bench->session, &bench->error);
+}
+
+static uint64_t total(const struct bench *bench)
+{
+	struct pmustall_count count = { 0 };
+
+	pmustall_read_counts(bench->session->handle, PMUSTALL_ALL_CPUS, &count, 1, sizeof(count));
+	return count.count;
+}
+
+static __attribute__((noinline)) uint64_t count_during(const struct bench *bench,
+						       void (*work)(unsigned long),
+						       unsigned long amount)
+{
+	uint64_t before = total(bench);
+
+	work(amount);
+	return total(bench) - before;
+}
+
+static int count_user_mode(struct bench *bench)
+{
+	uint64_t overhead, whole;
+
+	if (start(bench, PMUSTALL_EVENT_EXCLUDE_KERNEL, 0))
+		return -1;
+	/* The first pass takes the page faults and the dynamic linker's work. */
+	count_during(bench, run_loop, 1);
+	overhead = count_during(bench, run_loop, 1);
+	whole = count_during(bench, run_loop, 1 + ITERATIONS);
+	bench->trial->user = whole > overhead ? whole - overhead : 0;
+	return 0;
+}
+
+static int count_kernel_mode(struct bench *bench)
+{
+	if (start(bench, PMUSTALL_EVENT_EXCLUDE_USER, 0))
+		return -1;
+	bench->trial->kernel = count_during(bench, call_kernel, SYSTEM_CALLS);
+	return 0;
+}
+
+static int take_sample(const struct pmustall_record *record, void *data)
+{
+	const struct pmustall_sample *sample = (const void *)record;
+	struct bench *bench = data;
+	struct overshoots *overshoots = bench->event.kind == CYCLES ?
+						&bench->diagnosis->cycles :
+						&bench->diagnosis->instructions;
+
+	if (record->type != PMUSTALL_RECORD_SAMPLE || sample->flags & PMUSTALL_SAMPLE_NO_INTERRUPT)
+		return 0;
+	bench->trial->samples++;
+	if (bench->event.kind == OTHER || sample->flags & PMUSTALL_SAMPLE_NO_OVERSHOOT)
+		return 0;
+	overshoots->values =
+		array_grow(overshoots->values, overshoots->nr, sizeof(*overshoots->values));
+	overshoots->values[overshoots->nr++] = sample->overshoot;
+	return 0;
+}
+
+static int sample_user_mode(struct bench *bench)
+{
+	if (start(bench, PMUSTALL_EVENT_EXCLUDE_KERNEL, PERIOD))
+		return bench->session->config.refusal.reason == PMUSTALL_REASON_CANNOT_SAMPLE ? 0 :
+												-1;
+	run_loop(SAMPLED_ITERATIONS);
+	bench->trial->sampled = true;
+	bench->trial->samples_expected = total(bench) / PERIOD;
+	pmustall_drain(bench->session->handle, take_sample, bench);
+	return 0;
+}
+
+static const char *find_problem(const struct counter_trial *trial)
+{
+	double miss = (double)trial->user - (double)trial->expected;
+
+	if (!trial->user)
+		return "does not count here, in user mode";
+	if (trial->expected && (miss < 0 ? -miss : miss) > TOLERANCE * (double)trial->expected)
+		return "miscounts the loop";
+	if (trial->kernel < (trial->expected ? SYSTEM_CALLS * FEWEST_PER_SYSTEM_CALL : 1))
+		return "does not count here, in kernel mode";
+	if (trial->samples_expected > 1 && !trial->samples)
+		return "counts, but its overflow does not interrupt";
+	return NULL;
+}
+
+static int run_trial(struct bench *bench)
+{
+	bench->trial->event = bench->event.name;
+	bench->trial->expected = bench->event.kind == INSTRUCTIONS ? 2 * ITERATIONS : 0;
+	return count_user_mode(bench) ?: count_kernel_mode(bench) ?: sample_user_mode(bench);
+}
+
+static bool concerns_all(const struct pmustall_refusal *refusal)
+{
+	return !refusal->reason || (refusal->event < 0 && refusal->counter < 0);
+}
+
+/* Returns -1 if the failure is not this counter's, so that no other need be tried. */
+static int try_counter(struct bench *bench, unsigned int cpu, unsigned int counter)
+{
+	const struct pmustall_refusal *refusal = &bench->session->config.refusal;
+	struct counter_trial trial = { .cpu = cpu, .counter = counter };
+	struct diagnosis *diagnosis = bench->diagnosis;
+	const char *problem;
+	int refused;
+
+	bench->trial = &trial;
+	bench->counters = 1ULL << counter;
+	bench->event = event_for(bench->session->info.backend, counter);
+	if (!bench->event.name)
+		return 0;
+	refused = run_trial(bench);
+	bench->trial = NULL;
+	if (refused && concerns_all(refusal))
+		return -1;
+	problem = refused ? bench->error.text : find_problem(&trial);
+	if (problem) {
+		bool held = refused && refusal->reason == PMUSTALL_REASON_COUNTER_HELD;
+
+		trial.problem = xstrdup(problem);
+		trial.verdict = held ? VERDICT_WARNING : VERDICT_FAILED;
+	}
+	diagnosis->trials = array_grow(diagnosis->trials, diagnosis->nr_trials, sizeof(trial));
+	diagnosis->trials[diagnosis->nr_trials++] = trial;
+	return 0;
+}
+
+static bool move_to(unsigned int cpu)
+{
+	cpu_set_t *set = allocated(CPU_ALLOC(cpu + 1));
+	size_t size = CPU_ALLOC_SIZE(cpu + 1);
+	bool moved;
+
+	CPU_ZERO_S(size, set);
+	CPU_SET_S(cpu, size, set);
+	moved = !sched_setaffinity(0, size, set);
+	CPU_FREE(set);
+	return moved;
+}
+
+/*
+ * Only the CPU under trial is measured, since on a hybrid part the others may lack its
+ * counters. The module tests every CPU's counters at each start; this tries one of each type.
+ */
+static int try_core_types(struct bench *bench)
+{
+	struct session *session = bench->session;
+	unsigned int tried = 0;
+
+	for (unsigned int cpu = 0; cpu < session->info.nr_cpus; cpu++) {
+		const struct pmustall_cpu_info info = session->cpus[cpu];
+
+		if (!info.online || tried >> info.core_type & 1 || !move_to(cpu))
+			continue;
+		tried |= 1U << info.core_type;
+		session_only_cpu(session, cpu);
+		for (unsigned int counter = 0; counter < PMUSTALL_COUNTER_METRICS; counter++)
+			if (info.counters >> counter & 1 && try_counter(bench, cpu, counter))
+				return -1;
+	}
+	return 0;
+}
+
+/* What the module's own test finds on the CPUs that get no trial. */
+static int check_every_cpu(struct bench *bench)
+{
+	const struct session *session = bench->session;
+
+	bench->event = event_for(session->info.backend, 0);
+	if (start(bench, 0, 0))
+		return concerns_all(&session->config.refusal) ? -1 : 0;
+	for (unsigned int cpu = 0; cpu < session->info.nr_cpus; cpu++) {
+		const struct pmustall_cpu_info *info = &session->cpus[cpu];
+
+		if (info->dead_counters | info->held_counters)
+			add_finding(
+				bench->diagnosis, "counters", VERDICT_WARNING, NULL,
+				"CPU %u: measurements avoid the counters of mask %#llx, which do not count, and %#llx, which firmware or another tool holds",
+				cpu, (unsigned long long)info->dead_counters,
+				(unsigned long long)info->held_counters);
+	}
+	return 0;
+}
+
+static int compare_values(const void *a, const void *b)
+{
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+	       (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+static void sort_overshoots(struct overshoots *overshoots)
+{
+	if (overshoots->nr)
+		qsort(overshoots->values, overshoots->nr, sizeof(*overshoots->values),
+		      compare_values);
+}
+
+static void sum_up(struct diagnosis *diagnosis)
+{
+	enum verdict worst = diagnosis->nr_trials ? VERDICT_OK : VERDICT_FAILED;
+	unsigned int good = 0;
+
+	for (unsigned int i = 0; i < diagnosis->nr_trials; i++) {
+		good += diagnosis->trials[i].verdict == VERDICT_OK;
+		if (diagnosis->trials[i].verdict > worst)
+			worst = diagnosis->trials[i].verdict;
+	}
+	add_finding(
+		diagnosis, "counters", worst,
+		worst ? "Measurements avoid counters that are dead or held. Look for a firmware setting that uses them, a microcode update, or a hypervisor's event filter." :
+			NULL,
+		"%u of %u pass the known loop", good, diagnosis->nr_trials);
+}
+
+void try_counters(struct diagnosis *diagnosis, struct session *session)
+{
+	struct bench bench = { .diagnosis = diagnosis, .session = session };
+
+	if (check_every_cpu(&bench) || try_core_types(&bench))
+		add_finding(diagnosis, "counters", VERDICT_FAILED, NULL, "not tried: %s",
+			    bench.error.text);
+	else
+		sum_up(diagnosis);
+	sort_overshoots(&diagnosis->instructions);
+	sort_overshoots(&diagnosis->cycles);
+}
