@@ -348,6 +348,11 @@ const char *trace_warning(const struct trace_reader *reader)
 	return reader->phase == PHASE_CUT_SHORT ? reader->outcome.text : NULL;
 }
 
+bool trace_is_pipe(const struct trace_reader *reader)
+{
+	return !reader->input.size;
+}
+
 double trace_progress(const struct trace_reader *reader)
 {
 	const struct input *input = &reader->input;

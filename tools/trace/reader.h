@@ -43,6 +43,9 @@ void trace_rewind(struct trace_reader *reader);
 /* After the end: what to tell the user if the recording was cut short, else NULL. */
 const char *trace_warning(const struct trace_reader *reader);
 
+/* Whether records arrive as they are written, so that output should not be held back. */
+bool trace_is_pipe(const struct trace_reader *reader);
+
 /* The share of the input that has been read, from 0 to 1; 0 for a pipe. */
 double trace_progress(const struct trace_reader *reader);
 

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pmustall-read dump */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/dump/print.h"
+#include "cli/record/run.h"
+
+#define OPTION_JSON 256
+
+#define LIVE_NAME "the measurement"
+
+/* The largest that any user may ask for. It rides out a terminal that is briefly slow. */
+#define LIVE_PIPE_BYTES (1 << 20)
+
+struct dump_options {
+	struct record_options record;
+	const char *input;
+	const char *output;
+	bool json;
+};
+
+static int print_and_close(struct trace_reader *reader, const struct dump_options *options)
+{
+	struct error error, write_error;
+	FILE *out = cli_open_output(options->output, stdout, &error);
+	int status = EXIT_SUCCESS;
+
+	if (!out) {
+		trace_close(reader);
+		return cli_fail(&error);
+	}
+	if (trace_is_pipe(reader))
+		setlinebuf(out);
+	status = dump_print(reader, out, options->json, &error);
+	if (cli_close_output(out, options->output, &write_error))
+		status = cli_fail(&write_error);
+	else if (status)
+		status = cli_fail(&error);
+	else if (trace_warning(reader))
+		cli_warn("%s", trace_warning(reader));
+	trace_close(reader);
+	return status;
+}
+
+static int dump_file(const struct dump_options *options)
+{
+	const char *path = options->input ?: TRACE_DEFAULT_PATH;
+	struct trace_reader *reader;
+	struct stat in, out;
+	struct error error;
+
+	if (options->output && !stat(path, &in) && !stat(options->output, &out) &&
+	    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+		return cli_usage_error("-o %s would overwrite the trace; choose another file",
+				       options->output);
+	reader = trace_open(path, 0, &error);
+	return reader ? print_and_close(reader, options) : cli_fail(&error);
+}
+
+static int print_live(int fd, const struct dump_options *options)
+{
+	struct pollfd input = { .fd = fd, .events = POLLIN };
+	struct trace_reader *reader;
+	struct error error;
+
+	/* Ctrl-C is for the recorder, which then ends the trace. */
+	signal(SIGINT, SIG_IGN);
+	signal(SIGTERM, SIG_IGN);
+	/* If it fails before it writes anything, it says why itself. */
+	if (poll(&input, 1, -1) > 0 && !(input.revents & POLLIN))
+		return EXIT_SUCCESS;
+	reader = trace_open_fd(fd, LIVE_NAME, 0, &error);
+	return reader ? print_and_close(reader, options) : cli_fail(&error);
+}
+
+/* A second process prints, so that the rings are drained while it does. */
+static int dump_live(const struct dump_options *options, char **argv)
+{
+	struct record_destination destination = { .name = LIVE_NAME, .live = true };
+	int ends[2], status, printed = 0;
+	struct error error;
+	pid_t printer = pipe2(ends, O_CLOEXEC) ? -1 : fork();
+
+	if (printer < 0) {
+		error_set(&error, "cannot start a process to print: %s", strerror(errno));
+		return cli_fail(&error);
+	}
+	if (!printer) {
+		close(ends[1]);
+		exit(print_live(ends[0], options));
+	}
+	close(ends[0]);
+	destination.fd = ends[1];
+	fcntl(destination.fd, F_SETPIPE_SZ, LIVE_PIPE_BYTES);
+	status = record_run(&options->record, &destination, argv);
+	TEMP_FAILURE_RETRY(waitpid(printer, &printed, 0));
+	return status ?: WEXITSTATUS(printed);
+}
+
+static int set_input(struct dump_options *options, const char *path)
+{
+	if (options->input)
+		return cli_usage_error(
+			"one trace is read at a time; to run a command, put -- before it");
+	options->input = path;
+	return 0;
+}
+
+/* A word is a command after "--" or a measuring option, and otherwise the file. */
+static int parse_options(struct dump_options *options, int argc, char **argv)
+{
+	static const struct option long_options[] = {
+		{ "input", required_argument, NULL, 'i' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "json", no_argument, NULL, OPTION_JSON },
+		RECORD_LONG_OPTIONS,
+		{ 0 },
+	};
+	int status = 0;
+
+	while (!status) {
+		int option =
+			getopt_long(argc, argv, "+:i:o:" RECORD_SHORT_OPTIONS, long_options, NULL);
+
+		if (option == 'i')
+			status = set_input(options, optarg);
+		else if (option == 'o')
+			options->output = optarg;
+		else if (option == OPTION_JSON)
+			options->json = true;
+		else if (option != -1)
+			status = record_option(&options->record, option, argv);
+		else if (optind == argc || !strcmp(argv[optind - 1], "--") ||
+			 record_options_given(&options->record))
+			break;
+		else
+			status = set_input(options, argv[optind++]);
+	}
+	return status;
+}
+
+static int run_dump(int argc, char **argv)
+{
+	struct dump_options options = { 0 };
+
+	if (parse_options(&options, argc, argv))
+		return EXIT_USAGE;
+	if (optind == argc && !record_options_given(&options.record))
+		return dump_file(&options);
+	if (options.input)
+		return cli_usage_error("give a trace to read or something to measure, not both");
+	return cli_target_finish(&options.record.target, argv + optind) ?:
+									  dump_live(&options, argv);
+}
+
+static const struct command dump_command = {
+	.name = "dump",
+	.summary = "print every record of a trace, a stream or a live measurement",
+	.help = "Usage: pmustall-read dump [--json] [-o FILE] [FILE | -]\n"
+		"       pmustall-read dump [--json] [-o FILE] [record's options] TARGET\n\n"
+		"Prints the records of a trace (by default " TRACE_DEFAULT_PATH
+		"), of a stream saved from\n" PMUSTALL_DEVICE
+		", or of a live measurement, in time order.\n\n"
+		"  -i, --input FILE      the same as FILE\n"
+		"  -o, --output FILE     instead of standard output\n"
+		"      --json            an object a line\n\n" RECORD_HELP "\nExample:\n"
+		"  pmustall-read dump -e branch-misses -c 10007 -a -- sleep 1\n",
+	.run = run_dump,
+};
+
+REGISTER_COMMAND(dump_command);

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Takes a recording from the open device to the summary. */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/record/plan.h"
+#include "cli/record/run.h"
+#include "record/begin.h"
+#include "record/output.h"
+#include "record/recorder.h"
+#include "util/text.h"
+
+struct recording {
+	const struct record_destination *destination;
+	struct session *session;
+	struct record_plan plan;
+	struct record_output output;
+	struct trace_writer *writer;
+	struct recorder *recorder;
+};
+
+static void print_warnings(const struct record_summary *summary)
+{
+	if (summary->lost)
+		cli_warn(
+			"%s samples (%.1f%%) were lost to full rings; sample less often, or enlarge them with -m",
+			text_grouped(summary->lost).text,
+			100.0 * (double)summary->lost / (double)(summary->samples + summary->lost));
+	if (summary->throttles)
+		cli_warn(
+			"sampling was too fast and was paused for %.1f ms in all, which no sample covers; raise -c or lower -F",
+			(double)summary->throttled_time / 1e6);
+	if (summary->tasks_lost)
+		cli_warn(
+			"%s records of maps and tasks were lost, so short-lived processes may lack symbols",
+			text_grouped(summary->tasks_lost).text);
+	if (summary->interferences)
+		cli_warn(
+			"something else reprogrammed the counters %s times, and samples around those moments are unreliable",
+			text_grouped(summary->interferences).text);
+	if (summary->unfollowed)
+		cli_warn(
+			"%s tasks were not followed beyond the exec of a set-user-ID or unreadable program; -a sees them",
+			text_grouped(summary->unfollowed).text);
+}
+
+static void print_summary(const struct record_summary *summary, const char *name, uint64_t size)
+{
+	cli_note("%s sample%s, %s lost, throttled %s time%s; wrote %s KiB to %s",
+		 text_grouped(summary->samples).text, summary->samples == 1 ? "" : "s",
+		 text_grouped(summary->lost).text, text_grouped(summary->throttles).text,
+		 summary->throttles == 1 ? "" : "s", text_grouped((size + 1023) / 1024).text, name);
+	if (!summary->samples && !summary->lost)
+		cli_note("no event reached its period; measure for longer, or lower -c");
+}
+
+static int begin_trace(struct recording *recording, char **argv, struct error *error)
+{
+	const struct record_destination *to = recording->destination;
+	int fd = to->fd >= 0 ? to->fd : record_output_open(&recording->output, to->name, error);
+
+	if (fd < 0)
+		return -1;
+	/* Both then show as failed writes. The command was forked before, and keeps its own. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	recording->writer = record_begin_trace(fd, to->name, recording->session,
+					       recording->plan.names, recording->plan.model->name,
+					       argv);
+	if (trace_writer_errno(recording->writer))
+		return error_set(error, "cannot begin the trace");
+	recording->recorder = recorder_new(recording->session, recording->writer, cli_warn);
+	return 0;
+}
+
+static int start(struct recording *recording, char **argv, struct error *error)
+{
+	/* What /proc said before a wait would be stale after it. */
+	bool start_first = recording->session->target->wait;
+
+	if ((start_first && session_start(recording->session, error)) ||
+	    begin_trace(recording, argv, error) ||
+	    (!start_first && session_start(recording->session, error)))
+		return -1;
+	return record_output_commit(&recording->output, error);
+}
+
+static int record(struct recording *recording, char **argv)
+{
+	const struct record_destination *to = recording->destination;
+	struct error error;
+	bool failed = start(recording, argv, &error) || recorder_run(recording->recorder, &error);
+	bool unwatched;
+	uint64_t size;
+
+	if (!recording->writer)
+		return cli_fail(&error);
+	if (!failed && !to->live)
+		recorder_write_symbols(recording->recorder);
+	trace_flush(recording->writer);
+	size = trace_writer_size(recording->writer);
+	unwatched = to->live && trace_writer_errno(recording->writer) == EPIPE;
+	if (trace_writer_finish(recording->writer, &error) || failed)
+		return unwatched ? EXIT_SUCCESS : cli_fail(&error);
+
+	if (!to->live && recording->session->exit_status != 126 &&
+	    recording->session->exit_status != 127)
+		print_summary(recorder_summary(recording->recorder), to->name, size);
+	print_warnings(recorder_summary(recording->recorder));
+	return EXIT_SUCCESS;
+}
+
+int record_run(const struct record_options *options, const struct record_destination *destination,
+	       char **argv)
+{
+	struct recording recording = { .destination = destination };
+	struct error error;
+	int status;
+
+	recording.session = session_open(&options->target, &error);
+	status = recording.session ? record_configure(&recording.plan, options, recording.session) :
+				     cli_fail(&error);
+	if (!status)
+		status = record(&recording, argv);
+	if (!recording.writer && destination->fd >= 0)
+		close(destination->fd);
+	recorder_free(recording.recorder);
+	record_output_free(&recording.output);
+	status = session_close(recording.session, status);
+	record_plan_free(&recording.plan);
+	return status;
+}

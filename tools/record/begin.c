@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Describes the machine and the measurement in a new trace. */
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+#include "record/begin.h"
+#include "record/proc.h"
+#include "util/alloc.h"
+
+/* The kernel's, which a 32-bit reader's may not be. */
+static uint32_t machine_of(const struct utsname *system)
+{
+	if (!strcmp(system->machine, "x86_64"))
+		return EM_X86_64;
+	if (!strcmp(system->machine, "aarch64"))
+		return EM_AARCH64;
+	return strncmp(system->machine, "arm", 3) ? EM_NONE : EM_ARM;
+}
+
+static uint32_t backend_of(const struct session *session, const struct pmustall_event *event)
+{
+	if (event->source == PMUSTALL_SOURCE_CLOCK)
+		return PMUSTALL_BACKEND_CLOCK;
+	return event->source == PMUSTALL_SOURCE_IBS_OP ? PMUSTALL_BACKEND_IBS :
+							 session->info.backend;
+}
+
+static char *command_line(char *const *argv)
+{
+	char *text;
+	size_t size;
+	FILE *line = allocated(open_memstream(&text, &size));
+
+	fputs("pmustall-read", line);
+	for (; *argv; argv++)
+		fprintf(line, " %s", *argv);
+	fclose(line);
+	return text;
+}
+
+struct trace_writer *record_begin_trace(int fd, const char *name, const struct session *session,
+					const char *const *event_names, const char *cpu_model,
+					char *const *argv)
+{
+	const struct pmustall_event *events = (const void *)(uintptr_t)session->config.events;
+	char *command = command_line(argv);
+	time_t now = time(NULL);
+	char date[32], boot_id[64];
+	struct trace_writer *writer;
+	struct utsname system;
+	struct trace_info info = {
+		.backend = backend_of(session, events),
+		.nr_cpus = session->info.nr_cpus,
+		.nr_events = session->config.nr_events,
+		.config_flags = session->config.flags,
+		.target = session->config.target,
+		.properties = {
+			[TRACE_HOST] = system.nodename,
+			[TRACE_RELEASE] = system.release,
+			[TRACE_CPU_MODEL] = cpu_model,
+			[TRACE_COMMAND] = command,
+			[TRACE_DATE] = date,
+			[TRACE_RECORDER] = "pmustall-read " PMUSTALL_VERSION,
+		},
+	};
+
+	uname(&system);
+	info.machine = machine_of(&system);
+	strftime(date, sizeof(date), "%FT%TZ", gmtime(&now));
+	if (proc_read_text(proc_open("/proc/sys/kernel/random/boot_id"), boot_id, sizeof(boot_id)))
+		info.properties[TRACE_BOOT_ID] = boot_id;
+	for (uint32_t i = 0; i < info.nr_events; i++)
+		info.events[i] = (struct trace_event){ event_names[i], events[i] };
+	writer = trace_writer_new(fd, name, &info);
+	free(command);
+	return writer;
+}

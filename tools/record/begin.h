@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The header of a recording. */
+#ifndef RECORD_BEGIN_H
+#define RECORD_BEGIN_H
+
+#include "measure/session.h"
+#include "trace/writer.h"
+
+/* trace_writer_new() for a configured @session on this machine. @argv lacks the program. */
+struct trace_writer *record_begin_trace(int fd, const char *name, const struct session *session,
+					const char *const *event_names, const char *cpu_model,
+					char *const *argv);
+
+#endif

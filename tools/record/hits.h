@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Roughly where samples hit, so that a trace carries only the symbols and files it needs. */
+#ifndef RECORD_HITS_H
+#define RECORD_HITS_H
+
+#include <pmustall.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* All zero is empty. Address spaces are not told apart: a symbol too many does no harm. */
+struct hits {
+	uint64_t *granules; /* a hash set, until hits_sort() */
+	size_t capacity;
+	size_t nr;
+	bool in_kernel;
+};
+
+/* Adds every code address in @sample. */
+void hits_add_sample(struct hits *hits, const struct pmustall_sample *sample);
+
+/* Ends the adding, and allows hits_within(). */
+void hits_sort(struct hits *hits);
+bool hits_within(const struct hits *hits, uint64_t start, uint64_t length);
+
+void hits_free(struct hits *hits);
+
+#endif

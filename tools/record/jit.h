@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The symbols that a JIT compiler lists for perf, in /tmp/perf-PID.map. */
+#ifndef RECORD_JIT_H
+#define RECORD_JIT_H
+
+#include "record/hits.h"
+#include "record/notes.h"
+#include "record/proc.h"
+#include "trace/writer.h"
+
+struct jit_process;
+
+/* Starts zeroed. */
+struct jit {
+	struct jit_process *processes;
+	size_t nr;
+	uid_t usual_uid; /* the caller's guess for a process that has gone before it is seen */
+};
+
+/* Notes, while it lives, the user, inner pid and /tmp of a process that makes its own code. */
+void jit_add_process(struct jit *jit, pid_t pid);
+
+void jit_write_symbols(const struct jit *jit, const struct hits *hits, struct trace_writer *writer,
+		       note_fn warn);
+void jit_free(struct jit *jit);
+
+#endif

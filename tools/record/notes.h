@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How the recorder tells of what will be missing from a trace, as it prints nothing itself. */
+#ifndef RECORD_NOTES_H
+#define RECORD_NOTES_H
+
+typedef __attribute__((format(printf, 1, 2))) void (*note_fn)(const char *format, ...);
+
+#endif

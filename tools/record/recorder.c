@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The recording loop: the module's rings and the side band, in rounds. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "record/kernel.h"
+#include "record/recorder.h"
+#include "record/sideband.h"
+#include "util/alloc.h"
+
+/* The most that SIGKILL loses, against waking an idle machine for nothing. */
+#define FLUSH_MS 250
+
+struct recorder {
+	struct session *session;
+	struct trace_writer *writer;
+	note_fn warn;
+	struct sideband *sideband; /* NULL if perf events are refused */
+	struct tasks tasks;
+	struct hits hits;
+	struct record_summary summary;
+	uint64_t last_pass;
+	bool must_scan;
+};
+
+static void follow_tasks(struct recorder *recorder, uint64_t now)
+{
+	struct trace_tasks_lost lost = {
+		.header = { .type = TRACE_RECORD_TASKS_LOST, .size = sizeof(lost), .time = now },
+	};
+
+	if (recorder->sideband)
+		lost.count = sideband_drain(recorder->sideband, now, &recorder->tasks);
+	if (lost.count) {
+		recorder->summary.tasks_lost += lost.count;
+		trace_write(recorder->writer, &lost.header);
+	}
+	if (lost.count || recorder->must_scan)
+		tasks_scan(&recorder->tasks, recorder->sideband ? now : recorder->last_pass, true);
+	recorder->must_scan = false;
+}
+
+static void take_notice(struct recorder *recorder, const struct pmustall_notice *notice)
+{
+	if (notice->kind == PMUSTALL_NOTICE_INTERFERENCE)
+		recorder->summary.interferences++;
+	if (notice->kind == PMUSTALL_NOTICE_UNFOLLOWED)
+		recorder->summary.unfollowed++;
+	if (notice->kind == PMUSTALL_NOTICE_CPU_ONLINE && recorder->sideband) {
+		follow_tasks(recorder, session_now());
+		sideband_reopen(recorder->sideband, notice->header.cpu);
+		recorder->must_scan = true;
+	}
+}
+
+static int take_record(void *data, const struct pmustall_record *record, struct error *error)
+{
+	struct recorder *recorder = data;
+	struct record_summary *summary = &recorder->summary;
+	const void *body = record;
+
+	trace_write(recorder->writer, record);
+	switch (record->type) {
+	case PMUSTALL_RECORD_SAMPLE:
+		summary->samples++;
+		hits_add_sample(&recorder->hits, body);
+		break;
+	case PMUSTALL_RECORD_LOST:
+		summary->lost += ((const struct pmustall_lost *)body)->samples;
+		break;
+	case PMUSTALL_RECORD_THROTTLE:
+		summary->throttles++;
+		break;
+	case PMUSTALL_RECORD_UNTHROTTLE:
+		summary->throttled_time += ((const struct pmustall_throttle *)body)->duration;
+		break;
+	case PMUSTALL_RECORD_NOTICE:
+		take_notice(recorder, body);
+		break;
+	default:
+		break;
+	}
+	return 0;
+}
+
+static int end_pass(void *data, struct error *error)
+{
+	struct recorder *recorder = data;
+	uint64_t now = session_now();
+	int failure;
+
+	follow_tasks(recorder, now);
+	/* What was stamped before the last pass ended was in its ring before this one began. */
+	trace_write_round(recorder->writer, recorder->last_pass);
+	recorder->last_pass = now;
+	failure = trace_writer_errno(recorder->writer);
+	return failure ? error_set(error, "cannot write the trace: %s", strerror(failure)) : 0;
+}
+
+static int flush(void *data, struct error *error)
+{
+	const struct recorder *recorder = data;
+
+	trace_flush(recorder->writer);
+	return 0;
+}
+
+static void write_totals(struct recorder *recorder)
+{
+	struct pmustall_count counts[PMUSTALL_MAX_EVENTS];
+	unsigned int nr = recorder->session->config.nr_events;
+	uint64_t now = session_now();
+
+	if (pmustall_read_counts(recorder->session->handle, PMUSTALL_ALL_CPUS, counts, nr,
+				 sizeof(*counts)) < 0)
+		nr = 0;
+	for (unsigned int i = 0; i < nr; i++) {
+		struct trace_total total = {
+			.header = { .type = TRACE_RECORD_TOTAL,
+				    .size = sizeof(total),
+				    .time = now },
+			.count = counts[i].count,
+			.enabled = counts[i].enabled,
+			.running = counts[i].running,
+			.samples = counts[i].samples,
+			.lost = counts[i].lost,
+			.event = i,
+			.flags = counts[i].flags,
+		};
+
+		trace_write(recorder->writer, &total.header);
+	}
+	trace_write_round(recorder->writer, now);
+	trace_flush(recorder->writer);
+}
+
+int recorder_run(struct recorder *recorder, struct error *error)
+{
+	int fd = recorder->sideband ? sideband_fd(recorder->sideband) : -1;
+	const struct session_hooks hooks = {
+		.data = recorder,
+		.record = take_record,
+		.drained = end_pass,
+		.interval = flush,
+		.interval_ms = FLUSH_MS,
+		.fds = &fd,
+		.nr_fds = fd >= 0,
+	};
+
+	if (session_run(recorder->session, &hooks, error))
+		return -1;
+	write_totals(recorder);
+	return 0;
+}
+
+static void write_kernel_symbols(struct recorder *recorder)
+{
+	FILE *kallsyms = proc_open("/proc/kallsyms");
+
+	if (!kallsyms || !kernel_write_symbols(kallsyms, &recorder->hits, recorder->writer))
+		recorder->warn(
+			"kernel samples will have no symbols, as /proc/kallsyms hides its addresses; run as root, with kernel.kptr_restrict below 2");
+	if (kallsyms)
+		fclose(kallsyms);
+}
+
+void recorder_write_symbols(struct recorder *recorder)
+{
+	hits_sort(&recorder->hits);
+	if (recorder->hits.in_kernel)
+		write_kernel_symbols(recorder);
+	jit_write_symbols(&recorder->tasks.jit, &recorder->hits, recorder->writer, recorder->warn);
+	objects_write_copies(recorder->tasks.objects, &recorder->hits, recorder->writer,
+			     recorder->warn);
+}
+
+/* The command has been forked, and keeps the limit that it was given. */
+static void allow_many_files(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files))
+		return;
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
+struct recorder *recorder_new(struct session *session, struct trace_writer *writer, note_fn warn)
+{
+	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
+	bool from_exec = session->config.flags & PMUSTALL_CONFIG_ON_EXEC;
+
+	recorder->session = session;
+	recorder->writer = writer;
+	recorder->warn = warn;
+	allow_many_files();
+	recorder->sideband = sideband_open(session->info.nr_cpus, session->pid);
+	if (!recorder->sideband) {
+		warn("cannot follow new processes and libraries, so they may lack symbols (perf_event_open: %s); run as root, or lower kernel.perf_event_paranoid",
+		     strerror(errno));
+		recorder->must_scan = from_exec;
+	}
+	tasks_init(&recorder->tasks, session->pid, writer);
+	if (!from_exec)
+		tasks_scan(&recorder->tasks, 0, false);
+	return recorder;
+}
+
+const struct record_summary *recorder_summary(const struct recorder *recorder)
+{
+	return &recorder->summary;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	sideband_close(recorder->sideband);
+	tasks_free(&recorder->tasks);
+	hits_free(&recorder->hits);
+	free(recorder);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns a measurement's records into a trace, adding what symbols will need. */
+#ifndef RECORD_RECORDER_H
+#define RECORD_RECORDER_H
+
+#include "measure/session.h"
+#include "record/notes.h"
+#include "trace/writer.h"
+
+struct record_summary {
+	uint64_t samples; /* delivered */
+	uint64_t lost;
+	uint64_t throttles;
+	uint64_t throttled_time; /* summed over the CPUs */
+	uint64_t tasks_lost;
+	uint64_t interferences;
+	uint64_t unfollowed;
+};
+
+struct recorder;
+
+/*
+ * Begins to follow the tasks of a configured @session, and writes those that exist. The
+ * trace is best begun before session_start(), as reading /proc takes a while.
+ */
+struct recorder *recorder_new(struct session *session, struct trace_writer *writer, note_fn warn);
+
+/* Runs the started session, and writes the totals. Returns 0 or -1. */
+int recorder_run(struct recorder *recorder, struct error *error);
+
+/* Adds the symbols and files that the samples hit. It is slow, so counters have stopped. */
+void recorder_write_symbols(struct recorder *recorder);
+
+const struct record_summary *recorder_summary(const struct recorder *recorder);
+void recorder_free(struct recorder *recorder);
+
+#endif

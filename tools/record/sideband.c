@@ -1,0 +1,317 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Opens the dummy perf events, and merges and decodes their rings. */
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "record/sideband.h"
+#include "util/alloc.h"
+
+/* Within what the kernel lets any user lock, and room for about 300 short commands. */
+#define RING_BYTES (256U << 10)
+
+struct ring {
+	struct perf_event_mmap_page *control; /* NULL for a CPU that is not watched */
+	int *fds; /* the first owns the ring */
+	size_t nr_fds;
+	uint64_t next_time; /* of the record at the tail; UINT64_MAX if there is none */
+};
+
+struct sideband {
+	int epoll;
+	pid_t pid; /* 0 while whole CPUs are watched */
+	unsigned int nr_cpus;
+	struct ring *rings;
+	union {
+		struct perf_event_header header;
+		uint64_t words[(UINT16_MAX + 1) / sizeof(uint64_t)];
+	} record;
+};
+
+/* The records, as linux/perf_event.h describes them in comments. Each ends with its time. */
+struct perf_mmap2 {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t start, length, offset;
+	union {
+		struct {
+			uint32_t major, minor;
+			uint64_t inode, generation;
+		};
+		struct {
+			uint8_t build_id_size, reserved[3];
+			uint8_t build_id[TRACE_MAX_BUILD_ID];
+		};
+	};
+	uint32_t protection, flags;
+	char path[];
+};
+
+struct perf_comm {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	char name[];
+};
+
+struct perf_task {
+	struct perf_event_header header;
+	uint32_t pid, parent_pid, tid, parent_tid;
+};
+
+struct perf_lost {
+	struct perf_event_header header;
+	uint64_t id, count;
+};
+
+static int open_dummy(pid_t tid, unsigned int cpu)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = PERF_ATTR_SIZE_VER5,
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_TIME,
+		.sample_id_all = 1,
+		.inherit = tid > 0,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.mmap = 1,
+		.mmap2 = 1,
+		.build_id = 1,
+		.comm = 1,
+		.comm_exec = 1,
+		.task = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+		.watermark = 1,
+		.wakeup_watermark = RING_BYTES / 8,
+	};
+
+	return (int)syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+/* Returns 0 or an errno. A CPU that is offline or a thread that has gone is no failure. */
+static int watch(struct sideband *sideband, unsigned int cpu, pid_t tid)
+{
+	/* By edge, as the event of a task that has gone would be ready for ever. */
+	struct epoll_event wanted = { .events = EPOLLIN | EPOLLET };
+	struct ring *ring = &sideband->rings[cpu];
+	int fd = open_dummy(tid, cpu);
+
+	if (fd < 0)
+		return errno == ENODEV || errno == ESRCH ? 0 : errno;
+	ring->fds = array_grow(ring->fds, ring->nr_fds, sizeof(fd));
+	ring->fds[ring->nr_fds++] = fd;
+	if (!ring->control) {
+		void *mapped = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE,
+				    MAP_SHARED, fd, 0);
+
+		if (mapped == MAP_FAILED)
+			return errno;
+		ring->control = mapped;
+	} else if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds[0])) {
+		return errno;
+	}
+	return epoll_ctl(sideband->epoll, EPOLL_CTL_ADD, fd, &wanted) ? errno : 0;
+}
+
+static void close_ring(struct ring *ring)
+{
+	if (ring->control)
+		munmap(ring->control, getpagesize() + RING_BYTES);
+	for (size_t i = 0; i < ring->nr_fds; i++)
+		close(ring->fds[i]);
+	free(ring->fds);
+	*ring = (struct ring){ 0 };
+}
+
+static int watch_all(struct sideband *sideband, const pid_t *tids, size_t nr_tids)
+{
+	int failure = 0;
+
+	for (unsigned int cpu = 0; cpu < sideband->nr_cpus && !failure; cpu++)
+		for (size_t i = 0; i < nr_tids && !failure; i++)
+			failure = watch(sideband, cpu, tids[i]);
+	return failure;
+}
+
+struct sideband *sideband_open(unsigned int nr_cpus, pid_t pid)
+{
+	struct sideband *sideband = xcalloc(1, sizeof(*sideband));
+	const pid_t any_task = -1;
+	int failure;
+
+	sideband->nr_cpus = nr_cpus;
+	sideband->rings = xcalloc(nr_cpus, sizeof(*sideband->rings));
+	sideband->epoll = epoll_create1(EPOLL_CLOEXEC);
+	failure = watch_all(sideband, &any_task, 1);
+	if (failure == EACCES && pid) {
+		size_t nr;
+		pid_t *tids = proc_list(pid, &nr);
+
+		sideband->pid = pid;
+		failure = watch_all(sideband, tids, nr);
+		free(tids);
+	}
+	if (!failure)
+		return sideband;
+	sideband_close(sideband);
+	errno = failure;
+	return NULL;
+}
+
+void sideband_reopen(struct sideband *sideband, unsigned int cpu)
+{
+	/* A task's events outlast a CPU's absence; the CPU's own do not. */
+	if (sideband->pid)
+		return;
+	close_ring(&sideband->rings[cpu]);
+	watch(sideband, cpu, -1);
+}
+
+void sideband_close(struct sideband *sideband)
+{
+	if (!sideband)
+		return;
+	for (unsigned int cpu = 0; cpu < sideband->nr_cpus; cpu++)
+		close_ring(&sideband->rings[cpu]);
+	close(sideband->epoll);
+	free(sideband->rings);
+	free(sideband);
+}
+
+int sideband_fd(const struct sideband *sideband)
+{
+	return sideband->epoll;
+}
+
+static void copy_out(const struct ring *ring, size_t skip, void *to, size_t size)
+{
+	const char *data = (const char *)ring->control + ring->control->data_offset;
+	size_t at = (ring->control->data_tail + skip) % RING_BYTES;
+	size_t before_end = MIN(size, RING_BYTES - at);
+
+	memcpy(mempcpy(to, data + at, before_end), data, size - before_end);
+}
+
+static void peek_time(struct ring *ring)
+{
+	struct perf_event_header header;
+
+	ring->next_time = UINT64_MAX;
+	/* Pairs with the barrier before the kernel's store of data_head. */
+	if (!ring->control || __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) ==
+				      ring->control->data_tail)
+		return;
+	copy_out(ring, 0, &header, sizeof(header));
+	copy_out(ring, header.size - sizeof(uint64_t), &ring->next_time, sizeof(uint64_t));
+}
+
+static void take_record(struct ring *ring, struct perf_event_header *record)
+{
+	copy_out(ring, 0, record, sizeof(*record));
+	copy_out(ring, 0, record, record->size);
+	/* The kernel may reuse the space once it sees this. */
+	__atomic_store_n(&ring->control->data_tail, ring->control->data_tail + record->size,
+			 __ATOMIC_RELEASE);
+	peek_time(ring);
+}
+
+static void decode_map(struct tasks *tasks, struct pmustall_record header,
+		       const struct perf_mmap2 *from)
+{
+	struct mapping mapping = {
+		.map = { header, from->start, from->length, from->offset, .pid = from->pid },
+		.path = from->path,
+	};
+
+	if (from->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		mapping.map.build_id_size = MIN(from->build_id_size, TRACE_MAX_BUILD_ID);
+		memcpy(mapping.map.build_id, from->build_id, mapping.map.build_id_size);
+	} else {
+		mapping.device = makedev(from->major, from->minor);
+		mapping.inode = from->inode;
+	}
+	tasks_map(tasks, &mapping);
+}
+
+static void decode_comm(struct tasks *tasks, struct pmustall_record header,
+			const struct perf_comm *from)
+{
+	struct trace_comm comm = { header, .pid = from->pid, .tid = from->tid };
+
+	if (from->header.misc & PERF_RECORD_MISC_COMM_EXEC)
+		comm.flags = TRACE_COMM_EXEC;
+	tasks_comm(tasks, &comm, from->name);
+}
+
+static void decode_task(struct tasks *tasks, struct pmustall_record header,
+			const struct perf_task *from)
+{
+	struct trace_task task = { header, from->pid, from->tid, from->parent_pid,
+				   from->parent_tid };
+
+	task.header.type = from->header.type == PERF_RECORD_FORK ? TRACE_RECORD_FORK :
+								   TRACE_RECORD_EXIT;
+	task.header.size = sizeof(task);
+	tasks_fork_or_exit(tasks, &task);
+}
+
+/* Returns the number of records that @from says were lost. */
+static uint64_t decode(struct tasks *tasks, struct pmustall_record header, const void *from)
+{
+	switch (((const struct perf_event_header *)from)->type) {
+	case PERF_RECORD_MMAP2:
+		decode_map(tasks, header, from);
+		return 0;
+	case PERF_RECORD_COMM:
+		decode_comm(tasks, header, from);
+		return 0;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		decode_task(tasks, header, from);
+		return 0;
+	case PERF_RECORD_LOST:
+		return ((const struct perf_lost *)from)->count;
+	default:
+		return 0;
+	}
+}
+
+/*
+ * A child's records can be in one ring before we look at it while its FORK reaches another
+ * after we have looked. Both are then later than @until, and wait for the next pass.
+ */
+uint64_t sideband_drain(struct sideband *sideband, uint64_t until, struct tasks *tasks)
+{
+	struct ring *rings = sideband->rings;
+	struct epoll_event ready;
+	uint64_t lost = 0;
+
+	while (epoll_wait(sideband->epoll, &ready, 1, 0) > 0)
+		;
+	for (unsigned int cpu = 0; cpu < sideband->nr_cpus; cpu++)
+		peek_time(&rings[cpu]);
+	for (;;) {
+		struct pmustall_record header = { .time = UINT64_MAX };
+
+		for (unsigned int cpu = 0; cpu < sideband->nr_cpus; cpu++) {
+			if (rings[cpu].next_time < header.time) {
+				header.time = rings[cpu].next_time;
+				header.cpu = cpu;
+			}
+		}
+		if (header.time > until)
+			return lost;
+		take_record(&rings[header.cpu], &sideband->record.header);
+		lost += decode(tasks, header, &sideband->record);
+	}
+}

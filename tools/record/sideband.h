@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Maps, names, forks and exits as they happen, from perf's software dummy event, which
+ * needs no counter. It watches whole CPUs where it may, also for one task: following
+ * the task would add perf's work to each of its context switches.
+ */
+#ifndef RECORD_SIDEBAND_H
+#define RECORD_SIDEBAND_H
+
+#include "record/tasks.h"
+
+struct sideband;
+
+/* @pid is the task to follow if whole CPUs are refused, or 0. NULL with errno on failure. */
+struct sideband *sideband_open(unsigned int nr_cpus, pid_t pid);
+void sideband_close(struct sideband *sideband);
+
+/* Has input when a ring is filling up. */
+int sideband_fd(const struct sideband *sideband);
+
+/* Passes what happened up to the time @until to @tasks, in order. Returns the records lost. */
+uint64_t sideband_drain(struct sideband *sideband, uint64_t until, struct tasks *tasks);
+
+/* Watches a CPU anew that has come online. Drain first. */
+void sideband_reopen(struct sideband *sideband, unsigned int cpu);
+
+#endif

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The tasks of a trace: those that are there already, and the changes to them. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "record/tasks.h"
+#include "util/alloc.h"
+
+/* The kernel's PID_MAX_LIMIT. */
+#define PID_LIMIT (1U << 22)
+
+#define DELETED " (deleted)"
+
+/* A task outside our pid namespace has pid 0, and one that has been reaped -1. */
+static bool is_followed(const struct tasks *tasks, uint32_t pid)
+{
+	return pid && pid < PID_LIMIT && (!tasks->followed || isset(tasks->followed, pid));
+}
+
+static void set_followed(struct tasks *tasks, uint32_t pid, bool followed)
+{
+	if (!tasks->followed || pid >= PID_LIMIT)
+		return;
+	if (followed)
+		setbit(tasks->followed, pid);
+	else
+		clrbit(tasks->followed, pid);
+}
+
+void tasks_init(struct tasks *tasks, pid_t pid, struct trace_writer *writer)
+{
+	struct proc_status status;
+
+	*tasks = (struct tasks){ .writer = writer, .objects = objects_new() };
+	tasks->jit.usual_uid = geteuid();
+	if (!pid)
+		return;
+	tasks->followed = xcalloc(PID_LIMIT / NBBY, 1);
+	if (proc_read_status(pid, &status)) {
+		pid = status.tgid;
+		tasks->jit.usual_uid = status.uid;
+	}
+	set_followed(tasks, pid, true);
+}
+
+void tasks_free(struct tasks *tasks)
+{
+	objects_free(tasks->objects);
+	jit_free(&tasks->jit);
+	free(tasks->followed);
+}
+
+void tasks_map(struct tasks *tasks, struct mapping *mapping)
+{
+	size_t length = strlen(mapping->path);
+	char *path;
+
+	if (!is_followed(tasks, mapping->map.pid) || !strcmp(mapping->path, "[vsyscall]"))
+		return;
+	if (length > strlen(DELETED) && !strcmp(mapping->path + length - strlen(DELETED), DELETED))
+		length -= strlen(DELETED);
+	path = allocated(strndup(mapping->path, length));
+	mapping->path = path;
+	if (!objects_identify(tasks->objects, mapping) && strcmp(path, "[vectors]") &&
+	    strcmp(path, "[sigpage]"))
+		jit_add_process(&tasks->jit, (pid_t)mapping->map.pid);
+	trace_write_map(tasks->writer, &mapping->map, path);
+	free(path);
+}
+
+void tasks_comm(struct tasks *tasks, const struct trace_comm *comm, const char *name)
+{
+	if (is_followed(tasks, comm->pid))
+		trace_write_comm(tasks->writer, comm, name);
+}
+
+void tasks_fork_or_exit(struct tasks *tasks, const struct trace_task *task)
+{
+	/* This also lets go of a pid that a stranger takes over. */
+	if (task->header.type == TRACE_RECORD_FORK)
+		set_followed(tasks, task->pid, is_followed(tasks, task->parent_pid));
+	if (is_followed(tasks, task->pid))
+		trace_write(tasks->writer, &task->header);
+}
+
+/* "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH". Returns whether it is executable. */
+static bool parse_map(char *line, struct mapping *mapping)
+{
+	unsigned long major, minor;
+	char *at;
+
+	mapping->map.start = strtoull(line, &at, 16);
+	mapping->map.length = strtoull(at + 1, &at, 16) - mapping->map.start;
+	if (at[3] != 'x')
+		return false;
+	mapping->map.offset = strtoull(at + 5, &at, 16);
+	major = strtoul(at, &at, 16);
+	minor = strtoul(at + 1, &at, 16);
+	mapping->device = makedev(major, minor);
+	mapping->inode = strtoull(at, &at, 10);
+	at += strspn(at, " ");
+	at[strcspn(at, "\n")] = 0;
+	mapping->path = *at ? at : "//anon";
+	return true;
+}
+
+/* Returns false if the thread has no maps, as a leader that has exited before the others. */
+static bool scan_maps(struct tasks *tasks, pid_t pid, pid_t tid, uint64_t time)
+{
+	FILE *file = proc_open("/proc/%d/task/%d/maps", pid, tid);
+	char *line = NULL;
+	size_t size = 0;
+	bool any = false;
+
+	while (file && getline(&line, &size, file) > 0) {
+		struct mapping mapping = { .map = { .header.time = time, .pid = pid } };
+
+		any = true;
+		if (parse_map(line, &mapping))
+			tasks_map(tasks, &mapping);
+	}
+	free(line);
+	if (file)
+		fclose(file);
+	return any;
+}
+
+static void scan_process(struct tasks *tasks, pid_t pid, uint64_t time)
+{
+	size_t nr;
+	pid_t *tids = proc_list(pid, &nr);
+	bool mapped = false;
+
+	for (size_t i = 0; i < nr; i++) {
+		struct trace_comm comm = { .header.time = time, .pid = pid, .tid = tids[i] };
+		char name[64];
+
+		if (proc_read_text(proc_open("/proc/%d/task/%d/comm", pid, tids[i]), name,
+				   sizeof(name)))
+			tasks_comm(tasks, &comm, name);
+		mapped = mapped || scan_maps(tasks, pid, tids[i], time);
+	}
+	free(tids);
+}
+
+void tasks_scan(struct tasks *tasks, uint64_t time, bool adopt)
+{
+	struct proc_status status;
+	size_t nr;
+	pid_t *pids = proc_list(0, &nr);
+
+	for (size_t i = 0; i < nr; i++) {
+		if (adopt && !is_followed(tasks, pids[i]) && proc_read_status(pids[i], &status))
+			set_followed(tasks, pids[i], is_followed(tasks, status.parent));
+		if (is_followed(tasks, pids[i]))
+			scan_process(tasks, pids[i], time);
+	}
+	free(pids);
+}
