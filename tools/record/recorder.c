@@ -46,8 +46,6 @@ static void take_notice(struct recorder *recorder, const struct pmustall_notice 
 {
 	if (notice->kind == PMUSTALL_NOTICE_INTERFERENCE)
 		recorder->summary.interferences++;
-	if (notice->kind == PMUSTALL_NOTICE_UNFOLLOWED)
-		recorder->summary.unfollowed++;
 	if (notice->kind == PMUSTALL_NOTICE_CPU_ONLINE && recorder->sideband) {
 		follow_tasks(recorder, session_now());
 		sideband_reopen(recorder->sideband, notice->header.cpu);

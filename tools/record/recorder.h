@@ -14,7 +14,6 @@ struct record_summary {
 	uint64_t throttled_time; /* summed over the CPUs */
 	uint64_t tasks_lost;
 	uint64_t interferences;
-	uint64_t unfollowed;
 };
 
 struct recorder;

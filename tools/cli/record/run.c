@@ -41,10 +41,6 @@ static void print_warnings(const struct record_summary *summary)
 		cli_warn(
 			"something else reprogrammed the counters %s times, and samples around those moments are unreliable",
 			text_grouped(summary->interferences).text);
-	if (summary->unfollowed)
-		cli_warn(
-			"%s tasks were not followed beyond the exec of a set-user-ID or unreadable program; -a sees them",
-			text_grouped(summary->unfollowed).text);
 }
 
 static void print_summary(const struct record_summary *summary, const char *name, uint64_t size)
