@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Selects and sums in the reader's JSON. */
+#include <err.h>
+#include <string.h>
+
+#include "dumped.h"
+
+static const char *output_of(struct run run)
+{
+	if (run.status)
+		errx(1, "the reader ended with status %d: %s", run.status, run.err);
+	return run.out;
+}
+
+struct json_object *dumped(const char *trace)
+{
+	return parse_json_lines(output_of(run_reader("dump", "--json", trace)));
+}
+
+struct json_object *having(struct json_object *array, const char *key, const char *value)
+{
+	struct json_object *chosen = json_object_new_array();
+
+	for (size_t i = 0; i < json_object_array_length(array); i++) {
+		struct json_object *element = json_object_array_get_idx(array, i);
+		const char *text = json_object_get_string(json_object_object_get(element, key));
+
+		if (text && !strcmp(text, value))
+			json_object_array_add(chosen, json_object_get(element));
+	}
+	return chosen;
+}
+
+long sum_of(struct json_object *array, const char *key)
+{
+	long sum = 0;
+
+	for (size_t i = 0; i < json_object_array_length(array); i++)
+		sum += (long)json_u64_at(array, "/%zu/%s", i, key);
+	return sum;
+}
+
+struct json_object *reported_rows(const char *trace, const char *keys)
+{
+	return json_at(parse_json(output_of(run_reader("report", "--json", "--sort", keys, trace))),
+		       "/rows");
+}

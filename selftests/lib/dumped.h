@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Questions to the JSON of dump and report. A reader that fails ends the test as failed. */
+#ifndef SELFTESTS_DUMPED_H
+#define SELFTESTS_DUMPED_H
+
+#include "run.h"
+
+/* The lines of `dump --json`, as an array. */
+struct json_object *dumped(const char *trace);
+
+/* The elements of @array whose @key, as text, is @value. */
+struct json_object *having(struct json_object *array, const char *key, const char *value);
+#define count_having(...) ((long)json_object_array_length(having(__VA_ARGS__)))
+
+/* The sum of @key over @array. */
+long sum_of(struct json_object *array, const char *key);
+
+/* The rows of `report --json --sort @keys`. */
+struct json_object *reported_rows(const char *trace, const char *keys);
+
+#endif

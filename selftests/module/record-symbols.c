@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What record keeps so that samples get their names, however briefly their code was there. */
+#include <sched.h>
+#include <signal.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "dumped.h"
+#include "kselftest_harness.h"
+#include "machine.h"
+#include "must.h"
+#include "scratch.h"
+#include "util/alloc.h"
+
+FIXTURE(record)
+{
+	const char *trace;
+	const char *event;
+};
+
+FIXTURE_SETUP(record)
+{
+	self->trace = scratch_path("trace");
+	self->event = has_feature(PMUSTALL_FEATURE_COUNTERS) ? "cycles:u" : "cpu-clock:u";
+}
+
+FIXTURE_TEARDOWN(record)
+{
+}
+
+#define RECORD(...) \
+	run_reader("record", "-e", self->event, "-c", "20011", "-o", self->trace, __VA_ARGS__)
+
+static long samples_of(const char *trace, const char *key, const char *value)
+{
+	return sum_of(having(reported_rows(trace, key), key, value), "samples");
+}
+
+static long user_samples(const char *trace)
+{
+	return count_having(dumped(trace), "mode", "user");
+}
+
+static long samples_without_object(const char *trace)
+{
+	return samples_of(trace, "object", "[unknown]");
+}
+
+TEST_F(record, fifty_short_commands_have_their_objects)
+{
+	ASSERT_EQ(0, RECORD("sh", "-c", "for i in $(seq 50); do /usr/bin/gzip -V; done").status);
+	TH_LOG("%ld of %ld user samples have no object", samples_without_object(self->trace),
+	       user_samples(self->trace));
+	EXPECT_EQ(50, count_having(dumped(self->trace), "path", "/usr/bin/gzip"));
+	EXPECT_GT(user_samples(self->trace), 100);
+	EXPECT_LT(samples_without_object(self->trace) * 100, user_samples(self->trace));
+}
+
+TEST_F(record, other_tasks_stay_out)
+{
+	struct run stranger =
+		start_command("sh", "-c", "while :; do /usr/bin/gzip -V; usleep 20000; done");
+
+	EXPECT_EQ(0, RECORD("sleep", "0.2").status);
+	kill(stranger.pid, SIGKILL);
+	EXPECT_EQ(0, count_having(dumped(self->trace), "path", "/usr/bin/gzip"));
+	EXPECT_EQ(1, count_having(dumped(self->trace), "name", "sleep"));
+}
+
+/* Two programs at one address under one pid, one after the other. */
+TEST_F(record, a_reused_pid_has_new_maps)
+{
+	const char *first = scratch_path("first"), *second = scratch_path("second");
+	const char *line = xasprintf(
+		"for p in %s %s; do cp %s $p; echo 499 >/proc/sys/kernel/ns_last_pid; $p; done; :",
+		first, second, WORKLOAD("loop"));
+	struct json_object *lines;
+
+	ASSERT_EQ(0, run_command("unshare", "-pf", "--mount-proc", reader_path(), "record", "-e",
+				 self->event, "-c", "20011", "-o", self->trace, "sh", "-c", line)
+			     .status);
+	lines = dumped(self->trace);
+	EXPECT_EQ(500, json_u64_at(having(lines, "path", first), "/0/pid"));
+	EXPECT_EQ(500, json_u64_at(having(lines, "path", second), "/0/pid"));
+	EXPECT_GT(samples_of(self->trace, "object", first), 0);
+	EXPECT_GT(samples_of(self->trace, "object", second), 0);
+}
+
+/* Runs the server as pid 1 of a new namespace, from a file system that only it sees. */
+static pid_t start_contained_server(const char *directory)
+{
+	int ready[2];
+	char line[8];
+	pid_t pid;
+
+	MUST(!mkdir(directory, 0700) && !pipe(ready));
+	pid = (pid_t)syscall(SYS_clone, CLONE_NEWPID | CLONE_NEWNS | SIGCHLD, 0, 0, 0, 0);
+	if (!pid) {
+		MUST(!mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+		MUST(!mount("none", directory, "tmpfs", 0, NULL) && !chdir(directory));
+		dup2(ready[1], STDOUT_FILENO);
+		execlp("sh", "sh", "-c", "cp " WORKLOAD("server") " . && exec ./server", NULL);
+		_exit(127);
+	}
+	close(ready[1]);
+	MUST(pid > 0 && read(ready[0], line, sizeof(line)) > 0);
+	return pid;
+}
+
+TEST_F(record, a_contained_server_reports_after_its_files_are_gone)
+{
+	pid_t server = start_contained_server(scratch_path("root"));
+	struct run run = RECORD("-p", xasprintf("%d", server), "sleep", "0.25");
+	long named, all;
+
+	kill(server, SIGKILL);
+	waitpid(server, NULL, 0);
+	ASSERT_EQ(0, run.status);
+	ASSERT_NE(0, access(scratch_path("root/server"), F_OK));
+	named = samples_of(self->trace, "symbol", "serve_request");
+	all = user_samples(self->trace);
+	TH_LOG("%ld of %ld user samples are in serve_request", named, all);
+	EXPECT_GT(named, 100);
+	EXPECT_GT(named * 10, all * 9);
+	EXPECT_EQ(200, count_having(dumped(self->trace), "name", "<script>\\x1b=1+1"));
+	EXPECT_EQ(NULL, strchr(run_reader("dump", self->trace).out, '\033'));
+}
+
+TEST_F(record, a_program_deleted_meanwhile_keeps_its_symbols)
+{
+	const char *line = xasprintf("p=%s; cp %s $p; $p & sleep 0.7; kill $!; rm $p",
+				     scratch_path("server"), WORKLOAD("server"));
+
+	ASSERT_EQ(0, RECORD("sh", "-c", line).status);
+	EXPECT_GT(samples_of(self->trace, "symbol", "serve_request"), 100);
+}
+
+static void remove_map(struct run *jit)
+{
+	MUST(!unlink(strtok(jit->out, "\n")));
+}
+
+TEST_F(record, jit_symbols_that_were_hit_travel_in_the_trace)
+{
+	struct run run = RECORD(WORKLOAD("jit"));
+
+	remove_map(&run);
+	EXPECT_GT(samples_of(self->trace, "symbol", "LazyCompile:*hot loop.js:1"), 10);
+	EXPECT_EQ(0, count_having(dumped(self->trace), "name", "never run"));
+}
+
+TEST_F(record, a_strangers_jit_map_is_refused)
+{
+	struct run run = RECORD(WORKLOAD("jit"), "4242");
+
+	remove_map(&run);
+	EXPECT_NE(NULL, strstr(run.err, "is left out"));
+	EXPECT_EQ(0, count_having(dumped(self->trace), "name", "LazyCompile:*hot loop.js:1"));
+}
+
+TEST_F(record, a_cpu_that_comes_back_is_watched_again)
+{
+	if (nr_online() < 2)
+		SKIP(return, "needs 2 CPUs");
+	ASSERT_EQ(
+		0,
+		RECORD("sh", "-c",
+		       "c=/sys/devices/system/cpu/cpu1/online; echo 0 >$c; echo 1 >$c; sleep 1; taskset 2 " WORKLOAD(
+			       "loop"))
+			.status);
+	EXPECT_GT(samples_of(self->trace, "object", WORKLOAD("loop")), 0);
+}
+
+TEST_HARNESS_MAIN
