@@ -43,10 +43,12 @@ TEST(version_1_and_today_give_the_same_json)
 	}
 }
 
-TEST(text_is_as_documented)
+TEST(text_has_a_line_for_each_record)
 {
-	EXPECT_STREQ(read_whole_file(KEPT("specimen.txt"), NULL),
-		     run_reader("dump", "-i", specimen_trace("t")).out);
+	struct run run = run_reader("dump", "-i", specimen_trace("t"));
+
+	EXPECT_EQ(0, run.status);
+	EXPECT_STREQ(read_whole_file(KEPT("specimen.txt"), NULL), run.out);
 }
 
 TEST(a_pipe_and_the_default_name_read_alike)

@@ -18,7 +18,7 @@ struct recorder {
 	struct trace_writer *writer;
 	note_fn warn;
 	struct sideband *sideband; /* NULL if perf events are refused */
-	struct tasks tasks;
+	struct follower follower;
 	struct hits hits;
 	struct record_summary summary;
 	uint64_t last_pass;
@@ -32,13 +32,14 @@ static void follow_tasks(struct recorder *recorder, uint64_t now)
 	};
 
 	if (recorder->sideband)
-		lost.count = sideband_drain(recorder->sideband, now, &recorder->tasks);
+		lost.count = sideband_drain(recorder->sideband, now, &recorder->follower);
 	if (lost.count) {
 		recorder->summary.tasks_lost += lost.count;
 		trace_write(recorder->writer, &lost.header);
 	}
 	if (lost.count || recorder->must_scan)
-		tasks_scan(&recorder->tasks, recorder->sideband ? now : recorder->last_pass, true);
+		follower_scan(&recorder->follower, recorder->sideband ? now : recorder->last_pass,
+			      true);
 	recorder->must_scan = false;
 }
 
@@ -169,9 +170,10 @@ void recorder_write_symbols(struct recorder *recorder)
 	hits_sort(&recorder->hits);
 	if (recorder->hits.in_kernel)
 		write_kernel_symbols(recorder);
-	jit_write_symbols(&recorder->tasks.jit, &recorder->hits, recorder->writer, recorder->warn);
-	objects_write_copies(recorder->tasks.objects, &recorder->hits, recorder->writer,
-			     recorder->warn);
+	jit_write_symbols(&recorder->follower.jit, &recorder->hits, recorder->writer,
+			  recorder->warn);
+	binaries_write_copies(recorder->follower.binaries, &recorder->hits, recorder->writer,
+			      recorder->warn);
 }
 
 /* The command has been forked, and keeps the limit that it was given. */
@@ -200,9 +202,9 @@ struct recorder *recorder_new(struct session *session, struct trace_writer *writ
 		     strerror(errno));
 		recorder->must_scan = from_exec;
 	}
-	tasks_init(&recorder->tasks, session->pid, writer);
+	follower_init(&recorder->follower, session->pid, writer);
 	if (!from_exec)
-		tasks_scan(&recorder->tasks, 0, false);
+		follower_scan(&recorder->follower, 0, false);
 	return recorder;
 }
 
@@ -216,7 +218,7 @@ void recorder_free(struct recorder *recorder)
 	if (!recorder)
 		return;
 	sideband_close(recorder->sideband);
-	tasks_free(&recorder->tasks);
+	follower_free(&recorder->follower);
 	hits_free(&recorder->hits);
 	free(recorder);
 }

@@ -225,7 +225,7 @@ static void take_record(struct ring *ring, struct perf_event_header *record)
 	peek_time(ring);
 }
 
-static void decode_map(struct tasks *tasks, struct pmustall_record header,
+static void decode_map(struct follower *follower, struct pmustall_record header,
 		       const struct perf_mmap2 *from)
 {
 	struct mapping mapping = {
@@ -240,20 +240,20 @@ static void decode_map(struct tasks *tasks, struct pmustall_record header,
 		mapping.device = makedev(from->major, from->minor);
 		mapping.inode = from->inode;
 	}
-	tasks_map(tasks, &mapping);
+	follower_map(follower, &mapping);
 }
 
-static void decode_comm(struct tasks *tasks, struct pmustall_record header,
+static void decode_comm(struct follower *follower, struct pmustall_record header,
 			const struct perf_comm *from)
 {
 	struct trace_comm comm = { header, .pid = from->pid, .tid = from->tid };
 
 	if (from->header.misc & PERF_RECORD_MISC_COMM_EXEC)
 		comm.flags = TRACE_COMM_EXEC;
-	tasks_comm(tasks, &comm, from->name);
+	follower_comm(follower, &comm, from->name);
 }
 
-static void decode_task(struct tasks *tasks, struct pmustall_record header,
+static void decode_task(struct follower *follower, struct pmustall_record header,
 			const struct perf_task *from)
 {
 	struct trace_task task = { header, from->pid, from->tid, from->parent_pid,
@@ -262,22 +262,22 @@ static void decode_task(struct tasks *tasks, struct pmustall_record header,
 	task.header.type = from->header.type == PERF_RECORD_FORK ? TRACE_RECORD_FORK :
 								   TRACE_RECORD_EXIT;
 	task.header.size = sizeof(task);
-	tasks_fork_or_exit(tasks, &task);
+	follower_fork_or_exit(follower, &task);
 }
 
 /* Returns the number of records that @from says were lost. */
-static uint64_t decode(struct tasks *tasks, struct pmustall_record header, const void *from)
+static uint64_t decode(struct follower *follower, struct pmustall_record header, const void *from)
 {
 	switch (((const struct perf_event_header *)from)->type) {
 	case PERF_RECORD_MMAP2:
-		decode_map(tasks, header, from);
+		decode_map(follower, header, from);
 		return 0;
 	case PERF_RECORD_COMM:
-		decode_comm(tasks, header, from);
+		decode_comm(follower, header, from);
 		return 0;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		decode_task(tasks, header, from);
+		decode_task(follower, header, from);
 		return 0;
 	case PERF_RECORD_LOST:
 		return ((const struct perf_lost *)from)->count;
@@ -290,7 +290,7 @@ static uint64_t decode(struct tasks *tasks, struct pmustall_record header, const
  * A child's records can be in one ring before we look at it while its FORK reaches another
  * after we have looked. Both are then later than @until, and wait for the next pass.
  */
-uint64_t sideband_drain(struct sideband *sideband, uint64_t until, struct tasks *tasks)
+uint64_t sideband_drain(struct sideband *sideband, uint64_t until, struct follower *follower)
 {
 	struct ring *rings = sideband->rings;
 	struct epoll_event ready;
@@ -312,6 +312,6 @@ uint64_t sideband_drain(struct sideband *sideband, uint64_t until, struct tasks 
 		if (header.time > until)
 			return lost;
 		take_record(&rings[header.cpu], &sideband->record.header);
-		lost += decode(tasks, header, &sideband->record);
+		lost += decode(follower, header, &sideband->record);
 	}
 }

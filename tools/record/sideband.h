@@ -7,7 +7,7 @@
 #ifndef RECORD_SIDEBAND_H
 #define RECORD_SIDEBAND_H
 
-#include "record/tasks.h"
+#include "record/follower.h"
 
 struct sideband;
 
@@ -18,8 +18,8 @@ void sideband_close(struct sideband *sideband);
 /* Has input when a ring is filling up. */
 int sideband_fd(const struct sideband *sideband);
 
-/* Passes what happened up to the time @until to @tasks, in order. Returns the records lost. */
-uint64_t sideband_drain(struct sideband *sideband, uint64_t until, struct tasks *tasks);
+/* Passes what happened up to the time @until to @follower, in order. Returns the records lost. */
+uint64_t sideband_drain(struct sideband *sideband, uint64_t until, struct follower *follower);
 
 /* Watches a CPU anew that has come online. Drain first. */
 void sideband_reopen(struct sideband *sideband, unsigned int cpu);

@@ -1,31 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Decides which tasks belong in a trace, and writes their names and maps to it. */
-#ifndef RECORD_TASKS_H
-#define RECORD_TASKS_H
+#ifndef RECORD_FOLLOWER_H
+#define RECORD_FOLLOWER_H
 
 #include "record/jit.h"
-#include "record/objects.h"
+#include "record/binaries.h"
 
-struct tasks {
+struct follower {
 	struct trace_writer *writer;
-	struct objects *objects;
+	struct binaries *binaries;
 	struct jit jit;
 	unsigned char *followed; /* a bit for each pid; NULL for all */
 };
 
 /* Follows the process of the task @pid and its future children or, for 0, everything. */
-void tasks_init(struct tasks *tasks, pid_t pid, struct trace_writer *writer);
-void tasks_free(struct tasks *tasks);
+void follower_init(struct follower *follower, pid_t pid, struct trace_writer *writer);
+void follower_free(struct follower *follower);
 
 /* These must come in time order. @mapping's path may end in " (deleted)". */
-void tasks_map(struct tasks *tasks, struct mapping *mapping);
-void tasks_comm(struct tasks *tasks, const struct trace_comm *comm, const char *name);
-void tasks_fork_or_exit(struct tasks *tasks, const struct trace_task *task);
+void follower_map(struct follower *follower, struct mapping *mapping);
+void follower_comm(struct follower *follower, const struct trace_comm *comm, const char *name);
+void follower_fork_or_exit(struct follower *follower, const struct trace_task *task);
 
 /*
  * Writes what /proc has on the followed processes, as of @time. With @adopt, also on
  * their children, whose FORK may have been missed.
  */
-void tasks_scan(struct tasks *tasks, uint64_t time, bool adopt);
+void follower_scan(struct follower *follower, uint64_t time, bool adopt);
 
 #endif

@@ -3,8 +3,8 @@
  * The files behind executable maps. Each is held open from its first map on, so that
  * the trace can take a copy of those that a later report could not find.
  */
-#ifndef RECORD_OBJECTS_H
-#define RECORD_OBJECTS_H
+#ifndef RECORD_BINARIES_H
+#define RECORD_BINARIES_H
 
 #include <sys/types.h>
 
@@ -20,15 +20,15 @@ struct mapping {
 	uint64_t inode;
 };
 
-struct objects;
+struct binaries;
 
-struct objects *objects_new(void);
-void objects_free(struct objects *objects);
+struct binaries *binaries_new(void);
+void binaries_free(struct binaries *binaries);
 
 /* Fills in the map's object, build ID, size and time. Returns whether it is of an ELF file. */
-bool objects_identify(struct objects *objects, struct mapping *mapping);
+bool binaries_identify(struct binaries *binaries, struct mapping *mapping);
 
-void objects_write_copies(const struct objects *objects, const struct hits *hits,
-			  struct trace_writer *writer, note_fn warn);
+void binaries_write_copies(const struct binaries *binaries, const struct hits *hits,
+			   struct trace_writer *writer, note_fn warn);
 
 #endif

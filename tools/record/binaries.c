@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "record/objects.h"
+#include "record/binaries.h"
 #include "record/proc.h"
 #include "util/alloc.h"
 #include "util/regular.h"
@@ -51,7 +51,7 @@ struct key {
 	struct object *object;
 };
 
-struct objects {
+struct binaries {
 	void *keys; /* a tsearch() tree */
 	struct object **list;
 	size_t nr;
@@ -76,21 +76,21 @@ static int compare_keys(const void *left, const void *right)
 	return compare_build_ids(&a->build_id, &b->build_id) ?: strcmp(a->path, b->path);
 }
 
-static struct object *look_up(const struct objects *objects, const struct key *key)
+static struct object *look_up(const struct binaries *binaries, const struct key *key)
 {
-	struct key *const *node = tfind(key, &objects->keys, compare_keys);
+	struct key *const *node = tfind(key, &binaries->keys, compare_keys);
 
 	return node ? (*node)->object : NULL;
 }
 
-static void add_key(struct objects *objects, const struct key *key, struct object *object)
+static void add_key(struct binaries *binaries, const struct key *key, struct object *object)
 {
 	struct key *kept = xcalloc(1, sizeof(*kept));
 
 	*kept = *key;
 	kept->path = object->path;
 	kept->object = object;
-	allocated(tsearch(kept, &objects->keys, compare_keys));
+	allocated(tsearch(kept, &binaries->keys, compare_keys));
 }
 
 /* Returns whether @fd is an ELF file. */
@@ -132,7 +132,7 @@ static bool try_path(struct object *object, const struct key *key, char *path)
 }
 
 /* The task may have gone. Then the file may be where we, or its container's tasks, see it. */
-static void find_file(struct objects *objects, struct object *object, const struct key *key,
+static void find_file(struct binaries *binaries, struct object *object, const struct key *key,
 		      const struct trace_map *map)
 {
 	if (!try_path(object, key,
@@ -140,31 +140,31 @@ static void find_file(struct objects *objects, struct object *object, const stru
 				map->start + map->length)) &&
 	    !try_path(object, key, xasprintf("/proc/%u/root%s", map->pid, key->path)) &&
 	    !try_path(object, key, xstrdup(key->path)) &&
-	    !try_path(object, key, xasprintf("/proc/%d/root%s", objects->guest, key->path)))
+	    !try_path(object, key, xasprintf("/proc/%d/root%s", binaries->guest, key->path)))
 		return;
-	if (object->is_elf && objects->spare_fds) {
-		objects->spare_fds--;
+	if (object->is_elf && binaries->spare_fds) {
+		binaries->spare_fds--;
 	} else {
 		close(object->fd);
 		object->fd = -1;
 	}
 }
 
-static struct object *add_object(struct objects *objects, const struct key *key)
+static struct object *add_object(struct binaries *binaries, const struct key *key)
 {
 	struct object *object = xcalloc(1, sizeof(*object));
 
-	objects->list = array_grow(objects->list, objects->nr, sizeof(struct object *));
-	objects->list[objects->nr++] = object;
-	object->id = VDSO_OBJECT + objects->nr;
+	binaries->list = array_grow(binaries->list, binaries->nr, sizeof(struct object *));
+	binaries->list[binaries->nr++] = object;
+	object->id = VDSO_OBJECT + binaries->nr;
 	object->path = xstrdup(key->path);
 	object->build_id = key->build_id;
 	object->fd = -1;
-	add_key(objects, key, object);
+	add_key(binaries, key, object);
 	return object;
 }
 
-static struct object *get_object(struct objects *objects, const struct mapping *mapping)
+static struct object *get_object(struct binaries *binaries, const struct mapping *mapping)
 {
 	const struct trace_map *map = &mapping->map;
 	struct key key = { .path = mapping->path, .build_id.size = map->build_id_size };
@@ -175,17 +175,17 @@ static struct object *get_object(struct objects *objects, const struct mapping *
 		key.device = mapping->device;
 		key.inode = mapping->inode;
 	}
-	object = look_up(objects, &key) ?: add_object(objects, &key);
+	object = look_up(binaries, &key) ?: add_object(binaries, &key);
 	if (!object->found)
-		find_file(objects, object, &key, map);
+		find_file(binaries, object, &key, map);
 	if (map->build_id_size || !object->build_id.size)
 		return object;
 
 	/* One object serves however the file was named, or the trace would copy it twice. */
 	key = (struct key){ .path = mapping->path, .build_id = object->build_id };
-	same = look_up(objects, &key);
+	same = look_up(binaries, &key);
 	if (!same)
-		add_key(objects, &key, object);
+		add_key(binaries, &key, object);
 	return same && same->found ? same : object;
 }
 
@@ -195,10 +195,10 @@ static void add_range(struct object *object, const struct trace_map *map)
 	object->ranges[object->nr_ranges++] = (struct range){ map->start, map->length };
 }
 
-bool objects_identify(struct objects *objects, struct mapping *mapping)
+bool binaries_identify(struct binaries *binaries, struct mapping *mapping)
 {
 	struct trace_map *map = &mapping->map;
-	struct object *object = &objects->vdso;
+	struct object *object = &binaries->vdso;
 
 	if (!strcmp(mapping->path, "[vdso]")) {
 		/* A 32-bit task on a 64-bit kernel has another one than ours. */
@@ -207,10 +207,10 @@ bool objects_identify(struct objects *objects, struct mapping *mapping)
 	} else if (mapping->path[0] != '/' || mapping->path[1] == '/') {
 		return false;
 	} else {
-		object = get_object(objects, mapping);
+		object = get_object(binaries, mapping);
 		if (proc_has_other_mounts((pid_t)map->pid)) {
 			object->in_other_mounts = true;
-			objects->guest = (pid_t)map->pid;
+			binaries->guest = (pid_t)map->pid;
 		}
 	}
 	add_range(object, map);
@@ -264,13 +264,13 @@ static const char *write_copy(const struct object *object, struct trace_writer *
 	return NULL;
 }
 
-void objects_write_copies(const struct objects *objects, const struct hits *hits,
-			  struct trace_writer *writer, note_fn warn)
+void binaries_write_copies(const struct binaries *binaries, const struct hits *hits,
+			   struct trace_writer *writer, note_fn warn)
 {
-	if (was_hit(&objects->vdso, hits))
-		write_copy(&objects->vdso, writer);
-	for (size_t i = 0; i < objects->nr; i++) {
-		const struct object *object = objects->list[i];
+	if (was_hit(&binaries->vdso, hits))
+		write_copy(&binaries->vdso, writer);
+	for (size_t i = 0; i < binaries->nr; i++) {
+		const struct object *object = binaries->list[i];
 		const char *obstacle;
 
 		if (!object->found || !object->is_elf || !was_hit(object, hits) ||
@@ -296,16 +296,16 @@ static void find_vdso(struct object *vdso)
 	vdso->is_elf = vdso->found && read_build_id(vdso->fd, &vdso->build_id);
 }
 
-struct objects *objects_new(void)
+struct binaries *binaries_new(void)
 {
-	struct objects *objects = xcalloc(1, sizeof(*objects));
+	struct binaries *binaries = xcalloc(1, sizeof(*binaries));
 	struct rlimit files = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &files);
-	objects->spare_fds = files.rlim_cur / 2;
+	binaries->spare_fds = files.rlim_cur / 2;
 	elf_version(EV_CURRENT);
-	find_vdso(&objects->vdso);
-	return objects;
+	find_vdso(&binaries->vdso);
+	return binaries;
 }
 
 static void release(struct object *object)
@@ -316,14 +316,14 @@ static void release(struct object *object)
 	free(object->path);
 }
 
-void objects_free(struct objects *objects)
+void binaries_free(struct binaries *binaries)
 {
-	tdestroy(objects->keys, free);
-	for (size_t i = 0; i < objects->nr; i++) {
-		release(objects->list[i]);
-		free(objects->list[i]);
+	tdestroy(binaries->keys, free);
+	for (size_t i = 0; i < binaries->nr; i++) {
+		release(binaries->list[i]);
+		free(binaries->list[i]);
 	}
-	release(&objects->vdso);
-	free(objects->list);
-	free(objects);
+	release(&binaries->vdso);
+	free(binaries->list);
+	free(binaries);
 }

@@ -7,7 +7,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "record/tasks.h"
+#include "record/follower.h"
 #include "util/alloc.h"
 
 /* The kernel's PID_MAX_LIMIT. */
@@ -16,75 +16,75 @@
 #define DELETED " (deleted)"
 
 /* A task outside our pid namespace has pid 0, and one that has been reaped -1. */
-static bool is_followed(const struct tasks *tasks, uint32_t pid)
+static bool is_followed(const struct follower *follower, uint32_t pid)
 {
-	return pid && pid < PID_LIMIT && (!tasks->followed || isset(tasks->followed, pid));
+	return pid && pid < PID_LIMIT && (!follower->followed || isset(follower->followed, pid));
 }
 
-static void set_followed(struct tasks *tasks, uint32_t pid, bool followed)
+static void set_followed(struct follower *follower, uint32_t pid, bool followed)
 {
-	if (!tasks->followed || pid >= PID_LIMIT)
+	if (!follower->followed || pid >= PID_LIMIT)
 		return;
 	if (followed)
-		setbit(tasks->followed, pid);
+		setbit(follower->followed, pid);
 	else
-		clrbit(tasks->followed, pid);
+		clrbit(follower->followed, pid);
 }
 
-void tasks_init(struct tasks *tasks, pid_t pid, struct trace_writer *writer)
+void follower_init(struct follower *follower, pid_t pid, struct trace_writer *writer)
 {
 	struct proc_status status;
 
-	*tasks = (struct tasks){ .writer = writer, .objects = objects_new() };
-	tasks->jit.usual_uid = geteuid();
+	*follower = (struct follower){ .writer = writer, .binaries = binaries_new() };
+	follower->jit.usual_uid = geteuid();
 	if (!pid)
 		return;
-	tasks->followed = xcalloc(PID_LIMIT / NBBY, 1);
+	follower->followed = xcalloc(PID_LIMIT / NBBY, 1);
 	if (proc_read_status(pid, &status)) {
 		pid = status.tgid;
-		tasks->jit.usual_uid = status.uid;
+		follower->jit.usual_uid = status.uid;
 	}
-	set_followed(tasks, pid, true);
+	set_followed(follower, pid, true);
 }
 
-void tasks_free(struct tasks *tasks)
+void follower_free(struct follower *follower)
 {
-	objects_free(tasks->objects);
-	jit_free(&tasks->jit);
-	free(tasks->followed);
+	binaries_free(follower->binaries);
+	jit_free(&follower->jit);
+	free(follower->followed);
 }
 
-void tasks_map(struct tasks *tasks, struct mapping *mapping)
+void follower_map(struct follower *follower, struct mapping *mapping)
 {
 	size_t length = strlen(mapping->path);
 	char *path;
 
-	if (!is_followed(tasks, mapping->map.pid) || !strcmp(mapping->path, "[vsyscall]"))
+	if (!is_followed(follower, mapping->map.pid) || !strcmp(mapping->path, "[vsyscall]"))
 		return;
 	if (length > strlen(DELETED) && !strcmp(mapping->path + length - strlen(DELETED), DELETED))
 		length -= strlen(DELETED);
 	path = allocated(strndup(mapping->path, length));
 	mapping->path = path;
-	if (!objects_identify(tasks->objects, mapping) && strcmp(path, "[vectors]") &&
+	if (!binaries_identify(follower->binaries, mapping) && strcmp(path, "[vectors]") &&
 	    strcmp(path, "[sigpage]"))
-		jit_add_process(&tasks->jit, (pid_t)mapping->map.pid);
-	trace_write_map(tasks->writer, &mapping->map, path);
+		jit_add_process(&follower->jit, (pid_t)mapping->map.pid);
+	trace_write_map(follower->writer, &mapping->map, path);
 	free(path);
 }
 
-void tasks_comm(struct tasks *tasks, const struct trace_comm *comm, const char *name)
+void follower_comm(struct follower *follower, const struct trace_comm *comm, const char *name)
 {
-	if (is_followed(tasks, comm->pid))
-		trace_write_comm(tasks->writer, comm, name);
+	if (is_followed(follower, comm->pid))
+		trace_write_comm(follower->writer, comm, name);
 }
 
-void tasks_fork_or_exit(struct tasks *tasks, const struct trace_task *task)
+void follower_fork_or_exit(struct follower *follower, const struct trace_task *task)
 {
 	/* This also lets go of a pid that a stranger takes over. */
 	if (task->header.type == TRACE_RECORD_FORK)
-		set_followed(tasks, task->pid, is_followed(tasks, task->parent_pid));
-	if (is_followed(tasks, task->pid))
-		trace_write(tasks->writer, &task->header);
+		set_followed(follower, task->pid, is_followed(follower, task->parent_pid));
+	if (is_followed(follower, task->pid))
+		trace_write(follower->writer, &task->header);
 }
 
 /* "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH". Returns whether it is executable. */
@@ -109,7 +109,7 @@ static bool parse_map(char *line, struct mapping *mapping)
 }
 
 /* Returns false if the thread has no maps, as a leader that has exited before the others. */
-static bool scan_maps(struct tasks *tasks, pid_t pid, pid_t tid, uint64_t time)
+static bool scan_maps(struct follower *follower, pid_t pid, pid_t tid, uint64_t time)
 {
 	FILE *file = proc_open("/proc/%d/task/%d/maps", pid, tid);
 	char *line = NULL;
@@ -121,7 +121,7 @@ static bool scan_maps(struct tasks *tasks, pid_t pid, pid_t tid, uint64_t time)
 
 		any = true;
 		if (parse_map(line, &mapping))
-			tasks_map(tasks, &mapping);
+			follower_map(follower, &mapping);
 	}
 	free(line);
 	if (file)
@@ -129,7 +129,7 @@ static bool scan_maps(struct tasks *tasks, pid_t pid, pid_t tid, uint64_t time)
 	return any;
 }
 
-static void scan_process(struct tasks *tasks, pid_t pid, uint64_t time)
+static void scan_process(struct follower *follower, pid_t pid, uint64_t time)
 {
 	size_t nr;
 	pid_t *tids = proc_list(pid, &nr);
@@ -141,23 +141,23 @@ static void scan_process(struct tasks *tasks, pid_t pid, uint64_t time)
 
 		if (proc_read_text(proc_open("/proc/%d/task/%d/comm", pid, tids[i]), name,
 				   sizeof(name)))
-			tasks_comm(tasks, &comm, name);
-		mapped = mapped || scan_maps(tasks, pid, tids[i], time);
+			follower_comm(follower, &comm, name);
+		mapped = mapped || scan_maps(follower, pid, tids[i], time);
 	}
 	free(tids);
 }
 
-void tasks_scan(struct tasks *tasks, uint64_t time, bool adopt)
+void follower_scan(struct follower *follower, uint64_t time, bool adopt)
 {
 	struct proc_status status;
 	size_t nr;
 	pid_t *pids = proc_list(0, &nr);
 
 	for (size_t i = 0; i < nr; i++) {
-		if (adopt && !is_followed(tasks, pids[i]) && proc_read_status(pids[i], &status))
-			set_followed(tasks, pids[i], is_followed(tasks, status.parent));
-		if (is_followed(tasks, pids[i]))
-			scan_process(tasks, pids[i], time);
+		if (adopt && !is_followed(follower, pids[i]) && proc_read_status(pids[i], &status))
+			set_followed(follower, pids[i], is_followed(follower, status.parent));
+		if (is_followed(follower, pids[i]))
+			scan_process(follower, pids[i], time);
 	}
 	free(pids);
 }
