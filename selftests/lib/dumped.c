@@ -5,16 +5,13 @@
 
 #include "dumped.h"
 
-static const char *output_of(struct run run)
-{
-	if (run.status)
-		errx(1, "the reader ended with status %d: %s", run.status, run.err);
-	return run.out;
-}
-
 struct json_object *dumped(const char *trace)
 {
-	return parse_json_lines(output_of(run_reader("dump", "--json", trace)));
+	struct run run = run_reader("dump", "--json", trace);
+
+	if (run.status)
+		errx(1, "dump ended with status %d: %s", run.status, run.err);
+	return parse_json_lines(run.out);
 }
 
 struct json_object *having(struct json_object *array, const char *key, const char *value)
@@ -38,10 +35,4 @@ long sum_of(struct json_object *array, const char *key)
 	for (size_t i = 0; i < json_object_array_length(array); i++)
 		sum += (long)json_u64_at(array, "/%zu/%s", i, key);
 	return sum;
-}
-
-struct json_object *reported_rows(const char *trace, const char *keys)
-{
-	return json_at(parse_json(output_of(run_reader("report", "--json", "--sort", keys, trace))),
-		       "/rows");
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Questions to the JSON of dump and report. A reader that fails ends the test as failed. */
+/* Questions to the JSON of dump. A reader that fails ends the test as failed. */
 #ifndef SELFTESTS_DUMPED_H
 #define SELFTESTS_DUMPED_H
 
@@ -14,8 +14,5 @@ struct json_object *having(struct json_object *array, const char *key, const cha
 
 /* The sum of @key over @array. */
 long sum_of(struct json_object *array, const char *key);
-
-/* The rows of `report --json --sort @keys`. */
-struct json_object *reported_rows(const char *trace, const char *keys);
 
 #endif

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Stock perf reads what `export --format perf` writes. */
+#include <fnmatch.h>
+
 #include "kselftest_harness.h"
 #include "run.h"
 #include "scratch.h"
@@ -25,31 +27,39 @@ FIXTURE_TEARDOWN(exported)
 {
 }
 
+#define SQUEEZE "tr -s ' \\t\\n' ' '"
+
 /* What perf prints with @arguments, with every run of white space as one space. */
 static char *ask_perf(const char *path, const char *arguments)
 {
-	return run_shell("perf %s -i %s | tr -s ' \\t\\n' ' '", arguments, path).out;
+	return run_shell("perf %s -i %s | " SQUEEZE, arguments, path).out;
 }
 
-#define SAMPLES                                                                                      \
-	" 100/101 [000] 0.000000100: 1009 r8889:u: 400010"                                           \
-	" 100/100 [001] 0.000000200: 250000 cycles: ffffffff81000010 ffffffff81000020 400030 400040" \
-	" 0/0 [000] 0.000000300: 5 cycles: ffffffff81000030 "
+#define FIELDS "--ns -F pid,tid,cpu,time,period,event,ip"
 
 TEST_F(exported, samples_keep_every_field)
 {
-	EXPECT_STREQ(SAMPLES,
-		     ask_perf(self->path, "script --ns -F pid,tid,cpu,time,period,event,ip"));
+	EXPECT_STREQ(" 100/101 [000] 0.000000100: 1009 r8889:u: 400010"
+		     " 100/100 [001] 0.000000200: 250000 cycles: ffffffff81000010"
+		     " 0/0 [000] 0.000000300: 5 cycles: ffffffff81000030 ",
+		     ask_perf(self->path, "script -G " FIELDS));
+}
+
+/* Some versions of perf print a user frame as its offset in the file. */
+TEST_F(exported, call_chains_cross_into_user_code)
+{
+	EXPECT_EQ(0, fnmatch("*81000010 ([[]kernel*81000020 ([[]kernel*030 (/opt/*040 (/opt/*",
+			     ask_perf(self->path, "script -F ip,dso"), 0));
 }
 
 TEST_F(exported, the_pipe_form_has_the_same_samples)
 {
-	EXPECT_STREQ(
-		ask_perf(self->path, "script --ns -F pid,tid,cpu,time,period,event,ip"),
-		run_shell(
-			"$READER export --format perf -o - %s | perf script --ns -F pid,tid,cpu,time,period,event,ip -i - | tr -s ' \\t\\n' ' '",
-			self->trace)
-			.out);
+	struct run piped = run_shell("$READER export --format perf -o - %s | perf script " FIELDS
+				     ",sym -i - | " SQUEEZE,
+				     self->trace);
+
+	EXPECT_NE(NULL, strstr(piped.out, "r8889:u"));
+	EXPECT_STREQ(ask_perf(self->path, "script " FIELDS ",sym"), piped.out);
 }
 
 TEST_F(exported, branches_keep_their_flags)

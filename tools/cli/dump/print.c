@@ -7,6 +7,9 @@
 #include "cli/dump/print.h"
 #include "util/alloc.h"
 
+/* "type", "cpu" and "time" have columns of their own. */
+#define COMMON_KEYS 3
+
 /* Under the type's column. */
 #define DETAIL_INDENT 24
 
@@ -83,10 +86,11 @@ static void print_lists(FILE *out, struct json_object *object)
 static void print_record(FILE *out, const struct pmustall_record *record,
 			 struct json_object *object)
 {
-	fprintf(out, "%7llu.%09llu [%03u] %-10s", record->time / 1000000000,
+	fprintf(out, "%7llu.%09llu [%03u] %-*s", record->time / 1000000000,
 		record->time % 1000000000, record->cpu,
+		json_object_object_length(object) > COMMON_KEYS ? 10 : 0,
 		scalar_text(json_object_object_get(object, "type")));
-	print_members(out, object, 3);
+	print_members(out, object, COMMON_KEYS);
 	fputc('\n', out);
 	print_lists(out, object);
 	json_object_put(object);
