@@ -93,6 +93,8 @@ static int read_document(struct importer *importer, struct json_object *document
 				     schema);
 	importer_flush(importer);
 	table = importer->table;
+	table->cpu_model = text(document, "cpu_model") ? xstrdup(text(document, "cpu_model")) :
+							 NULL;
 	table->is_interval = member(document, "time");
 	table->time = number_to_u64(number(document, "time"));
 	table->elapsed = number_to_u64(number(document, "elapsed"));

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Command lines for the user to run next: record, and perf stat. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/stalls/stalls.h"
+#include "stalls/plan.h"
+#include "util/alloc.h"
+
+#define SAFE_IN_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
+
+static void print_word(FILE *out, const char *word)
+{
+	if (*word && !word[strspn(word, SAFE_IN_SHELL)]) {
+		fprintf(out, " %s", word);
+		return;
+	}
+	fputs(" '", out);
+	for (; *word; word++)
+		fprintf(out, *word == '\'' ? "'\\%c'" : "%c", *word);
+	fputc('\'', out);
+}
+
+/* perf and record spell a target alike. */
+static void print_target(FILE *out, const struct target_options *target)
+{
+	if (target->pid)
+		fprintf(out, " -%c %d", target->thread ? 't' : 'p', target->pid);
+	if (target->all_cpus)
+		fputs(" -a", out);
+	if (target->cpu_list)
+		fprintf(out, " -C %s", target->cpu_list);
+	if (target->command)
+		fputs(" --", out);
+	for (char **word = target->command; word && *word; word++)
+		print_word(out, *word);
+}
+
+char *stalls_record_command(const struct breakdown *breakdown, const struct target_options *target)
+{
+	size_t length;
+	char *text;
+	FILE *out;
+
+	if (!breakdown->event_to_sample)
+		return NULL;
+	out = allocated(open_memstream(&text, &length));
+	fputs("pmustall-read record -g -e ", out);
+	if (breakdown->core_type && !strncmp(breakdown->core_type, "cpu_", 4))
+		fprintf(out, "%s/%s/", breakdown->core_type, breakdown->event_to_sample);
+	else
+		fputs(breakdown->event_to_sample, out);
+	print_target(out, target);
+	if (!target->command && !target->pid && !target_is_cpus(target))
+		fputs(" -- COMMAND", out);
+	fclose(out);
+	return text;
+}
+
+/*
+ * Encodings work with any perf, whatever events it knows. A name brings the file back
+ * readable, but would replace a hybrid part's core type. Slots go by the kernel's names.
+ */
+static void print_perf_event(FILE *out, const struct stalls_event *event, enum role role,
+			     const char *core_type)
+{
+	if (!event->config)
+		fputs(event->name, out);
+	else if (role <= EV_METRIC_MEMORY)
+		fprintf(out, "%s/%s/", core_type ?: "cpu", event->name);
+	else if (core_type)
+		fprintf(out, "%s/config=%#" PRIx64 "/", core_type, event->config);
+	else
+		fprintf(out, "r%" PRIx64 "/name=%s/", event->config, event->name);
+}
+
+static void print_perf_groups(FILE *out, const struct plan *plan, const char *core_type)
+{
+	/* perf drops a whole group for one event that the CPU lacks. */
+	bool grouped = plan->model != &generic_model;
+
+	for (unsigned int group = 0; group < plan->nr_groups; group++) {
+		const char *before = grouped ? " -e '{" : " -e '";
+
+		for_each_role(role, plan->groups[group]) {
+			fputs(before, out);
+			print_perf_event(out, model_event_for(plan->model, role), role, core_type);
+			before = ",";
+		}
+		/* A weak group still counts when the NMI watchdog has taken a counter. */
+		fputs(grouped ? "}:W'" : "'", out);
+	}
+}
+
+void stalls_print_perf_command(FILE *out, const struct cpu_model *model,
+			       const struct stalls_request *request,
+			       const struct target_options *target)
+{
+	fputs("perf stat", out);
+	for (unsigned int i = 0; i < model->nr_core_types; i++) {
+		const char *core_type = model->core_types[i].name;
+		const struct stalls_model *entry = plan_model(model->name, core_type);
+		struct plan plan = plan_groups(entry, request, plan_least_capacity(entry));
+
+		print_perf_groups(out, &plan, model->nr_core_types > 1 ? core_type : NULL);
+		if (entry == &generic_model)
+			break;
+	}
+	if (request->smt == SMT_CORE && !target_is_cpus(target))
+		fputs(" -a", out);
+	print_target(out, target);
+	fputc('\n', out);
+}

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Refuses breakdowns that cannot be true, and clamps those that are only slightly off. */
+#include "stalls/breakdown.h"
+
+/* In points. Counts taken at different times disagree by up to this much. */
+#define TOLERANCE 5
+#define ROUNDING 0.005
+
+#define CAUSES \
+	"The counts are of another CPU model or SMT mode, or from times when the workload differed."
+
+static double share(const struct breakdown *breakdown, enum quantity quantity)
+{
+	return breakdown->figures[quantity].is.value;
+}
+
+static void forget(struct figure *figure)
+{
+	figure->is = (struct bounded){ NAN, NAN, NAN };
+}
+
+static bool is_below_tolerance(const struct breakdown *breakdown, enum quantity node)
+{
+	return breakdown->figures[node].shown && share(breakdown, node) < -TOLERANCE;
+}
+
+static const char *find_dead_counter(struct breakdown *breakdown)
+{
+	if (share(breakdown, RETIRING) != 0 && share(breakdown, RETIRE_RATE) != 0)
+		return NULL;
+	return breakdown_warn(
+		breakdown, "nothing-retires",
+		"Nothing retires while cycles run, so the counter of retired uops is dead or has the wrong event. Check the CPU model, and run 'pmustall-read doctor' on that machine.");
+}
+
+/* A negative remainder hides in the total what the other parts have too much. */
+static const char *find_excess(struct breakdown *breakdown)
+{
+	double parts = 0;
+
+	for_each_quantity(node)
+		if (quantity_level(node) == 1 && share(breakdown, node) > 0)
+			parts += share(breakdown, node);
+	/* Retired uops above those issued have a message of their own. */
+	if (share(breakdown, BAD_SPECULATION) < 0 && share(breakdown, WASTED_UOPS) < 0)
+		parts += share(breakdown, BAD_SPECULATION);
+	parts = fmax(parts, share(breakdown, SLOTS_ACCOUNTED));
+	if (parts <= 100 + TOLERANCE + ROUNDING)
+		return NULL;
+	return breakdown_warn(breakdown, "parts-exceed-slots",
+			      "The parts exceed the %s: they add up to %.1f%% of them. " CAUSES,
+			      breakdown->figures[STALLED].shown ? "cycles" : "slots", parts);
+}
+
+static const char *find_negative(struct breakdown *breakdown, int level)
+{
+	for_each_quantity(node) {
+		if (quantity_level(node) != level || !is_below_tolerance(breakdown, node))
+			continue;
+		return breakdown_warn(breakdown, "negative",
+				      "%s comes out negative, at %.1f%%%s. " CAUSES,
+				      quantities[node].label, share(breakdown, node),
+				      level == 2 ? ": its sibling exceeds their parent" :
+				      node == BAD_SPECULATION && share(breakdown, WASTED_UOPS) < 0 ?
+						   ": more uops retired than were issued" :
+						   "");
+	}
+	return NULL;
+}
+
+/* Level 1 stands, as it rests on other events. */
+static void refuse_impossible_children(struct breakdown *breakdown)
+{
+	breakdown->refusal = find_negative(breakdown, 2);
+	for_each_quantity(node) {
+		if (quantity_level(node) != 2 || !is_below_tolerance(breakdown, node))
+			continue;
+		for_each_quantity(child)
+			if (quantities[child].parent == quantities[node].parent)
+				forget(&breakdown->figures[child]);
+	}
+}
+
+static void warn_of_clamping(struct breakdown *breakdown)
+{
+	for_each_quantity(node) {
+		enum quantity parent = quantities[node].parent;
+
+		/* The children of a negative node need no word of their own. */
+		if (parent && share(breakdown, parent) < 0)
+			continue;
+		if (quantity_level(node) && breakdown->figures[node].shown &&
+		    share(breakdown, node) < -ROUNDING)
+			breakdown_warn(
+				breakdown, "clamped",
+				"%s came out at %.2f%% and is shown as 0: its counts were rounded, or taken at different times.",
+				quantities[node].label, share(breakdown, node));
+	}
+	if (share(breakdown, KEPT_PART) > 100 + ROUNDING)
+		breakdown_warn(
+			breakdown, "clamped",
+			"Retired uops came out at %.1f%% of those dispatched, so wasted is shown as 0: a fused compare and branch counts twice.",
+			share(breakdown, KEPT_PART));
+	else if (share(breakdown, WASTED_UOPS) < 0 && !(share(breakdown, BAD_SPECULATION) < 0))
+		breakdown_warn(
+			breakdown, "clamped",
+			"More uops retired than were issued, so those thrown away are shown as 0: the counts were taken at different times.");
+	if (share(breakdown, WRONG_PATH_BRANCHES) < 0)
+		breakdown_warn(
+			breakdown, "clamped",
+			"More branches retired than were executed, so those on the wrong path are shown as 0.");
+}
+
+static double clamp(double value, double most)
+{
+	return value <= 0 ? 0 : at_most(value, most);
+}
+
+static void clamp_all(struct breakdown *breakdown)
+{
+	for_each_quantity(quantity) {
+		struct bounded *is = &breakdown->figures[quantity].is;
+		/* An estimate that exceeds its bound keeps its value. */
+		double most = quantity_level(quantity) ? 100 : INFINITY;
+
+		*is = (struct bounded){ clamp(is->value, most), clamp(is->low, most),
+					clamp(is->high, most) };
+	}
+}
+
+static void warn_of_total(struct breakdown *breakdown)
+{
+	unsigned int nr_unknown;
+	double total = breakdown_total(breakdown, &nr_unknown);
+
+	if (!nr_unknown && total > 0 && total < 100 - TOLERANCE)
+		breakdown_warn(breakdown, "parts-fall-short",
+			       "The parts add up to only %.1f%% of the slots. " CAUSES, total);
+}
+
+bool breakdown_check(struct breakdown *breakdown)
+{
+	breakdown->refusal = find_dead_counter(breakdown) ?: find_excess(breakdown);
+	if (!breakdown->refusal)
+		breakdown->refusal = find_negative(breakdown, 1);
+	if (breakdown->refusal) {
+		for_each_quantity(quantity)
+			forget(&breakdown->figures[quantity]);
+		return false;
+	}
+	refuse_impossible_children(breakdown);
+	warn_of_clamping(breakdown);
+	warn_of_total(breakdown);
+	clamp_all(breakdown);
+	return true;
+}

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs a model's formulas: first to learn what they need, and then on counts. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "stalls/evaluate.h"
+#include "util/alloc.h"
+
+static unsigned int index_of(const struct evaluation *e, const struct input *input)
+{
+	unsigned int index = 0;
+
+	while (index < e->nr_used && e->used[index] != input)
+		index++;
+	return index;
+}
+
+double count_of(struct evaluation *e, enum role role)
+{
+	const struct input *input = e->bound[e->current][role];
+
+	if (e->values)
+		return input ? e->values[index_of(e, input)] : NAN;
+	e->needs[e->current].roles |= MEMBER(role);
+	e->needs[e->current].impossible |= !model_event_for(e->model, role);
+	return NAN;
+}
+
+double correction(struct evaluation *e, enum role role)
+{
+	double count;
+
+	if (!model_event_for(e->model, role))
+		return 0;
+	e->needs[e->current].corrections |= MEMBER(role);
+	count = count_of(e, role);
+	return isnan(count) ? 0 : count;
+}
+
+double value_of(struct evaluation *e, enum quantity quantity)
+{
+	formula_fn *formula = model_formula(e->model, quantity);
+	enum quantity caller = e->current;
+	double value;
+
+	if (!e->values) {
+		e->needs[caller].steps |= MEMBER(quantity);
+		return NAN;
+	}
+	e->current = quantity;
+	value = formula ? formula(e) : NAN;
+	e->current = caller;
+	return value;
+}
+
+double width_of(const struct evaluation *e)
+{
+	return model_width(e->model);
+}
+
+enum smt_mode smt_of(const struct evaluation *e)
+{
+	return e->smt;
+}
+
+double penalty_of(const struct evaluation *e, unsigned int cache)
+{
+	return e->penalties[cache];
+}
+
+double ratio(double part, double whole)
+{
+	return whole > 0 ? part / whole : NAN;
+}
+
+double per_cycle(struct evaluation *e, enum role role)
+{
+	return ratio(count_of(e, role), count_of(e, EV_CYCLES));
+}
+
+double per_slot(struct evaluation *e, enum role role)
+{
+	return per_cycle(e, role) / width_of(e);
+}
+
+struct evaluation *evaluation_new(const struct stalls_model *model, enum smt_mode smt,
+				  const double *penalties)
+{
+	struct evaluation *e = xcalloc(1, sizeof(*e));
+
+	e->model = model;
+	e->smt = smt;
+	e->penalties = penalties;
+	for_each_quantity(quantity) {
+		formula_fn *formula = model_formula(model, quantity);
+
+		e->current = quantity;
+		e->needs[quantity].impossible = !formula;
+		if (formula)
+			formula(e);
+	}
+	return e;
+}
+
+void evaluation_free(struct evaluation *e)
+{
+	free(e->used);
+	free(e);
+}
+
+uint64_t evaluation_steps(const struct evaluation *e, enum quantity quantity)
+{
+	uint64_t steps = MEMBER(quantity), before;
+
+	do {
+		before = steps;
+		for_each_quantity(step)
+			if (steps & MEMBER(step))
+				steps |= e->needs[step].steps;
+	} while (steps != before);
+	return steps;
+}
+
+bool evaluation_can(const struct evaluation *e, enum quantity quantity)
+{
+	uint64_t steps = evaluation_steps(e, quantity);
+
+	for_each_quantity(step)
+		if ((steps & MEMBER(step)) && e->needs[step].impossible)
+			return false;
+	return true;
+}
+
+/* The count of @role that ran longest, in @group or, if that is 0, anywhere. */
+static const struct input *find(const struct input *inputs, unsigned int nr, enum role role,
+				unsigned int group)
+{
+	const struct input *best = NULL;
+
+	for (const struct input *input = inputs; input < inputs + nr; input++)
+		if (input->role == role && (!group || input->group == group) &&
+		    count_has_value(input->count) &&
+		    (!best || input->count->running > best->count->running))
+			best = input;
+	return best;
+}
+
+static unsigned int best_group(const struct input *inputs, unsigned int nr, uint64_t roles)
+{
+	unsigned int best = 0;
+	int best_score = 0;
+
+	for (const struct input *input = inputs; input < inputs + nr; input++) {
+		uint64_t held = 0;
+		int score;
+
+		if (!input->group || !(roles & MEMBER(input->role)))
+			continue;
+		for (const struct input *other = inputs; other < inputs + nr; other++)
+			if (other->group == input->group && count_has_value(other->count))
+				held |= roles & MEMBER(other->role);
+		/* Every group has cycles, so they say less than another event does. */
+		score = 2 * __builtin_popcountll(held) - !!(held & MEMBER(EV_CYCLES));
+		if (score > best_score) {
+			best = input->group;
+			best_score = score;
+		}
+	}
+	return best;
+}
+
+void evaluation_bind(struct evaluation *e, const struct input *inputs, unsigned int nr)
+{
+	e->used = xcalloc(nr + 1, sizeof(const struct input *));
+	for_each_quantity(quantity) {
+		uint64_t roles = e->needs[quantity].roles;
+		unsigned int group = best_group(inputs, nr, roles);
+
+		for_each_role(role, roles) {
+			const struct input *input = find(inputs, nr, role, group) ?:
+							    find(inputs, nr, role, 0);
+
+			e->bound[quantity][role] = input;
+			if (input && index_of(e, input) == e->nr_used)
+				e->used[e->nr_used++] = input;
+		}
+	}
+}
+
+static double run_current(const double *values, void *data)
+{
+	struct evaluation *e = data;
+
+	e->values = values;
+	return value_of(e, e->current);
+}
+
+struct bounded evaluation_result(struct evaluation *e, enum quantity quantity)
+{
+	const struct count **counts = xcalloc(e->nr_used + 1, sizeof(const struct count *));
+	struct bounded result;
+
+	for (unsigned int i = 0; i < e->nr_used; i++)
+		counts[i] = e->used[i]->count;
+	e->current = quantity;
+	result = count_formula(counts, e->nr_used, run_current, e);
+	free(counts);
+	return result;
+}
+
+static void add_support(struct support *support, const struct evaluation *e, enum quantity step)
+{
+	const struct input *first = NULL;
+
+	for_each_role(role, e->needs[step].roles) {
+		const struct input *input = e->bound[step][role];
+
+		if (!input && (e->needs[step].corrections & MEMBER(role))) {
+			support->uncorrected |= MEMBER(role);
+		} else if (!input) {
+			support->missing |= MEMBER(role);
+		} else {
+			first = first ?: input;
+			support->modes |= 1U << input->modes;
+			support->too_short |= input->count->status == COUNT_TOO_SHORT;
+			support->borrows |= input->group != first->group;
+		}
+	}
+}
+
+struct support evaluation_support(const struct evaluation *e, enum quantity quantity)
+{
+	uint64_t steps = evaluation_steps(e, quantity);
+	struct support support = { 0 };
+
+	for_each_quantity(step)
+		if (steps & MEMBER(step))
+			add_support(&support, e, step);
+	return support;
+}

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Packs the needs of a model's formulas into as few groups as it can. */
+#include <pmustall.h>
+#include <string.h>
+
+#include "stalls/plan.h"
+#include "util/alloc.h"
+
+#define METRICS (MEMBER(EV_METRIC_MEMORY + 1) - MEMBER(EV_METRIC_RETIRING))
+#define BOTH_CYCLES (MEMBER(EV_CYCLES) | MEMBER(EV_CYCLES_ANY))
+
+struct planner {
+	struct plan plan;
+	struct capacity capacity;
+	struct evaluation *evaluation;
+	uint64_t placed; /* quantities */
+};
+
+const char *plan_cpu_name(const struct cpu_model *model)
+{
+	uint32_t midr = model->core_types[0].core_id;
+	unsigned int release = (midr >> 16 & 0xf0) | (midr & 0xf); /* 0x03 is r0p3 */
+
+	if (!strcmp(model->name, "neoverse-n2") && midr && release < 3)
+		return "neoverse-n2-r0p0";
+	return model->name;
+}
+
+const struct stalls_model *plan_model(const char *cpu_model, const char *core_type)
+{
+	const struct stalls_model *model;
+
+	for (unsigned int i = 0; (model = model_at(i)); i++)
+		if (model_has_name(model, cpu_model) &&
+		    (strncmp(core_type, "cpu_", 4) || !strcmp(model->core_type ?: "", core_type)))
+			return model;
+	return &generic_model;
+}
+
+struct capacity plan_least_capacity(const struct stalls_model *model)
+{
+	return (struct capacity){ model_counters(model), model_fixed(model) };
+}
+
+struct capacity plan_capacity(const struct stalls_model *model, uint64_t counters)
+{
+	/* A hypervisor may offer fewer counters, and none of the fixed ones. */
+	return (struct capacity){
+		.general = __builtin_popcountll(counters & PMUSTALL_GENERAL_COUNTERS),
+		.fixed = counters >> PMUSTALL_COUNTER_FIXED ? model_fixed(model) : 0,
+	};
+}
+
+static unsigned int counters_for(const struct planner *planner, uint64_t roles)
+{
+	/* There is one fixed counter for the two kinds of cycles. */
+	return __builtin_popcountll(roles & ~planner->capacity.fixed) +
+	       ((roles & planner->capacity.fixed & BOTH_CYCLES) == BOTH_CYCLES);
+}
+
+static bool fits(const struct planner *planner, uint64_t roles)
+{
+	return counters_for(planner, roles) <= planner->capacity.general;
+}
+
+/* Into the group that it enlarges least; else, if @may_grow, into a new one. */
+static void place(struct planner *planner, uint64_t roles, bool may_grow)
+{
+	struct plan *plan = &planner->plan;
+	uint64_t *best = NULL;
+
+	for (uint64_t *group = plan->groups; group < plan->groups + plan->nr_groups; group++)
+		if (fits(planner, *group | roles) &&
+		    (!best || counters_for(planner, roles & ~*group) <
+				      counters_for(planner, roles & ~*best)))
+			best = group;
+	if (best)
+		*best |= roles;
+	else if (may_grow && plan->nr_groups < ARRAY_SIZE(plan->groups))
+		plan->groups[plan->nr_groups++] = roles;
+}
+
+/* What is too large for one group goes in pieces, each with the fixed counters' events. */
+static void place_in_pieces(struct planner *planner, uint64_t roles, bool may_grow)
+{
+	uint64_t shared = roles & planner->capacity.fixed, piece = shared;
+
+	for_each_role(role, roles & ~shared) {
+		if (piece != shared && !fits(planner, piece | MEMBER(role))) {
+			place(planner, piece, may_grow);
+			piece = shared;
+		}
+		piece |= MEMBER(role);
+	}
+	if (piece)
+		place(planner, piece, may_grow);
+}
+
+static void place_quantities(struct planner *planner, uint64_t wanted, bool may_grow)
+{
+	for_each_quantity(quantity)
+		if (wanted & MEMBER(quantity))
+			wanted |= evaluation_steps(planner->evaluation, quantity);
+	for_each_quantity(quantity) {
+		uint64_t roles = planner->evaluation->needs[quantity].roles;
+
+		if (wanted & ~planner->placed & MEMBER(quantity))
+			place_in_pieces(planner, roles | (roles & METRICS ? MEMBER(EV_SLOTS) : 0),
+					may_grow);
+	}
+	planner->placed |= wanted;
+}
+
+struct plan plan_groups(const struct stalls_model *model, const struct stalls_request *request,
+			struct capacity capacity)
+{
+	struct planner planner = {
+		.plan.model = model,
+		.capacity = capacity,
+		.evaluation = evaluation_new(model, request->smt ?: SMT_OFF, request->penalties),
+	};
+	uint64_t level_1 = 0, speculation = 0, rest = 0;
+
+	for_each_quantity(quantity) {
+		if (!stalls_wants(request, quantity) ||
+		    !evaluation_can(planner.evaluation, quantity))
+			continue;
+		if (quantity_level(quantity) == 1)
+			level_1 |= MEMBER(quantity);
+		else if (quantities[quantity].kind == KIND_SPECULATION)
+			speculation |= MEMBER(quantity);
+		else
+			rest |= MEMBER(quantity);
+	}
+	/* Level 1 goes first, to share one group and so add up. -l 1 rotates no more than it must. */
+	place_quantities(&planner, level_1, true);
+	place_quantities(&planner, rest, true);
+	place_quantities(&planner, speculation, request->level != 1);
+	evaluation_free(planner.evaluation);
+	return planner.plan;
+}

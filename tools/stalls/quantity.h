@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Everything that a breakdown can say, whichever CPU it is of. */
+#ifndef STALLS_QUANTITY_H
+#define STALLS_QUANTITY_H
+
+enum quantity {
+	NO_QUANTITY,
+	/* The tree, in the order of printing: each level 1 node and then its children. */
+	FRONTEND_BOUND,
+	FETCH_LATENCY,
+	FETCH_BANDWIDTH,
+	BAD_SPECULATION,
+	BRANCH_MISPREDICTS,
+	MACHINE_CLEARS,
+	BACKEND_BOUND,
+	MEMORY_BOUND,
+	CORE_BOUND,
+	RETIRING,
+	HEAVY_OPERATIONS,
+	LIGHT_OPERATIONS,
+	SMT_CONTENTION,
+	STALLED,
+	USEFUL,
+	WASTED,
+
+	WASTED_UOPS,
+	WASTED_UOPS_SHARE,
+	RECOVERY_CYCLES,
+	RECOVERY_SHARE,
+	WRONG_PATH_BRANCHES,
+
+	IPC,
+	FRONTEND_STALL_SHARE,
+	BACKEND_STALL_SHARE,
+	BRANCH_MISS_RATE,
+	CACHE_MISS_RATE,
+
+	L1_COST,
+	L2_COST,
+	L3_COST,
+	MISS_COST,
+	STALL_SHARE,
+	FULL_BUFFER_SHARE,
+
+	/* Ratios that are best taken within a group of their own. */
+	SIBLING_FACTOR,
+	MISPREDICT_PART,
+	MEMORY_PART,
+	DISPATCH_RATE,
+	RETIRE_RATE,
+	KEPT_PART,
+	SLOTS_ACCOUNTED,
+	NR_QUANTITIES
+};
+
+enum quantity_kind {
+	KIND_STEP, /* never shown */
+	KIND_NODE,
+	KIND_SPECULATION,
+	KIND_RATE, /* for a CPU that has no tree */
+	KIND_ESTIMATE,
+	KIND_MEASURED_STALLS, /* shown beside the estimates */
+};
+
+enum quantity_unit {
+	UNIT_PERCENT, /* formulas give a fraction, and results a percentage */
+	UNIT_COUNT,
+	UNIT_RATIO,
+};
+
+struct quantity_info {
+	enum quantity_kind kind;
+	const char *key; /* in JSON and CSV */
+	const char *label;
+	enum quantity parent;
+	double threshold; /* the percentage above which a node deserves attention */
+	const char *meaning; /* of a node as the bottleneck */
+	enum quantity_unit unit;
+};
+
+extern const struct quantity_info quantities[NR_QUANTITIES];
+
+#define for_each_quantity(q) for (enum quantity q = NO_QUANTITY + 1; q < NR_QUANTITIES; q++)
+
+/* 1 or 2 for a node, else 0. */
+static inline int quantity_level(enum quantity quantity)
+{
+	return quantities[quantity].kind != KIND_NODE ? 0 : quantities[quantity].parent ? 2 : 1;
+}
+
+#endif

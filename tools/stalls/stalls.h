@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where the cycles went: from a table of counts to a checked breakdown and its verdict. */
+#ifndef STALLS_STALLS_H
+#define STALLS_STALLS_H
+
+#include <math.h>
+#include <stddef.h>
+
+#include "stalls/evaluate.h"
+#include "util/error.h"
+
+#define STALLS_MAX_CORE_TYPES 4
+
+struct stalls_request {
+	const char *cpu_model; /* NULL: tell it from the events' names */
+	enum smt_mode smt;
+	int level; /* 0: as deep as the counts allow */
+	double penalties[NR_PENALTIES]; /* cycles for a miss of L1, L2 and L3; 0 for none */
+};
+
+struct figure {
+	bool shown; /* the model has it, and the request or the counts call for it */
+	struct bounded is; /* the value is NAN if unknown; the bounds, if there are none */
+	struct support support;
+};
+
+struct warning {
+	const char *code;
+	char *message;
+};
+
+struct breakdown {
+	const char *core_type; /* NULL unless hybrid */
+	const struct stalls_model *model;
+	enum smt_mode smt;
+	int level;
+	double cycles; /* that this core type ran; 0 if unknown */
+	struct figure figures[NR_QUANTITIES];
+
+	enum quantity bottleneck; /* or NO_QUANTITY */
+	char *verdict; /* a sentence, also where there is no bottleneck; NULL with no tree */
+	const char *event_to_sample; /* that finds the bottleneck's code */
+
+	const char *refusal; /* the message of the warning that makes this a failure, or NULL */
+	bool empty; /* the failure is only that nothing was counted */
+	struct warning *warnings;
+	unsigned int nr_warnings;
+};
+
+struct stalls_result {
+	struct breakdown by_core_type[STALLS_MAX_CORE_TYPES]; /* the busiest first */
+	unsigned int nr;
+};
+
+/*
+ * Returns 0, also for counts that are refused, or -1 if they fit CPUs whose breakdowns
+ * differ. The result refers to @table.
+ */
+int stalls_analyse(const struct count_table *table, const struct stalls_request *request,
+		   struct stalls_result *result, struct error *error);
+void stalls_result_free(struct stalls_result *result);
+
+/* "off", "thread" or "core"; NULL for SMT_UNKNOWN. */
+const char *smt_mode_name(enum smt_mode smt);
+
+/* Whether the request calls for @quantity, whatever it takes to count. */
+bool stalls_wants(const struct stalls_request *request, enum quantity quantity);
+
+/* The event that an estimate or a measured stall is made of; else NULL. */
+const char *breakdown_event_of(const struct breakdown *breakdown, enum quantity quantity);
+
+static inline bool figure_known(const struct figure *figure)
+{
+	return figure->shown && !isnan(figure->is.value);
+}
+
+#endif
