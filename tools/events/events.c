@@ -62,25 +62,6 @@ static int describe(struct event *event, struct cpu_model *model, unsigned int t
 	return 0;
 }
 
-/* There are two offcore registers, so each new value goes to the one that was not used last. */
-static void alternate_offcore(const struct event_list *list, const struct known_model *known,
-			      unsigned int type, struct pmustall_encoding *encoding)
-{
-	uint64_t twin = offcore_twin(known, encoding->config);
-
-	for (unsigned int i = list->nr; twin != encoding->config && i--;) {
-		const struct pmustall_encoding *earlier = &list->events[i].request.encodings[type];
-		bool same_register = extra_register(earlier->config) ==
-				     extra_register(encoding->config);
-
-		if (offcore_twin(known, earlier->config) == earlier->config)
-			continue;
-		if (same_register != (earlier->extra == encoding->extra))
-			encoding->config = twin;
-		return;
-	}
-}
-
 static void take_meaning(const struct event_list *list, struct event *event,
 			 const struct known_model *known, unsigned int type,
 			 const struct meaning *meaning)
@@ -98,8 +79,10 @@ static void take_meaning(const struct event_list *list, struct event *event,
 	event->request.encodings[type] = meaning->encoding;
 	if (flags & ENTRY_ALONE)
 		event->request.flags |= PMUSTALL_EVENT_ALONE;
-	if (!(flags & ENTRY_ONE_REGISTER))
-		alternate_offcore(list, known, type, &event->request.encodings[type]);
+	for (unsigned int i = list->nr; !(flags & ENTRY_ONE_REGISTER) && i--;)
+		if (offcore_follow(known, &list->events[i].request.encodings[type],
+				   &event->request.encodings[type]))
+			break;
 }
 
 static int mark_unsupported(struct event *event, struct cpu_model *model,
@@ -148,7 +131,7 @@ static int set_software_event(struct event *event, const struct cpu_model *model
 	const struct software_event *software = software_by_name(spec->name);
 	bool ibs = software->source == PMUSTALL_SOURCE_IBS_OP;
 
-	if (ibs && model->vendor != CPU_VENDOR_AMD)
+	if (!software_is_on(software, model))
 		return error_set(
 			error,
 			"%s needs an AMD CPU, and this is %s; sample cycles or instructions, and let 'annotate' walk back over the skid",

@@ -8,11 +8,6 @@
 #include "events/names.h"
 #include "util/alloc.h"
 
-#define MSR_OFFCORE_0 0x1a6
-#define MSR_OFFCORE_1 0x1a7
-#define MSR_LOAD_LATENCY 0x3f6
-#define MSR_FRONTEND 0x3f7
-
 #define FIXED(n) (1ULL << (PMUSTALL_COUNTER_FIXED + (n)))
 
 static const struct field {
@@ -41,6 +36,16 @@ uint64_t field_mask(const struct known_model *known, const char *name)
 		if (fields[i].families & known->family && !strcasecmp(fields[i].name, name))
 			return fields[i].mask;
 	return 0;
+}
+
+uint64_t all_fields_mask(const struct known_model *known)
+{
+	uint64_t mask = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		if (fields[i].families & known->family)
+			mask |= fields[i].mask;
+	return mask;
 }
 
 bool field_set(uint64_t *config, uint64_t mask, uint64_t value)
@@ -142,6 +147,19 @@ uint64_t offcore_twin(const struct known_model *known, uint64_t config)
 		second = 0x02b7;
 	}
 	return selected == first || selected == second ? config ^ first ^ second : config;
+}
+
+bool offcore_follow(const struct known_model *known, const struct pmustall_encoding *earlier,
+		    struct pmustall_encoding *later)
+{
+	uint64_t twin = offcore_twin(known, later->config);
+	bool shared = extra_register(earlier->config) == extra_register(later->config);
+
+	if (twin == later->config || offcore_twin(known, earlier->config) == earlier->config)
+		return false;
+	if (shared != (earlier->extra == later->extra))
+		later->config = twin;
+	return true;
 }
 
 uint64_t fixed_counter_for(const struct known_model *known, uint64_t config)

@@ -9,11 +9,19 @@
 /* User, kernel, interrupt and enable: libpfm4 prints them, but they are the module's to set. */
 #define X86_CONTROL_BITS 0x530000ULL
 
+#define MSR_OFFCORE_0 0x1a6
+#define MSR_OFFCORE_1 0x1a7
+#define MSR_LOAD_LATENCY 0x3f6
+#define MSR_FRONTEND 0x3f7
+
 /* The bits of the field that perf calls @name, or 0 if these cores have none. */
 uint64_t field_mask(const struct known_model *known, const char *name);
 
 /* Stores @value in the bits @mask of *@config, lowest first. False if it does not fit. */
 bool field_set(uint64_t *config, uint64_t mask, uint64_t value);
+
+/* The bits of all fields together. */
+uint64_t all_fields_mask(const struct known_model *known);
 
 /* The fields that select an event, as opposed to filtering it: event and umask. */
 uint64_t selector_mask(const struct known_model *known);
@@ -33,6 +41,13 @@ uint32_t extra_register(uint64_t config);
 
 /* The same offcore event on the other MSR, or @config itself if there is none. */
 uint64_t offcore_twin(const struct known_model *known, uint64_t config);
+
+/*
+ * There are two offcore MSRs. If both events use one, this moves @later to share
+ * @earlier's when their values agree and to the other when not, and returns true.
+ */
+bool offcore_follow(const struct known_model *known, const struct pmustall_encoding *earlier,
+		    struct pmustall_encoding *later);
 
 /* The fixed counter that can take @config, as a mask, or 0. */
 uint64_t fixed_counter_for(const struct known_model *known, uint64_t config);

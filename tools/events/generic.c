@@ -219,3 +219,8 @@ const struct software_event *software_by_name(const char *typed)
 			return row;
 	return NULL;
 }
+
+bool software_is_on(const struct software_event *software, const struct cpu_model *model)
+{
+	return software->source != PMUSTALL_SOURCE_IBS_OP || model->vendor == CPU_VENDOR_AMD;
+}

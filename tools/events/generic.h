@@ -37,5 +37,6 @@ struct software_event {
 extern const struct software_event software_events[];
 
 const struct software_event *software_by_name(const char *typed);
+bool software_is_on(const struct software_event *software, const struct cpu_model *model);
 
 #endif

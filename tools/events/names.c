@@ -69,7 +69,7 @@ void suggestions_offer(struct suggestions *s, const char *name)
 
 	if (strlen(name) <= length + limit)
 		distance = edit_distance(s->typed, name);
-	if (distance > limit && (length < 4 || !name_matches(s->typed, name)))
+	if (distance > limit && (length < 3 || !name_matches(s->typed, name)))
 		return;
 
 	for (at = 0; at < s->nr && s->distances[at] <= distance; at++)

@@ -83,7 +83,7 @@ static void add_event(struct catalog *catalog, int index)
 		    mask.type != PFM_ATTR_UMASK)
 			continue;
 		name = xasprintf("%s.%s", event.name, mask.name);
-		description = xasprintf("%s: %s", event.desc, mask.desc);
+		description = xasprintf("%s (%s)", mask.desc, event.desc);
 		add(catalog, name, description, event.equiv);
 		free(description);
 		free(name);
@@ -93,8 +93,6 @@ static void add_event(struct catalog *catalog, int index)
 
 void catalog_load_pfm(struct catalog *catalog)
 {
-	int version = pfm_get_version();
-
 	if (!start(catalog->known))
 		return;
 	for (pfm_pmu_t number = PFM_PMU_NONE; number < PFM_PMU_MAX; number++) {
@@ -108,8 +106,7 @@ void catalog_load_pfm(struct catalog *catalog)
 	pfm_terminate();
 	if (!catalog->nr)
 		return;
-	catalog->source = xasprintf("libpfm4 %d.%d, %s", PFM_MAJ_VERSION(version),
-				    PFM_MIN_VERSION(version), catalog->known->pfm);
+	catalog->source = xasprintf("libpfm4, %s", catalog->known->pfm);
 	catalog->from_pfm = true;
 	catalog->complete = true;
 }

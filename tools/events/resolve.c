@@ -56,6 +56,10 @@ static int apply_term(const struct core_type *core, const struct event_spec *spe
 	else if (!field_set(&config, mask, term->value))
 		return error_set(error, "%s: %s has %d bits, too few for 0x%" PRIx64, spec->text,
 				 term->name, __builtin_popcountll(mask), term->value);
+	if (core->known->family && config & ~all_fields_mask(core->known))
+		return error_set(error,
+				 "%s: the bits 0x%" PRIx64 " are in no field of an event on %s",
+				 spec->text, config & ~all_fields_mask(core->known), core->model);
 	meaning->encoding.config = config;
 	return 0;
 }

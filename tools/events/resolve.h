@@ -40,6 +40,9 @@ unsigned int resolve_core_types(const struct cpu_model *model, const struct even
 int refuse_unknown_event(struct cpu_model *model, const struct event_spec *spec,
 			 struct error *error);
 
+/* Whether a catalog was loaded that has only built-in events, where the vendor lists more. */
+bool model_lacks_event_list(const struct cpu_model *model);
+
 /* Finds a name of several unit masks, or one in libpfm4's words. */
 bool resolve_compound(const struct catalog *catalog, const char *name, struct meaning *meaning);
 

@@ -47,7 +47,7 @@ static char *models_with(const struct cpu_model *model, const char *name, bool s
 	return names;
 }
 
-static bool lacks_event_list(const struct cpu_model *model)
+bool model_lacks_event_list(const struct cpu_model *model)
 {
 	const struct catalog *catalog = model->core_types[0].catalog;
 
@@ -75,7 +75,7 @@ int refuse_unknown_event(struct cpu_model *model, const struct event_spec *spec,
 		list_append(&text, " It exists on ", models);
 		list_append(&text, "", ".");
 	}
-	if (lacks_event_list(model))
+	if (model_lacks_event_list(model))
 		list_append(&text, " ", "No vendor event list was found for it: see --events-dir.");
 	else if (!models && !*near)
 		list_append(&text, " ", "'pmustall-read list' shows what it has.");

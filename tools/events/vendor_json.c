@@ -137,7 +137,7 @@ static void read_properties(const struct known_model *known, struct json_object 
 		entry->flags |= ENTRY_DEPRECATED;
 	if (text_of(event, "TakenAlone"))
 		entry->flags |= ENTRY_ALONE;
-	if (entry->encoding.extra && extra_register(entry->encoding.config) == 0x3f6)
+	if (entry->encoding.extra && extra_register(entry->encoding.config) == MSR_LOAD_LATENCY)
 		entry->flags |= ENTRY_NEEDS_PEBS;
 	if (registers && !strchr(registers, ',') && number_of(event, "MSRIndex", &value)) {
 		entry->flags |= ENTRY_ONE_REGISTER;

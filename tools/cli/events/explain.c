@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pmustall-read explain: what events mean on one model, or on all. */
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "cli/events/explain_print.h"
+#include "events/names.h"
+
+struct options {
+	const char *model, *events_dir, *output;
+	char *events;
+	bool all_models, json;
+};
+
+static int refuse(struct cpu_model *model, const struct event_spec *spec, struct error *error)
+{
+	if (!generic_name(spec->name) && !software_by_name(spec->name))
+		return refuse_unknown_event(model, spec, error);
+	return error_set(error, "%s has no event for %s; --all-models shows the CPUs that do",
+			 model->name, spec->name);
+}
+
+static int explain_on_model(struct explain_report *report, struct cpu_model *model,
+			    const struct spec_list *specs, struct error *error)
+{
+	for (const struct event_spec *spec = specs->specs; spec < specs->specs + specs->nr;
+	     spec++) {
+		/* History costs a catalog or two for each event. */
+		bool with_history = specs->nr == 1 || !spec->name;
+		enum resolution found =
+			explain_event(&report->list, model, spec, with_history, error);
+
+		if (found != RESOLVED)
+			return found == RESOLVE_ABSENT ? refuse(model, spec, error) : -1;
+	}
+	for (unsigned int type = 0; type < model->nr_core_types; type++) {
+		report->nr_slices[type] = explanations_share(&report->list, type, error);
+		if (report->nr_slices[type] < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* A term or a prefix that one vendor lacks rules that model out, but a bad file is an error. */
+static int explain_on_known(struct explain_report *report, const char *name, const char *events_dir,
+			    const struct event_spec *spec, struct error *error)
+{
+	struct cpu_model *model = cpu_model_open(name, events_dir, error);
+	int status = model ? 0 : -1;
+	struct error ignored;
+
+	for (unsigned int type = 0; !status && type < model->nr_core_types; type++)
+		status = catalog_get(model, type, error) ? 0 : -1;
+	if (!status)
+		explain_event(&report->list, model, spec, false, &ignored);
+	cpu_model_close(model);
+	return status;
+}
+
+static int explain_on_all(struct explain_report *report, struct cpu_model *model,
+			  const struct spec_list *specs, struct error *error)
+{
+	report->all_models = true;
+	for (size_t i = 0; i < nr_known_models && known_models[i].ids; i++)
+		if (explain_on_known(report, known_models[i].name, model->events_dir, specs->specs,
+				     error))
+			return -1;
+	/* No model has it, so the one at hand can say why. */
+	return report->list.nr ? 0 : explain_on_model(report, model, specs, error);
+}
+
+static int print(const struct explain_report *report, const struct options *options,
+		 struct error *error)
+{
+	FILE *out = cli_open_output(options->output, stdout, error);
+
+	if (!out)
+		return -1;
+	if (options->json)
+		explain_print_json(out, report);
+	else if (report->all_models)
+		explain_print_models(out, report);
+	else
+		explain_print_events(out, report);
+	return cli_close_output(out, options->output, error);
+}
+
+static int explain(const struct options *options, const struct spec_list *specs)
+{
+	struct explain_report report = {};
+	struct error error;
+	struct cpu_model *model = cpu_model_open(options->model, options->events_dir, &error);
+	bool failed = !model;
+
+	if (!failed)
+		failed = (options->all_models ? explain_on_all : explain_on_model)(&report, model,
+										   specs, &error) ||
+			 print(&report, options, &error);
+	explanations_free(&report.list);
+	cpu_model_close(model);
+	return failed ? cli_fail(&error) : 0;
+}
+
+static int parse_options(int argc, char **argv, struct options *options)
+{
+	static const struct option long_options[] = {
+		{ "all-models", no_argument, NULL, 'A' },
+		{ "cpu-model", required_argument, NULL, 'M' },
+		{ "events-dir", required_argument, NULL, 'D' },
+		{ "json", no_argument, NULL, 'J' },
+		{ "output", required_argument, NULL, 'o' },
+		{},
+	};
+	int option;
+
+	while ((option = getopt_long(argc, argv, ":e:o:", long_options, NULL)) != -1) {
+		if (option == 'A')
+			options->all_models = true;
+		else if (option == 'M')
+			options->model = optarg;
+		else if (option == 'D')
+			options->events_dir = optarg;
+		else if (option == 'J')
+			options->json = true;
+		else if (option == 'o')
+			options->output = optarg;
+		else if (option == 'e')
+			list_append(&options->events, ",", optarg);
+		else
+			return cli_other_option(option, argv);
+	}
+	while (optind < argc)
+		list_append(&options->events, ",", argv[optind++]);
+	return options->events ? 0 : cli_usage_error("explain needs an event");
+}
+
+static int run(int argc, char **argv)
+{
+	struct options options = {};
+	struct spec_list specs = {};
+	struct error error;
+	int status = parse_options(argc, argv, &options);
+
+	if (!status && spec_list_parse(&specs, options.events, &error))
+		status = cli_usage_error("%s", error.text);
+	if (!status && options.all_models && specs.nr > 1)
+		status = cli_usage_error("--all-models takes one event at a time");
+	if (!status)
+		status = explain(&options, &specs);
+	spec_list_free(&specs);
+	free(options.events);
+	return status;
+}
+
+static const struct command explain_command = {
+	.name = "explain",
+	.summary = "what an event counts on this CPU, on another, or on all",
+	.help = "Usage: pmustall-read explain [OPTION...] EVENT[,EVENT...]\n\n"
+		"Gives an event's encoding, its source, its counters and its caveats. For several\n"
+		"events, it also shows how they would share the counters. EVENT is a name in\n"
+		"perf's, Intel's or libpfm4's spelling, or a raw code. Needs no module.\n\n"
+		"  --all-models       show one event on every model that has it\n" CPU_MODEL_HELP
+		"  --json             print JSON\n"
+		"  -o FILE            write to FILE\n\n"
+		"Example:\n"
+		"  pmustall-read explain r8208 --cpu-model haswell\n",
+	.run = run,
+};
+
+REGISTER_COMMAND(explain_command);
