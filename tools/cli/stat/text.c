@@ -35,7 +35,7 @@ static struct columns columns_of(const struct count_table *table)
 		if (length > columns.name)
 			columns.name = length;
 		if (status == COUNT_ESTIMATED || status == COUNT_TOO_SHORT)
-			columns.error = 26;
+			columns.error = 28;
 	}
 	return columns;
 }
@@ -59,8 +59,8 @@ static void put_value(FILE *row, const struct count_event *event, const struct c
 
 static int put_margin(FILE *row, double value, double low, double high)
 {
-	if (value <= 0)
-		return fprintf(row, "up to %.0f", high);
+	if (high >= 2 * value && high < 0x1p64)
+		return fprintf(row, "up to %s", text_grouped((uint64_t)ceil(high)).text);
 	return fprintf(row, "+-%.*f%%", high - value < 0.01 * value ? 2 : 1,
 		       100 * fmax(high - value, value - low) / value);
 }

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* For tests that drive a live pmustall-read. */
+#ifndef SELFTESTS_READER_TEST_H
+#define SELFTESTS_READER_TEST_H
+
+#include "module-test.h"
+#include "run.h"
+
+#define PATIENCE_MS 30000
+
+static inline void expect_said(struct __test_metadata *_metadata, int line, const char *text,
+			       const char *words)
+{
+	EXPECT_NE(strstr(text, words), NULL)
+	TH_LOG("line %d: no '%s' in: %s", line, words, text);
+}
+
+#define EXPECT_SAID(text, words) expect_said(_metadata, __LINE__, text, words)
+
+/* Ends the test unless @condition comes true. */
+#define WAIT_UNTIL(condition)                                  \
+	do {                                                   \
+		for (int waited = 0; !(condition); waited++) { \
+			MUST(waited < PATIENCE_MS / 5);        \
+			sleep_ms(5);                           \
+		}                                              \
+	} while (0)
+
+static inline pid_t current_owner(void)
+{
+	struct pmustall_info info = { .size = sizeof(info) };
+	struct pmustall *handle = open_device();
+
+	MUST(!pmustall_get_info(handle, &info));
+	pmustall_close(handle);
+	return info.owner_pid;
+}
+
+/* A reader that has reached its loop has blocked SIGTERM, so its signals no longer kill it. */
+static inline bool is_in_its_loop(pid_t reader)
+{
+	unsigned long long blocked = 0;
+	char line[128];
+	FILE *status;
+
+	snprintf(line, sizeof(line), "/proc/%d/status", reader);
+	status = fopen(line, "re");
+	MUST(status);
+	while (fgets(line, sizeof(line), status))
+		if (!strncmp(line, "SigBlk:", 7))
+			blocked = strtoull(line + 7, NULL, 16);
+	fclose(status);
+	return blocked >> (SIGTERM - 1) & 1;
+}
+
+static inline void wait_until_measuring(const struct run *reader)
+{
+	WAIT_UNTIL(current_owner() == reader->pid && is_in_its_loop(reader->pid));
+}
+
+/* As Ctrl-C would. */
+static inline void interrupt(struct run *reader)
+{
+	MUST(!kill(reader->pid, SIGINT));
+	run_wait(reader);
+}
+
+#endif

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The multiplexing estimator, on simulated slices of workloads whose true counts are known. */
+#include <kselftest_harness.h>
+#include <math.h>
+
+#include "counts/estimate.h"
+#include "counts/repeat.h"
+
+#define LENGTH_US 200000
+#define NR_KINDS 3
+#define TRIALS 100
+
+/* Events 0 and 1 share the first kind of slice, and event 2 is in every slice. */
+#define NR_EVENTS 5
+static const uint64_t kinds[NR_KINDS] = { 0x07, 0x0c, 0x14 };
+
+enum shape {
+	STEADY,
+	PHASED,
+	BURSTY,
+	PERIODIC,
+	NR_SHAPES,
+};
+
+/* The count of event 0 until each microsecond. Event n counts n + 1 times as much. */
+static uint64_t so_far[LENGTH_US + 1];
+
+struct simulation {
+	struct estimator *estimator;
+	struct pmustall_count totals[NR_EVENTS];
+	uint32_t sequence;
+	uint32_t dropped; /* the sequence number of a slice that is lost, or 0 */
+};
+
+static const bool one_cpu[] = { true };
+
+static unsigned int between(unsigned int low, unsigned int high)
+{
+	return low + lrand48() % (high - low + 1);
+}
+
+static void make_workload(enum shape shape)
+{
+	unsigned int time = 0;
+
+	for (bool busy = false; time < LENGTH_US; busy = !busy) {
+		unsigned int length = busy ? 130 : 260, rate = busy ? 300 : 1;
+
+		if (shape == STEADY) {
+			length = 20;
+			rate = between(100, 110);
+		} else if (shape == PHASED) {
+			length = between(500, 4000);
+			rate = between(0, 2) ? 10 : 300;
+		} else if (shape == BURSTY) {
+			length = busy ? between(20, 80) : between(1, 4000);
+		}
+		for (; length && time < LENGTH_US; length--, time++)
+			so_far[time + 1] = so_far[time] + rate;
+	}
+}
+
+static void run_slice(struct simulation *simulation, uint64_t events, unsigned int from,
+		      unsigned int to)
+{
+	struct {
+		struct pmustall_slice slice;
+		uint64_t counts[NR_EVENTS];
+	} record = { .slice = {
+			     .header.type = PMUSTALL_RECORD_SLICE,
+			     .duration = 1000ULL * (to - from),
+			     .events = events,
+			     .sequence = ++simulation->sequence,
+			     .counts_offset = sizeof(record.slice),
+		     } };
+
+	for (unsigned int event = 0, nr = 0; event < NR_EVENTS; event++) {
+		simulation->totals[event].enabled += record.slice.duration;
+		if (!(events >> event & 1))
+			continue;
+		record.counts[nr] = (event + 1) * (so_far[to] - so_far[from]);
+		simulation->totals[event].count += record.counts[nr++];
+		simulation->totals[event].running += record.slice.duration;
+	}
+	if (simulation->sequence != simulation->dropped)
+		estimator_take(simulation->estimator, &record.slice.header);
+}
+
+/* Rounds in a fresh order, with jittered lengths, as the module runs them. */
+static void rotate(struct simulation *simulation, unsigned int from, unsigned int to)
+{
+	unsigned int order[NR_KINDS] = { 0 };
+
+	simulation->estimator = simulation->estimator ?: estimator_new(1, NR_EVENTS);
+	for (unsigned int turn = 0; from < to; turn = (turn + 1) % NR_KINDS) {
+		unsigned int end = (unsigned int)fmin(from + between(100, 300), to);
+
+		for (unsigned int i = 0; !turn && i < NR_KINDS; i++) {
+			unsigned int other = between(0, i);
+
+			order[i] = order[other];
+			order[other] = i;
+		}
+		run_slice(simulation, kinds[order[turn]], from, end);
+		from = end;
+	}
+}
+
+static struct count count_of(const struct simulation *simulation, unsigned int event)
+{
+	return estimator_count(simulation->estimator, one_cpu, event, &simulation->totals[event]);
+}
+
+static struct count_table *measure(enum shape shape)
+{
+	struct count_table *table = count_table_new();
+	struct simulation simulation = { 0 };
+
+	make_workload(shape);
+	rotate(&simulation, 0, LENGTH_US);
+	for (unsigned int event = 0; event < NR_EVENTS; event++) {
+		count_table_add_event(table, "event", NULL, 0);
+		table->total.counts[event] = count_of(&simulation, event);
+	}
+	estimator_add_slices(simulation.estimator, one_cpu, simulation.totals, &table->total);
+	estimator_free(simulation.estimator);
+	return table;
+}
+
+TEST(intervals_hold_the_truth_and_are_not_too_wide)
+{
+	for (enum shape shape = 0; shape < NR_SHAPES; shape++) {
+		double squares = 0, widths = 0;
+		unsigned int covered = 0;
+
+		for (int trial = 0; trial < TRIALS; trial++) {
+			struct count_table *table = measure(shape);
+			const struct count *count = &table->total.counts[0];
+			double truth = (double)so_far[LENGTH_US];
+
+			covered += count->low <= truth && truth <= count->high;
+			squares += pow(count->value / truth - 1, 2);
+			widths += (count->high - count->low) / 2 / truth;
+			count_table_free(table);
+		}
+		EXPECT_GE(covered, 90 * TRIALS / 100);
+		EXPECT_TRUE(widths / TRIALS <= 3 * sqrt(squares / TRIALS));
+	}
+}
+
+static double ratio(const double *values, void *data)
+{
+	return values[0] / values[1];
+}
+
+static double difference(const double *values, void *data)
+{
+	return 4 * values[0] - values[1];
+}
+
+static struct bounded evaluate(count_formula_fn formula, const struct count *a,
+			       const struct count *b)
+{
+	return count_formula((const struct count *[]){ a, b }, 2, formula, NULL);
+}
+
+TEST(errors_of_the_same_slices_cancel_in_a_ratio)
+{
+	const struct count_part *part = &measure(BURSTY)->total;
+	struct bounded together = evaluate(ratio, &part->counts[1], &part->counts[0]);
+	struct bounded beside = evaluate(ratio, count_beside(part, 2, 0), &part->counts[0]);
+	struct bounded apart = evaluate(ratio, &part->counts[3], &part->counts[0]);
+
+	EXPECT_EQ(part->counts[2].status, COUNT_EXACT);
+	EXPECT_TRUE(together.low > 1.999 && together.high < 2.001);
+	EXPECT_TRUE(beside.low > 2.999 && beside.high < 3.001);
+	EXPECT_TRUE(apart.high - apart.low > 0.5);
+}
+
+TEST(a_difference_that_is_truly_zero_has_zero_in_its_interval)
+{
+	unsigned int covered = 0, negative = 0;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		struct count_table *table = measure(PHASED);
+		struct bounded result =
+			evaluate(difference, &table->total.counts[0], &table->total.counts[3]);
+
+		covered += result.low <= 0 && result.high >= 0;
+		negative += result.value < 0;
+		count_table_free(table);
+	}
+	EXPECT_GT(negative, TRIALS / 4);
+	EXPECT_GE(covered, 95 * TRIALS / 100);
+}
+
+TEST(few_turns_are_too_short)
+{
+	struct simulation simulation = { 0 };
+
+	make_workload(STEADY);
+	rotate(&simulation, 0, 3000);
+	EXPECT_EQ(count_of(&simulation, 0).status, COUNT_TOO_SHORT);
+	EXPECT_TRUE(fabs(count_of(&simulation, 0).value / (double)so_far[3000] - 1) < 0.05);
+	EXPECT_TRUE(isnan(count_of(&simulation, 0).low));
+}
+
+TEST(a_lost_slice_costs_its_interval_alone)
+{
+	struct simulation simulation = { .dropped = 50 };
+	double half;
+
+	make_workload(STEADY);
+	half = (double)so_far[LENGTH_US] / 2;
+
+	rotate(&simulation, 0, LENGTH_US / 2);
+	EXPECT_TRUE(isnan(count_of(&simulation, 0).high));
+	EXPECT_TRUE(fabs(count_of(&simulation, 0).value / half - 1) < 0.01);
+
+	estimator_restart(simulation.estimator);
+	memset(simulation.totals, 0, sizeof(simulation.totals));
+	rotate(&simulation, LENGTH_US / 2, LENGTH_US);
+	EXPECT_TRUE(fabs(count_of(&simulation, 0).high / half - 1) < 0.01);
+}
+
+TEST(an_event_never_seen_may_still_have_happened)
+{
+	struct simulation simulation = { 0 };
+
+	memset(so_far, 0, sizeof(so_far));
+	rotate(&simulation, 0, LENGTH_US);
+	EXPECT_TRUE(count_of(&simulation, 0).low == 0 && count_of(&simulation, 0).high > 3);
+}
+
+TEST(the_mean_of_runs_has_students_interval)
+{
+	static const double values[] = { 90, 100, 110, 100 };
+	struct repeats repeats = { 0 };
+	const struct count *mean;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(values); i++) {
+		struct count_table *run = count_table_new();
+
+		count_table_add_event(run, "steady", NULL, 0);
+		count_table_add_event(run, "spoilt", NULL, 0);
+		run->total.counts[0] = count_exact(values[i]);
+		run->total.counts[1] = i == 2 ? count_missing(COUNT_INVALID, NULL) : count_exact(1);
+		repeats_add(&repeats, run);
+	}
+	mean = repeats.mean->total.counts;
+	/* 3.182 * sqrt(200 / 3 / 4) is 12.99. */
+	EXPECT_TRUE(mean->value == 100 && mean->low == 100 && fabs(mean->mean_high - 112.99) < 0.1);
+	EXPECT_EQ(mean[1].status, COUNT_INVALID);
+	EXPECT_TRUE(isnan(mean[1].value));
+}
+
+TEST_HARNESS_MAIN
