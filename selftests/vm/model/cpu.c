@@ -26,7 +26,7 @@ void pmu_cpu_reset(struct pmu_cpu *cpu)
 	state->global_control = PMU_MASK(cpu->profile->general);
 	state->lbr.depth = cpu->profile->lbr_depth;
 	state->ibs_lvt = LVT_MASKED;
-	cpu->pipe.width = cpu->profile->events->width;
+	pipeline_set_width(&cpu->pipe, cpu->profile->events->width);
 	counters_plan(cpu);
 }
 

@@ -7,6 +7,14 @@
 #define FETCH_WAITS_PER_MISS 4
 #define REPETITIONS_PER_BURST 16
 #define NARROWEST_PIPELINE 3
+#define RECIPROCAL_SHIFT 16
+
+/* A division for each run would be the dearest thing in it. */
+void pipeline_set_width(struct pipeline *pipe, unsigned int width)
+{
+	pipe->width = width;
+	pipe->width_reciprocal = (1 << RECIPROCAL_SHIFT) / width + 1;
+}
 
 unsigned int activity_cycles(enum activity activity)
 {
@@ -202,15 +210,16 @@ static inline void retire_special(struct pipeline *pipe, enum cpu_mode mode, enu
 /* Each instruction is one uop, and uops share cycles. */
 static inline void issue(struct pipeline *pipe, enum cpu_mode mode, union run run)
 {
-	unsigned int uops = pipe->waiting_uops[mode] + run.instructions;
+	unsigned int uops = pipe->waiting_uops[mode] + run.instructions, cycles;
 
 	note_many(pipe, mode, ACT_INSTRUCTION, run.instructions);
 	if (run.last_kind >= KIND_CALL && run.last_kind <= KIND_RETURN) {
 		note(pipe, mode, ACT_NARROW);
 		uops--;
 	}
-	note_many(pipe, mode, ACT_FULL, uops / pipe->width);
-	pipe->waiting_uops[mode] = uops % pipe->width;
+	cycles = uops * pipe->width_reciprocal >> RECIPROCAL_SHIFT;
+	note_many(pipe, mode, ACT_FULL, cycles);
+	pipe->waiting_uops[mode] = uops - cycles * pipe->width;
 }
 
 void pipeline_retire(struct pipeline *pipe, union run run, const uint64_t *address, uint64_t ip,

@@ -80,6 +80,7 @@ struct pipeline {
 	uint64_t fresh[MODES][ACTIVITIES]; /* since the counters last looked */
 
 	unsigned int width; /* slots in a cycle */
+	unsigned int width_reciprocal;
 	unsigned int waiting_uops[MODES]; /* too few to fill a cycle yet */
 	unsigned int repetitions;
 	unsigned int return_top;
@@ -93,6 +94,8 @@ struct pipeline {
 	uint32_t l1_data[L1_LINES];
 	uint32_t llc[LLC_LINES];
 };
+
+void pipeline_set_width(struct pipeline *pipe, unsigned int width);
 
 /* The cycles in one burst; 0 for an activity that is no burst. */
 unsigned int activity_cycles(enum activity activity);
