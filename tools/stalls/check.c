@@ -144,8 +144,10 @@ bool breakdown_check(struct breakdown *breakdown)
 	if (!breakdown->refusal)
 		breakdown->refusal = find_negative(breakdown, 1);
 	if (breakdown->refusal) {
-		for_each_quantity(quantity)
+		for_each_quantity(quantity) {
 			forget(&breakdown->figures[quantity]);
+			breakdown->figures[quantity].shown &= quantity_level(quantity) > 0;
+		}
 		return false;
 	}
 	refuse_impossible_children(breakdown);

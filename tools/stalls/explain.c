@@ -61,7 +61,7 @@ static void warn_of_missing(struct breakdown *breakdown, uint64_t not_counted)
 				told |= MEMBER(other);
 			}
 		}
-		breakdown_warn(breakdown, "missing-event", "%s: unknown, as %s is missing%s.",
+		breakdown_warn(breakdown, "missing-event", "%s: unknown without %s%s.",
 			       labels.text, event_names(breakdown, missing).text,
 			       missing & not_counted ? " (asked for, but not counted)" : "");
 	}
@@ -184,15 +184,16 @@ static void warn_of_model(struct breakdown *breakdown)
 			"With SMT on, one thread's slots are an estimate, and recovery cycles include its sibling's. Only whole cores (-a) are exact.");
 }
 
-static void refuse_if_empty(struct breakdown *breakdown)
+static void refuse_if_empty(struct breakdown *breakdown, uint64_t not_counted)
 {
 	for_each_quantity(quantity)
 		if (figure_known(&breakdown->figures[quantity]))
 			return;
 	breakdown->empty = true;
 	breakdown->refusal = breakdown_warn(
-		breakdown, "no-counts",
-		"The counts allow no breakdown. 'stalls --print-events' names the events that one needs; raw codes in a file need --cpu-model.");
+		breakdown, "no-counts", "The counts allow no breakdown. %s",
+ not_counted ? "Events that take turns on the counters need a run of some milliseconds; -l 1 has the fewest." :
+"'stalls --print-events' names the events that one needs; raw codes in a file need --cpu-model.");
 }
 
 void breakdown_explain(struct breakdown *breakdown, const struct input *inputs, unsigned int nr)
@@ -202,5 +203,5 @@ void breakdown_explain(struct breakdown *breakdown, const struct input *inputs, 
 	warn_of_missing(breakdown, roles_not_counted(inputs, nr));
 	warn_of_undefined(breakdown);
 	warn_of_support(breakdown, has_separate_runs(inputs, nr));
-	refuse_if_empty(breakdown);
+	refuse_if_empty(breakdown, roles_not_counted(inputs, nr));
 }

@@ -107,7 +107,7 @@ static char *doubt_about(const struct breakdown *breakdown, enum quantity best)
 		return xstrdup("No verdict: the run was too short to give intervals.");
 	if (rival(breakdown, best))
 		return xasprintf(
-			"No verdict: the intervals of '%s' and '%s' overlap. A longer run narrows them.",
+			"No verdict: the intervals of '%s' and '%s' overlap, so either could be the larger.",
 			quantities[best].label, quantities[rival(breakdown, best)].label);
 	return NULL;
 }

@@ -67,7 +67,9 @@ static void note_outcome(struct stalls_command *stalls, const struct breakdown *
 	stalls->obtained |= !breakdown->refusal;
 	if (!breakdown->refusal || stalls->failed)
 		return;
-	error_set(&stalls->why_not, "%s", breakdown->refusal);
+	/* Output on standard error has said it already. */
+	if (stalls->output.out != stderr)
+		error_set(&stalls->why_not, "%s", breakdown->refusal);
 	stalls->failed = !breakdown->empty;
 }
 
@@ -98,9 +100,9 @@ static int take_table(const struct count_table *table, void *data)
 
 static int outcome(const struct stalls_command *stalls)
 {
-	return stalls->failed || (!stalls->obtained && *stalls->why_not.text) ?
-		       cli_fail(&stalls->why_not) :
-		       !stalls->obtained;
+	if (stalls->obtained && !stalls->failed)
+		return 0;
+	return *stalls->why_not.text ? cli_fail(&stalls->why_not) : EXIT_FAILURE;
 }
 
 static enum smt_mode machine_smt(const struct target_options *target)
@@ -146,6 +148,10 @@ static int measure(struct stalls_command *stalls)
 
 	if (!session)
 		return cli_fail(&error);
+	if (stalls->request.smt == SMT_CORE && machine_smt(&stalls->target) == SMT_OFF) {
+		cli_note("SMT is off, so each core is one thread: using --smt off");
+		stalls->request.smt = SMT_OFF;
+	}
 	stalls->request.smt = stalls->request.smt ?: machine_smt(&stalls->target);
 	return session_close(session, run_session(stalls, session));
 }

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+/* stalls, live: known bottlenecks, against the emulated PMU's truth and against stock perf. */
+#include <math.h>
+
+#include "module-test.h"
+#include "run.h"
+#include "scratch.h"
+
+#define BOUND WORKLOAD("bound")
+#define POINTS 2
+
+static bool on(const char *profile)
+{
+	return !strcmp(model_profile(), profile);
+}
+
+static bool has_breakdown(void)
+{
+	return on_model() && !on("future") && !on("zen2") && !on("amd-legacy");
+}
+
+/* Runs stalls with @arguments. The workload's truth goes to @truth. */
+static struct json_object *stalls(const char *arguments, struct json_object **truth)
+{
+	struct run run = run_shell("$READER stalls --json %s", arguments);
+
+	if (run.status)
+		ksft_exit_fail_msg("stalls %s: status %d: %.2000s", arguments, run.status, run.err);
+	if (truth)
+		*truth = parse_json(run.out);
+	return parse_json(strchr(run.err, '{'));
+}
+
+static void expect_shares(struct __test_metadata *_metadata, struct json_object *result,
+			  struct json_object *nodes, struct json_object *reference, const char *of)
+{
+	double worst = 0;
+
+	json_object_object_foreach(nodes, node, unused) {
+		double share = json_double_at(result, "/percent/%s", node);
+		double expected = json_double_at(reference, "/%s", node);
+
+		ASSERT_TRUE(unused && json_at(result, "/percent/%s", node) &&
+			    json_at(reference, "/%s", node))
+		TH_LOG("%s is unknown", node);
+		EXPECT_TRUE(fabs(share - expected) <= POINTS)
+		TH_LOG("%s is %.2f, and by %s %.2f", node, share, of, expected);
+		worst = fmax(worst, fabs(share - expected));
+	}
+	ksft_print_msg("%s: level 1 is within %.2f points of %s\n", _metadata->name, worst, of);
+}
+
+/* The same workload under the perf command that --print-events gives. */
+static struct json_object *by_perf(const char *workload)
+{
+	const char *file = scratch_path("perf.txt");
+	struct run run = run_shell(
+		"eval \"$($READER stalls -l 1 --print-events) -o %s -- %s %s\" >&2 && $READER stalls --json --from %s",
+		file, BOUND, workload, file);
+
+	if (run.status)
+		ksft_exit_fail_msg("perf: status %d: %s", run.status, run.err);
+	return json_at(parse_json(run.out), "/percent");
+}
+
+/* These run without the fixture, as perf leaves its event selects behind. */
+static void expect_bottleneck(struct __test_metadata *_metadata, const char *workload,
+			      const char *bottleneck)
+{
+	struct json_object *truth, *result;
+	char arguments[512];
+
+	REQUIRE(has_breakdown(), "needs an emulated PMU with a top-down model");
+	pin(0);
+	snprintf(arguments, sizeof(arguments), "-- %s %s", BOUND, workload);
+	result = stalls(arguments, &truth);
+	EXPECT_STREQ(bottleneck, json_string_at(result, "/bottleneck") ?: "none");
+	expect_shares(_metadata, result, truth, truth, "the truth");
+	if (!on("hybrid") && !on("v6"))
+		expect_shares(_metadata, result, truth, by_perf(workload), "perf");
+}
+
+TEST(a_pointer_chase_is_memory_bound)
+{
+	expect_bottleneck(_metadata, "chase", on("core2") ? "stalled" : "memory_bound");
+}
+
+TEST(an_unpredictable_branch_is_bad_speculation)
+{
+	expect_bottleneck(_metadata, "branch", on("core2") ? "wasted" : "branch_mispredicts");
+}
+
+TEST(an_arithmetic_loop_retires)
+{
+	expect_bottleneck(_metadata, "arithmetic", on("core2") ? "useful" : "light_operations");
+}
+
+TEST_F(pmu, the_suggested_record_command_finds_the_code)
+{
+	struct json_object *result;
+	struct run run;
+
+	REQUIRE(has_breakdown(), "needs an emulated PMU with a top-down model");
+	result = stalls("-- " BOUND " chase 8", NULL);
+	run = run_shell(
+		"cd %s && $READER %s >&2 && $READER report --json", scratch_path(""),
+		json_string_at(result, "/record_command") + strlen("pmustall-read "));
+	ASSERT_EQ(0, run.status) TH_LOG("%s", run.err);
+	EXPECT_STREQ("chase", json_string_at(parse_json(run.out), "/rows/0/symbol"));
+}
+
+TEST_F(pmu, every_smt_mode_agrees_where_there_is_no_sibling)
+{
+	struct json_object *truth, *result;
+
+	REQUIRE(on("skylake") || on("snb"), "needs an emulated CPU with SMT modes");
+	result = stalls("-l 1 --smt core -a -- " BOUND " branch 5", NULL);
+	EXPECT_STREQ("off", json_string_at(result, "/smt"));
+	result = stalls("-l 1 --smt thread -- " BOUND " arithmetic", &truth);
+	expect_shares(_metadata, result, truth, truth, "the truth");
+}
+
+TEST_F(pmu, intervals_and_estimates)
+{
+	struct json_object *lines;
+	struct run run;
+
+	REQUIRE(on("core2") || on("skylake"), "needs an emulated CPU that counts its misses");
+	run = run_reader("stalls", "--json", "-l", "1", "-I", "10", "--penalty", "l3=1,l1=60", "--",
+			 BOUND, "chase", "35");
+	ASSERT_EQ(0, run.status) TH_LOG("%s", run.err);
+	lines = parse_json_lines(run.err);
+	ASSERT_GE(json_object_array_length(lines), 3);
+	EXPECT_GT(json_u64_at(lines, "/2/time"), json_u64_at(lines, "/1/time"));
+	/* Each load of the chase misses both caches, and waits about 60 cycles. */
+	EXPECT_WITHIN(json_double_at(lines, "/1/estimates/l1/percent"), 70, 110);
+	EXPECT_WITHIN(json_double_at(lines, "/1/estimates/stall_cycles/percent"), 90, 100);
+}
+
+TEST_F(pmu, each_core_type_has_its_own_breakdown)
+{
+	struct json_object *truth, *result;
+
+	REQUIRE(on("hybrid") && nr_online() > 1, "needs the emulated hybrid CPU");
+	pin(1);
+	result = stalls("-- " BOUND " chase", &truth);
+	EXPECT_STREQ("cpu_atom", json_string_at(result, "/by_core_type/0/core_type"));
+	EXPECT_STREQ("Gracemont", json_string_at(result, "/model"));
+	EXPECT_STREQ("memory_bound", json_string_at(result, "/bottleneck") ?: "none");
+	expect_shares(_metadata, result, truth, truth, "the truth");
+}
+
+TEST_F(pmu, another_cpu_gets_rates_and_is_told_so)
+{
+	struct json_object *result;
+
+	REQUIRE_INSTRUCTIONS();
+	result = stalls("-- " BOUND " arithmetic", NULL);
+	REQUIRE(!json_object_object_length(json_at(result, "/percent")),
+		"needs a CPU with no top-down model");
+	EXPECT_STREQ("no-model", json_string_at(result, "/warnings/0/code"));
+	EXPECT_TRUE(json_double_at(result, "/rates/ipc") > 0);
+}
+
+TEST_HARNESS_MAIN

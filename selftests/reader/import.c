@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+/* stat --from: perf's formats as people save them, and tables that must come back unchanged. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "import/import.h"
+#include "kselftest_harness.h"
+#include "run.h"
+#include "scratch.h"
+#include "util/alloc.h"
+
+#define SAMPLE(name) SOURCE_PATH("selftests/fuzz/seeds/import/" name)
+
+/* Writes a table as "TIME|name=count[unit][@running][/CPU:count]...", a line each. */
+static int describe(const struct count_table *table, void *out)
+{
+	if (table->is_interval)
+		fprintf(out, "%" PRIu64 "|", table->time);
+	for (unsigned int i = 0; i < table->nr_events; i++) {
+		const struct count *count = &table->total.counts[i];
+
+		fprintf(out, "%s%s=", i ? " " : "", table->events[i].name);
+		if (count_has_value(count))
+			fprintf(out, "%.15g%s", count->value, table->events[i].unit ?: "");
+		else
+			fputs(count_status_name(count->status), out);
+		if (count->status == COUNT_ESTIMATED)
+			fprintf(out, "@%.4f", count->running);
+		for (unsigned int cpu = 0; cpu < table->nr_cpus; cpu++)
+			fprintf(out, "/%d:%.15g", table->by_cpu[cpu].cpu,
+				table->by_cpu[cpu].counts[i].value);
+	}
+	fputc('\n', out);
+	return 0;
+}
+
+/* The description of @text, or the error. */
+static char *read_text(const char *text)
+{
+	struct error error;
+	char *description;
+	size_t size;
+	FILE *out = open_memstream(&description, &size);
+
+	if (import_text("file", text, strlen(text), describe, out, &error))
+		fputs(error.text, out);
+	fclose(out);
+	return description;
+}
+
+static const struct {
+	const char *path, *expected;
+} samples[] = {
+	{ SAMPLE("plain.txt"),
+	  "task-clock:u=1204500000ns page-faults:u=12345 cycles:u=4000000000@0.6660 instructions:u=1000000000@0.3340 stalled-cycles-backend:u=unsupported branch-misses:u=not-counted\n" },
+	{ SAMPLE("intervals.txt"),
+	  "1000500000|cpu_core/TOPDOWN.SLOTS/=2000000000 cpu_core/topdown-retiring/=500000000 cpu_core/topdown-bad-spec/=100000000 cpu_core/topdown-fe-bound/=400000000 cpu_core/topdown-be-bound/=1000000000 cpu_atom/CPU_CLK_UNHALTED.CORE/=100000000@0.5000 cpu_atom/event=0xc2,umask=0/u=200000000@0.5000\n2001000000|cpu_core/TOPDOWN.SLOTS/=1000000000\n" },
+	{ SAMPLE("separated.csv"),
+	  "500100000|cpu-clock=1000750000ns/0:500250000/1:500500000 cpu/event=0x3c,umask=0x0/=3000000@0.5000/0:1200000/1:1800000\n1000200000|cpu/event=0x3c,umask=0x0/=not-counted/0:nan\n" },
+	{ SAMPLE("perf.json"),
+	  "ls_not_halted_cyc=3000000@0.8000/0:3000000 ex_ret_ops=9000000@0.8000/0:9000000\n" },
+	{ SAMPLE("own.json"),
+	  "cycles=1000000@0.5000/1:1000000 RS_UOPS_DISPATCHED.NONE=400000/1:nan\n" },
+	{ SAMPLE("own.csv"),
+	  "cycles=1000000@0.5000/0:1000000 cpu/event=0xc0,umask=0x0/=2500000/0:nan branches=unsupported/0:nan\n" },
+};
+
+TEST(each_format_reads_the_same_however_it_was_saved)
+{
+	static const char *const changes[] = {
+		"cat",
+		"sed 's/$/\\r/'",
+		"tr '\\n' '\\r'",
+		"sed G",
+		"sed 's/^/> > /'",
+		"sed '1s/^/\\xef\\xbb\\xbf/'",
+		"sed '1i 3 runs before lunch, 2025-03-03\\n1. Baseline\\n[draft]\\n'",
+		"head -c -1",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(samples); i++) {
+		for (size_t change = 0; change < ARRAY_SIZE(changes); change++) {
+			struct run run = run_shell("%s <%s", changes[change], samples[i].path);
+
+			EXPECT_STREQ(samples[i].expected, read_text(run.out))
+			TH_LOG("%s of %s", changes[change], samples[i].path);
+		}
+	}
+}
+
+TEST(lines_that_are_easy_to_misread)
+{
+	static const char *const cases[][2] = {
+		{ "1,25,671 a\n575.803 b\n1'234'567 c\n12\u202f345 d\n7\u00a0654\u00a0321 e",
+		  "a=125671 b=575803 c=1234567 d=12345 e=7654321\n" },
+		{ "578.920753 task-clock # 0.9 CPUs", "task-clock=578920753ns\n" },
+		{ "3343,047232  task-clock (msec)", "task-clock=3343047232ns\n" },
+		{ "1,204,500      task-clock", "task-clock=1204500ns\n" },
+		{ "12.50 Joules power/energy-pkg/", "power/energy-pkg/=12.5Joules\n" },
+		{ "100      cycles      /my/group  # 1 GHz", "cycles=100\n" },
+		{ "bash-42   100   cycles\nsh-7   23   cycles", "cycles=123\n" },
+		{ "100   cycles   #\n3.013 GHz (50.00%)", "cycles=100@0.5000\n" },
+		{ "1,000\ncycles\n5   branches", "cycles=1000 branches=5\n" },
+		{ "100   cycles\n  TopdownL1   #  2.5 %  tma_retiring  (80.04%)", "cycles=100\n" },
+		{ "\033[31m100\033[m   cycles", "cycles=100\n" },
+		{ "12 files\n Performance counter stats for 'x':\n7   cycles\n1.0 seconds time elapsed\n3 ideas",
+		  "cycles=7\n" },
+		{ "1.000000000   5   cycles\n Performance counter stats for 'x':\n5   cycles",
+		  "1000000000|cycles=5\n" },
+		{ "0,31,msec,task-clock,27,99%,306721,57,50,0,CPUs utilized",
+		  "task-clock=310000ns@0.5750\n" },
+		{ "7,,cycles,group,2011741096,100,00,3,GHz", "cycles=7\n" },
+		{ "7//cycles/311/100,00/2/K/sec\n8//cpu/event=1//311/50,00//",
+		  "cycles=7 cpu/event=1/=8@0.5000\n" },
+		{ "7::cycles:u:311:100.00::", "cycles:u=7\n" },
+		{ "7  cycles 311 100.00\n<not counted>  branches 0 0.00",
+		  "cycles=7 branches=not-counted\n" },
+		{ "S0;4;7;;cycles;311;100.00;;\nS1;4;8;;cycles;311;100.00;;", "cycles=15\n" },
+		{ "7,,cycles\n8,branches", "cycles=7 branches=8\n" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		EXPECT_STREQ(cases[i][1], read_text(cases[i][0]));
+}
+
+TEST(bad_input_is_refused_with_its_line_and_cause)
+{
+	static const char *const cases[][2] = {
+		{ "", "file has no counts" },
+		{ "Dear all,\nno numbers today.", "file has no counts" },
+		{ "5   cycles\n1,2,3   branches", "line 2: '1,2,3' is not a count of branches" },
+		{ "5   cycles\n-7   branches", "line 2: '-7' is not a count" },
+		{ "5   cycles\n13\240044   branches", "line 2: '13\240044' is not a count" },
+		{ "5   cycles\n1,234", "line 2: the count 1,234 has no event" },
+		{ "99999999999999999999   cycles", "line 1: a count must be" },
+		{ "5   cycles   (157.00%)", "line 1: the running share" },
+		{ "7,,cycles,311,100.00,,\n8,,branc", "line 2: branc has no run time" },
+		{ "7,,cycles,311,100.00,,\n8x,,branches,311,100.00,,", "line 2: '8x' is not" },
+		{ "{\"events\": [\n{\"name\": \"a\",", "line 2: not valid JSON: it is cut short" },
+		{ "{\"schema\": \"pmustall.stat/2\", \"events\": []}", "needs a newer" },
+		{ "name,count,status\na,5,guessed", "line 2: 'guessed' is not a count's status" },
+		{ "name,count,low\na,5,many", "line 2: low is 'many'" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		EXPECT_NE(NULL, strstr(read_text(cases[i][0]), cases[i][1]))
+		TH_LOG("%s", read_text(cases[i][0]));
+	}
+}
+
+TEST(input_past_a_limit_is_refused)
+{
+	struct run events = run_shell("yes '1   cycles' | head -2000 | $READER stat --from -");
+	struct run line = run_shell("head -c 70000 /dev/zero | tr '\\0' 1 | $READER stat --from -");
+	struct run binary = run_reader("stat", "--from", reader_path());
+
+	EXPECT_NE(NULL, strstr(events.err, "line 1025: more than 1024 events"));
+	EXPECT_NE(NULL, strstr(line.err, "line 1: longer than"));
+	EXPECT_NE(NULL, strstr(binary.err, "not text"));
+	EXPECT_TRUE(events.status == 1 && line.status == 1 && binary.status == 1);
+}
+
+TEST(a_group_ends_at_another_share_or_a_repeated_name)
+{
+	static const unsigned int groups[] = { 1, 1, 2, 2, 3 };
+	const char *path = scratch_text(
+		"in", "1   a (50.00%)\n1   b (50.00%)\n1   A (50.00%)\n1   c (50.00%)\n1   d (49.99%)");
+	struct json_object *result = parse_json(run_reader("stat", "--json", "--from", path).out);
+
+	for (int i = 0; i < ARRAY_SIZE(groups); i++)
+		EXPECT_EQ(groups[i], json_u64_at(result, "/events/%d/group", i));
+}
+
+struct spelling {
+	const char *group, *separator; /* no separator: for people */
+	char mark;
+};
+
+static void print_grouped(FILE *out, uint64_t value, const char *group)
+{
+	char digits[24];
+	int nr = snprintf(digits, sizeof(digits), "%" PRIu64, value);
+
+	for (int i = 0; i < nr; i++)
+		fprintf(out, "%s%c", i && (nr - i) % 3 == 0 ? group : "", digits[i]);
+}
+
+static void print_row(FILE *out, struct spelling as, int second, const char *name, uint64_t value,
+		      int share)
+{
+	const char *gap = as.separator ?: "   ";
+
+	if (second)
+		fprintf(out, "%6d.000000000%s", second, gap);
+	print_grouped(out, value, as.separator ? "" : as.group);
+	if (as.separator)
+		fprintf(out, "%s%s%s%s%d%s%d%c%02d%s%s\n", gap, gap, name, gap, 1000 + share, gap,
+			share / 100, as.mark, share % 100, gap, gap);
+	else
+		fprintf(out, "      %s  #  1%c234 GHz  (%d%c%02d%%)\n", name, as.mark, share / 100,
+			as.mark, share % 100);
+}
+
+/* A random file as perf would write it, and what it holds. */
+static void make_up(char **text, char **expected)
+{
+	static const char *const groups[] = { "", ",", ".", " ", "'", "\u202f" };
+	static const char *const separators[] = { NULL, NULL, NULL, ",", ";", "\t", " ;", "|" };
+	static const char *const names[] = { "cycles:u", "r01c2", "L1-dcache-loads",
+					     "UOPS_ISSUED.ANY", "cpu/event=0x3c,cmask=2,inv/k" };
+	struct spelling as = { groups[lrand48() % 6], separators[lrand48() % 8], '.' };
+	int intervals = (int)(lrand48() % 3);
+	size_t sizes[2];
+	FILE *file = open_memstream(text, &sizes[0]), *truth = open_memstream(expected, &sizes[1]);
+
+	if (*as.group == '.' || (*as.group != ',' && lrand48() % 2))
+		as.mark = ',';
+	for (int second = !!intervals; second <= intervals; second++) {
+		if (second)
+			fprintf(truth, "%d000000000|", second);
+		for (long left = 1 + lrand48() % 6; left--;) {
+			const char *name = names[lrand48() % ARRAY_SIZE(names)];
+			uint64_t value = (uint64_t)pow(10, 15 * drand48()) - 1;
+			int share = (int)(lrand48() % 2 ? 10000 : 1 + lrand48() % 9999);
+
+			print_row(file, as, second, name, value, share);
+			fprintf(truth, share < 10000 ? "%s=%" PRIu64 "@%.4f" : "%s=%" PRIu64, name,
+				value, share / 1e4);
+			fputc(left ? ' ' : '\n', truth);
+		}
+	}
+	fclose(file);
+	fclose(truth);
+}
+
+TEST(random_tables_come_back_from_perfs_formats_and_from_ours)
+{
+	for (int seed = 1; seed <= 3000; seed++) {
+		char *text, *expected;
+
+		srand48(seed);
+		make_up(&text, &expected);
+		ASSERT_STREQ(expected, read_text(text)) TH_LOG("seed %d:\n%s", seed, text);
+		for (int json = 0; json < 2 && seed <= 40; json++) {
+			struct run run = run_reader("stat", json ? "--json" : "--csv", "--from",
+						    scratch_text("in", text));
+
+			ASSERT_STREQ(expected, read_text(run.out)) TH_LOG("seed %d", seed);
+		}
+	}
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Holds for every entry of tools/stalls/models/, so also for the next one. */
+#include "events/events.h"
+#include "kselftest_harness.h"
+#include "run.h"
+#include "stalls/match.h"
+#include "stalls/plan.h"
+#include "util/alloc.h"
+
+static char *first_name(const struct stalls_model *model)
+{
+	return strndup(model->names, strcspn(model->names, " "));
+}
+
+/* The events that live runs count, or that verdicts suggest, under @cpu's own names. */
+static int check_encodings(const struct stalls_model *model, struct cpu_model *cpu)
+{
+	unsigned int type = cpu->nr_core_types > 1 &&
+			    strcmp(cpu->core_types[0].name, model->core_type);
+	int wrong = 0;
+
+	for_each_role(role, ~0ULL) {
+		const struct stalls_event *event = model_event_for(model, role);
+		struct pmustall_encoding encoding = { 0 };
+		struct error error = { "" };
+
+		if (!event || (!event_encode(cpu, type, event->name, &encoding, &error) &&
+			       encoding.config == event->config))
+			continue;
+		ksft_print_msg("%s: %s is %#llx, not %#llx. %.90s\n", cpu->name, event->name,
+			       encoding.config, (unsigned long long)event->config, error.text);
+		wrong++;
+	}
+	return wrong;
+}
+
+TEST(encodings_are_the_vendors)
+{
+	for (unsigned int i = 0; model_at(i); i++) {
+		const struct stalls_model *model = model_at(i);
+		struct error error;
+		struct cpu_model *cpu = cpu_model_open(
+			first_name(model), TOOLS_DIR "/share/pmustall/pmu-events", &error);
+
+		ASSERT_NE(NULL, cpu) TH_LOG("%s", error.text);
+		EXPECT_EQ(0, check_encodings(model, cpu));
+	}
+}
+
+TEST(each_event_has_one_role_by_name_and_by_encoding)
+{
+	for (unsigned int i = 0; model_at(i); i++) {
+		const struct stalls_model *model = model_at(i);
+
+		for_each_role(role, ~0ULL) {
+			const struct stalls_event *event = model_event_for(model, role);
+			struct spelling name, raw;
+
+			if (!event)
+				continue;
+			name = match_parse(event->name);
+			raw = match_parse(xasprintf("r%llx", (unsigned long long)event->config));
+			EXPECT_TRUE(match_role(model, &name, false) == role &&
+				    match_role(model, &raw, true) == role)
+			TH_LOG("%s: %s", model->title, event->name);
+		}
+	}
+}
+
+static void check_plan(struct __test_metadata *_metadata, const struct stalls_model *model,
+		       const struct stalls_request *request, struct capacity capacity)
+{
+	struct plan plan = plan_groups(model, request, capacity);
+	struct evaluation *e = evaluation_new(model, request->smt, request->penalties);
+	unsigned int nr_events = 0;
+	uint64_t counted = 0;
+
+	for (unsigned int group = 0; group < plan.nr_groups; group++) {
+		EXPECT_LE(__builtin_popcountll(plan.groups[group] & ~capacity.fixed),
+			  capacity.general);
+		nr_events += __builtin_popcountll(plan.groups[group]);
+		counted |= plan.groups[group];
+	}
+	EXPECT_LE(nr_events, PMUSTALL_MAX_EVENTS);
+	for_each_quantity(node) {
+		uint64_t roles = e->needs[node].roles;
+
+		if (!quantity_level(node) || !evaluation_can(e, node))
+			continue;
+		EXPECT_EQ(0, roles & ~counted);
+		/* With all its counters, a CPU counts level 1 at one time, so that it adds up. */
+		if (quantity_level(node) == 1 && capacity.general >= model_counters(model)) {
+			EXPECT_EQ(0, roles & ~plan.groups[0]) TH_LOG("%s", model->title);
+		}
+	}
+}
+
+TEST(plans_fit_the_counters_and_leave_nothing_out)
+{
+	for (unsigned int i = 0; model_at(i); i++) {
+		const struct stalls_model *model = model_at(i);
+
+		for (enum smt_mode smt = SMT_OFF; smt <= SMT_CORE; smt++) {
+			struct stalls_request request = { .smt = smt, .penalties = { 4, 12, 90 } };
+			struct capacity capacity = plan_least_capacity(model);
+
+			check_plan(_metadata, model, &request, capacity);
+			capacity.general--;
+			check_plan(_metadata, model, &request, capacity);
+		}
+	}
+}
+
+/* The role that --from gives to what perf prints for @event: its name= if it has one. */
+static uint64_t role_read_back(const struct stalls_model *model, char *event)
+{
+	struct spelling spelling;
+	char *name = strstr(event, "name=");
+
+	spelling = match_parse(name ? strndup(name + 5, strcspn(name + 5, "/")) : event);
+	if (spelling.core_type && strcmp(spelling.core_type, model->core_type))
+		return 0;
+	return MEMBER(match_role(model, &spelling, true));
+}
+
+TEST(the_perf_command_counts_what_a_file_needs)
+{
+	const struct stalls_request request = { 0 };
+
+	for (unsigned int i = 0; model_at(i); i++) {
+		const struct stalls_model *model = model_at(i);
+		struct plan plan = plan_groups(model, &request, plan_least_capacity(model));
+		struct run run = run_reader("stalls", "--print-events", "--cpu-model", first_name(model));
+		uint64_t planned = 0, read_back = 0;
+		char *event;
+
+		for (unsigned int group = 0; group < plan.nr_groups; group++)
+			planned |= plan.groups[group];
+		while ((event = strsep(&run.out, "{,}")))
+			if (strchr(event, '/'))
+				read_back |= role_read_back(model, event);
+		EXPECT_EQ(planned, read_back) TH_LOG("%s", model->title);
+	}
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * bound chase|branch|arithmetic [MILLIONS]: about so many instructions with one known
+ * bottleneck. On the emulated PMU it prints the true shares, in percent, as JSON.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "vm/model/control.h"
+
+/* Four times the emulated last-level cache. */
+#define LINES (1U << 16)
+#define CYCLES 0x3c
+#define CORE2_NO_DISPATCH 0x18000a0
+
+/* Makes the compiler compute @value here, in a register. */
+#define KEEP(value) __asm__ volatile("" : "+r"(value))
+
+static __attribute__((noipa)) void chase(unsigned long instructions)
+{
+	static struct line {
+		struct line *next;
+	} __attribute__((aligned(64))) lines[LINES];
+	struct line *line = lines;
+
+	/* A generator of full period visits every line, in an order that no prefetcher follows. */
+	for (unsigned int i = 0; i < LINES; i++)
+		lines[i].next = &lines[(i * 25173 + 13849) % LINES];
+	for (unsigned long i = instructions / 4; i; i--) {
+		line = line->next;
+		KEEP(line);
+	}
+}
+
+static __attribute__((noipa)) void branch(unsigned long instructions)
+{
+	uint32_t state = 1, taken = 0;
+
+	for (unsigned long i = instructions / 8; i; i--) {
+		state = state * 1664525 + 1013904223;
+		if (state >> 31) {
+			taken++;
+			KEEP(taken);
+		}
+	}
+}
+
+static __attribute__((noipa)) void arithmetic(unsigned long instructions)
+{
+	unsigned long a = 1, b = 2, c = 3;
+
+	for (unsigned long i = instructions / 5; i; i--) {
+		a += i;
+		b ^= i;
+		c -= i;
+		KEEP(a);
+		KEEP(b);
+		KEEP(c);
+	}
+}
+
+struct truth {
+	uint64_t slots[MODEL_ALL_SLOTS + 1];
+	uint64_t cycles, no_dispatch;
+};
+
+static struct truth read_truth(void)
+{
+	struct truth truth = {
+		.cycles = model_event(MODEL_THIS_CPU, CYCLES, MODEL_BOTH_MODES),
+		.no_dispatch = model_event(MODEL_THIS_CPU, CORE2_NO_DISPATCH, MODEL_BOTH_MODES),
+	};
+
+	for (int i = 0; i <= MODEL_ALL_SLOTS; i++)
+		truth.slots[i] = model_slots(MODEL_THIS_CPU, i, MODEL_BOTH_MODES);
+	return truth;
+}
+
+static double percent(const struct truth *from, const struct truth *to, enum model_slots category)
+{
+	return 100.0 * (double)(to->slots[category] - from->slots[category]) /
+	       (double)(to->slots[MODEL_ALL_SLOTS] - from->slots[MODEL_ALL_SLOTS]);
+}
+
+static void print_truth(const struct truth *from, const struct truth *to)
+{
+	double useful = percent(from, to, MODEL_RETIRING);
+	double stalled = 100.0 * (double)(to->no_dispatch - from->no_dispatch) /
+			 (double)(to->cycles - from->cycles);
+
+	if (!strcmp(model_profile(), "core2"))
+		printf("{\"stalled\": %f, \"useful\": %f, \"wasted\": %f}\n", stalled, useful,
+		       100 - stalled - useful);
+	else
+		printf("{\"frontend_bound\": %f, \"bad_speculation\": %f, \"backend_bound\": %f, \"retiring\": %f}\n",
+		       percent(from, to, MODEL_FRONTEND_BOUND),
+		       percent(from, to, MODEL_BAD_SPECULATION),
+		       percent(from, to, MODEL_BACKEND_BOUND), useful);
+}
+
+int main(int argc, char **argv)
+{
+	unsigned long instructions = 1000000 * (argc > 2 ? strtoul(argv[2], NULL, 10) : 60);
+	struct truth before = read_truth(), after;
+	const char *kind = argc > 1 ? argv[1] : "";
+
+	if (!strcmp(kind, "chase")) {
+		chase(instructions);
+	} else if (!strcmp(kind, "branch")) {
+		branch(instructions);
+	} else if (!strcmp(kind, "arithmetic")) {
+		arithmetic(instructions);
+	} else {
+		fputs("usage: bound chase|branch|arithmetic [MILLIONS]\n", stderr);
+		return 2;
+	}
+	after = read_truth();
+	if (after.cycles > before.cycles)
+		print_truth(&before, &after);
+	return 0;
+}
