@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Any bytes must give the importer's consumer sound tables, or else an error that says something. */
+/* Any bytes must give sound tables and breakdowns, or else an error that says something. */
 #include <assert.h>
 #include <math.h>
 
 #include "import/import.h"
+#include "stalls/stalls.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
@@ -18,14 +19,32 @@ static void check_part(const struct count_table *table, const struct count_part 
 	}
 }
 
+static void check_result(struct stalls_result *result)
+{
+	for (unsigned int i = 0; i < result->nr; i++) {
+		for_each_quantity(node) {
+			double share = result->by_core_type[i].figures[node].is.value;
+
+			assert(!quantity_level(node) || !(share < 0 || share > 100));
+		}
+	}
+	stalls_result_free(result);
+}
+
 static int check_table(const struct count_table *table, void *data)
 {
+	const struct stalls_request request = { .penalties = { 8, 60 } };
+	struct stalls_result result;
+	struct error error;
+
 	assert(table->nr_events && table->nr_events <= IMPORT_MAX_EVENTS);
 	check_part(table, &table->total);
 	for (unsigned int i = 0; i < table->nr_cpus; i++)
 		check_part(table, &table->by_cpu[i]);
 	for (unsigned int i = 0; i < table->nr_core_types; i++)
 		check_part(table, &table->by_core_type[i]);
+	if (!stalls_analyse(table, &request, &result, &error))
+		check_result(&result);
 	++*(unsigned int *)data;
 	return 0;
 }

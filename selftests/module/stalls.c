@@ -102,9 +102,8 @@ TEST_F(pmu, the_suggested_record_command_finds_the_code)
 
 	REQUIRE(has_breakdown(), "needs an emulated PMU with a top-down model");
 	result = stalls("-- " BOUND " chase 8", NULL);
-	run = run_shell(
-		"cd %s && $READER %s >&2 && $READER report --json", scratch_path(""),
-		json_string_at(result, "/record_command") + strlen("pmustall-read "));
+	run = run_shell("cd %s && $READER %s >&2 && $READER report --json", scratch_path(""),
+			json_string_at(result, "/record_command") + strlen("pmustall-read "));
 	ASSERT_EQ(0, run.status) TH_LOG("%s", run.err);
 	EXPECT_STREQ("chase", json_string_at(parse_json(run.out), "/rows/0/symbol"));
 }

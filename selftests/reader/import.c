@@ -100,6 +100,7 @@ TEST(lines_that_are_easy_to_misread)
 		{ "100      cycles      /my/group  # 1 GHz", "cycles=100\n" },
 		{ "bash-42   100   cycles\nsh-7   23   cycles", "cycles=123\n" },
 		{ "100   cycles   #\n3.013 GHz (50.00%)", "cycles=100@0.5000\n" },
+		{ "2025 results\n100 cycles    # 1 GHz", "cycles=100\n" },
 		{ "1,000\ncycles\n5   branches", "cycles=1000 branches=5\n" },
 		{ "100   cycles\n  TopdownL1   #  2.5 %  tma_retiring  (80.04%)", "cycles=100\n" },
 		{ "\033[31m100\033[m   cycles", "cycles=100\n" },
@@ -112,6 +113,7 @@ TEST(lines_that_are_easy_to_misread)
 		{ "7,,cycles,group,2011741096,100,00,3,GHz", "cycles=7\n" },
 		{ "7//cycles/311/100,00/2/K/sec\n8//cpu/event=1//311/50,00//",
 		  "cycles=7 cpu/event=1/=8@0.5000\n" },
+		{ "\"7 \";\" \";\"cycles \";\"311 \";\"100,00 \"", "cycles=7\n" },
 		{ "7::cycles:u:311:100.00::", "cycles:u=7\n" },
 		{ "7  cycles 311 100.00\n<not counted>  branches 0 0.00",
 		  "cycles=7 branches=not-counted\n" },
@@ -135,7 +137,10 @@ TEST(bad_input_is_refused_with_its_line_and_cause)
 		{ "99999999999999999999   cycles", "line 1: a count must be" },
 		{ "5   cycles   (157.00%)", "line 1: the running share" },
 		{ "7,,cycles,311,100.00,,\n8,,branc", "line 2: branc has no run time" },
-		{ "7,,cycles,311,100.00,,\n8x,,branches,311,100.00,,", "line 2: '8x' is not" },
+		{ "7,,cycles,311,100.00,,\n8x,,branches,311,100.00,,", "line 2: expected a count" },
+		{ "1.5,CPU 0,7,,cycles,311,100.00\n1.5,CPU1,7,,cycles,311,100.00",
+		  "line 1: expected a count" },
+		{ "5   cycles\n1.25 msec", "line 2: the count 1.25 has no event" },
 		{ "{\"events\": [\n{\"name\": \"a\",", "line 2: not valid JSON: it is cut short" },
 		{ "{\"schema\": \"pmustall.stat/2\", \"events\": []}", "needs a newer" },
 		{ "name,count,status\na,5,guessed", "line 2: 'guessed' is not a count's status" },
@@ -164,7 +169,8 @@ TEST(a_group_ends_at_another_share_or_a_repeated_name)
 {
 	static const unsigned int groups[] = { 1, 1, 2, 2, 3 };
 	const char *path = scratch_text(
-		"in", "1   a (50.00%)\n1   b (50.00%)\n1   A (50.00%)\n1   c (50.00%)\n1   d (49.99%)");
+		"in",
+		"1   a (50.00%)\n1   b (50.00%)\n1   A (50.00%)\n1   c (50.00%)\n1   d (49.99%)");
 	struct json_object *result = parse_json(run_reader("stat", "--json", "--from", path).out);
 
 	for (int i = 0; i < ARRAY_SIZE(groups); i++)

@@ -46,7 +46,8 @@ static bool has_shares(struct json_object *result, const char *shares)
 		struct json_object *share = json_at(result, "/percent/%s", node);
 
 		if (*word == '?' ? !share :
-				   share && fabs(json_object_get_double(share) - strtod(word, NULL)) <= 0.06)
+				   share && fabs(json_object_get_double(share) -
+						 strtod(word, NULL)) <= 0.06)
 			continue;
 		ksft_print_msg("%s is %s, not %s\n", node, json_object_to_json_string(share), word);
 		all = false;
@@ -62,16 +63,16 @@ static bool warns(struct json_object *result, const char *code)
 	return false;
 }
 
-#define SANDY_BRIDGE_REST                                                                          \
-	"IDQ_UOPS_NOT_DELIVERED.CORE=244800000 UOPS_RETIRED.RETIRE_SLOTS=3182400000 "              \
-	"UOPS_ISSUED.ANY=3239520000 IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE=21420000 "     \
-	"IDQ.MS_UOPS=76377600 BR_MISP_RETIRED.ALL_BRANCHES=459000 MACHINE_CLEARS.COUNT=51000 "     \
+#define SANDY_BRIDGE_REST                                                                      \
+	"IDQ_UOPS_NOT_DELIVERED.CORE=244800000 UOPS_RETIRED.RETIRE_SLOTS=3182400000 "          \
+	"UOPS_ISSUED.ANY=3239520000 IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE=21420000 " \
+	"IDQ.MS_UOPS=76377600 BR_MISP_RETIRED.ALL_BRANCHES=459000 MACHINE_CLEARS.COUNT=51000 " \
 	"INST_RETIRED.ANY=3430627200 "
 #define ONE_THREAD SANDY_BRIDGE_REST "cycles=1020000000 INT_MISC.RECOVERY_CYCLES=6120000 "
 #define LEVEL_1 "frontend_bound=6 bad_speculation=2 backend_bound=14 retiring=78 "
-#define PORTS                                                                                   \
-	"CYCLE_ACTIVITY.STALLS_MEM_ANY=13958700 EXE_ACTIVITY.BOUND_ON_STORES=1062075 "          \
-	"CYCLE_ACTIVITY.STALLS_TOTAL=73542000 EXE_ACTIVITY.1_PORTS_UTIL=113574960 "             \
+#define PORTS                                                                          \
+	"CYCLE_ACTIVITY.STALLS_MEM_ANY=13958700 EXE_ACTIVITY.BOUND_ON_STORES=1062075 " \
+	"CYCLE_ACTIVITY.STALLS_TOTAL=73542000 EXE_ACTIVITY.1_PORTS_UTIL=113574960 "    \
 	"EXE_ACTIVITY.2_PORTS_UTIL=99945965"
 
 /* Expected shares are those that toplev (TMA 5.1) or perf printed for these counts. */
@@ -79,10 +80,13 @@ static const struct {
 	const char *model, *counts, *shares;
 } references[] = {
 	{ "sandybridge",
-	  ONE_THREAD "CYCLE_ACTIVITY.STALLS_L1D_PENDING=13958700 RESOURCE_STALLS.SB=1062075 CYCLE_ACTIVITY.CYCLES_NO_DISPATCH=73542000 UOPS_DISPATCHED.THREAD:c1=946458000 cpu/UOPS_DISPATCHED.THREAD,cmask=3/=732937075",
-	  LEVEL_1 "fetch_latency=2.1 fetch_bandwidth=3.9 branch_mispredicts=1.8 machine_clears=0.2 memory_bound=0.7 core_bound=13.3 heavy_operations=1.8 light_operations=76.2" },
+	  ONE_THREAD
+	  "CYCLE_ACTIVITY.STALLS_L1D_PENDING=13958700 RESOURCE_STALLS.SB=1062075 CYCLE_ACTIVITY.CYCLES_NO_DISPATCH=73542000 UOPS_DISPATCHED.THREAD:c1=946458000 cpu/UOPS_DISPATCHED.THREAD,cmask=3/=732937075",
+	  LEVEL_1
+	  "fetch_latency=2.1 fetch_bandwidth=3.9 branch_mispredicts=1.8 machine_clears=0.2 memory_bound=0.7 core_bound=13.3 heavy_operations=1.8 light_operations=76.2" },
 	{ "jaketown",
-	  SANDY_BRIDGE_REST "CPU_CLK_UNHALTED.THREAD_ANY=2040000000 cycles=2040000000 r120030d=12240000 r60006a3=31300332 r8a2=2381546 r40004a3=161792400 r10001b1=1878207600 cpu/event=0xb1,umask=1,cmask=2/=1652822688",
+	  SANDY_BRIDGE_REST
+	  "CPU_CLK_UNHALTED.THREAD_ANY=2040000000 cycles=2040000000 r120030d=12240000 r60006a3=31300332 r8a2=2381546 r40004a3=161792400 r10001b1=1878207600 cpu/event=0xb1,umask=1,cmask=2/=1652822688",
 	  LEVEL_1 "fetch_latency=2.1 memory_bound=1.2 core_bound=12.8" },
 	{ "skylake", ONE_THREAD "UOPS_RETIRED.MACRO_FUSED=375523200 " PORTS,
 	  LEVEL_1 "memory_bound=0.8 heavy_operations=3.1 light_operations=74.9" },
@@ -124,11 +128,11 @@ TEST(formulas_give_the_reference_shares)
 	}
 }
 
-#define HYBRID                                                                                   \
-	"cpu_atom/TOPDOWN_RETIRING.ALL/=279769310 cpu_atom/CPU_CLK_UNHALTED.CORE/=457917232 "    \
-	"cpu_atom/TOPDOWN_FE_BOUND.ALL/=783519226 cpu_atom/TOPDOWN_BE_BOUND.ALL/=879845633 "     \
-	"cpu_core/slots/=2550000000000 cpu_core/topdown-retiring/=510000000000 "                 \
-	"cpu_core/topdown-bad-spec/=510000000000 cpu_core/topdown-fe-bound/=510000000000 "       \
+#define HYBRID                                                                                \
+	"cpu_atom/TOPDOWN_RETIRING.ALL/=279769310 cpu_atom/CPU_CLK_UNHALTED.CORE/=457917232 " \
+	"cpu_atom/TOPDOWN_FE_BOUND.ALL/=783519226 cpu_atom/TOPDOWN_BE_BOUND.ALL/=879845633 "  \
+	"cpu_core/slots/=2550000000000 cpu_core/topdown-retiring/=510000000000 "              \
+	"cpu_core/topdown-bad-spec/=510000000000 cpu_core/topdown-fe-bound/=510000000000 "    \
 	"cpu_core/topdown-be-bound/=1020000000000"
 
 TEST(core_types_stay_apart_and_the_busiest_leads)
@@ -194,7 +198,8 @@ TEST(an_impossible_child_costs_only_its_pair)
 TEST(a_missing_count_costs_only_the_nodes_that_need_it)
 {
 	struct json_object *result = stalls_json(
-		"", "cycles=1000 UOPS_ISSUED.ANY=1000 INT_MISC.RECOVERY_CYCLES=50 IDQ_UOPS_NOT_DELIVERED.CORE=400");
+		"",
+		"cycles=1000 UOPS_ISSUED.ANY=1000 INT_MISC.RECOVERY_CYCLES=50 IDQ_UOPS_NOT_DELIVERED.CORE=400");
 
 	EXPECT_TRUE(has_shares(result,
 			       "frontend_bound=10 backend_bound=60 retiring=? bad_speculation=?"));
@@ -216,9 +221,9 @@ TEST(events_that_fit_several_cpus_need_a_model)
 
 	EXPECT_EQ(1, run.status);
 	EXPECT_NE(NULL, strstr(run.err, "--cpu-model one of: amdzen4, amdzen5"));
-	EXPECT_TRUE(has_shares(
-		stalls_json("--cpu-model amdzen5", "ls_not_halted_cyc=1000 ex_ret_ops=2400"),
-		"retiring=30"));
+	EXPECT_TRUE(has_shares(stalls_json("--cpu-model amdzen5",
+					   "ls_not_halted_cyc=1000 ex_ret_ops=2400"),
+			       "retiring=30"));
 }
 
 TEST(doubtful_counts_are_named)
@@ -298,8 +303,8 @@ TEST(our_json_reads_back)
 TEST(bad_options_are_usage_errors)
 {
 	static const char *const options[] = {
-		"-l 3",		  "--smt both",	    "--penalty l4=1", "--penalty l1=8,",
-		"--penalty l1=0", "--penalty l1=x", "--json --csv",   "-a",
+		"-l 3",		  "--smt both",	     "--penalty l4=1", "--penalty l1=8,",
+		"--penalty l1=0", "--penalty l1=x",  "--json --csv",   "-a",
 		"-I 100",	  "--cpu-model z80",
 	};
 

@@ -39,6 +39,18 @@ static size_t length(struct json_object *array)
 	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
 }
 
+/* Null stands for "unknown", but text where a number belongs is a mistake. */
+static int check_numbers(struct importer *importer, struct json_object *object)
+{
+	static const char *const keys[] = { "count", "low", "high", "running", "time", "interval" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (member(object, keys[i]) && !isfinite(number(object, keys[i])))
+			return importer_fail(importer, "%s is '%.40s', not a number", keys[i],
+					     text(object, keys[i]));
+	return 0;
+}
+
 static int read_count(struct importer *importer, struct json_object *object, struct count *count)
 {
 	*count = (struct count){
@@ -50,8 +62,8 @@ static int read_count(struct importer *importer, struct json_object *object, str
 		.mean_low = number(object, "mean_low"),
 		.mean_high = number(object, "mean_high"),
 	};
-	if (isnan(count->value) && member(object, "count"))
-		return importer_fail(importer, "'%.40s' is not a count", text(object, "count"));
+	if (check_numbers(importer, object))
+		return -1;
 	return importer_check_count(importer, count, text(object, "status"));
 }
 
@@ -142,6 +154,8 @@ static int read_perf_row(struct importer *importer, struct json_object *object)
 
 static int read_value(struct importer *importer, struct json_object *value)
 {
+	if (check_numbers(importer, value))
+		return -1;
 	if (member(value, "events"))
 		return read_document(importer, value);
 	/* perf's other records hold metrics alone. */

@@ -20,6 +20,7 @@
 struct plain {
 	struct importer *importer;
 	bool in_table; /* what stands outside is the shell's, the command's or the sender's */
+	bool has_columns; /* perf's layout has survived, so a line without it is no first row */
 	unsigned int nr_tables;
 	/* A row waits here, as its running share may stand on a later line. */
 	struct perf_row row;
@@ -82,8 +83,7 @@ static void read_marks(struct perf_row *row, const char *text)
 
 static bool is_unit(const char *word)
 {
-	static const char *const units[] = { "msec",  "ns",	"us", "Joules", "MiB", "MB",
-					     "Bytes", "mWatts", "C",  "M",	"MHz", "rpm" };
+	static const char *const units[] = { "msec", "ns", "us", "Joules", "MiB", "MB", "Bytes" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
 		if (!strcasecmp(word, units[i]))
@@ -118,7 +118,9 @@ static bool read_name(struct perf_row *row, char *text, bool aligned)
 	if (is_unit(row->name) || (!strchr(row->name, '/') && *text != '/' &&
 				   strchr(text, '/') != strrchr(text, '/') && !aligned)) {
 		row->unit = row->name;
-		row->name = next_word(&text);
+		row->name = *text ? next_word(&text) : NULL;
+		if (!row->name)
+			return true;
 		aligned = true;
 	}
 	if (!strncmp(text, "(msec)", 6))
@@ -264,6 +266,9 @@ static int read_line(struct plain *plain)
 			read_footer(plain, line, seconds);
 		return 0;
 	}
+	if (plain->has_columns && !plain->row_text && !plain->importer->found &&
+	    !strstr(line, "  ") && !plain->nr_tables)
+		return 0;
 	return plain->in_table || time_length(line) ? read_table_line(plain) : 0;
 }
 
@@ -272,9 +277,10 @@ int import_plain(struct importer *importer)
 	struct plain plain = { .importer = importer, .in_table = true };
 	int status = 0;
 
-	for (size_t i = 0; i < importer->nr_lines; i++)
-		if (strcasestr(importer->lines[i], HEADER))
-			plain.in_table = false;
+	for (size_t i = 0; i < importer->nr_lines; i++) {
+		plain.in_table &= !strcasestr(importer->lines[i], HEADER);
+		plain.has_columns |= !!strstr(importer->lines[i], "   # ");
+	}
 	for (importer->at = 0; !status && importer->at < importer->nr_lines; importer->at++)
 		status = read_line(&plain);
 	status = status ?: finish_row(&plain);

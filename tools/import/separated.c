@@ -148,7 +148,8 @@ static enum shape parse_line(struct line *line, const char *text, const char *se
 	if (*peek(line, 1) || !*peek(line, 0))
 		line->row.unit = take(line);
 	take_name(line);
-	if (!isalpha((unsigned char)*line->name) || strchr(line->name, ' ') ||
+	if (!isalpha((unsigned char)*line->name) ||
+	    (strchr(line->name, ' ') && !strchr(line->name, '/')) ||
 	    isdigit((unsigned char)*line->row.unit))
 		return SHAPE_NONE;
 	return take_running(line);
@@ -169,17 +170,30 @@ static bool find_separator(const char *text, char *separator)
 	const char *gap = text;
 
 	for (int i = 0; i < MAX_GUESSES && (gap = strpbrk(gap, DIGITS)); i++) {
-		size_t length;
+		size_t padding, length;
 
 		gap += strspn(gap, DIGITS);
-		gap += *gap == '"';
-		length = strcspn(gap, DIGITS "\"");
+		/* Blanks and quotes belong to the fields, unless there is nothing else. */
+		padding = strspn(gap, " \"");
+		if (gap[padding] && !isdigit((unsigned char)gap[padding]))
+			gap += padding;
+		length = *gap == ' ' ? strspn(gap, " ") : strcspn(gap, DIGITS " \"");
 		if (!length || length > LONGEST_SEPARATOR || *gap == '.')
 			continue;
 		snprintf(separator, LONGEST_SEPARATOR + 1, "%.*s", (int)length, gap);
 		if (shape_of(text, separator) == SHAPE_FULL)
 			return true;
 	}
+	return false;
+}
+
+/* A word, a run time and a share: such a line is a damaged row, and not a title or a metric. */
+static bool ends_like_a_row(const struct fields *fields)
+{
+	for (unsigned int i = 3; i + 1 < fields->nr && *fields->field[0] != '#'; i++)
+		if (*fields->field[i - 1] && !is_value(fields->field[i - 1]) &&
+		    number_is_digits(fields->field[i]) && is_value(fields->field[i + 1]))
+			return true;
 	return false;
 }
 
@@ -195,9 +209,9 @@ static int read_line(struct importer *importer, const char *separator, enum shap
 		status = importer_fail(
 			importer, "%.80s has no run time and running share; is the file cut short?",
 			line.name);
-	else if (importer->found && line.fields.nr > 4 && isalpha((unsigned char)*peek(&line, 2)) &&
-		 isdigit((unsigned char)*peek(&line, 0)))
-		status = importer_fail(importer, "'%.40s' is not a count", peek(&line, 0));
+	else if (wanted == SHAPE_FULL && ends_like_a_row(&line.fields))
+		status = importer_fail(importer, "expected a count, a unit and an event at '%.40s'",
+				       importer->lines[importer->at]);
 	free(line.fields.text);
 	return status;
 }

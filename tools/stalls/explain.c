@@ -61,8 +61,8 @@ static void warn_of_missing(struct breakdown *breakdown, uint64_t not_counted)
 				told |= MEMBER(other);
 			}
 		}
-		breakdown_warn(breakdown, "missing-event", "%s: unknown without %s%s.",
-			       labels.text, event_names(breakdown, missing).text,
+		breakdown_warn(breakdown, "missing-event", "%s: unknown without %s%s.", labels.text,
+			       event_names(breakdown, missing).text,
 			       missing & not_counted ? " (asked for, but not counted)" : "");
 	}
 }
@@ -192,8 +192,9 @@ static void refuse_if_empty(struct breakdown *breakdown, uint64_t not_counted)
 	breakdown->empty = true;
 	breakdown->refusal = breakdown_warn(
 		breakdown, "no-counts", "The counts allow no breakdown. %s",
- not_counted ? "Events that take turns on the counters need a run of some milliseconds; -l 1 has the fewest." :
-"'stalls --print-events' names the events that one needs; raw codes in a file need --cpu-model.");
+		not_counted ?
+			"Events that take turns on the counters need a run of some milliseconds; -l 1 has the fewest." :
+			"'stalls --print-events' names the events that one needs; raw codes in a file need --cpu-model.");
 }
 
 void breakdown_explain(struct breakdown *breakdown, const struct input *inputs, unsigned int nr)
