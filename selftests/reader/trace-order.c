@@ -9,7 +9,7 @@
 #include "trace/reader.h"
 #include "util/alloc.h"
 
-#define NR_CPUS 4
+#define CPUS 4
 #define MAX_FRAMES 300
 
 struct chained_sample {
@@ -41,7 +41,7 @@ static void make_sample(struct chained_sample *to, uint32_t number, uint32_t cpu
 static uint32_t write_random_trace(const char *path, long seed)
 {
 	struct trace_writer *writer = specimen_begin(path);
-	uint64_t clocks[NR_CPUS] = { 0 };
+	uint64_t clocks[CPUS] = { 0 };
 	struct chained_sample made;
 	uint32_t nr = 0;
 
@@ -49,7 +49,7 @@ static uint32_t write_random_trace(const char *path, long seed)
 	for (long rounds = lrand48() % 30; rounds; rounds--) {
 		uint64_t oldest = UINT64_MAX;
 
-		for (uint32_t cpu = 0; cpu < NR_CPUS; cpu++) {
+		for (uint32_t cpu = 0; cpu < CPUS; cpu++) {
 			for (long left = lrand48() % (lrand48() % 8 ? 20 : 3000); left; left--) {
 				clocks[cpu] += lrand48() % 3;
 				make_sample(&made, nr++, cpu, clocks[cpu]);

@@ -46,6 +46,7 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 					char *const *argv)
 {
 	const struct pmustall_event *events = (const void *)(uintptr_t)session->config.events;
+	static const char recorder[] = "pmustall-read " PMUSTALL_VERSION;
 	char *command = command_line(argv);
 	time_t now = time(NULL);
 	char date[32], boot_id[64];
@@ -63,7 +64,7 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 			[TRACE_CPU_MODEL] = cpu_model,
 			[TRACE_COMMAND] = command,
 			[TRACE_DATE] = date,
-			[TRACE_RECORDER] = "pmustall-read " PMUSTALL_VERSION,
+			[TRACE_RECORDER] = recorder,
 		},
 	};
 

@@ -199,13 +199,14 @@ bool binaries_identify(struct binaries *binaries, struct mapping *mapping)
 {
 	struct trace_map *map = &mapping->map;
 	struct object *object = &binaries->vdso;
+	bool is_vdso = !strcmp(mapping->path, "[vdso]");
 
-	if (!strcmp(mapping->path, "[vdso]")) {
+	if (!is_vdso && (mapping->path[0] != '/' || mapping->path[1] == '/'))
+		return false;
+	if (is_vdso) {
 		/* A 32-bit task on a 64-bit kernel has another one than ours. */
 		if (!object->found || (sizeof(long) == 8 && map->start <= UINT32_MAX))
 			return true;
-	} else if (mapping->path[0] != '/' || mapping->path[1] == '/') {
-		return false;
 	} else {
 		object = get_object(binaries, mapping);
 		if (proc_has_other_mounts((pid_t)map->pid)) {
@@ -265,7 +266,7 @@ static const char *write_copy(const struct object *object, struct trace_writer *
 }
 
 void binaries_write_copies(const struct binaries *binaries, const struct hits *hits,
-			   struct trace_writer *writer, note_fn warn)
+			   struct trace_writer *writer, warn_fn warn)
 {
 	if (was_hit(&binaries->vdso, hits))
 		write_copy(&binaries->vdso, writer);

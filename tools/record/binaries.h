@@ -29,6 +29,6 @@ void binaries_free(struct binaries *binaries);
 bool binaries_identify(struct binaries *binaries, struct mapping *mapping);
 
 void binaries_write_copies(const struct binaries *binaries, const struct hits *hits,
-			   struct trace_writer *writer, note_fn warn);
+			   struct trace_writer *writer, warn_fn warn);
 
 #endif

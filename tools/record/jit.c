@@ -40,7 +40,7 @@ void jit_add_process(struct jit *jit, pid_t pid)
 }
 
 /* Anyone can write to /tmp, and the trace may be read by someone other than root. */
-static FILE *open_map(const struct jit_process *process, const char *name, note_fn warn)
+static FILE *open_map(const struct jit_process *process, const char *name, warn_fn warn)
 {
 	char *path = process->tmp < 0 ?
 			     xstrdup(name) :
@@ -74,7 +74,7 @@ static const char *parse_line(char *line, struct trace_symbol *symbol)
 }
 
 static void write_process(const struct jit_process *process, const struct hits *hits,
-			  struct trace_writer *writer, note_fn warn)
+			  struct trace_writer *writer, warn_fn warn)
 {
 	char *path = xasprintf("/tmp/perf-%d.map", process->inner_pid);
 	FILE *file = open_map(process, path, warn);
@@ -95,7 +95,7 @@ static void write_process(const struct jit_process *process, const struct hits *
 }
 
 void jit_write_symbols(const struct jit *jit, const struct hits *hits, struct trace_writer *writer,
-		       note_fn warn)
+		       warn_fn warn)
 {
 	for (size_t i = 0; i < jit->nr; i++)
 		write_process(&jit->processes[i], hits, writer, warn);

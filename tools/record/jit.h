@@ -21,7 +21,7 @@ struct jit {
 void jit_add_process(struct jit *jit, pid_t pid);
 
 void jit_write_symbols(const struct jit *jit, const struct hits *hits, struct trace_writer *writer,
-		       note_fn warn);
+		       warn_fn warn);
 void jit_free(struct jit *jit);
 
 #endif

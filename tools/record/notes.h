@@ -3,6 +3,6 @@
 #ifndef RECORD_NOTES_H
 #define RECORD_NOTES_H
 
-typedef __attribute__((format(printf, 1, 2))) void (*note_fn)(const char *format, ...);
+typedef void (*warn_fn)(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

@@ -16,7 +16,7 @@
 struct recorder {
 	struct session *session;
 	struct trace_writer *writer;
-	note_fn warn;
+	warn_fn warn;
 	struct sideband *sideband; /* NULL if perf events are refused */
 	struct follower follower;
 	struct hits hits;
@@ -187,7 +187,7 @@ static void allow_many_files(void)
 	setrlimit(RLIMIT_NOFILE, &files);
 }
 
-struct recorder *recorder_new(struct session *session, struct trace_writer *writer, note_fn warn)
+struct recorder *recorder_new(struct session *session, struct trace_writer *writer, warn_fn warn)
 {
 	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
 	bool from_exec = session->config.flags & PMUSTALL_CONFIG_ON_EXEC;

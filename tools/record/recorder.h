@@ -22,7 +22,7 @@ struct recorder;
  * Begins to follow the tasks of a configured @session, and writes those that exist. The
  * trace is best begun before session_start(), as reading /proc takes a while.
  */
-struct recorder *recorder_new(struct session *session, struct trace_writer *writer, note_fn warn);
+struct recorder *recorder_new(struct session *session, struct trace_writer *writer, warn_fn warn);
 
 /* Runs the started session, and writes the totals. Returns 0 or -1. */
 int recorder_run(struct recorder *recorder, struct error *error);

@@ -11,7 +11,7 @@
 struct chunk {
 	struct chunk *next_spare;
 	unsigned int references;
-	_Alignas(8) char bytes[TRACE_BLOCK_BYTES];
+	char bytes[TRACE_BLOCK_BYTES] __attribute__((aligned(8)));
 };
 
 struct run;

@@ -25,7 +25,7 @@ struct trace_writer {
 	ZSTD_CCtx *zstd;
 	uint32_t kind; /* of the block being gathered */
 	size_t size;
-	_Alignas(8) char gathered[TRACE_BLOCK_BYTES];
+	char gathered[TRACE_BLOCK_BYTES] __attribute__((aligned(8)));
 	struct {
 		struct trace_block header;
 		char frame[TRACE_PACKED_BYTES];

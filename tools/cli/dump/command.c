@@ -139,11 +139,11 @@ static int parse_options(struct dump_options *options, int argc, char **argv)
 			options->json = true;
 		else if (option != -1)
 			status = record_option(&options->record, option, argv);
-		else if (optind == argc || !strcmp(argv[optind - 1], "--") ||
-			 record_options_given(&options->record))
-			break;
-		else
+		else if (optind < argc && strcmp(argv[optind - 1], "--") &&
+			 !record_options_given(&options->record))
 			status = set_input(options, argv[optind++]);
+		else
+			break;
 	}
 	return status;
 }
