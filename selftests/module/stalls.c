@@ -68,6 +68,7 @@ static void expect_bottleneck(struct __test_metadata *_metadata, const char *wor
 			      const char *bottleneck)
 {
 	struct json_object *truth, *result;
+	bool watchdog_was_on = read_setting(WATCHDOG_SETTING) == 1;
 	char arguments[512];
 
 	REQUIRE(has_breakdown(), "needs an emulated PMU with a top-down model");
@@ -76,8 +77,12 @@ static void expect_bottleneck(struct __test_metadata *_metadata, const char *wor
 	result = stalls(arguments, &truth);
 	EXPECT_STREQ(bottleneck, json_string_at(result, "/bottleneck") ?: "none");
 	expect_shares(_metadata, result, truth, truth, "the truth");
-	if (!on("hybrid") && !on("v6"))
-		expect_shares(_metadata, result, truth, by_perf(workload), "perf");
+	if (on("hybrid") || on("v6"))
+		return;
+	/* With one counter fewer perf would rotate once a tick, and be no referee. */
+	MUST(write_setting(WATCHDOG_SETTING, "0"));
+	expect_shares(_metadata, result, truth, by_perf(workload), "perf");
+	MUST(write_setting(WATCHDOG_SETTING, watchdog_was_on ? "1" : "0"));
 }
 
 TEST(a_pointer_chase_is_memory_bound)
@@ -95,13 +100,22 @@ TEST(an_arithmetic_loop_retires)
 	expect_bottleneck(_metadata, "arithmetic", on("core2") ? "useful" : "light_operations");
 }
 
+TEST(the_perf_command_works_beside_the_nmi_watchdog)
+{
+	REQUIRE(has_breakdown() && !on("hybrid") && !on("v6"),
+		"needs an emulated PMU that perf knows");
+	REQUIRE(read_setting(WATCHDOG_SETTING) == 1, "needs the NMI watchdog");
+	EXPECT_WITHIN(json_double_at(by_perf("arithmetic"), on("core2") ? "/useful" : "/retiring"),
+		      85, 100);
+}
+
 TEST_F(pmu, the_suggested_record_command_finds_the_code)
 {
 	struct json_object *result;
 	struct run run;
 
 	REQUIRE(has_breakdown(), "needs an emulated PMU with a top-down model");
-	result = stalls("-- " BOUND " chase 8", NULL);
+	result = stalls("-- " BOUND " chase 30", NULL);
 	run = run_shell("cd %s && $READER %s >&2 && $READER report --json", scratch_path(""),
 			json_string_at(result, "/record_command") + strlen("pmustall-read "));
 	ASSERT_EQ(0, run.status) TH_LOG("%s", run.err);
@@ -125,8 +139,8 @@ TEST_F(pmu, intervals_and_estimates)
 	struct run run;
 
 	REQUIRE(on("core2") || on("skylake"), "needs an emulated CPU that counts its misses");
-	run = run_reader("stalls", "--json", "-l", "1", "-I", "10", "--penalty", "l3=1,l1=60", "--",
-			 BOUND, "chase", "35");
+	run = run_reader("stalls", "--json", "-l", "1", "-I", "4", "--penalty", "l3=1,l1=60", "--",
+			 BOUND, "chase", "100");
 	ASSERT_EQ(0, run.status) TH_LOG("%s", run.err);
 	lines = parse_json_lines(run.err);
 	ASSERT_GE(json_object_array_length(lines), 3);

@@ -140,7 +140,7 @@ TEST(the_perf_command_counts_what_a_file_needs)
 
 		for (unsigned int group = 0; group < plan.nr_groups; group++)
 			planned |= plan.groups[group];
-		while ((event = strsep(&run.out, "{,}")))
+		while ((event = strsep(&run.out, "{,}'")))
 			if (strchr(event, '/'))
 				read_back |= role_read_back(model, event);
 		EXPECT_EQ(planned, read_back) TH_LOG("%s", model->title);

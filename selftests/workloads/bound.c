@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * bound chase|branch|arithmetic [MILLIONS]: about so many instructions with one known
+ * bound chase|branch|arithmetic [MILLIONS]: up to so many instructions with one known
  * bottleneck. On the emulated PMU it prints the true shares, in percent, as JSON.
  */
 #include <stdio.h>
@@ -9,8 +9,8 @@
 
 #include "vm/model/control.h"
 
-/* Four times the emulated last-level cache. */
-#define LINES (1U << 16)
+/* Twice the emulated last-level cache. */
+#define LINES (1U << 15)
 #define CYCLES 0x3c
 #define CORE2_NO_DISPATCH 0x18000a0
 
@@ -27,7 +27,8 @@ static __attribute__((noipa)) void chase(unsigned long instructions)
 	/* A generator of full period visits every line, in an order that no prefetcher follows. */
 	for (unsigned int i = 0; i < LINES; i++)
 		lines[i].next = &lines[(i * 25173 + 13849) % LINES];
-	for (unsigned long i = instructions / 4; i; i--) {
+	/* The misses take long, emulated or not, so it runs fewer instructions. */
+	for (unsigned long i = instructions / 16; i; i--) {
 		line = line->next;
 		KEEP(line);
 	}

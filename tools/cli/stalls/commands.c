@@ -75,22 +75,42 @@ static void print_perf_event(FILE *out, const struct stalls_event *event, enum r
 		fprintf(out, "r%" PRIx64 "/name=%s/", event->config, event->name);
 }
 
-static void print_perf_groups(FILE *out, const struct plan *plan, const char *core_type)
+static void print_perf_group(FILE *out, const struct stalls_model *model, uint64_t roles,
+			     const char *core_type)
 {
 	/* perf drops a whole group for one event that the CPU lacks. */
-	bool grouped = plan->model != &generic_model;
+	bool grouped = model != &generic_model && (roles & (roles - 1));
+	const char *before = grouped ? " -e '{" : " -e '";
+
+	for_each_role(role, roles) {
+		fputs(before, out);
+		print_perf_event(out, model_event_for(model, role), role, core_type);
+		before = ",";
+	}
+	if (roles)
+		fputs(grouped ? "}'" : "'", out);
+}
+
+/*
+ * The NMI watchdog usually holds the cycle counter, and perf never schedules a group that
+ * then needs one counter more. So a full group leaves its cycles to be counted apart.
+ */
+static void print_perf_groups(FILE *out, const struct plan *plan, const char *core_type)
+{
+	struct capacity capacity = plan_least_capacity(plan->model);
+	uint64_t apart = 0;
 
 	for (unsigned int group = 0; group < plan->nr_groups; group++) {
-		const char *before = grouped ? " -e '{" : " -e '";
+		uint64_t roles = plan->groups[group], cycles = 0;
 
-		for_each_role(role, plan->groups[group]) {
-			fputs(before, out);
-			print_perf_event(out, model_event_for(plan->model, role), role, core_type);
-			before = ",";
-		}
-		/* A weak group still counts when the NMI watchdog has taken a counter. */
-		fputs(grouped ? "}:W'" : "'", out);
+		if (plan->model != &generic_model &&
+		    __builtin_popcountll(roles & ~capacity.fixed) >= (int)capacity.general)
+			cycles = roles & (MEMBER(EV_CYCLES) | MEMBER(EV_CYCLES_ANY));
+		print_perf_group(out, plan->model, roles & ~cycles, core_type);
+		apart |= cycles;
 	}
+	for_each_role(role, apart)
+		print_perf_group(out, plan->model, MEMBER(role), core_type);
 }
 
 void stalls_print_perf_command(FILE *out, const struct cpu_model *model,
