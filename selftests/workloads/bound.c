@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * bound chase|branch|arithmetic [MILLIONS]: up to so many instructions with one known
- * bottleneck. On the emulated PMU it prints the true shares, in percent, as JSON.
+ * bound chase|branch|arithmetic [MILLIONS]: a loop with one known bottleneck, of roughly
+ * so many instructions. On the emulated PMU it prints the true shares, in percent, as JSON.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,7 +51,8 @@ static __attribute__((noipa)) void arithmetic(unsigned long instructions)
 {
 	unsigned long a = 1, b = 2, c = 3;
 
-	for (unsigned long i = instructions / 5; i; i--) {
+	/* These take few cycles, so more of them are needed to outweigh the program's start. */
+	for (unsigned long i = instructions / 2; i; i--) {
 		a += i;
 		b ^= i;
 		c -= i;
