@@ -86,7 +86,7 @@ static __u64 counters_for(const struct problem *p, unsigned int event)
 	__u64 general = counters & PMUSTALL_GENERAL_COUNTERS;
 
 	if (demand->flags & PMUSTALL_DEMAND_PAIR)
-		return general & EVEN_COUNTERS & p->usable >> 1;
+		return general & EVEN_COUNTERS & (p->usable >> 1);
 	/* What these two ask for applies to a general counter, and must be able to rotate. */
 	if (general && (demand->extra_register || (demand->flags & PMUSTALL_DEMAND_ALONE)))
 		return general;
@@ -170,7 +170,7 @@ static bool match(const struct problem *p, struct matching *m, __u64 set)
 static bool match_with_pairs(const struct problem *p, struct matching *m, __u64 set)
 {
 	unsigned int nr_pairs = nr_bits(flagged(p, set, PMUSTALL_DEMAND_PAIR));
-	__u64 starts = nr_pairs ? m->open & m->open >> 1 & EVEN_COUNTERS : 0;
+	__u64 starts = nr_pairs ? m->open & (m->open >> 1) & EVEN_COUNTERS : 0;
 
 	if (nr_bits(set) + nr_pairs > nr_bits(m->open))
 		return false;

@@ -61,4 +61,9 @@ int trace_input_check_output(const struct trace_input *input, const char *output
 /* Prints the warnings among @notes on standard error, for formats that cannot hold them. */
 void trace_input_warn(const struct notes *notes);
 
+/* Prints the notes of @topic as paragraphs; adds them all as "warnings" and "notes". */
+struct json_object;
+void notes_print_text(FILE *out, const struct notes *notes, enum note_topic topic);
+void notes_add_json(struct json_object *document, const struct notes *notes);
+
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "cli/report/report.h"
+#include "cli/trace_input.h"
 #include "util/json.h"
 
 /* Callers with less of their row are left out beyond the first level. */
@@ -144,21 +145,6 @@ static void add_idle(struct json_object *idle, const struct samples *samples)
 	}
 }
 
-static void add_notes(struct json_object *document, const struct notes *notes)
-{
-	struct json_object *warnings = json_add_array(document, "warnings");
-	struct json_object *others = json_add_array(document, "notes");
-
-	for (size_t i = 0; i < notes->nr; i++) {
-		const struct note *note = &notes->all[i];
-		struct json_object *entry =
-			json_append_object(note->topic == NOTE_WARNING ? warnings : others);
-
-		json_add_text(entry, "code", note->code);
-		json_add_text(entry, "message", note->message);
-	}
-}
-
 void report_print_json(FILE *out, const struct report *report)
 {
 	struct json_object *document = json_new_document("report"), *list;
@@ -172,7 +158,8 @@ void report_print_json(FILE *out, const struct report *report)
 	json_add_u64(document, "throttled_time", summary->throttled_time);
 	json_add_u64(document, "start", summary->start);
 	json_add_u64(document, "duration", summary->end - summary->start);
-	add_notes(document, &report->notes);
+	json_add_bool(document, "attributed", report->attributed);
+	notes_add_json(document, &report->notes);
 
 	list = json_add_array(document, "events");
 	for (unsigned int i = 0; i < samples->info->nr_events; i++)
@@ -187,5 +174,6 @@ void report_print_json(FILE *out, const struct report *report)
 	for (size_t i = 0; i < report->ranking->nr_rows; i++)
 		if (report_shows_row(report, i))
 			add_row(json_append_object(list), report, report->ranking->rows[i]);
+	report_add_branches(document, report);
 	json_print(out, document);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "annotate/attribute.h"
 #include "cli/report/report.h"
 #include "cli/trace_input.h"
 #include "util/alloc.h"
@@ -18,6 +19,8 @@ enum {
 	OPTION_TOTAL,
 	OPTION_DEPTH,
 	OPTION_STDIO,
+	OPTION_ATTRIBUTED,
+	OPTION_MAX_SKID,
 };
 
 struct request {
@@ -25,8 +28,14 @@ struct request {
 	struct ranking_options ranking;
 	void (*print)(FILE *out, const struct report *report);
 	const char *output;
-	uint64_t top, depth;
-	bool all_callers;
+	uint64_t top, depth, max_skid;
+	bool all_callers, attributed;
+};
+
+struct analysis {
+	struct ranking *ranking;
+	struct attributor *attributor; /* NULL without --attributed */
+	struct mispredicts mispredicts;
 };
 
 static int parse_keys(const char *text, unsigned int *keys)
@@ -68,6 +77,11 @@ static int parse_option(struct request *request, int option, char **argv)
 		return cli_parse_number("--top", optarg, 0, UINT32_MAX, &request->top);
 	case OPTION_DEPTH:
 		return cli_parse_number("--depth", optarg, 0, MAX_DEPTH, &request->depth);
+	case OPTION_MAX_SKID:
+		return cli_parse_number("--max-skid", optarg, 0, MAX_WALK, &request->max_skid);
+	case OPTION_ATTRIBUTED:
+		request->attributed = true;
+		return 0;
 	case 'g':
 		request->all_callers = true;
 		return 0;
@@ -99,6 +113,8 @@ static int parse_request(struct request *request, int argc, char **argv)
 		{ "depth", required_argument, NULL, OPTION_DEPTH },
 		{ "total", no_argument, NULL, OPTION_TOTAL },
 		{ "children", no_argument, NULL, OPTION_TOTAL },
+		{ "attributed", no_argument, NULL, OPTION_ATTRIBUTED },
+		{ "max-skid", required_argument, NULL, OPTION_MAX_SKID },
 		{ "output", required_argument, NULL, 'o' },
 		{ "json", no_argument, NULL, OPTION_JSON },
 		{ "csv", no_argument, NULL, OPTION_CSV },
@@ -134,25 +150,44 @@ bool report_shows_row(const struct report *report, size_t index)
 	       (is_idle_edge(row->context) && row->self.samples > 0);
 }
 
-static int rank_samples(struct ranking *ranking, struct error *error)
+static void rank_sample(struct analysis *analysis, const struct sample *sample)
+{
+	struct ranking *ranking = analysis->ranking;
+	struct attribution causes;
+
+	if (ranking->samples->info->config_flags & PMUSTALL_CONFIG_BRANCHES)
+		mispredicts_add(&analysis->mispredicts, ranking->samples, sample);
+	if (!analysis->attributor) {
+		ranking_add(ranking, sample);
+		return;
+	}
+	causes = attribute(analysis->attributor, sample);
+	ranking_add_blamed(ranking, sample, causes.blames, causes.nr);
+}
+
+static int rank_samples(struct analysis *analysis, struct error *error)
 {
 	struct sample sample;
 	int status;
 
-	while ((status = samples_next(ranking->samples, &sample, error)) > 0)
-		ranking_add(ranking, &sample);
+	while ((status = samples_next(analysis->ranking->samples, &sample, error)) > 0)
+		rank_sample(analysis, &sample);
 	trace_input_done();
-	ranking_finish(ranking);
+	ranking_finish(analysis->ranking);
+	mispredicts_finish(&analysis->mispredicts);
 	return status;
 }
 
-static int print_report(const struct request *request, const struct ranking *ranking,
+static int print_report(const struct request *request, const struct analysis *analysis,
 			struct error *error)
 {
+	const struct ranking *ranking = analysis->ranking;
 	FILE *out = cli_open_output(request->output, stdout, error);
 	struct report report = {
 		.samples = ranking->samples,
 		.ranking = ranking,
+		.mispredicts = &analysis->mispredicts,
+		.attributed = request->attributed,
 		.top = request->top,
 		.all_callers = request->all_callers,
 	};
@@ -160,6 +195,8 @@ static int print_report(const struct request *request, const struct ranking *ran
 	if (!out)
 		return -1;
 	report.notes = notes_gather(ranking->samples, ranking);
+	for (unsigned int i = 0; request->attributed && i < ranking->samples->info->nr_events; i++)
+		attribution_notes(&report.notes, analysis->attributor, i);
 	if ((request->all_callers || ranking->options.by_total) &&
 	    !(ranking->samples->info->config_flags & PMUSTALL_CONFIG_CALLCHAIN))
 		notes_add(
@@ -176,8 +213,9 @@ static int run_report(int argc, char **argv)
 {
 	struct request request = { .print = report_print_text,
 				   .top = UNSET,
-				   .depth = DEFAULT_DEPTH };
-	struct ranking *ranking;
+				   .depth = DEFAULT_DEPTH,
+				   .max_skid = DEFAULT_MAX_SKID };
+	struct analysis analysis = {};
 	struct samples *samples;
 	struct error error;
 	bool failed;
@@ -189,9 +227,13 @@ static int run_report(int argc, char **argv)
 	samples = trace_input_open(&request.input, &error);
 	if (!samples)
 		return cli_fail(&error);
-	ranking = ranking_new(samples, &request.ranking);
-	failed = rank_samples(ranking, &error) || print_report(&request, ranking, &error);
-	ranking_free(ranking);
+	analysis.ranking = ranking_new(samples, &request.ranking);
+	if (request.attributed)
+		analysis.attributor = attributor_new(samples, request.max_skid);
+	failed = rank_samples(&analysis, &error) || print_report(&request, &analysis, &error);
+	mispredicts_clear(&analysis.mispredicts);
+	attributor_free(analysis.attributor);
+	ranking_free(analysis.ranking);
 	samples_close(samples);
 	return failed ? cli_fail(&error) : EXIT_SUCCESS;
 }
@@ -203,6 +245,8 @@ static const struct command report_command = {
 		"Shows where the samples fell, how late they were, and what the idle CPUs did.\n\n"
 		"  -s, --sort KEY,...   one row for each symbol, object, line, context, task, pid,\n"
 		"                       tid or cpu (default symbol,context)\n"
+		"      --attributed     rank by the code that caused the samples, as annotate finds it\n"
+		"      --max-skid N     as for annotate\n"
 		"      --total          rank by a row's total, which includes all that it called\n"
 		"  -g, --callers        show the callers of every row, not only of the first few\n"
 		"      --depth N        levels of callers (default 4)\n"

@@ -5,12 +5,15 @@
 
 #include <stdio.h>
 
+#include "annotate/mispredicts.h"
 #include "profile/notes.h"
 
 struct report {
 	const struct samples *samples;
 	const struct ranking *ranking;
+	const struct mispredicts *mispredicts;
 	struct notes notes;
+	bool attributed; /* rows are by cause, not by where the interrupts landed */
 	uint64_t top; /* rows of each event; 0 for all */
 	bool all_callers; /* of every row shown, not of the first few */
 };
@@ -22,6 +25,11 @@ void report_print_csv(FILE *out, const struct report *report);
 /* Parts of the text. */
 void report_print_table(FILE *out, const struct report *report, unsigned int event);
 void report_print_callers(FILE *out, const struct report *report, unsigned int event);
+
+/* The mispredicted branches of a trace with branch records. */
+struct json_object;
+void report_print_branches(FILE *out, const struct report *report);
+void report_add_branches(struct json_object *document, const struct report *report);
 
 /* Whether the row at @index is within --top. Idle entry and wake-up always are. */
 bool report_shows_row(const struct report *report, size_t index);

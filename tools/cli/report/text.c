@@ -1,30 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A report for people: warnings first, then each event, then the idle CPUs. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "cli/report/report.h"
-#include "util/alloc.h"
+#include "cli/trace_input.h"
 #include "util/text.h"
 
 #define BAR_WIDTH 30
-
-static void print_notes(FILE *out, const struct report *report, enum note_topic topic)
-{
-	for (size_t i = 0; i < report->notes.nr; i++) {
-		const struct note *note = &report->notes.all[i];
-		bool warning = topic == NOTE_WARNING;
-		char *text;
-
-		if (note->topic != topic)
-			continue;
-		text = xasprintf("%s%s", warning ? "Warning: " : "", note->message);
-		fputs(warning ? text_style(out, STYLE_RED) : "\n", out);
-		text_print_wrapped(out, warning ? 0 : 2, text);
-		fputs(text_style(out, STYLE_PLAIN), out);
-		free(text);
-	}
-}
 
 static void print_heading(FILE *out, const char *lead, const char *name)
 {
@@ -74,7 +56,7 @@ static void print_event(FILE *out, const struct report *report, unsigned int ind
 		fprintf(out, "%.3f s", all->weight / 1e9);
 	else
 		fprintf(out, "%s events", text_grouped((uint64_t)fmin(all->weight, 1e19)).text);
-	fputs("; errors are at 95%\n", out);
+	fputs(report->attributed ? "; by cause, errors at 95%\n" : "; errors are at 95%\n", out);
 	report_print_table(out, report, index);
 	report_print_callers(out, report, index);
 }
@@ -156,19 +138,20 @@ void report_print_text(FILE *out, const struct report *report)
 	unsigned int nr_events = samples->info->nr_events;
 
 	print_opening(out, samples);
-	print_notes(out, report, NOTE_WARNING);
+	notes_print_text(out, &report->notes, NOTE_WARNING);
 	for (unsigned int i = 0; i < nr_events; i++)
 		if (events[i].all.samples > 0)
 			print_event(out, report, i);
-	print_notes(out, report, NOTE_PROFILE);
+	notes_print_text(out, &report->notes, NOTE_PROFILE);
+	report_print_branches(out, report);
 	for (unsigned int i = 0; i < nr_events; i++)
 		if (events[i].all.samples > 0)
 			print_overshoot(out, samples, i);
-	print_notes(out, report, NOTE_OVERSHOOT);
+	notes_print_text(out, &report->notes, NOTE_OVERSHOOT);
 	for (unsigned int i = 0; i < nr_events; i++)
 		if (has_other_contexts(&events[i]))
 			print_contexts(out, samples, i);
 	if (samples->summary.residency.span)
 		print_residency(out, samples);
-	print_notes(out, report, NOTE_IDLE);
+	notes_print_text(out, &report->notes, NOTE_IDLE);
 }

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Attribution of recorded samples, against the instructions that the emulated PMU blames. */
+#include <inttypes.h>
+
+#include "annotate/attribute.h"
+#include "reader-test.h"
+#include "scratch.h"
+#include "synth.h"
+#include "util/alloc.h"
+
+#define MAX_SKID 30
+#define SEED 1
+#define GZIP "/usr/bin/gzip"
+
+/* All but the first two are percentages of the samples. */
+struct score {
+	uint64_t samples, wrongly_certain;
+	double landed; /* the raw IP is the cause */
+	double just_after; /* it is the next instruction to run, as with no skid at all */
+	double certain; /* the right instruction is the only one given */
+	double share; /* of the samples' parts, those that went to the right one */
+	double listed; /* the right one is among those given */
+};
+
+static void score_sample(struct score *score, struct attributor *attributor,
+			 const struct sample *sample)
+{
+	struct model_overflow truth = model_log_entry(score->samples++);
+	struct place cause =
+		samples_locate(attributor->samples, sample, truth.ip, truth.mode == MODEL_KERNEL);
+	struct attribution given = attribute(attributor, sample);
+
+	score->landed += truth.ip == sample->raw->ip;
+	score->just_after += !truth.skid;
+	for (size_t i = 0; i < given.nr; i++) {
+		const struct place *place = &given.blames[i].place;
+		bool right = place->function == cause.function && place->address == cause.address;
+
+		score->listed += right;
+		score->share += right ? given.blames[i].fraction : 0;
+		score->certain += right && given.method != METHOD_SPLIT;
+		score->wrongly_certain += !right && given.method != METHOD_SPLIT;
+	}
+}
+
+static struct score score_trace(const char *path)
+{
+	struct error error;
+	struct trace_reader *reader = trace_open(path, TRACE_SYMBOLS_FIRST, &error);
+	struct samples *samples =
+		reader ? samples_open(reader, &(struct samples_options){}, &error) : NULL;
+	struct attributor *attributor = attributor_new(samples, DEFAULT_MAX_SKID);
+	struct score score = {};
+	struct sample sample;
+
+	MUST(samples);
+	while (samples_next(samples, &sample, &error) > 0)
+		score_sample(&score, attributor, &sample);
+	/* Samples are paired with overflows by their order. The last may not have arrived. */
+	MUST(score.samples > 200 && model_log_length() - score.samples <= 1);
+	score.landed *= 100.0 / (double)score.samples;
+	score.just_after *= 100.0 / (double)score.samples;
+	score.certain *= 100.0 / (double)score.samples;
+	score.share *= 100.0 / (double)score.samples;
+	score.listed *= 100.0 / (double)score.samples;
+	attributor_free(attributor);
+	samples_close(samples);
+	return score;
+}
+
+static struct score record(struct __test_metadata *_metadata, const char *options,
+			   const char *command)
+{
+	const char *path = scratch_path("trace");
+	struct score score;
+	struct run run;
+
+	model_set_random_skid(0, MAX_SKID, SEED);
+	model_log_clear();
+	run = run_shell("$READER record -o %s %s -- %s >/dev/null", path, options, command);
+	ASSERT_EQ(0, run.status) TH_LOG("%s", run.err);
+	score = score_trace(path);
+	TH_LOG("%s: %" PRIu64
+	       " samples; right and certain %.1f%%, right share %.1f%%, listed %.1f%%",
+	       options, score.samples, score.certain, score.share, score.listed);
+	TH_LOG("the raw IP is the cause in %.1f%%, and just after it in %.1f%%", score.landed,
+	       score.just_after);
+	EXPECT_EQ(0, score.wrongly_certain);
+	return score;
+}
+
+#define COMPRESS GZIP " -9 -c " GZIP
+
+#define REQUIRE_LONG_BRANCH_RECORDS()                                   \
+	REQUIRE(on_model() && has_feature(PMUSTALL_FEATURE_BRANCHES) && \
+			first_cpu().branch_depth >= 16,                 \
+		"needs the emulated PMU, with branch records that can be filtered")
+
+TEST_F(pmu, gzip_with_branch_records)
+{
+	REQUIRE_LONG_BRANCH_RECORDS();
+	EXPECT_TRUE(record(_metadata, "-e instructions:u -c 20011 -b", COMPRESS).certain >= 95);
+}
+
+TEST_F(pmu, gzip_by_control_flow)
+{
+	struct score score;
+
+	REQUIRE_MODEL();
+	REQUIRE_COUNTERS();
+	score = record(_metadata, "-e instructions:u -c 20011", COMPRESS);
+	EXPECT_TRUE(score.share > 3 * score.landed);
+	EXPECT_TRUE(score.listed >= 85);
+}
+
+TEST_F(pmu, gzip_with_ibs)
+{
+	REQUIRE(on_model() && has_feature(PMUSTALL_FEATURE_IBS_OP), "needs the emulated IBS");
+	EXPECT_TRUE(record(_metadata, "-e cycles:p -c 50000", COMPRESS).certain > 99.999);
+}
+
+/* Returns the number of candidates, of which the right one must be the first. */
+static size_t find_culprit(struct __test_metadata *_metadata, const char *options, const char *loop)
+{
+	struct json_object *document, *candidates;
+	uint64_t culprit;
+
+	record(_metadata, options, xasprintf("%s %s", WORKLOAD("culprit"), loop));
+	culprit = strtoull(run_command(WORKLOAD("culprit"), loop, "where").out, NULL, 10);
+	document = parse_json(run_reader("annotate", "--json", scratch_path("trace")).out);
+	candidates = json_at(document, "/candidates");
+	TH_LOG("%s: %zu candidates", loop, json_object_array_length(candidates));
+	EXPECT_STREQ(loop, json_string_at(document, "/symbol"));
+	EXPECT_EQ(culprit,
+		  strtoull(json_string_at(candidates, "/0"), NULL, 16) -
+			  strtoull(json_string_at(document, "/instructions/0/address"), NULL, 16));
+	return json_object_array_length(candidates);
+}
+
+#define LOAD_MISSES "-e MEM_LOAD_RETIRED.L1_MISS:u -c 499"
+#define BRANCH_MISSES "-e branch-misses:u -c 251 -b"
+
+TEST_F(pmu, one_load_of_five_misses)
+{
+	REQUIRE(!strcmp(model_profile(), "skylake"), "needs the emulated Skylake");
+	EXPECT_EQ(1, find_culprit(_metadata, LOAD_MISSES, "loads_apart"));
+}
+
+TEST_F(pmu, close_loads_are_all_candidates)
+{
+	struct json_object *document;
+
+	REQUIRE(!strcmp(model_profile(), "skylake"), "needs the emulated Skylake");
+	EXPECT_TRUE(record(_metadata, LOAD_MISSES, WORKLOAD("culprit") " loads_close").listed >=
+		    98);
+	document = parse_json(run_reader("annotate", "--json", scratch_path("trace")).out);
+	EXPECT_EQ(5, json_object_array_length(json_at(document, "/candidates")));
+}
+
+TEST_F(pmu, one_branch_of_five_is_random)
+{
+	REQUIRE_LONG_BRANCH_RECORDS();
+	EXPECT_EQ(1, find_culprit(_metadata, BRANCH_MISSES, "branches_apart"));
+	EXPECT_GE(5, find_culprit(_metadata, BRANCH_MISSES, "branches_close"));
+	EXPECT_LT(90, json_u64_at(report_json(scratch_path("trace")), "/branches/rows/0/percent"));
+}
+
+TEST_HARNESS_MAIN

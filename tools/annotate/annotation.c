@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "annotate/annotation.h"
+#include "events/names.h"
+#include "util/alloc.h"
+
+struct function_heat {
+	struct function *function;
+	double weight;
+};
+
+static bool is_called(struct function *function, const char *symbol)
+{
+	return !strcmp(function_name(function), symbol) || !strcmp(function->linkage_name, symbol);
+}
+
+/* A table of struct function_heat. */
+static struct table gather_functions(const struct table *places)
+{
+	struct table functions = {};
+
+	for (size_t i = 0; i < places->nr_slots; i++) {
+		const struct address_tally *tally = places->slots[i].value;
+		struct function_heat *heat;
+
+		if (!tally)
+			continue;
+		heat = table_get(&functions, places->slots[i].a, 0) ?:
+			       table_set(&functions, places->slots[i].a, 0,
+					 xcalloc(1, sizeof(*heat)));
+		heat->function = tally->place.function;
+		heat->weight += tally->sampled.weight + tally->attributed.weight;
+	}
+	return functions;
+}
+
+/* Unasked, one whose code can be shown comes first. Ties must not depend on the table's order. */
+static bool is_better(struct code_cache *cache, const struct function_heat *one,
+		      const struct function_heat *other)
+{
+	bool has_code = code_of(cache, one->function)->nr;
+
+	if (has_code != !!code_of(cache, other->function)->nr)
+		return has_code;
+	if (one->weight != other->weight)
+		return one->weight > other->weight;
+	return one->function->start < other->function->start;
+}
+
+static void choose_function(struct annotation *annotation, struct code_cache *cache,
+			    const struct table *places, const char *symbol, const char *object,
+			    struct suggestions *near)
+{
+	struct table functions = gather_functions(places);
+	const struct function_heat *best = NULL;
+
+	for (size_t i = 0; i < functions.nr_slots; i++) {
+		const struct function_heat *heat = functions.slots[i].value;
+
+		if (!heat || (object && !strstr(heat->function->object->path, object)))
+			continue;
+		if (symbol && !is_called(heat->function, symbol)) {
+			suggestions_offer(near, function_name(heat->function));
+			continue;
+		}
+		annotation->nr_namesakes += symbol && best;
+		if (!best || is_better(cache, heat, best))
+			best = heat;
+	}
+	annotation->function = best ? best->function : NULL;
+	table_clear(&functions, free);
+}
+
+static struct annotated *add_instruction(struct annotation *annotation, uint64_t address)
+{
+	struct annotated *added;
+
+	annotation->instructions =
+		array_grow(annotation->instructions, annotation->nr, sizeof(*added));
+	added = &annotation->instructions[annotation->nr++];
+	added->tally.place = (struct place){ annotation->function, address };
+	if (annotation->has_code)
+		added->file =
+			object_source_line(annotation->function->object, address, &added->line);
+	return added;
+}
+
+/* A branch out of the function gets its target's name. Takes over @text. */
+static char *with_target(const struct code *code, const struct instruction *instruction, char *text)
+{
+	struct function *target;
+	char *named;
+
+	if (!text || !is_branch(instruction) || instruction->indirect)
+		return text;
+	target = object_place_at(code->function->object, instruction->target).function;
+	if (!target->end || (target == code->function && instruction->flow != FLOW_CALL))
+		return text;
+	if (instruction->target == target->start)
+		named = xasprintf("%s <%s>", text, function_name(target));
+	else
+		named = xasprintf("%s <%s+0x%" PRIx64 ">", text, function_name(target),
+				  instruction->target - target->start);
+	free(text);
+	return named;
+}
+
+static int by_address(const void *one, const void *other)
+{
+	uint64_t a = ((const struct annotated *)one)->tally.place.address;
+	uint64_t b = ((const struct annotated *)other)->tally.place.address;
+
+	return (a > b) - (a < b);
+}
+
+static void sum_into(struct tally *sum, const struct tally *part)
+{
+	sum->samples += part->samples;
+	sum->weight += part->weight;
+	sum->squares += part->squares;
+}
+
+static void list_instructions(struct annotation *annotation, const struct code *code,
+			      const struct table *places)
+{
+	char **texts = code_texts(code);
+
+	annotation->has_code = code->nr;
+	for (uint32_t i = 0; i < code->nr; i++)
+		add_instruction(annotation, code->instructions[i].address)->text =
+			with_target(code, &code->instructions[i], texts[i]);
+	free(texts);
+
+	/* A sample that is on no instruction's start still gets a row. */
+	for (size_t i = 0; i < places->nr_slots; i++) {
+		const struct address_tally *tally = places->slots[i].value;
+		uint32_t index;
+
+		if (!tally || tally->place.function != code->function)
+			continue;
+		index = code_find(code, tally->place.address);
+		if (index == NO_INDEX)
+			add_instruction(annotation, tally->place.address)->tally = *tally;
+		else
+			annotation->instructions[index].tally = *tally;
+	}
+	qsort(annotation->instructions, annotation->nr, sizeof(struct annotated), by_address);
+	for (size_t i = 0; i < annotation->nr; i++) {
+		sum_into(&annotation->sampled, &annotation->instructions[i].tally.sampled);
+		sum_into(&annotation->attributed, &annotation->instructions[i].tally.attributed);
+	}
+}
+
+static int most_attributed_first(const void *one, const void *other)
+{
+	const struct annotated *a = *(struct annotated *const *)one;
+	const struct annotated *b = *(struct annotated *const *)other;
+	double more = b->tally.attributed.weight - a->tally.attributed.weight;
+
+	return (more > 0) - (more < 0) ?: by_address(a, b);
+}
+
+/* Another instruction is cleared only if the most that it can have is less than the leader's least. */
+static void find_suspects(struct annotation *annotation)
+{
+	struct annotated **ranked = xcalloc(annotation->nr + 1, sizeof(struct annotated *));
+	size_t nr = 0;
+
+	for (size_t i = 0; i < annotation->nr; i++)
+		if (annotation->instructions[i].tally.candidate.samples > 0)
+			ranked[nr++] = &annotation->instructions[i];
+	qsort(ranked, nr, sizeof(struct annotated *), most_attributed_first);
+	annotation->suspects = ranked;
+	for (size_t i = 0; i < nr; i++)
+		if (ranked[i]->tally.candidate.weight >= ranked[0]->tally.alone.weight)
+			ranked[annotation->nr_suspects++] = ranked[i];
+}
+
+int annotation_make(struct annotation *annotation, struct attributor *attributor,
+		    const struct tallies *tallies, const char *symbol, const char *object,
+		    struct error *error)
+{
+	struct suggestions near = { .typed = symbol };
+	char *hint;
+
+	*annotation = (struct annotation){ .samples = attributor->samples };
+	for (; annotation->event < attributor->samples->info->nr_events; annotation->event++) {
+		const struct table *places = &tallies->by_place[annotation->event];
+
+		choose_function(annotation, &attributor->code, places, symbol, object, &near);
+		if (!annotation->function)
+			continue;
+		list_instructions(annotation, code_of(&attributor->code, annotation->function),
+				  places);
+		find_suspects(annotation);
+		return 0;
+	}
+	if (!symbol && !object)
+		return error_set(error, "there are no samples to annotate");
+	hint = suggestions_text(&near);
+	error_set(error, "no samples are in %s%s%s.%s 'pmustall-read report' shows where they are",
+		  symbol ?: "any function", object ? " of " : "", object ?: "", hint);
+	free(hint);
+	return -1;
+}
+
+void annotation_clear(struct annotation *annotation)
+{
+	for (size_t i = 0; i < annotation->nr; i++)
+		free(annotation->instructions[i].text);
+	free(annotation->instructions);
+	free(annotation->suspects);
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Charges each sample to the instructions that can have caused it. docs/skid.md has the methods. */
+#ifndef ANNOTATE_ATTRIBUTE_H
+#define ANNOTATE_ATTRIBUTE_H
+
+#include "annotate/walk.h"
+#include "profile/notes.h"
+
+#define DEFAULT_MAX_SKID 32
+
+enum method {
+	METHOD_IBS,
+	METHOD_TIMER,
+	METHOD_BRANCH_RECORDS,
+	METHOD_CONTROL_FLOW,
+	METHOD_ONLY_CANDIDATE,
+	METHOD_SPLIT,
+	/* These leave the sample unattributed. */
+	METHOD_IDLE,
+	METHOD_NO_CODE,
+	METHOD_NO_PATH,
+	NR_METHODS
+};
+
+const char *method_name(enum method method);
+
+/* Valid until the next sample. What the fractions leave of 1 is unattributed. */
+struct attribution {
+	enum method method;
+	const struct blame *blames;
+	size_t nr;
+};
+
+struct attributed_event {
+	bool classified;
+	enum cause cause;
+	uint64_t by_method[NR_METHODS];
+	uint64_t bounded; /* samples whose candidates rest on max_skid */
+	uint64_t frozen; /* samples whose branch records end before their IP */
+	double unattributed;
+};
+
+struct attributor {
+	struct samples *samples;
+	unsigned int max_skid;
+	struct code_cache code;
+	struct attributed_event events[PMUSTALL_MAX_EVENTS];
+
+	struct table remembered;
+	struct walk walk;
+};
+
+/* Free it before closing @samples. */
+struct attributor *attributor_new(struct samples *samples, unsigned int max_skid);
+void attributor_free(struct attributor *attributor);
+
+/* Call it for every sample in turn: it learns from each which paths are in use. */
+struct attribution attribute(struct attributor *attributor, const struct sample *sample);
+
+/* Says how the samples of @event were attributed, what that assumes, and how to do better. */
+void attribution_notes(struct notes *notes, const struct attributor *attributor,
+		       unsigned int event);
+
+#endif

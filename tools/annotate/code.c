@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "annotate/code.h"
+#include "util/alloc.h"
+
+/* A symbol's size is the file's word. Code beyond this is taken as unknown. */
+#define MAX_FUNCTION_BYTES (4 << 20)
+
+/* Calls @take with each instruction of @function, and with its text if @with_text. */
+static void sweep(struct function *function, bool with_text,
+		  void (*take)(void *taker, const struct instruction *, const char *), void *taker)
+{
+	char text[INSTRUCTION_TEXT_SIZE];
+	const uint8_t *bytes = NULL;
+	struct decoder *decoder;
+	size_t size = 0;
+
+	if (function->end > function->start)
+		bytes = object_code(function->object, function->start, &size);
+	decoder = bytes ? decoder_open(function->object->machine, function->thumb) : NULL;
+	size = MIN(MIN(size, function->end - function->start), MAX_FUNCTION_BYTES);
+	for (size_t at = 0; decoder && at < size;) {
+		struct instruction instruction = { .address = function->start + at };
+
+		decode(decoder, bytes + at, size - at, &instruction, with_text ? text : NULL);
+		take(taker, &instruction, text);
+		at += instruction.length;
+	}
+	decoder_close(decoder);
+}
+
+static void take_instruction(void *taker, const struct instruction *instruction, const char *text)
+{
+	struct code *code = taker;
+
+	code->instructions = array_grow(code->instructions, code->nr, sizeof(*instruction));
+	code->instructions[code->nr++] = *instruction;
+}
+
+struct code *code_of(struct code_cache *cache, struct function *function)
+{
+	struct code *code = table_get(&cache->by_function, (uintptr_t)function, 0);
+
+	if (code)
+		return code;
+	code = xcalloc(1, sizeof(*code));
+	code->function = function;
+	sweep(function, false, take_instruction, code);
+	return table_set(&cache->by_function, (uintptr_t)function, 0, code);
+}
+
+struct texts {
+	char **next, **end;
+};
+
+static void take_text(void *taker, const struct instruction *instruction, const char *text)
+{
+	struct texts *texts = taker;
+
+	if (texts->next < texts->end)
+		*texts->next++ = xstrdup(text);
+}
+
+char **code_texts(const struct code *code)
+{
+	char **all = xcalloc(code->nr + 1, sizeof(*all));
+	struct texts texts = { all, all + code->nr };
+
+	sweep(code->function, true, take_text, &texts);
+	return all;
+}
+
+static void free_code(void *value)
+{
+	struct code *code = value;
+
+	free(code->instructions);
+	free(code->links);
+	free(code);
+}
+
+void code_cache_clear(struct code_cache *cache)
+{
+	table_clear(&cache->by_function, free_code);
+}
+
+uint32_t code_find(const struct code *code, uint64_t address)
+{
+	uint32_t low = 0, high = code->nr;
+
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+
+		if (code->instructions[middle].address < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < code->nr && code->instructions[low].address == address ? low : NO_INDEX;
+}
+
+static bool is_direct_jump(const struct instruction *instruction)
+{
+	return instruction->flow == FLOW_JUMP && !instruction->indirect;
+}
+
+/* Compilers move rare blocks to a function of their own, which then jumps back. */
+static void mark_ways_back(struct code_cache *cache, struct code *code, uint64_t exit)
+{
+	const struct code *other =
+		code_of(cache, object_place_at(code->function->object, exit).function);
+
+	for (uint32_t i = 0; other != code && i < other->nr; i++) {
+		uint32_t entry = is_direct_jump(&other->instructions[i]) ?
+					 code_find(code, other->instructions[i].target) :
+					 NO_INDEX;
+
+		if (entry != NO_INDEX)
+			code->links[entry].from_outside = true;
+	}
+}
+
+static void link_jumps(struct code_cache *cache, struct code *code)
+{
+	for (uint32_t i = 0; i < code->nr; i++)
+		code->links[i].first_jump = NO_INDEX;
+	for (uint32_t i = 0; i < code->nr; i++) {
+		const struct instruction *jump = &code->instructions[i];
+		uint32_t target;
+
+		code->has_jump_table |= jump->flow == FLOW_JUMP && jump->indirect;
+		if (!is_direct_jump(jump))
+			continue;
+		target = code_find(code, jump->target);
+		if (target == NO_INDEX) {
+			mark_ways_back(cache, code, jump->target);
+			continue;
+		}
+		code->links[i].next_jump = code->links[target].first_jump;
+		code->links[target].first_jump = i;
+	}
+}
+
+/* Padding that nothing leads to never runs, and so is no way into the label behind it. */
+static void link_neighbours(struct code *code)
+{
+	bool previous_runs = false;
+
+	code->links[0].from_outside = true;
+	for (uint32_t i = 0; i < code->nr; i++) {
+		const struct instruction *previous = i ? &code->instructions[i - 1] : NULL;
+		struct links *links = &code->links[i];
+		bool labelled = links->first_jump != NO_INDEX || links->from_outside;
+
+		links->after_previous = previous_runs && falls_through(previous);
+		links->from_outside |= previous && previous->flow == FLOW_CALL;
+		previous_runs = true;
+		if (!labelled && !links->after_previous && !links->from_outside) {
+			previous_runs = !code->instructions[i].padding;
+			links->from_outside = true;
+		}
+		links->block = labelled || !links->after_previous || is_branch(previous) ?
+				       i :
+				       code->links[i - 1].block;
+		code->links[links->block].block_length++;
+	}
+}
+
+void code_link(struct code_cache *cache, struct code *code)
+{
+	if (code->links || !code->nr)
+		return;
+	code->links = xcalloc(code->nr, sizeof(*code->links));
+	link_jumps(cache, code);
+	link_neighbours(code);
+}

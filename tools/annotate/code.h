@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A function's instructions, and which of them can run just before which. */
+#ifndef ANNOTATE_CODE_H
+#define ANNOTATE_CODE_H
+
+#include "annotate/decode.h"
+#include "profile/object.h"
+
+#define NO_INDEX UINT32_MAX
+
+struct links {
+	uint32_t first_jump; /* that leads here, or NO_INDEX */
+	uint32_t next_jump; /* that leads where this one does */
+	uint32_t block; /* the index of its basic block's first instruction */
+	uint32_t block_length; /* these two are kept by a block's first instruction */
+	uint64_t block_landings;
+	bool after_previous; /* the one before it in memory can run just before it */
+	bool from_outside; /* a call, a return or another function can lead here */
+};
+
+struct code {
+	struct function *function;
+	struct instruction *instructions;
+	uint32_t nr; /* 0 where the code is not at hand */
+	struct links *links; /* beside instructions, after code_link() */
+	bool has_jump_table; /* so any instruction may have a way in that links lack */
+};
+
+/* Decoded functions. A zeroed one is empty. */
+struct code_cache {
+	struct table by_function;
+};
+
+/* Never NULL. */
+struct code *code_of(struct code_cache *cache, struct function *function);
+void code_cache_clear(struct code_cache *cache);
+
+/* The index of the instruction that starts at @address, or NO_INDEX. */
+uint32_t code_find(const struct code *code, uint64_t address);
+
+/* Fills in links, unless that has been done. */
+void code_link(struct code_cache *cache, struct code *code);
+
+/* The text of each instruction, as an array of code->nr strings to be freed, like itself. */
+char **code_texts(const struct code *code);
+
+#endif
