@@ -7,8 +7,9 @@ pmustall-y := $(addprefix kmod/, main.o device.o config.o measurement.o topology
 pmustall-$(CONFIG_X86_64) += $(addprefix kmod/, arch/x86.o pmu/x86_nmi.o pmu/x86_reserve.o \
 	pmu/intel.o pmu/intel_caps.o pmu/intel_claim.o pmu/intel_events.o pmu/intel_lbr.o pmu/intel_metrics.o \
 	pmu/amd.o pmu/ibs.o)
-pmustall-$(CONFIG_ARM64)$(CONFIG_ARM) += \
-	$(patsubst $(src)/%.c,%.o,$(wildcard $(src)/kmod/arch/arm*.c $(src)/kmod/pmu/arm*.c))
+arm-pmu := pmu/arm.o pmu/arm_claim.o pmu/arm_events.o
+pmustall-$(CONFIG_ARM64) += $(addprefix kmod/, arch/arm64.o $(arm-pmu))
+pmustall-$(CONFIG_ARM) += $(addprefix kmod/, arch/arm.o $(arm-pmu))
 
 obj-$(CONFIG_KUNIT:y=m) += pmustall-kunit.o
 pmustall-kunit-y := $(patsubst $(src)/%.c,%.o,$(wildcard $(src)/kmod/tests/*.c))

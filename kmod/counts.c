@@ -5,7 +5,7 @@
  */
 #include "measurement.h"
 
-static __always_inline void add_cpu(const struct pmustall_cpu *cpu, u64 enabled,
+static __always_inline void add_one(const struct pmustall_cpu *cpu, u64 enabled,
 				    struct pmustall_count *totals)
 {
 	u64 slice_time = enabled - cpu->rotation.began;
@@ -34,12 +34,12 @@ static void add_here(void *data)
 	struct pmustall_cpu *cpu = data;
 
 	if (!pmustall_cpu_is_live(cpu)) {
-		add_cpu(cpu, cpu->enabled, cpu->m->totals);
+		add_one(cpu, cpu->enabled, cpu->m->totals);
 		return;
 	}
 	pmustall_cpu_enter(cpu);
 	pmustall_cpu_sync(cpu);
-	add_cpu(cpu, pmustall_enabled_time(cpu, pmustall_now()), cpu->m->totals);
+	add_one(cpu, pmustall_enabled_time(cpu, pmustall_now()), cpu->m->totals);
 	cpu->changing = cpu->on_target;
 	pmustall_cpu_leave(cpu);
 }
@@ -52,7 +52,7 @@ static noinline bool add_if_settled(struct pmustall_measurement *m, const struct
 	if (smp_load_acquire(&cpu->changing))
 		return false;
 	memcpy(m->scratch, m->totals, size);
-	add_cpu(cpu, cpu->enabled, m->scratch);
+	add_one(cpu, cpu->enabled, m->scratch);
 	/* Pairs with the barrier in enter_target(): if a total moved, the flag shows it. */
 	smp_rmb();
 	if (READ_ONCE(cpu->changing))
