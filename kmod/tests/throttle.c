@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The budget for samples. */
+#include <kunit/test.h>
+
+#include "throttle.h"
+
+#define MANY 10000
+
+/* How many samples, @gap apart, pass before the budget is spent; at most MANY. */
+static unsigned int samples_allowed(struct pmustall_throttle_state *state, u64 gap, bool starving)
+{
+	unsigned int nr = 0;
+
+	while (nr < MANY && !throttle_charge(state, NSEC_PER_SEC + nr * gap, starving))
+		nr++;
+	return nr;
+}
+
+static void the_stated_rate_passes(struct kunit *test)
+{
+	struct pmustall_throttle_state state = { .cost = 500 };
+
+	KUNIT_EXPECT_EQ(test,
+			samples_allowed(&state, NSEC_PER_SEC / PMUSTALL_MAX_SAMPLE_RATE, false),
+			MANY);
+}
+
+static void a_higher_rate_rests_for_the_window(struct kunit *test)
+{
+	struct pmustall_throttle_state state = {};
+
+	KUNIT_EXPECT_EQ(test, samples_allowed(&state, 1000, false), THROTTLE_SAMPLES);
+	KUNIT_EXPECT_EQ(test, throttle_end(&state), NSEC_PER_SEC + THROTTLE_WINDOW);
+	KUNIT_EXPECT_FALSE(test, throttle_charge(&state, throttle_end(&state), false));
+}
+
+static void slow_samples_spend_the_time(struct kunit *test)
+{
+	struct pmustall_throttle_state state = {};
+
+	throttle_note_timing(&state, THROTTLE_TIME / 10);
+	throttle_note_timing(&state, THROTTLE_TIME / 10);
+	KUNIT_EXPECT_EQ(test, samples_allowed(&state, THROTTLE_TIME / 5, false), 10);
+}
+
+static void one_stretched_timing_is_ignored(struct kunit *test)
+{
+	struct pmustall_throttle_state state = {};
+
+	throttle_note_timing(&state, 300);
+	throttle_note_timing(&state, NSEC_PER_SEC);
+	KUNIT_EXPECT_EQ(test, state.cost, 300);
+}
+
+static void slow_livelock_is_caught(struct kunit *test)
+{
+	struct pmustall_throttle_state state = {};
+
+	KUNIT_EXPECT_LT(test, samples_allowed(&state, THROTTLE_TIME / 20, true), 20);
+}
+
+static struct kunit_case throttle_cases[] = {
+	KUNIT_CASE(the_stated_rate_passes),	 KUNIT_CASE(a_higher_rate_rests_for_the_window),
+	KUNIT_CASE(slow_samples_spend_the_time), KUNIT_CASE(one_stretched_timing_is_ignored),
+	KUNIT_CASE(slow_livelock_is_caught),	 {},
+};
+
+static struct kunit_suite throttle_suite = {
+	.name = "pmustall-throttle",
+	.test_cases = throttle_cases,
+};
+
+kunit_test_suite(throttle_suite);
