@@ -213,6 +213,21 @@ TEST(idle_entry_and_wakeup_have_rows_of_their_own)
 	EXPECT_NE(NULL, strstr(report_text(path), "did not cause the sample"));
 }
 
+TEST(idle_time_is_cut_to_the_time_filter)
+{
+	struct pmustall_idle idle = { .span = 10 * SYNTH_STEP, .idle = 5 * SYNTH_STEP };
+	struct synth synth = begin(NULL);
+	struct json_object *report;
+
+	synth_samples(&synth, 10, IN(HOT));
+	synth_record(&synth, PMUSTALL_RECORD_IDLE, &idle, sizeof(idle));
+	report = report_json(synth_end(&synth), "--time", "0.002,0.006");
+
+	EXPECT_EQ(4 * SYNTH_STEP, json_u64_at(report, "/idle/span"));
+	EXPECT_EQ(2 * SYNTH_STEP, json_u64_at(report, "/idle/idle"));
+	EXPECT_EQ(NULL, json_at(report_json(synth.path, "--time", "0.02,"), "/idle"));
+}
+
 TEST(explanations_suit_the_source)
 {
 	struct trace_info info = synth_info();

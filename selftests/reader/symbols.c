@@ -162,7 +162,7 @@ TEST(only_regular_files_are_opened)
 	ASSERT_EQ(0, with_copy("true"));
 	path = trace_of_copy();
 	ASSERT_EQ(0, with_copy("rm program && mkfifo program"));
-	EXPECT_TRUE(warns(report_json(path), "object-not-elf", "program"));
+	EXPECT_TRUE(warns(report_json(path), "object-unusable", "program"));
 }
 
 TEST(the_trace_carries_what_is_gone)

@@ -4,7 +4,7 @@
 #include "util/text.h"
 
 #define ROW_HEIGHT 18
-#define LEGEND_HEIGHT 28
+#define LEGEND_HEIGHT 24
 #define STATUS_HEIGHT 24
 #define MIN_PERCENT 0.02
 #define NR_SHADES 3
@@ -30,7 +30,7 @@ static bool is_drawn(const struct node *node, double whole)
 	return 100 * node->weight >= MIN_PERCENT * whole;
 }
 
-/* A record's size bounds the depth. NOLINTNEXTLINE(misc-no-recursion) */
+/* A record's size bounds the depth. */
 static int rows_from(const struct node *node, double whole)
 {
 	int most = 0;
@@ -61,16 +61,16 @@ static unsigned int shade_of(const char *name)
 	return sum % NR_SHADES;
 }
 
-/* Each frame is an <svg> of its own, which clips its label. NOLINTNEXTLINE(misc-no-recursion) */
+/* Each frame is an <svg> of its own, which clips its label. */
 static void print_frames(const struct flame *flame, const struct node *node, double left, int row)
 {
-	const char *name = node->label ?: "all";
+	const char *name = node->step.label ?: "all";
 	double percent = 100 * node->weight / flame->whole;
 	FILE *out = flame->out;
 
 	fprintf(out,
 		"<svg class=\"frame %s s%u\" x=\"%.4f%%\" y=\"%d\" width=\"%.4f%%\" height=\"%d\">",
-		kinds[node->kind].class, shade_of(name), left, flame->base - row * ROW_HEIGHT,
+		kinds[node->step.kind].class, shade_of(name), left, flame->base - row * ROW_HEIGHT,
 		percent, ROW_HEIGHT);
 	fputs("<title>", out);
 	markup_text(out, name);
@@ -87,23 +87,26 @@ static void print_frames(const struct flame *flame, const struct node *node, dou
 	}
 }
 
-static void print_legend(FILE *out)
+static void print_legend(FILE *out, int top)
 {
+	fprintf(out, "<svg y=\"%d\">\n", top);
 	for (int kind = 0; kind < NR_FRAME_KINDS; kind++)
 		fprintf(out,
-			"<g class=\"%s s1\"><rect x=\"%d\" y=\"3\" width=\"12\" height=\"12\"/><text x=\"%d\" y=\"13\">%s</text></g>\n",
+			"<g class=\"%s s1\"><rect x=\"%d\" y=\"7\" width=\"12\" height=\"12\"/><text x=\"%d\" y=\"17\">%s</text></g>\n",
 			kinds[kind].class, 70 * kind, 70 * kind + 16, kinds[kind].legend);
-	fputs("<text class=\"search\" x=\"100%\" y=\"13\" text-anchor=\"end\"></text>\n", out);
+	fputs("<text class=\"search\" x=\"100%\" y=\"17\" text-anchor=\"end\"></text></svg>\n",
+	      out);
 }
 
 void flame_print(FILE *out, const struct export_view *view, unsigned int event, int top)
 {
 	const struct node *root = &view->stacks->roots[event];
 	int height = flame_height(view, event);
-	struct flame flame = { out, root->weight, height - STATUS_HEIGHT - ROW_HEIGHT };
+	int legend = height - STATUS_HEIGHT - LEGEND_HEIGHT;
+	struct flame flame = { out, root->weight, legend - ROW_HEIGHT };
 
 	fprintf(out, "<svg class=\"flame\" y=\"%d\" width=\"100%%\" height=\"%d\">\n", top, height);
-	print_legend(out);
+	print_legend(out, legend);
 	if (root->samples > 0)
 		print_frames(&flame, root, 0, 0);
 	fprintf(out,

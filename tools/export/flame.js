@@ -3,7 +3,7 @@
 "use strict";
 
 function animate(flame) {
-	const ROUNDING = 0.001, NARROW_PIXELS = 22;
+	const ROUNDING = 0.001, LETTER_PIXELS = 7.2;
 	const status = flame.querySelector(".status"), search = flame.querySelector(".search");
 	const hint = "Click a frame to zoom, and the lowest to go back. " + status.textContent;
 	const frames = Array.from(flame.querySelectorAll(".frame"), element => ({
@@ -17,6 +17,12 @@ function animate(flame) {
 		inner.left + inner.width <= outer.left + outer.width + ROUNDING;
 	let focus = frames[0];
 
+	function fit(name, pixels) {
+		const room = Math.floor((pixels - 4) / LETTER_PIXELS);
+
+		return name.length <= room ? name : room > 3 ? name.slice(0, room - 1) + "\u2026" : "";
+	}
+
 	function draw() {
 		const pixels = flame.width.baseVal.value / 100;
 
@@ -27,7 +33,7 @@ function animate(flame) {
 
 			classes.toggle("below", below);
 			classes.toggle("outside", below ? !holds(frame, focus) : !holds(focus, frame));
-			classes.toggle("narrow", width * pixels < NARROW_PIXELS);
+			frame.element.querySelector("text").textContent = fit(frame.name, width * pixels);
 			frame.element.setAttribute("x", left + "%");
 			frame.element.setAttribute("width", width + "%");
 		}

@@ -17,7 +17,7 @@ static const char *const suffixes[NR_FRAME_KINDS] = {
 	[FRAME_JIT] = "_[j]",
 };
 
-/* A record's size bounds the depth. NOLINTNEXTLINE(misc-no-recursion) */
+/* A record's size bounds the depth. */
 static void print_path(FILE *out, const struct path *path)
 {
 	if (path->parent) {
@@ -28,12 +28,12 @@ static void print_path(FILE *out, const struct path *path)
 	fputs(path->suffix ?: "", out);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion) */
 static void print_below(FILE *out, const struct export_view *view, const struct node *parent,
 			const struct path *above)
 {
 	for (const struct node *node = parent->children; node; node = node->next) {
-		struct path path = { above, text_printable(node->label), suffixes[node->kind] };
+		struct path path = { above, text_printable(node->step.label),
+				     suffixes[node->step.kind] };
 		double samples = node->samples, weight = node->weight;
 
 		/* The format has no way to escape its separator. */

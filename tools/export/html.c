@@ -61,7 +61,7 @@ static void print_share(FILE *out, const struct tally *part, const struct tally 
 {
 	struct share share = share_of(part, whole);
 
-	fprintf(out, "<td class=\"number\">%.1f%% <small>±%.2f</small>", share.percent,
+	fprintf(out, "<td class=\"number\">%.2f%% <small>±%.2f</small>", share.percent,
 		share_error_shown(&share));
 }
 
@@ -143,7 +143,7 @@ static void print_contexts(FILE *out, const struct export_view *view, unsigned i
 		fputs(is_idle_edge(context) ? "<tr class=\"edge\">" : "<tr>", out);
 		print_share(out, tally, &event->all);
 		print_bar(out, 100 * tally->weight / event->all.weight);
-		fprintf(out, "<td>%s<td>%s\n", trace_context_name(context),
+		fprintf(out, "<td>%s<td class=\"words\">%s\n", trace_context_name(context),
 			context_meaning(context));
 	}
 	fputs("</table>\n", out);
@@ -155,8 +155,9 @@ static void print_event(FILE *out, const struct export_view *view, unsigned int 
 	print_element(out, "<section><h2>", view->samples->info->events[event].name, "");
 	fprintf(out, " <small>%s samples</small></h2>\n",
 		text_grouped((uint64_t)view->samples->summary.events[event].all.samples).text);
+	fputs("<div class=\"window\">", out);
 	flame_print(out, view, event, 0);
-	fputs("<div class=\"columns\"><div>\n", out);
+	fputs("</div>\n<div class=\"columns\"><div>\n", out);
 	print_functions(out, view, event);
 	fputs("</div><div>\n", out);
 	print_skid(out, view, event);

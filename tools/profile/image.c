@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opens ELF files through libdw, and finds their debug files without asking the network. */
 #include <elfutils/libdwelf.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "profile/image.h"
 #include "util/alloc.h"
+#include "util/regular.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 #define MAX_BUILD_ID 64
@@ -18,22 +16,9 @@
 int open_regular_file(const char *root, const char *path)
 {
 	char *whole = xasprintf("%s%s", root ?: "", path);
-	/* O_PATH opens nothing, so a device or a FIFO that a trace names feels no effect. */
-	int handle = open(whole, O_PATH | O_CLOEXEC);
-	int fd = handle < 0 ? -errno : -EINVAL;
-	struct stat status;
-	char link[32];
+	int fd = file_open_regular(whole);
 
 	free(whole);
-	if (handle < 0)
-		return fd;
-	if (!fstat(handle, &status) && S_ISREG(status.st_mode)) {
-		snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
-		fd = open(link, O_RDONLY | O_CLOEXEC);
-		if (fd < 0)
-			fd = -errno;
-	}
-	close(handle);
 	return fd;
 }
 

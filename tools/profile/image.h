@@ -29,7 +29,7 @@ struct image {
 	bool ranges_read;
 };
 
-/* Opens @path below @root (or NULL) if it is a regular file. Returns a descriptor or -errno. */
+/* file_open_regular() of @path below @root, which may be NULL. */
 int open_regular_file(const char *root, const char *path);
 
 /* Takes over @fd. @path, as the task saw it, and @search must last. NULL unless it is ELF. */

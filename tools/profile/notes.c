@@ -113,33 +113,35 @@ static void note_notices(struct notes *notes, const struct summary *summary)
 			notes_add(notes, NOTE_WARNING, wordings[i].code, "%s", wordings[i].message);
 }
 
-static void note_object(struct notes *notes, const struct object *object)
+/* One warning for each kind of trouble, since on another machine every file may have it. */
+static void note_objects(struct notes *notes, const struct objects *objects)
 {
-	switch (object->state) {
-	case OBJECT_MISSING:
-		notes_add(
-			notes, NOTE_WARNING, "object-missing",
-			"%s cannot be read (%s), so its functions have no names. --symfs names a folder with the recording machine's files.",
-			object->path, strerror(object->open_errno));
-		break;
-	case OBJECT_CHANGED:
-		notes_add(
-			notes, NOTE_WARNING, "object-changed",
-			"%s has changed since the recording, and was not used. --symfs names a folder with the files as they were.",
-			object->path);
-		break;
-	case OBJECT_NOT_ELF:
-		notes_add(notes, NOTE_WARNING, "object-not-elf",
-			  "%s is not an ELF file, so its functions have no names.", object->path);
-		break;
-	case OBJECT_UNVERIFIED:
-		notes_add(
-			notes, NOTE_WARNING, "object-unverified",
-			"Nothing shows that %s is still the file that ran; if it is not, its names are wrong.",
-			object->path);
-		break;
-	default:
-		break;
+	static const struct {
+		enum object_state state;
+		const char *code, *format;
+	} wordings[] = {
+		{ OBJECT_CHANGED, "object-changed",
+		  "Changed since the recording, and not used: %s. --symfs names a folder with the files as they were." },
+		{ OBJECT_MISSING, "object-missing",
+		  "Not found, so without function names: %s. --symfs names a folder with the recording machine's files." },
+		{ OBJECT_UNUSABLE, "object-unusable",
+		  "Not an ELF file that this user can read, so without function names: %s." },
+		{ OBJECT_UNVERIFIED, "object-unverified",
+		  "Used, though no build ID or date shows that it is still the file that ran: %s." },
+	};
+
+	for (size_t w = 0; w < ARRAY_SIZE(wordings); w++) {
+		char *paths;
+		size_t size;
+		FILE *list = allocated(open_memstream(&paths, &size));
+
+		for (size_t i = 0; i < objects->nr; i++)
+			if (objects->all[i]->state == wordings[w].state)
+				fprintf(list, ftell(list) ? ", %s" : "%s", objects->all[i]->path);
+		fclose(list);
+		if (size)
+			notes_add(notes, NOTE_WARNING, wordings[w].code, wordings[w].format, paths);
+		free(paths);
 	}
 }
 
@@ -277,7 +279,7 @@ static void explain_idle(struct notes *notes, const struct samples *samples)
 
 static void explain_rows(struct notes *notes, const struct ranking *ranking)
 {
-	if (ranking->callers_cut)
+	if (ranking->callers.cut)
 		notes_add(
 			notes, NOTE_WARNING, "callers-cut",
 			"There are too many call paths to keep, so some are missing beyond the direct callers. A smaller --depth or 'export --format folded' shows all.");
@@ -309,8 +311,7 @@ struct notes notes_gather(const struct samples *samples, const struct ranking *r
 	for (unsigned int i = 0; i < samples->info->nr_events; i++)
 		if (event_is_shown(samples, i))
 			note_event(&notes, samples, i);
-	for (size_t i = 0; i < samples->objects.nr; i++)
-		note_object(&notes, samples->objects.all[i]);
+	note_objects(&notes, &samples->objects);
 	if (ranking)
 		explain_rows(&notes, ranking);
 	explain_source(&notes, samples);

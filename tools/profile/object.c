@@ -105,7 +105,7 @@ static enum object_state verify(const struct object *object, const struct image 
 	const struct trace_map *ran = &object->identity;
 
 	if (!image)
-		return OBJECT_NOT_ELF;
+		return OBJECT_UNUSABLE;
 	if (ran->build_id_size) {
 		bool same = image_has_build_id(image, ran->build_id, ran->build_id_size);
 
@@ -137,10 +137,10 @@ static struct image *open_image(struct object *object)
 			return image;
 		}
 	}
-	fd = *object->path == '/' ? open_regular_file(search->symfs, object->path) : -ENOENT;
+	errno = ENOENT;
+	fd = *object->path == '/' ? open_regular_file(search->symfs, object->path) : -1;
 	if (fd < 0) {
-		object->state = fd == -EINVAL ? OBJECT_NOT_ELF : OBJECT_MISSING;
-		object->open_errno = -fd;
+		object->state = errno == ENOENT ? OBJECT_MISSING : OBJECT_UNUSABLE;
 		return NULL;
 	}
 	fstat(fd, &status);

@@ -21,7 +21,7 @@ enum object_state {
 	/* These give no symbols: */
 	OBJECT_MISSING,
 	OBJECT_CHANGED,
-	OBJECT_NOT_ELF,
+	OBJECT_UNUSABLE, /* not ELF, not a regular file, or not ours to read */
 };
 
 struct segment {
@@ -33,7 +33,6 @@ struct object {
 	const char *name; /* without the folder */
 	enum object_kind kind;
 	enum object_state state;
-	int open_errno; /* why it is missing */
 	unsigned int machine; /* ELF's e_machine, once the file has been read */
 	struct function *unknown; /* stands for its code outside every function */
 	struct symtab symtab;

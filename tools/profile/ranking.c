@@ -6,7 +6,7 @@
 #include "profile/ranking.h"
 #include "util/alloc.h"
 
-/* Beyond this many paths, only a row's direct callers are added. About 55 MB. */
+/* Beyond this many paths, only a row's direct callers are added. They take some 60 MB. */
 #define MAX_CALLER_NODES 500000
 
 struct ranking *ranking_new(struct samples *samples, const struct ranking_options *options)
@@ -15,6 +15,8 @@ struct ranking *ranking_new(struct samples *samples, const struct ranking_option
 
 	ranking->options = *options;
 	ranking->samples = samples;
+	ranking->callers.limit = MAX_CALLER_NODES;
+	ranking->path = xcalloc(options->caller_depth, sizeof(*ranking->path));
 	ranking->unattributed = function_new(
 		objects_get_named(&samples->objects, OBJECT_NONE, "[unknown]"), "[unattributed]");
 	return ranking;
@@ -29,6 +31,7 @@ void ranking_free(struct ranking *ranking)
 	table_clear(&ranking->sites_by_address, NULL);
 	table_clear(&ranking->strings, free);
 	function_free(ranking->unattributed);
+	free(ranking->path);
 	free(ranking->rows);
 	free(ranking);
 }
@@ -41,9 +44,12 @@ static struct site site_without_line(unsigned int keys, const struct place *plac
 	};
 }
 
-static uintptr_t site_owner(const struct site *site)
+/* Tells sites apart, but for their lines. */
+static uintptr_t site_owner(unsigned int keys, const struct place *place)
 {
-	return site->function ? (uintptr_t)site->function : (uintptr_t)site->object;
+	if (keys & KEY_SYMBOL)
+		return (uintptr_t)place->function;
+	return keys & KEYS_OF_CODE ? (uintptr_t)place->function->object : 0;
 }
 
 static struct site *site_with_line(struct ranking *ranking, const struct place *place)
@@ -53,6 +59,7 @@ static struct site *site_with_line(struct ranking *ranking, const struct place *
 	uint64_t address = place->function->end ? place->address : 0;
 	uintptr_t function = (uintptr_t)place->function;
 	struct site *site = table_get(&ranking->sites_by_address, function, address);
+	uintptr_t owner = site_owner(ranking->options.keys, place);
 	const char *file;
 	int number;
 
@@ -65,11 +72,11 @@ static struct site *site_with_line(struct ranking *ranking, const struct place *
 		wanted.line = table_intern(&ranking->strings, line);
 		free(line);
 	}
-	site = table_get(&ranking->sites, site_owner(&wanted), (uintptr_t)wanted.line);
+	site = table_get(&ranking->sites, owner, (uintptr_t)wanted.line);
 	if (!site) {
 		site = xcalloc(1, sizeof(*site));
 		*site = wanted;
-		table_set(&ranking->sites, site_owner(site), (uintptr_t)site->line, site);
+		table_set(&ranking->sites, owner, (uintptr_t)site->line, site);
 	}
 	return table_set(&ranking->sites_by_address, function, address, site);
 }
@@ -106,22 +113,16 @@ static const struct row *get_scope(struct ranking *ranking, const struct sample 
 static struct row *get_row(struct ranking *ranking, const struct row *scope,
 			   const struct place *place)
 {
-	struct site site = site_without_line(ranking->options.keys, place);
-	uintptr_t key = site_owner(&site);
-	struct row *row;
+	unsigned int keys = ranking->options.keys;
+	const struct site *site = keys & KEY_LINE ? site_with_line(ranking, place) : NULL;
+	uintptr_t key = site ? (uintptr_t)site : site_owner(keys, place);
+	struct row *row = table_get(&ranking->by_key, key, (uintptr_t)scope);
 
-	if (ranking->options.keys & KEY_LINE) {
-		const struct site *with_line = site_with_line(ranking, place);
-
-		site = *with_line;
-		key = (uintptr_t)with_line;
-	}
-	row = table_get(&ranking->by_key, key, (uintptr_t)scope);
 	if (row)
 		return row;
 	row = xcalloc(1, sizeof(*row));
 	*row = *scope;
-	row->site = site;
+	row->site = site ? *site : site_without_line(keys, place);
 	ranking->rows = array_grow(ranking->rows, ranking->nr_rows, sizeof(struct row *));
 	ranking->rows[ranking->nr_rows++] = row;
 	return table_set(&ranking->by_key, key, (uintptr_t)scope, row);
@@ -137,20 +138,14 @@ struct charge {
 static void add_callers(struct ranking *ranking, struct row *row, const struct charge *charge,
 			size_t first)
 {
-	bool room = ranking->callers.nodes.nr < MAX_CALLER_NODES;
-	size_t end = first + ranking->options.caller_depth;
-	struct node *node = &row->callers;
+	struct step *path = ranking->path;
+	size_t nr = 0;
 
-	for (size_t i = first; i < charge->nr_callers && i < end; i++) {
-		node = tree_child(&ranking->callers, node, charge->callers[i].function, 0,
-				  room || i == first);
-		if (!node) {
-			ranking->callers_cut = true;
-			return;
-		}
-		node->samples += charge->fraction;
-		node->weight += charge->period * charge->fraction;
-	}
+	for (; first + nr < charge->nr_callers && nr < ranking->options.caller_depth; nr++)
+		path[nr].label = charge->callers[first + nr].function;
+	if (nr)
+		tree_add(&ranking->callers, &row->callers, path, nr, charge->fraction,
+			 charge->period * charge->fraction);
 }
 
 static void add_at(struct ranking *ranking, const struct sample *sample, const struct place *place,
@@ -240,18 +235,17 @@ static int compare_callers(const void *left, const void *right)
 	const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
 	int order = heavier_first(a->weight, b->weight);
 
-	return order ?: strcmp(function_name(a->label), function_name(b->label));
+	return order ?: strcmp(function_name(a->step.label), function_name(b->step.label));
 }
 
 void ranking_finish(struct ranking *ranking)
 {
 	size_t nr = 0;
 
-	tree_sort(&ranking->callers, compare_callers);
 	for (size_t i = 0; i < ranking->nr_rows; i++) {
 		struct row *row = ranking->rows[i];
 
-		tree_sort_children(&row->callers, compare_callers);
+		tree_finish(&row->callers, compare_callers);
 		if (ranking_measure(ranking, row)->samples > 0)
 			ranking->rows[nr++] = row;
 	}

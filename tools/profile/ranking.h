@@ -34,16 +34,17 @@ struct site {
 };
 
 struct row {
+	/* These two change for every frame, so they share a cache line. */
+	uint64_t last_sample;
+	struct tally total; /* with all that it called */
+	struct tally self;
 	unsigned int event;
 	/* Idle entry and wake-up keep their context, and their own rows, in any ranking of code. */
 	unsigned int context;
 	struct site site;
 	const char *task;
 	uint32_t pid, tid, cpu;
-	struct tally self;
-	struct tally total; /* with all that it called */
 	struct node callers; /* labels are `struct function *`; the heaviest child is first */
-	uint64_t last_sample;
 };
 
 struct ranking {
@@ -51,12 +52,12 @@ struct ranking {
 	struct samples *samples;
 	struct row **rows; /* after ranking_finish(): by event, the heaviest first */
 	size_t nr_rows;
-	bool callers_cut; /* there were too many paths to keep every one */
+	struct tree callers;
 
 	uint64_t nr_samples;
 	struct function *unattributed;
 	struct table by_key, scopes, sites, sites_by_address, strings;
-	struct tree callers;
+	struct step *path;
 };
 
 /* A part of a sample, charged to other code than its raw IP. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads a trace once, and keeps its tasks and its summary up to date on the way. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +9,6 @@
 #include "util/alloc.h"
 
 #define RECORDS_PER_PROGRESS 65536
-#define MAX_CALLERS (UINT16_MAX / sizeof(uint64_t))
 
 static int find_event(const struct trace_info *info, const char *name, struct error *error)
 {
@@ -73,7 +73,7 @@ static bool id_passes(const struct id_filter *filter, uint32_t id)
 	return !filter->nr;
 }
 
-/* Losses and idle time belong to a CPU, so only the filters of CPU and time apply to them. */
+/* Losses belong to a CPU, so only the filters of CPU and time apply to them. */
 static bool passes(const struct samples *samples, const struct pmustall_record *record)
 {
 	const struct samples_options *options = &samples->options;
@@ -87,6 +87,34 @@ static bool passes(const struct samples *samples, const struct pmustall_record *
 		return true;
 	return id_passes(&options->pids, sample->pid) && id_passes(&options->tids, sample->tid) &&
 	       (samples->only_event < 0 || sample->event == samples->only_event);
+}
+
+static void accept_record(struct samples *samples, const struct pmustall_record *record)
+{
+	summary_add(&samples->summary, record);
+	if (samples->options.observe)
+		samples->options.observe(samples->options.observer, record);
+}
+
+/* An idle record covers a span, of which --time may want only a part. */
+static void take_idle(struct samples *samples, const struct pmustall_idle *record)
+{
+	const struct samples_options *options = &samples->options;
+	uint64_t end = record->header.time - samples->summary.start;
+	uint64_t late = options->until && end > options->until ? end - options->until : 0;
+	struct pmustall_idle part = *record;
+
+	if (late >= part.span || end - late < options->from ||
+	    !id_passes(&options->cpus, record->header.cpu))
+		return;
+	part.header.time -= late;
+	part.span -= late;
+	if (options->from && part.span > end - late - options->from)
+		part.span = end - late - options->from;
+	if (part.span < record->span)
+		part.idle = (uint64_t)fmin(
+			(double)record->idle / (double)record->span * (double)part.span, 0x1p63);
+	accept_record(samples, &part.header);
 }
 
 /* Returns whether @record is a sample to pass on. */
@@ -104,22 +132,26 @@ static bool take_record(struct samples *samples, const struct pmustall_record *r
 		summary->start = record->time;
 	if (record->time > summary->end)
 		summary->end = record->time;
+	if (record->type == PMUSTALL_RECORD_IDLE) {
+		take_idle(samples, (const void *)record);
+		return false;
+	}
 	if (!passes(samples, record)) {
 		summary->filtered_out += is_sample;
 		return false;
 	}
-	summary_add(summary, record);
-	if (samples->options.observe)
-		samples->options.observe(samples->options.observer, record);
+	accept_record(samples, record);
 	return is_sample;
 }
 
 struct place samples_locate(struct samples *samples, const struct sample *sample, uint64_t address,
 			    bool kernel)
 {
-	if (kernel && !address)
-		return (struct place){ samples->withheld, 0 };
-	return tasks_locate(samples->tasks, kernel ? NULL : sample->thread, address);
+	struct place place = { samples->withheld, address };
+
+	if (address || !kernel)
+		tasks_locate(samples->tasks, kernel ? NULL : sample->thread, &place, 1);
+	return place;
 }
 
 int samples_next(struct samples *samples, struct sample *sample, struct error *error)
@@ -147,30 +179,45 @@ int samples_next(struct samples *samples, struct sample *sample, struct error *e
 	return 1;
 }
 
+static void locate_chain(struct samples *samples, const struct sample *sample,
+			 const struct pmustall_section *chain)
+{
+	const uint64_t *returns = (const void *)(chain + 1);
+	struct place *places = samples->callers;
+	size_t nr_kernel = chain->info;
+
+	/* A return address may lie past its function's end, but the byte before is the call's. */
+	for (size_t i = 0; i < chain->nr; i++)
+		places[i].address = returns[i] - 1;
+	/* Where user code entered the kernel is no return address. */
+	if (sample->raw->mode != PMUSTALL_MODE_USER && nr_kernel < chain->nr)
+		places[nr_kernel].address++;
+	tasks_locate(samples->tasks, NULL, places, nr_kernel);
+	tasks_locate(samples->tasks, sample->thread, places + nr_kernel, chain->nr - nr_kernel);
+	for (size_t i = 0; i < nr_kernel; i++)
+		if (!returns[i])
+			places[i] = (struct place){ samples->withheld, 0 };
+}
+
 size_t samples_callers(struct samples *samples, const struct sample *sample,
 		       const struct place **callers)
 {
 	const struct pmustall_section *chain =
 		pmustall_find_section(sample->raw, PMUSTALL_SECTION_CALLCHAIN);
-	bool from_kernel = sample->raw->mode != PMUSTALL_MODE_USER;
 	const struct function *inner = sample->place.function;
+	struct place *places = samples->callers;
 	size_t nr = 0;
 
-	*callers = samples->callers;
-	for (size_t i = 0; chain && i < chain->nr; i++) {
-		uint64_t address = ((const uint64_t *)(chain + 1))[i];
-		/*
-		 * A return address may lie past its function's end, so the call is one
-		 * byte back. Where user code entered the kernel is no return address.
-		 */
-		bool exact = !address || (from_kernel && i == chain->info);
-		struct place place =
-			samples_locate(samples, sample, address - !exact, i < chain->info);
-
+	*callers = places;
+	if (!chain)
+		return 0;
+	locate_chain(samples, sample, chain);
+	for (size_t i = 0; i < chain->nr; i++) {
 		/* Code without frame pointers leaves runs of stray words; one stands for all. */
-		if (place.function->end || place.function != inner)
-			samples->callers[nr++] = place;
-		inner = place.function;
+		if (places[i].function == inner && !inner->end)
+			continue;
+		inner = places[i].function;
+		places[nr++] = places[i];
 	}
 	return nr;
 }

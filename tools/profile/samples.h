@@ -7,6 +7,7 @@
 #include "profile/tasks.h"
 
 #define MAX_FILTER_IDS 64
+#define MAX_CALLERS (UINT16_MAX / sizeof(uint64_t)) /* all that a record can hold */
 
 /* Empty lets everything pass. */
 struct id_filter {

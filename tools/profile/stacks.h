@@ -19,12 +19,13 @@ enum frame_kind {
 struct stacks {
 	struct node roots[PMUSTALL_MAX_EVENTS];
 	struct tree tree;
-	struct table names, names_by_owner;
+	struct table names, frames;
+	struct step path[MAX_CALLERS + 3]; /* with the task, the IP and the idle context */
 };
 
 void stacks_add(struct stacks *stacks, struct samples *samples, const struct sample *sample);
 
-/* Puts siblings in the order of their names. */
+/* Sums up, and puts siblings in the order of their names. */
 void stacks_finish(struct stacks *stacks);
 void stacks_clear(struct stacks *stacks);
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A sorted array of functions, indexed when it is first searched. */
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/demangle.h"
 #include "profile/symtab.h"
 #include "util/alloc.h"
 
@@ -32,8 +32,7 @@ static char *demangle(const char *name)
 {
 	size_t length = strcspn(name, "@");
 	char *bare = allocated(strndup(name, length));
-	/* Rust first, since its older names are valid C++ too. */
-	char *plain = rust_demangle(bare, DMGL_NO_OPTS) ?: cplus_demangle_v3(bare, DMGL_NO_OPTS);
+	char *plain = demangle_name(bare);
 	char *whole = xasprintf("%s%s", plain ?: bare, name + length);
 
 	free(plain);

@@ -6,21 +6,6 @@
 #include "profile/table.h"
 #include "util/alloc.h"
 
-static struct table_slot *find_slot(const struct table *table, uint64_t a, uint64_t b)
-{
-	for (size_t at = table_hash(a, b);; at++) {
-		struct table_slot *slot = &table->slots[at & (table->nr_slots - 1)];
-
-		if (!slot->value || (slot->a == a && slot->b == b))
-			return slot;
-	}
-}
-
-void *table_get(const struct table *table, uint64_t a, uint64_t b)
-{
-	return table->nr_slots ? find_slot(table, a, b)->value : NULL;
-}
-
 static void grow(struct table *table)
 {
 	struct table old = *table;
@@ -29,7 +14,7 @@ static void grow(struct table *table)
 	table->slots = xcalloc(table->nr_slots, sizeof(*table->slots));
 	for (size_t i = 0; i < old.nr_slots; i++)
 		if (old.slots[i].value)
-			*find_slot(table, old.slots[i].a, old.slots[i].b) = old.slots[i];
+			*table_slot(table, old.slots[i].a, old.slots[i].b) = old.slots[i];
 	free(old.slots);
 }
 
@@ -39,7 +24,7 @@ void *table_set(struct table *table, uint64_t a, uint64_t b, void *value)
 
 	if (2 * table->nr >= table->nr_slots)
 		grow(table);
-	slot = find_slot(table, a, b);
+	slot = table_slot(table, a, b);
 	table->nr += !slot->value;
 	*slot = (struct table_slot){ a, b, value };
 	return value;
@@ -52,7 +37,7 @@ void table_remove(struct table *table, uint64_t a, uint64_t b)
 
 	if (!table_get(table, a, b))
 		return;
-	slot = find_slot(table, a, b);
+	slot = table_slot(table, a, b);
 	slot->value = NULL;
 	table->nr--;
 	/* The keys behind the hole may have probed past it, so each is placed again. */
@@ -60,7 +45,7 @@ void table_remove(struct table *table, uint64_t a, uint64_t b)
 		struct table_slot moved = table->slots[at & mask];
 
 		table->slots[at & mask].value = NULL;
-		*find_slot(table, moved.a, moved.b) = moved;
+		*table_slot(table, moved.a, moved.b) = moved;
 	}
 }
 

@@ -24,8 +24,22 @@ static inline size_t table_hash(uint64_t a, uint64_t b)
 	return ((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93ULL) >> 32;
 }
 
-/* The value of the key (@a, @b), or NULL. */
-void *table_get(const struct table *table, uint64_t a, uint64_t b);
+/* The slot that holds the key (@a, @b), or the free one where it would go. */
+static inline struct table_slot *table_slot(const struct table *table, uint64_t a, uint64_t b)
+{
+	for (size_t at = table_hash(a, b);; at++) {
+		struct table_slot *slot = &table->slots[at & (table->nr_slots - 1)];
+
+		if (!slot->value || (slot->a == a && slot->b == b))
+			return slot;
+	}
+}
+
+/* A key's value, or NULL. It is inline because every frame of every sample comes here. */
+static inline void *table_get(const struct table *table, uint64_t a, uint64_t b)
+{
+	return table->nr_slots ? table_slot(table, a, b)->value : NULL;
+}
 
 /* Sets or replaces a key's value, and returns @value. */
 void *table_set(struct table *table, uint64_t a, uint64_t b, void *value);

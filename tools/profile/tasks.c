@@ -13,7 +13,7 @@
 struct process {
 	uint32_t pid;
 	uint32_t nr_threads;
-	uint64_t version; /* unique to these maps as they are now */
+	uint64_t version; /* processes of one version give every address the same meaning */
 	struct maps maps;
 };
 
@@ -150,13 +150,19 @@ static void apply_fork(struct tasks *tasks, const struct trace_task *fork)
 	const struct thread *parent = tasks_thread(tasks, fork->parent_pid, fork->parent_tid);
 	bool new_process = fork->pid != fork->parent_pid;
 	struct maps maps = new_process ? maps_copy(&parent->process->maps) : (struct maps){ 0 };
+	uint64_t version = parent->process->version;
 	const char *name = parent->name;
 	struct thread *child = tasks_thread(tasks, fork->pid, fork->tid);
 
 	child->name = name;
 	child->exit_number = 0;
-	if (new_process)
-		replace_maps(tasks, child->process, maps);
+	if (!new_process)
+		return;
+	replace_maps(tasks, child->process, maps);
+	/* The workers of a forking server share what is cached, unless a JIT map sets one apart. */
+	if (!table_get(&tasks->symtabs, fork->parent_pid, 0) &&
+	    !table_get(&tasks->symtabs, fork->pid, 0))
+		child->process->version = version;
 }
 
 static void apply_exit(struct tasks *tasks, const struct trace_task *task)
@@ -220,16 +226,28 @@ static struct place look_up(struct tasks *tasks, const struct process *process, 
 	return (struct place){ object->unknown, address };
 }
 
-struct place tasks_locate(struct tasks *tasks, const struct thread *thread, uint64_t address)
+static struct cached_place *cache_slot(struct tasks *tasks, const struct process *process,
+				       uint64_t address)
+{
+	return &tasks->cache[table_hash(process->version, address) % CACHE_SLOTS];
+}
+
+void tasks_locate(struct tasks *tasks, const struct thread *thread, struct place *places, size_t nr)
 {
 	const struct process *process = thread ? thread->process : &tasks->kernel;
-	struct cached_place *cached =
-		&tasks->cache[table_hash(process->version, address) % CACHE_SLOTS];
 
-	if (cached->version != process->version || cached->address != address) {
-		cached->version = process->version;
-		cached->address = address;
-		cached->place = look_up(tasks, process, address);
+	/* Waiting for the slots one by one would be a quarter of a report's time. */
+	for (size_t i = 0; i < nr; i++)
+		__builtin_prefetch(cache_slot(tasks, process, places[i].address));
+	for (size_t i = 0; i < nr; i++) {
+		uint64_t address = places[i].address;
+		struct cached_place *cached = cache_slot(tasks, process, address);
+
+		if (cached->version != process->version || cached->address != address) {
+			cached->version = process->version;
+			cached->address = address;
+			cached->place = look_up(tasks, process, address);
+		}
+		places[i] = cached->place;
 	}
-	return cached->place;
 }

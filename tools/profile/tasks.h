@@ -24,7 +24,8 @@ void tasks_apply(struct tasks *tasks, const struct pmustall_record *record);
 /* Never NULL; valid until the next tasks_apply(). */
 struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
 
-/* What @address means to @thread, or to the kernel if @thread is NULL. */
-struct place tasks_locate(struct tasks *tasks, const struct thread *thread, uint64_t address);
+/* Resolves @places, which hold addresses of @thread, or of the kernel if @thread is NULL. */
+void tasks_locate(struct tasks *tasks, const struct thread *thread, struct place *places,
+		  size_t nr);
 
 #endif

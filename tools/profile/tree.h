@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A tree of call paths with the samples that took each. A zeroed one is empty. */
+/* Trees of call paths, with the samples that took each. Zeroed ones, and roots, are empty. */
 #ifndef PROFILE_TREE_H
 #define PROFILE_TREE_H
 
@@ -7,28 +7,32 @@
 
 #include "profile/table.h"
 
-struct node {
+/* Siblings differ in one of these, which the caller defines. */
+struct step {
 	void *label;
-	unsigned int
-		kind; /* siblings differ in label or kind; the caller defines both, kind below 16 */
+	unsigned int kind;
+};
+
+struct node {
+	double samples, weight; /* after tree_finish(), with all below it */
+	struct step step;
 	struct node *children;
 	struct node *next;
-	double samples, weight; /* of this node and all below it */
 };
 
+/* Holds the nodes below any number of roots, which belong to the caller. */
 struct tree {
 	struct table nodes;
+	size_t limit; /* with this many nodes, only roots get new children; 0 for none */
+	bool cut; /* the limit has shortened a path */
 };
 
-/* @parent's child with @label and @kind; if there is none, a new one or, without @create, NULL. */
-struct node *tree_child(struct tree *tree, struct node *parent, void *label, unsigned int kind,
-			bool create);
+/* Adds samples to the node that the @nr steps of @path lead to from @root. */
+void tree_add(struct tree *tree, struct node *root, const struct step *path, size_t nr,
+	      double samples, double weight);
 
-/* Orders the children of @parent by @compare, which gets pointers to two `struct node *`. */
-void tree_sort_children(struct node *parent, int (*compare)(const void *, const void *));
-
-/* The same for every node of @tree. Roots belong to the caller, and are not among them. */
-void tree_sort(struct tree *tree, int (*compare)(const void *, const void *));
+/* Sums up, and orders siblings by @compare, which gets pointers to two `struct node *`. */
+void tree_finish(struct node *root, int (*compare)(const void *, const void *));
 void tree_clear(struct tree *tree);
 
 #endif

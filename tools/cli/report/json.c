@@ -31,7 +31,7 @@ static void add_share(struct json_object *object, const struct tally *part,
 	json_add_double(object, "error", share.error);
 }
 
-/* The depth is bounded by --depth. NOLINTNEXTLINE(misc-no-recursion) */
+/* The depth is bounded by --depth. */
 static void add_callers(struct json_object *object, const struct node *node, double row_weight,
 			double least)
 {
@@ -40,7 +40,7 @@ static void add_callers(struct json_object *object, const struct node *node, dou
 	for (const struct node *caller = node->children; caller && caller->weight >= least;
 	     caller = caller->next) {
 		struct json_object *entry = json_append_object(callers);
-		struct function *function = caller->label;
+		struct function *function = caller->step.label;
 
 		json_add_text(entry, "symbol", function_name(function));
 		json_add_text(entry, "object", function->object->path);

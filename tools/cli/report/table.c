@@ -189,7 +189,17 @@ void report_print_table(FILE *out, const struct report *report, unsigned int eve
 			hidden == 1 ? "" : "s", text_style(out, STYLE_PLAIN));
 }
 
-/* The depth is bounded by --depth. NOLINTNEXTLINE(misc-no-recursion) */
+static void print_caller_name(FILE *out, struct function *function)
+{
+	text_print(out, function_name(function), 0);
+	if (function == function->object->unknown && function->object->kind != OBJECT_NONE) {
+		fputs(" in ", out);
+		text_print(out, function->object->name, 0);
+	}
+	fputc('\n', out);
+}
+
+/* The depth is bounded by --depth. */
 static void print_callers_of(FILE *out, const struct node *node, double row_weight, int depth)
 {
 	const struct node *caller = node->children;
@@ -200,8 +210,7 @@ static void print_callers_of(FILE *out, const struct node *node, double row_weig
 	     caller = caller->next) {
 		fprintf(out, "   %5.1f%%  %*s%s<-%s ", 100 * caller->weight / row_weight, 3 * depth,
 			"", text_style(out, STYLE_DIM), text_style(out, STYLE_PLAIN));
-		text_print(out, function_name(caller->label), 0);
-		fputc('\n', out);
+		print_caller_name(out, caller->step.label);
 		print_callers_of(out, caller, row_weight, depth + 1);
 	}
 	for (; caller; caller = caller->next, nr++)
@@ -216,8 +225,11 @@ static void print_row_name(FILE *out, const struct row *row, unsigned int keys)
 {
 	const char *separator = "  ";
 
-	if (keys & KEY_SYMBOL)
+	/* The object is named only where nothing else names the code. */
+	if (row->site.function && row->site.function->end)
 		keys &= ~KEY_OBJECT;
+	else
+		keys |= KEY_OBJECT;
 	for (size_t c = NR_COLUMNS; c--;) {
 		char *text;
 
