@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What record keeps so that samples get their names, however briefly their code was there. */
+#include <linux/capability.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -187,6 +189,33 @@ TEST_F(record, a_strangers_jit_map_is_refused)
 	remove_map(&run);
 	EXPECT_NE(NULL, strstr(run.err, "is left out"));
 	EXPECT_EQ(0, count_having(dumped(self->trace), "name", "LazyCompile:*hot loop.js:1"));
+}
+
+/* The stopped recorder misses the new program's maps behind a flood of renames. */
+TEST_F(record, lost_maps_are_said_and_read_again)
+{
+	const char *line = xasprintf(
+		"kill -STOP $PPID; for i in $(seq 8000); do echo -n 123456789012345; done >/proc/$$/comm; %s | { read up; kill -CONT $PPID; sleep 0.1; sleep 0.5; kill $(pidof server); }",
+		WORKLOAD("server"));
+	struct run run = run_reader("record", "-e", "cpu-clock:u", "-c", "100003", "-o",
+				    self->trace, "sh", "-c", line);
+
+	EXPECT_NE(NULL, strstr(run.err, "records of maps and tasks were lost"));
+	EXPECT_GT(count_having(dumped(self->trace), "type", "tasks-lost"), 0);
+	EXPECT_GT(samples_of(self->trace, "symbol", "serve_request"), 0);
+}
+
+TEST_F(record, without_perf_events_proc_serves)
+{
+	struct run run;
+
+	if (read_setting("/proc/sys/kernel/perf_event_paranoid") < 3)
+		SKIP(return, "needs Debian's kernel.perf_event_paranoid=3");
+	ASSERT_EQ(0, prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN));
+	run = RECORD("sh", "-c", xasprintf("%s & sleep 0.5; kill $!", WORKLOAD("server")));
+	EXPECT_EQ(0, run.status);
+	EXPECT_NE(NULL, strstr(run.err, "cannot follow new processes"));
+	EXPECT_GT(samples_of(self->trace, "symbol", "serve_request"), 0);
 }
 
 TEST_F(record, a_cpu_that_comes_back_is_watched_again)

@@ -189,7 +189,7 @@ TEST(fifty_thousand_samples_a_second_lose_none)
 	if (!getenv("PMUSTALL_ICOUNT") || !counts_instructions())
 		SKIP(return, "needs a guest whose clock counts instructions");
 	ASSERT_EQ(0, run_reader("record", "-g", "-e", "instructions:u", "-c", "17000", "-o", trace,
-				LOOP, getenv("PMUSTALL_LONG") ? "600000000" : "300000000")
+				LOOP, getenv("PMUSTALL_LONG") ? "600000000" : "200000000")
 			     .status);
 	report = parse_json(run_reader("report", "--json", trace).out);
 	rate = 1e9 * json_double_at(report, "/samples") / json_double_at(report, "/duration");

@@ -196,9 +196,9 @@ struct recorder *recorder_new(struct session *session, struct trace_writer *writ
 	recorder->writer = writer;
 	recorder->warn = warn;
 	allow_many_files();
-	recorder->sideband = sideband_open(session->info.nr_cpus, session->pid);
+	recorder->sideband = sideband_open(session->info.nr_cpus);
 	if (!recorder->sideband) {
-		warn("cannot follow new processes and libraries, so they may lack symbols (perf_event_open: %s); run as root, or lower kernel.perf_event_paranoid",
+		warn("cannot follow new processes and libraries, so they may lack symbols (perf_event_open: %s); run as root, or set kernel.perf_event_paranoid to 2",
 		     strerror(errno));
 		recorder->must_scan = from_exec;
 	}

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
@@ -21,14 +20,12 @@
 
 struct ring {
 	struct perf_event_mmap_page *control; /* NULL for a CPU that is not watched */
-	int *fds; /* the first owns the ring */
-	size_t nr_fds;
+	int fd;
 	uint64_t next_time; /* of the record at the tail; UINT64_MAX if there is none */
 };
 
 struct sideband {
 	int epoll;
-	pid_t pid; /* 0 while whole CPUs are watched */
 	unsigned int nr_cpus;
 	struct ring *rings;
 	union {
@@ -72,7 +69,7 @@ struct perf_lost {
 	uint64_t id, count;
 };
 
-static int open_dummy(pid_t tid, unsigned int cpu)
+static int open_dummy(unsigned int cpu)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -80,7 +77,6 @@ static int open_dummy(pid_t tid, unsigned int cpu)
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TIME,
 		.sample_id_all = 1,
-		.inherit = tid > 0,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
 		.mmap = 1,
@@ -95,72 +91,50 @@ static int open_dummy(pid_t tid, unsigned int cpu)
 		.wakeup_watermark = RING_BYTES / 8,
 	};
 
-	return (int)syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-/* Returns 0 or an errno. A CPU that is offline or a thread that has gone is no failure. */
-static int watch(struct sideband *sideband, unsigned int cpu, pid_t tid)
+/* Returns 0 or an errno. A CPU that is offline is no failure. */
+static int watch(struct sideband *sideband, unsigned int cpu)
 {
-	/* By edge, as the event of a task that has gone would be ready for ever. */
 	struct epoll_event wanted = { .events = EPOLLIN | EPOLLET };
 	struct ring *ring = &sideband->rings[cpu];
-	int fd = open_dummy(tid, cpu);
+	void *mapped;
 
-	if (fd < 0)
-		return errno == ENODEV || errno == ESRCH ? 0 : errno;
-	ring->fds = array_grow(ring->fds, ring->nr_fds, sizeof(fd));
-	ring->fds[ring->nr_fds++] = fd;
-	if (!ring->control) {
-		void *mapped = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE,
-				    MAP_SHARED, fd, 0);
+	ring->fd = open_dummy(cpu);
+	if (ring->fd < 0)
+		return errno == ENODEV ? 0 : errno;
+	mapped = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
+		      ring->fd, 0);
+	if (mapped == MAP_FAILED) {
+		int failure = errno;
 
-		if (mapped == MAP_FAILED)
-			return errno;
-		ring->control = mapped;
-	} else if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds[0])) {
-		return errno;
+		close(ring->fd);
+		return failure;
 	}
-	return epoll_ctl(sideband->epoll, EPOLL_CTL_ADD, fd, &wanted) ? errno : 0;
+	ring->control = mapped;
+	return epoll_ctl(sideband->epoll, EPOLL_CTL_ADD, ring->fd, &wanted) ? errno : 0;
 }
 
 static void close_ring(struct ring *ring)
 {
-	if (ring->control)
-		munmap(ring->control, getpagesize() + RING_BYTES);
-	for (size_t i = 0; i < ring->nr_fds; i++)
-		close(ring->fds[i]);
-	free(ring->fds);
-	*ring = (struct ring){ 0 };
+	if (!ring->control)
+		return;
+	munmap(ring->control, getpagesize() + RING_BYTES);
+	close(ring->fd);
+	ring->control = NULL;
 }
 
-static int watch_all(struct sideband *sideband, const pid_t *tids, size_t nr_tids)
-{
-	int failure = 0;
-
-	for (unsigned int cpu = 0; cpu < sideband->nr_cpus && !failure; cpu++)
-		for (size_t i = 0; i < nr_tids && !failure; i++)
-			failure = watch(sideband, cpu, tids[i]);
-	return failure;
-}
-
-struct sideband *sideband_open(unsigned int nr_cpus, pid_t pid)
+struct sideband *sideband_open(unsigned int nr_cpus)
 {
 	struct sideband *sideband = xcalloc(1, sizeof(*sideband));
-	const pid_t any_task = -1;
-	int failure;
+	int failure = 0;
 
 	sideband->nr_cpus = nr_cpus;
 	sideband->rings = xcalloc(nr_cpus, sizeof(*sideband->rings));
 	sideband->epoll = epoll_create1(EPOLL_CLOEXEC);
-	failure = watch_all(sideband, &any_task, 1);
-	if (failure == EACCES && pid) {
-		size_t nr;
-		pid_t *tids = proc_list(pid, &nr);
-
-		sideband->pid = pid;
-		failure = watch_all(sideband, tids, nr);
-		free(tids);
-	}
+	for (unsigned int cpu = 0; cpu < nr_cpus && !failure; cpu++)
+		failure = watch(sideband, cpu);
 	if (!failure)
 		return sideband;
 	sideband_close(sideband);
@@ -170,11 +144,8 @@ struct sideband *sideband_open(unsigned int nr_cpus, pid_t pid)
 
 void sideband_reopen(struct sideband *sideband, unsigned int cpu)
 {
-	/* A task's events outlast a CPU's absence; the CPU's own do not. */
-	if (sideband->pid)
-		return;
 	close_ring(&sideband->rings[cpu]);
-	watch(sideband, cpu, -1);
+	watch(sideband, cpu);
 }
 
 void sideband_close(struct sideband *sideband)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Maps, names, forks and exits as they happen, from perf's software dummy event, which
- * needs no counter. It watches whole CPUs where it may, also for one task: following
+ * needs no counter. It watches whole CPUs, also for one task: following
  * the task would add perf's work to each of its context switches.
  */
 #ifndef RECORD_SIDEBAND_H
@@ -11,8 +11,8 @@
 
 struct sideband;
 
-/* @pid is the task to follow if whole CPUs are refused, or 0. NULL with errno on failure. */
-struct sideband *sideband_open(unsigned int nr_cpus, pid_t pid);
+/* NULL, with errno, on failure. */
+struct sideband *sideband_open(unsigned int nr_cpus);
 void sideband_close(struct sideband *sideband);
 
 /* Has input when a ring is filling up. */

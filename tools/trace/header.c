@@ -10,6 +10,17 @@
 #define MAGIC_SIZE 8
 #define MAX_STREAM_HEADER 4096
 
+/* The two kinds of header have these fields alike. */
+#define TAKE_COMMON_FIELDS(info, header)                       \
+	do {                                                   \
+		(info)->machine = (header)->machine;           \
+		(info)->backend = (header)->backend;           \
+		(info)->nr_cpus = (header)->nr_cpus;           \
+		(info)->nr_events = (header)->nr_events;       \
+		(info)->config_flags = (header)->config_flags; \
+		(info)->target = (header)->target;             \
+	} while (0)
+
 static void set_text(const char **field, const char *text)
 {
 	free((char *)*field);
@@ -112,12 +123,7 @@ static enum input_result read_trace_header(struct input *input, struct trace_inf
 		return input_damaged(input, 0, "the number of CPUs or events is impossible", error);
 
 	info->version = header->version;
-	info->machine = header->machine;
-	info->backend = header->backend;
-	info->nr_cpus = header->nr_cpus;
-	info->nr_events = header->nr_events;
-	info->config_flags = header->config_flags;
-	info->target = header->target;
+	TAKE_COMMON_FIELDS(info, header);
 	return read_info_block(input, info, bytes, error);
 }
 
@@ -153,12 +159,7 @@ static enum input_result read_stream_header(struct input *input, struct trace_in
 	    !counts_are_possible(header->nr_cpus, header->nr_events))
 		return input_damaged(input, 0, "the header's numbers are impossible", error);
 
-	info->machine = header->machine;
-	info->backend = header->backend;
-	info->nr_cpus = header->nr_cpus;
-	info->nr_events = header->nr_events;
-	info->config_flags = header->config_flags;
-	info->target = header->target;
+	TAKE_COMMON_FIELDS(info, header);
 	result = input_read(input, bytes + known, header->size - known, error);
 	for (uint32_t i = 0; i < info->nr_events && result == INPUT_OK; i++)
 		result = read_stream_event(input, info, bytes, error);
