@@ -14,6 +14,11 @@ pmustall-$(CONFIG_ARM) += $(addprefix kmod/, arch/arm.o $(arm-pmu))
 obj-$(CONFIG_KUNIT:y=m) += pmustall-kunit.o
 pmustall-kunit-y := $(patsubst $(src)/%.c,%.o,$(wildcard $(src)/kmod/tests/*.c))
 
+# `make module PMUSTALL_FLOOR=1` builds the benchmark's floor instead.
+ifdef PMUSTALL_FLOOR
+obj-m := kmod/tests/floor/floor.o
+endif
+
 ccflags-y := -I$(src)/uapi -I$(src)/kmod -include $(src)/kmod/compat.h
 ccflags-y += -DPMUSTALL_VERSION='"$(shell cat $(src)/VERSION)"'
 

@@ -10,8 +10,8 @@
 
 #define MIN_SLICE (200 * NSEC_PER_USEC)
 #define MAX_SLICE (4 * NSEC_PER_MSEC)
-/* A slice grows to 1/1024 of the time so far; by then there are enough for a tight interval. */
-#define SLICE_GROWTH_SHIFT 10
+/* A slice grows to 1/2048 of the time so far; by then there are enough for a tight interval. */
+#define SLICE_GROWTH_SHIFT 11
 
 static u32 random_below(struct pmustall_rotation *rotation, u32 limit)
 {

@@ -26,12 +26,6 @@ struct extra_family {
 	struct extra_rule rules[MAX_RULES];
 };
 
-#define OFFCORE(first, second, bits)    \
-	{ first, OFFCORE_0, bits },     \
-	{                               \
-		second, OFFCORE_1, bits \
-	}
-
 /*
  * User space names no MSR: the event code selects it from this list. The last family
  * that matches counts. A bit that passes here and faults on the CPU is caught at the write.
@@ -39,7 +33,8 @@ struct extra_family {
 static const struct extra_family extra_families[] = {
 	{ /* Golden Cove and later big cores */
 	  .version = 5,
-	  .rules = { OFFCORE(0x012a, 0x012b, 0xfffffffffff),
+	  .rules = { { 0x012a, OFFCORE_0, 0xfffffffffff },
+		     { 0x012b, OFFCORE_1, 0xfffffffffff },
 		     { 0x01cd, LOAD_LATENCY, 0xffff },
 		     { 0x01c6, FRONTEND, 0x7fff1f },
 		     { 0x02c6, FRONTEND, 0x9 },
@@ -51,28 +46,37 @@ static const struct extra_family extra_families[] = {
 		      0x85 },
 	  .version = 5,
 	  .small_core = true,
-	  .rules = { OFFCORE(0x01b7, 0x02b7, 0x800ff3ffffffffff),
+	  .rules = { { 0x01b7, OFFCORE_0, 0x800ff3ffffffffff },
+		     { 0x02b7, OFFCORE_1, 0x800ff3ffffffffff },
 		     { 0x05d0, LOAD_LATENCY, 0xffff } } },
 	{ /* Nehalem */
 	  .models = { 0x1a, 0x1e, 0x1f, 0x2e },
 	  .rules = { { 0x01b7, OFFCORE_0, 0xffff }, { 0x100b, LOAD_LATENCY, 0xffff } } },
 	{ /* Westmere */
 	  .models = { 0x25, 0x2c, 0x2f },
-	  .rules = { OFFCORE(0x01b7, 0x01bb, 0xffff), { 0x100b, LOAD_LATENCY, 0xffff } } },
+	  .rules = { { 0x01b7, OFFCORE_0, 0xffff },
+		     { 0x01bb, OFFCORE_1, 0xffff },
+		     { 0x100b, LOAD_LATENCY, 0xffff } } },
 	{ /* Sandy Bridge and Ivy Bridge clients */
 	  .models = { 0x2a, 0x3a },
-	  .rules = { OFFCORE(0x01b7, 0x01bb, 0x3f807f8fff), { 0x01cd, LOAD_LATENCY, 0xffff } } },
+	  .rules = { { 0x01b7, OFFCORE_0, 0x3f807f8fff },
+		     { 0x01bb, OFFCORE_1, 0x3f807f8fff },
+		     { 0x01cd, LOAD_LATENCY, 0xffff } } },
 	{ /* Their servers, Haswell and Broadwell */
 	  .models = { 0x2d, 0x3e, 0x3c, 0x3f, 0x45, 0x46, 0x3d, 0x47, 0x4f, 0x56 },
-	  .rules = { OFFCORE(0x01b7, 0x01bb, 0x3fffff8fff), { 0x01cd, LOAD_LATENCY, 0xffff } } },
+	  .rules = { { 0x01b7, OFFCORE_0, 0x3fffff8fff },
+		     { 0x01bb, OFFCORE_1, 0x3fffff8fff },
+		     { 0x01cd, LOAD_LATENCY, 0xffff } } },
 	{ /* Skylake to Comet Lake */
 	  .models = { 0x4e, 0x5e, 0x55, 0x8e, 0x9e, 0xa5, 0xa6 },
-	  .rules = { OFFCORE(0x01b7, 0x01bb, 0x3fffff8fff),
+	  .rules = { { 0x01b7, OFFCORE_0, 0x3fffff8fff },
+		     { 0x01bb, OFFCORE_1, 0x3fffff8fff },
 		     { 0x01cd, LOAD_LATENCY, 0xffff },
 		     { 0x01c6, FRONTEND, 0x7fff17 } } },
 	{ /* Ice Lake, Tiger Lake and Rocket Lake */
 	  .models = { 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 },
-	  .rules = { OFFCORE(0x01b7, 0x01bb, 0x3fffffbfff),
+	  .rules = { { 0x01b7, OFFCORE_0, 0x3fffffbfff },
+		     { 0x01bb, OFFCORE_1, 0x3fffffbfff },
 		     { 0x01cd, LOAD_LATENCY, 0xffff },
 		     { 0x01c6, FRONTEND, 0x7fff17 } } },
 };

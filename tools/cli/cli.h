@@ -22,6 +22,10 @@ struct command {
 	static const struct command *const definition##_entry \
 		__attribute__((used, section("pmustall_commands"))) = &(definition)
 
+/* The linker gathers the entries between these two. */
+extern const struct command *const first_command[] __asm__("__start_pmustall_commands");
+extern const struct command *const end_of_commands[] __asm__("__stop_pmustall_commands");
+
 /* Messages go to standard error, a line each, with users' text made printable. */
 __attribute__((format(printf, 1, 2))) void cli_note(const char *format, ...);
 __attribute__((format(printf, 1, 2))) void cli_warn(const char *format, ...);

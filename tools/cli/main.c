@@ -5,12 +5,6 @@
 
 #include "cli/cli.h"
 
-/* The linker gathers REGISTER_COMMAND()'s entries between these two. */
-extern const struct command *const first_command[] __asm__("__start_pmustall_commands")
-	__attribute__((weak));
-extern const struct command *const end_of_commands[] __asm__("__stop_pmustall_commands")
-	__attribute__((weak));
-
 static void print_overview(FILE *out)
 {
 	fputs("Usage: pmustall-read COMMAND [OPTION...]\n\n"
