@@ -32,7 +32,7 @@ TEST_F(pmu, software_events_still_count)
 TEST_F(pmu, doctor_gives_the_remedy)
 {
 	REQUIRE_NO_PMU();
-	REQUIRE_MODEL();
+	REQUIRE(model_present(), "needs the emulated x86 machine");
 	struct run run = run_reader("doctor");
 
 	EXPECT_EQ(run.status, 1);

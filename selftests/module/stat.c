@@ -81,6 +81,31 @@ TEST_F(pmu, a_command_runs_as_the_user_named_and_is_counted)
 	EXPECT_SAID(run.err, "no user 'no-such-user'");
 }
 
+TEST_F(pmu, a_set_user_id_program_gives_no_silent_zero)
+{
+	REQUIRE_INSTRUCTIONS();
+	const char *copy = scratch_path("loop");
+	struct json_object *result;
+	struct run run;
+
+	MUST(!run_shell("cp %s %s && chmod 4755 %s && chmod 755 %s", LOOP, copy, copy,
+			scratch_path(""))
+		      .status);
+	run = run_reader(STAT_JSON, "--user", "nobody", "-e", "instructions:u,page-faults", copy);
+	result = parse_json(run.out);
+	EXPECT_EQ(run.status, 1);
+	EXPECT_STREQ(json_string_at(result, "/events/0/status"), "not-counted");
+	EXPECT_SAID(json_string_at(result, "/events/1/reason") ?: "", "set-user-ID");
+}
+
+TEST_F(pmu, a_task_that_is_not_there_is_named)
+{
+	REQUIRE_COUNTERS();
+	EXPECT_SAID(run_reader("stat", "-p", "4194303").err, "4194303: no such task");
+	EXPECT_SAID(run_reader("stat", "-p", "4194303", "-e", "page-faults").err,
+		    "4194303: no such task");
+}
+
 TEST_F(pmu, a_refused_run_leaves_the_output_file_and_runs_nothing)
 {
 	REQUIRE_COUNTERS();

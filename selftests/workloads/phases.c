@@ -22,11 +22,13 @@ static void call_kernel(long number, long first, void *second, long third)
 }
 
 /* @body is six instructions, and the loop adds two. */
-#define REPEAT(iterations, body)                                    \
-	asm volatile("xor %%eax, %%eax; 1:" body "; dec %0; jnz 1b" \
-		     : "+r"(iterations), "+r"(coins)                \
-		     : "r"(memory)                                  \
-		     : "rax", "rdx", "cc", "memory")
+#define REPEAT(iterations, body)                                            \
+	do {                                                                \
+		asm volatile("xor %%eax, %%eax; 1:" body "; dec %0; jnz 1b" \
+			     : "+r"(iterations), "+r"(coins)                \
+			     : "r"(memory)                                  \
+			     : "rax", "rdx", "cc", "memory");               \
+	} while (0)
 
 static void behave(enum behaviour behaviour, uint64_t iterations)
 {

@@ -141,7 +141,7 @@ struct bounded count_formula(const struct count *const *inputs, unsigned int nr,
 		const struct count *input = inputs[i];
 		double weight;
 
-		if (isnan(values[i]) || input->status == COUNT_EXACT)
+		if (!input || !count_has_value(input) || input->status == COUNT_EXACT)
 			continue;
 		weight = slope(values, i, value, formula, data);
 		if (weight == 0)

@@ -155,8 +155,11 @@ struct count estimator_count(const struct estimator *estimator, const bool *cpus
 
 	if (total->running >= total->enabled)
 		return count_exact((double)total->count);
-	/* A ring that is still full has not told of its loss yet, but the time is missing. */
-	if (!complete || (sums.turns > 2 && sums.counted_time < 0.75 * running))
+	/*
+	 * A ring that is still full has not told of its loss yet, but the time is missing. So is
+	 * that of the slice in progress, which is a large share only of a few turns.
+	 */
+	if (!complete || (sums.turns >= FEWEST_TURNS && sums.counted_time < 0.75 * running))
 		count.reason = "slices were lost, so there is no interval; give a larger -m";
 	else if (sums.turns <= 2)
 		count.status = COUNT_TOO_SHORT;
@@ -194,10 +197,12 @@ void estimator_add_slices(const struct estimator *estimator, const bool *cpus,
 	for (unsigned int i = 0; i < estimator->nr_cpus; i++)
 		if (cpus[i] && (!fullest || estimator->cpus[i].nr_kinds > fullest->nr_kinds))
 			fullest = &estimator->cpus[i];
+	if (!fullest)
+		return;
 	for (unsigned int i = 0; i < estimator->nr_cpus; i++)
 		for (unsigned int k = 0; cpus[i] && k < estimator->cpus[i].nr_kinds; k++)
 			if (!find_kind(fullest, estimator->cpus[i].kinds[k].events))
 				return;
-	for (unsigned int k = 0; fullest && k < fullest->nr_kinds; k++)
+	for (unsigned int k = 0; k < fullest->nr_kinds; k++)
 		add_slice(estimator, cpus, totals, fullest->kinds[k].events, part);
 }

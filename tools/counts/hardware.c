@@ -148,9 +148,6 @@ static struct count judge(const struct reading *reading, unsigned int event,
 		return count_missing(
 			COUNT_NOT_COUNTED,
 			"it does not count here: it read 0 while code ran, as when a hypervisor filters it; see 'pmustall-read doctor'");
-	if (reading->hardware->session->unfollowed && !reading->whole[event].count)
-		return count_missing(COUNT_NOT_COUNTED,
-				     "set-user-ID programs are not followed; measure with -a");
 	if (sum->enabled && !sum->running)
 		return count_missing(
 			COUNT_NOT_COUNTED,

@@ -143,6 +143,23 @@ static struct count_table *new_table(const struct run *run)
 	return table;
 }
 
+/* A task that has left the measurement makes every count a lower bound, and a 0 meaningless. */
+static void mark_incomplete(const struct count_table *table, struct count_part *parts,
+			    unsigned int nr)
+{
+	static const char reason[] =
+		"leaves out a set-user-ID program, which is not followed; measure with -a";
+
+	for (struct count_part *part = parts; part < parts + nr; part++) {
+		for (unsigned int row = 0; row < table->nr_events; row++) {
+			if (part->counts[row].value == 0)
+				part->counts[row] = count_missing(COUNT_NOT_COUNTED, reason);
+			else if (count_has_value(&part->counts[row]))
+				part->counts[row].reason = reason;
+		}
+	}
+}
+
 static int report(void *data, struct error *error)
 {
 	struct run *run = data;
@@ -150,10 +167,14 @@ static int report(void *data, struct error *error)
 	int result = hardware_read(&run->hardware, table, error);
 
 	run->reported_until = table->time;
-	if (!result) {
-		software_read(run->software, table);
-		run->consumer_done = run->request->consume(table, run->request->data);
+	software_read(run->software, table);
+	if (run->session->unfollowed) {
+		mark_incomplete(table, &table->total, 1);
+		mark_incomplete(table, table->by_cpu, table->nr_cpus);
+		mark_incomplete(table, table->by_core_type, table->nr_core_types);
 	}
+	if (!result)
+		run->consumer_done = run->request->consume(table, run->request->data);
 	count_table_free(table);
 	return run->consumer_done ? -1 : result;
 }

@@ -120,7 +120,7 @@ static bool took_different_turns(const struct count_part *part, unsigned int a, 
 		return false;
 	for (unsigned int i = 0; i < part->nr_slices; i++)
 		if (!part->slices[i].events ||
-		    part->slices[i].events >> a & part->slices[i].events >> b & 1)
+		    (count_slice_has(&part->slices[i], a) && count_slice_has(&part->slices[i], b)))
 			return false;
 	return part->nr_slices;
 }

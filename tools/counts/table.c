@@ -110,13 +110,12 @@ const struct count *count_beside(const struct count_part *part, unsigned int eve
 {
 	const struct count *own = &part->counts[event];
 
-	if (own->status != COUNT_EXACT || part->counts[other].status == COUNT_EXACT ||
-	    event >= 64 || other >= 64)
+	if (own->status != COUNT_EXACT || part->counts[other].status == COUNT_EXACT)
 		return own;
 	for (unsigned int i = 0; i < part->nr_slices; i++) {
 		const struct count_slice *slice = &part->slices[i];
 
-		if (slice->events >> event & slice->events >> other & 1 &&
+		if (count_slice_has(slice, event) && count_slice_has(slice, other) &&
 		    count_has_value(&slice->counts[event]))
 			return &slice->counts[event];
 	}

@@ -45,6 +45,11 @@ struct count_slice {
 	struct count *counts; /* one for each event of the table */
 };
 
+static inline bool count_slice_has(const struct count_slice *slice, unsigned int event)
+{
+	return event < 64 && (slice->events >> event) & 1;
+}
+
 /* The whole, or one CPU's or one core type's share of it. */
 struct count_part {
 	int cpu; /* -1 unless in by_cpu */

@@ -8,8 +8,6 @@
 #include "counts/student.h"
 #include "counts/turns.h"
 
-#define FEWEST_TURNS 10
-
 /*
  * A change of rate that is noise says that the whole gap is as noisy. A change that lasts
  * leaves open only where in the gap it came, which has this share of that variance at most.

@@ -5,6 +5,9 @@
 
 #include "counts/table.h"
 
+/* With fewer, a count is too short to estimate. */
+#define FEWEST_TURNS 10
+
 /* Sums that can be added up over CPUs. Times are nanoseconds. */
 struct turn_sums {
 	double turns;

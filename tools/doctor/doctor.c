@@ -64,11 +64,6 @@ static void check_pmu(struct diagnosis *diagnosis, struct session *session, stru
 	}
 }
 
-/* The findings tell of all that a session would note. */
-__attribute__((format(printf, 1, 2))) static void keep_quiet(const char *format, ...)
-{
-}
-
 void diagnose(struct diagnosis *diagnosis, const struct target_options *target)
 {
 	const struct target_options self = {
@@ -76,7 +71,7 @@ void diagnose(struct diagnosis *diagnosis, const struct target_options *target)
 		.thread = true,
 		.wait = target->wait,
 		.keep_watchdog = target->keep_watchdog,
-		.note = keep_quiet,
+		.note = session_say_nothing, /* the findings tell it all */
 	};
 	struct error error;
 	bool repaired = watchdog_repair();
@@ -100,6 +95,9 @@ void diagnose(struct diagnosis *diagnosis, const struct target_options *target)
 			    "no performance counters; 'record' still works, by the clock");
 	} else if (diagnosis_verdict(diagnosis) != VERDICT_FAILED) {
 		add_finding(diagnosis, "module", VERDICT_FAILED, NULL, "%s", error.text);
+	} else if (!kernel_has_pmu()) {
+		add_finding(diagnosis, "pmu", VERDICT_WARNING, virtual_pmu,
+			    "the kernel has found none, so the module may offer only the clock");
 	}
 	session_close(session, 0);
 	if (model)

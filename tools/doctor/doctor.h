@@ -66,6 +66,8 @@ void check_watchdog(struct diagnosis *diagnosis, bool repaired);
 /* Returns how to give a guest of this hypervisor a PMU, or NULL on bare metal. */
 const char *check_hypervisor(struct diagnosis *diagnosis);
 
+bool kernel_has_pmu(void);
+
 /* @owner is the module's owner_pid. */
 void check_owners(struct diagnosis *diagnosis, pid_t owner);
 

@@ -183,6 +183,16 @@ const char *check_hypervisor(struct diagnosis *diagnosis)
 	return *signature.text ? "Enable the hypervisor's virtual PMU for this guest." : NULL;
 }
 
+/* perf calls a core's PMU "cpu", or lists its CPUs where there may be several. */
+bool kernel_has_pmu(void)
+{
+	glob_t found = { 0 };
+	bool any = !glob("/sys/bus/event_source/devices/{cpu,*/cpus}", GLOB_BRACE, NULL, &found);
+
+	globfree(&found);
+	return any;
+}
+
 void check_watchdog(struct diagnosis *diagnosis, bool repaired)
 {
 	if (repaired)

@@ -201,11 +201,11 @@ static int try_counter(struct bench *bench, unsigned int cpu, unsigned int count
 	const char *problem;
 	int refused;
 
-	bench->trial = &trial;
 	bench->counters = 1ULL << counter;
 	bench->event = event_for(bench->session->info.backend, counter);
 	if (!bench->event.name)
 		return 0;
+	bench->trial = &trial;
 	refused = run_trial(bench);
 	bench->trial = NULL;
 	if (refused && concerns_all(refusal))

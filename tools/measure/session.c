@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opening, configuring and closing a session. */
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -15,6 +16,10 @@ uint64_t session_now(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+void session_say_nothing(const char *format, ...)
+{
 }
 
 static int open_device(struct pmustall **handle, struct error *error)
@@ -180,6 +185,8 @@ int session_configure(struct session *session, const struct session_request *req
 		.max_stack = request->max_stack,
 	};
 	aim(session);
+	if (!request->nr_events && target->pid && kill(target->pid, 0) && errno == ESRCH)
+		return error_set(error, "%d: no such task is running; check the pid", target->pid);
 	if (!request->nr_events)
 		return 0;
 	code = pmustall_configure(session->handle, &session->config);

@@ -35,6 +35,9 @@ struct target_options {
 	__attribute__((format(printf, 1, 2))) void (*note)(const char *format, ...);
 };
 
+/* A note function for those who do not want to hear. */
+__attribute__((format(printf, 1, 2))) void session_say_nothing(const char *format, ...);
+
 /* Whether whole CPUs are measured, and not a task. */
 static inline bool target_is_cpus(const struct target_options *target)
 {

@@ -43,7 +43,7 @@ bool watchdog_is_on(void)
 /* Anyone else's file would let them switch on a watchdog that the administrator keeps off. */
 static bool only_roots(const struct stat *status)
 {
-	return status->st_uid == 0 && !(status->st_mode & (S_IWGRP | S_IWOTH));
+	return status->st_uid == 0 && !(status->st_mode & 0022);
 }
 
 bool watchdog_is_paused(void)

@@ -193,10 +193,6 @@ static int run_once(struct stat_command *stat, struct session *session)
 	return counts_measure(session, &request, &error) ? cli_fail(&error) : 0;
 }
 
-__attribute__((format(printf, 1, 2))) static void said_before(const char *format, ...)
-{
-}
-
 /* Of the usual set, a machine may lack some; it may not lack them all. */
 static bool fell_short(const struct stat_command *stat)
 {
@@ -222,9 +218,10 @@ static int measure(struct stat_command *stat)
 		struct session *session = session_open(&stat->target, &error);
 		int failure = session ? run_once(stat, session) : cli_fail(&error);
 
-		ended = failure || session->interrupted;
+		ended = failure || !session || session->interrupted;
 		status = session_close(session, failure) ?: status;
-		stat->target.note = said_before;
+		/* Once is enough for what the session has to say. */
+		stat->target.note = session_say_nothing;
 	}
 	if (stat->repeats.mean)
 		print_table(stat, stat->repeats.mean);
