@@ -77,6 +77,9 @@ static void expect_bottleneck(struct __test_metadata *_metadata, const char *wor
 	result = stalls(arguments, &truth);
 	EXPECT_STREQ(bottleneck, json_string_at(result, "/bottleneck") ?: "none");
 	expect_shares(_metadata, result, truth, truth, "the truth");
+	/* A group that did not fit would have been broken up. */
+	for (size_t i = 0; i < json_object_array_length(json_at(result, "/events")); i++)
+		EXPECT_NE(0, json_u64_at(result, "/events/%zu/group", i));
 	if (on("hybrid") || on("v6"))
 		return;
 	/* With one counter fewer perf would rotate once a tick, and be no referee. */

@@ -11,7 +11,7 @@
 
 /* Twice the emulated last-level cache. */
 #define LINES (1U << 15)
-#define CYCLES 0x3c
+#define CORE2_CYCLES 0x3c
 #define CORE2_NO_DISPATCH 0x18000a0
 
 /* Makes the compiler compute @value here, in a register. */
@@ -70,7 +70,7 @@ struct truth {
 static struct truth read_truth(void)
 {
 	struct truth truth = {
-		.cycles = model_event(MODEL_THIS_CPU, CYCLES, MODEL_BOTH_MODES),
+		.cycles = model_event(MODEL_THIS_CPU, CORE2_CYCLES, MODEL_BOTH_MODES),
 		.no_dispatch = model_event(MODEL_THIS_CPU, CORE2_NO_DISPATCH, MODEL_BOTH_MODES),
 	};
 
@@ -118,7 +118,7 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	after = read_truth();
-	if (after.cycles > before.cycles)
+	if (after.slots[MODEL_ALL_SLOTS] > before.slots[MODEL_ALL_SLOTS])
 		print_truth(&before, &after);
 	return 0;
 }

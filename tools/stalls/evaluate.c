@@ -6,21 +6,12 @@
 #include "stalls/evaluate.h"
 #include "util/alloc.h"
 
-static unsigned int index_of(const struct evaluation *e, const struct input *input)
-{
-	unsigned int index = 0;
-
-	while (index < e->nr_used && e->used[index] != input)
-		index++;
-	return index;
-}
-
 double count_of(struct evaluation *e, enum role role)
 {
 	const struct input *input = e->bound[e->current][role];
 
 	if (e->values)
-		return input ? e->values[index_of(e, input)] : NAN;
+		return input ? e->values[input - e->used] : NAN;
 	e->needs[e->current].roles |= MEMBER(role);
 	e->needs[e->current].impossible |= !model_event_for(e->model, role);
 	return NAN;
@@ -169,22 +160,52 @@ static unsigned int best_group(const struct input *inputs, unsigned int nr, uint
 	return best;
 }
 
+static const struct input *use(struct evaluation *e, struct input input)
+{
+	for (unsigned int i = 0; i < e->nr_used; i++)
+		if (e->used[i].count == input.count)
+			return &e->used[i];
+	e->used[e->nr_used] = input;
+	return &e->used[e->nr_used++];
+}
+
+static void bind_formula(struct evaluation *e, enum quantity quantity, const struct input *inputs,
+			 unsigned int nr)
+{
+	uint64_t roles = e->needs[quantity].roles;
+	unsigned int group = best_group(inputs, nr, roles);
+	const struct input *found[NR_ROLES], *rotating = NULL;
+
+	for_each_role(role, roles) {
+		found[role] = find(inputs, nr, role, group) ?: find(inputs, nr, role, 0);
+		if (!rotating && found[role] && found[role]->count->status != COUNT_EXACT)
+			rotating = found[role];
+	}
+	for_each_role(role, roles) {
+		struct input input;
+
+		if (!found[role])
+			continue;
+		input = *found[role];
+		/*
+		 * Cycles never leave their fixed counter, but must be those of the other counts'
+		 * turns. The metrics are only divided by each other, and so stay exact.
+		 */
+		if (rotating && !(MEMBER(role) & METRIC_ROLES))
+			input.count = count_beside(input.part, input.event, rotating->event);
+		e->bound[quantity][role] = use(e, input);
+	}
+}
+
 void evaluation_bind(struct evaluation *e, const struct input *inputs, unsigned int nr)
 {
-	e->used = xcalloc(nr + 1, sizeof(const struct input *));
-	for_each_quantity(quantity) {
-		uint64_t roles = e->needs[quantity].roles;
-		unsigned int group = best_group(inputs, nr, roles);
+	size_t most = 1;
 
-		for_each_role(role, roles) {
-			const struct input *input = find(inputs, nr, role, group) ?:
-							    find(inputs, nr, role, 0);
-
-			e->bound[quantity][role] = input;
-			if (input && index_of(e, input) == e->nr_used)
-				e->used[e->nr_used++] = input;
-		}
-	}
+	for_each_quantity(quantity)
+		most += __builtin_popcountll(e->needs[quantity].roles);
+	e->used = xcalloc(most, sizeof(*e->used));
+	for_each_quantity(quantity)
+		bind_formula(e, quantity, inputs, nr);
 }
 
 static double run_current(const double *values, void *data)
@@ -201,7 +222,7 @@ struct bounded evaluation_result(struct evaluation *e, enum quantity quantity)
 	struct bounded result;
 
 	for (unsigned int i = 0; i < e->nr_used; i++)
-		counts[i] = e->used[i]->count;
+		counts[i] = e->used[i].count;
 	e->current = quantity;
 	result = count_formula(counts, e->nr_used, run_current, e);
 	free(counts);

@@ -12,6 +12,8 @@ struct input {
 	unsigned int group;
 	unsigned int modes; /* COUNTS_* */
 	const struct count *count;
+	const struct count_part *part; /* which has it as event number @event */
+	unsigned int event;
 };
 
 /* What one formula asks for itself. */
@@ -30,7 +32,7 @@ struct evaluation {
 
 	/* The rest is private. */
 	const struct input *bound[NR_QUANTITIES][NR_ROLES];
-	const struct input **used; /* in the order of values */
+	struct input *used; /* in the order of values */
 	unsigned int nr_used;
 	const double *values; /* NULL while learning the needs */
 	enum quantity current;

@@ -80,6 +80,8 @@ enum role {
 #define MEMBER(n) (1ULL << (n))
 _Static_assert(NR_ROLES <= 64 && NR_QUANTITIES <= 64, "a set must fit a word");
 
+#define METRIC_ROLES (MEMBER(EV_METRIC_MEMORY + 1) - MEMBER(EV_METRIC_RETIRING))
+
 #define for_each_role(role, set)                          \
 	for (enum role role = 0; role < NR_ROLES; role++) \
 		if ((set) >> role & 1)

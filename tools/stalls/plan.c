@@ -6,12 +6,8 @@
 #include "stalls/plan.h"
 #include "util/alloc.h"
 
-#define METRICS (MEMBER(EV_METRIC_MEMORY + 1) - MEMBER(EV_METRIC_RETIRING))
-#define BOTH_CYCLES (MEMBER(EV_CYCLES) | MEMBER(EV_CYCLES_ANY))
-
 struct planner {
 	struct plan plan;
-	struct capacity capacity;
 	struct evaluation *evaluation;
 	uint64_t placed; /* quantities */
 };
@@ -53,14 +49,12 @@ struct capacity plan_capacity(const struct stalls_model *model, uint64_t counter
 
 static unsigned int counters_for(const struct planner *planner, uint64_t roles)
 {
-	/* There is one fixed counter for the two kinds of cycles. */
-	return __builtin_popcountll(roles & ~planner->capacity.fixed) +
-	       ((roles & planner->capacity.fixed & BOTH_CYCLES) == BOTH_CYCLES);
+	return __builtin_popcountll(roles & ~planner->plan.capacity.fixed);
 }
 
 static bool fits(const struct planner *planner, uint64_t roles)
 {
-	return counters_for(planner, roles) <= planner->capacity.general;
+	return counters_for(planner, roles) <= planner->plan.capacity.general;
 }
 
 /* Into the group that it enlarges least; else, if @may_grow, into a new one. */
@@ -83,7 +77,7 @@ static void place(struct planner *planner, uint64_t roles, bool may_grow)
 /* What is too large for one group goes in pieces, each with the fixed counters' events. */
 static void place_in_pieces(struct planner *planner, uint64_t roles, bool may_grow)
 {
-	uint64_t shared = roles & planner->capacity.fixed, piece = shared;
+	uint64_t shared = roles & planner->plan.capacity.fixed, piece = shared;
 
 	for_each_role(role, roles & ~shared) {
 		if (piece != shared && !fits(planner, piece | MEMBER(role))) {
@@ -105,7 +99,8 @@ static void place_quantities(struct planner *planner, uint64_t wanted, bool may_
 		uint64_t roles = planner->evaluation->needs[quantity].roles;
 
 		if (wanted & ~planner->placed & MEMBER(quantity))
-			place_in_pieces(planner, roles | (roles & METRICS ? MEMBER(EV_SLOTS) : 0),
+			place_in_pieces(planner,
+					roles | (roles & METRIC_ROLES ? MEMBER(EV_SLOTS) : 0),
 					may_grow);
 	}
 	planner->placed |= wanted;
@@ -116,11 +111,14 @@ struct plan plan_groups(const struct stalls_model *model, const struct stalls_re
 {
 	struct planner planner = {
 		.plan.model = model,
-		.capacity = capacity,
+		.plan.capacity = capacity,
 		.evaluation = evaluation_new(model, request->smt ?: SMT_OFF, request->penalties),
 	};
 	uint64_t level_1 = 0, speculation = 0, rest = 0;
 
+	/* The core's cycles then have the fixed counter. */
+	if (request->smt == SMT_CORE && model_event_for(model, EV_CYCLES_ANY))
+		planner.plan.capacity.fixed &= ~MEMBER(EV_CYCLES);
 	for_each_quantity(quantity) {
 		if (!stalls_wants(request, quantity) ||
 		    !evaluation_can(planner.evaluation, quantity))

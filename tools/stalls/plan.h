@@ -14,6 +14,7 @@ struct capacity {
 
 struct plan {
 	const struct stalls_model *model;
+	struct capacity capacity;
 	uint64_t groups[2 * NR_ROLES]; /* sets of roles */
 	unsigned int nr_groups;
 };

@@ -40,9 +40,14 @@ static int gather_inputs(struct source *source, const struct stalls_model *model
 		if (role == NR_ROLES || (spelling->core_type && source->core_type &&
 					 strcmp(spelling->core_type, source->core_type)))
 			continue;
-		source->inputs[source->nr_inputs++] =
-			(struct input){ role, source->table->events[i].group, spelling->modes,
-					&source->part->counts[i] };
+		source->inputs[source->nr_inputs++] = (struct input){
+			.role = role,
+			.group = source->table->events[i].group,
+			.modes = spelling->modes,
+			.count = &source->part->counts[i],
+			.part = source->part,
+			.event = i,
+		};
 		if (match_role(&generic_model, spelling, false) == NR_ROLES)
 			particular |= MEMBER(role);
 	}

@@ -97,7 +97,7 @@ static void print_perf_group(FILE *out, const struct stalls_model *model, uint64
  */
 static void print_perf_groups(FILE *out, const struct plan *plan, const char *core_type)
 {
-	struct capacity capacity = plan_least_capacity(plan->model);
+	struct capacity capacity = plan->capacity;
 	uint64_t apart = 0;
 
 	for (unsigned int group = 0; group < plan->nr_groups; group++) {

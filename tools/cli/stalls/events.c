@@ -21,24 +21,35 @@ static uint64_t counters_of(const struct session *session, unsigned int core_typ
 }
 
 /* @core_type is NULL unless the part is hybrid. */
+static void add_group(struct stalls_events *events, const struct stalls_model *model,
+		      uint64_t roles, const char *core_type, unsigned int index)
+{
+	events->nr_groups += !!roles;
+	for_each_role(role, roles) {
+		const struct stalls_event *event = model_event_for(model, role);
+		struct live_event *live = append(events);
+
+		live->name = core_type ? xasprintf("%s/%s/", core_type, event->name) :
+					 xstrdup(event->name);
+		live->event.group = events->nr_groups;
+		live->event.core_types = core_type ? 1U << index : 0;
+		live->event.encodings[index].config = event->config;
+		/* Firmware may turn out to hold a counter that the plan relied on. */
+		live->loose = true;
+	}
+}
+
+/* The module keeps the fixed counters running, so their events are counted once for all groups. */
 static void add_plan(struct stalls_events *events, const struct plan *plan, const char *core_type,
 		     unsigned int index)
 {
-	for (unsigned int group = 0; group < plan->nr_groups; group++) {
-		events->nr_groups++;
-		for_each_role(role, plan->groups[group]) {
-			const struct stalls_event *event = model_event_for(plan->model, role);
-			struct live_event *live = append(events);
+	uint64_t fixed = 0;
 
-			live->name = core_type ? xasprintf("%s/%s/", core_type, event->name) :
-						 xstrdup(event->name);
-			live->event.group = events->nr_groups;
-			live->event.core_types = core_type ? 1U << index : 0;
-			live->event.encodings[index].config = event->config;
-			/* Firmware may turn out to hold a counter that the plan relied on. */
-			live->loose = true;
-		}
-	}
+	for (unsigned int group = 0; group < plan->nr_groups; group++)
+		fixed |= plan->groups[group] & plan->capacity.fixed;
+	add_group(events, plan->model, fixed, core_type, index);
+	for (unsigned int group = 0; group < plan->nr_groups; group++)
+		add_group(events, plan->model, plan->groups[group] & ~fixed, core_type, index);
 }
 
 /* The CPU's own catalog says what each generic name is, if anything. */

@@ -4,8 +4,6 @@
 
 #include "stalls/models/intel.h"
 
-#define SLOTS_AND_METRICS (MEMBER(EV_METRIC_MEMORY + 1) - 1)
-
 FORMULA(level_1_slots, count_of(e, EV_METRIC_RETIRING) + count_of(e, EV_METRIC_BAD_SPECULATION) +
 			       count_of(e, EV_METRIC_FRONTEND) + count_of(e, EV_METRIC_BACKEND))
 
@@ -48,7 +46,7 @@ static const struct stalls_model icelake = {
 	.base = &intel_model,
 	.width = 5,
 	.counters = 8,
-	.fixed = SLOTS_AND_METRICS | MEMBER(EV_CYCLES) | MEMBER(EV_INSTRUCTIONS),
+	.fixed = MEMBER(EV_SLOTS) | METRIC_ROLES | MEMBER(EV_CYCLES) | MEMBER(EV_INSTRUCTIONS),
 	.events = {
 		[EV_SLOTS] = { "slots", 0x400, "TOPDOWN.SLOTS" },
 		[EV_METRIC_RETIRING] = { "topdown-retiring", 0x8000, "PERF_METRICS.RETIRING" },
