@@ -6,13 +6,6 @@
 #include "chance.h"
 #include "machine.h"
 
-unsigned long number_from_environment(const char *name, unsigned long otherwise)
-{
-	const char *text = getenv(name);
-
-	return text ? strtoul(text, NULL, 0) : otherwise;
-}
-
 void chance_seed(unsigned long seed)
 {
 	srand48((long)seed);

@@ -5,9 +5,6 @@
 
 #include "measure.h"
 
-/* The number in the environment variable @name, or @otherwise. */
-unsigned long number_from_environment(const char *name, unsigned long otherwise);
-
 void chance_seed(unsigned long seed);
 uint64_t any_number(void);
 unsigned int below(unsigned int limit);

@@ -158,6 +158,13 @@ bool write_setting(const char *path, const char *text)
 	return written;
 }
 
+unsigned long number_from_environment(const char *name, unsigned long otherwise)
+{
+	const char *text = getenv(name);
+
+	return text ? strtoul(text, NULL, 0) : otherwise;
+}
+
 const char *module_path(void)
 {
 	return getenv("PMUSTALL_KO");

@@ -43,6 +43,9 @@ bool write_setting(const char *path, const char *text);
 /* Whether the first line of @path has @text in it. */
 bool setting_has(const char *path, const char *text);
 
+/* The number in the environment variable @name, or @otherwise. */
+unsigned long number_from_environment(const char *name, unsigned long otherwise);
+
 /* The file that $PMUSTALL_KO names, or NULL. The other two return 0 or an errno. */
 const char *module_path(void);
 int load_module(void);

@@ -48,29 +48,35 @@ bool perf_is_there(void)
 	return there;
 }
 
+static int open_work_event(uint64_t period)
+{
+	int fd =
+		perf_open(is_arm() ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_HW_INSTRUCTIONS, period);
+
+	MUST(fd >= 0);
+	return fd;
+}
+
+/* Two events, because perf stops counting one that it throttles. */
 bool perf_works(void)
 {
-	int fd = perf_open(is_arm() ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_HW_INSTRUCTIONS,
-			   TURNS / 4);
+	int counting = open_work_event(0), sampling = open_work_event(TURNS / 2);
 	size_t size = (size_t)2 * getpagesize();
-	struct perf_event_mmap_page *page;
+	struct perf_event_mmap_page *page =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, sampling, 0);
 	int64_t count;
 	bool works;
 
-	if (fd < 0) {
-		warn("perf_event_open");
-		return false;
-	}
-	page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	MUST(page != MAP_FAILED);
 	pin(0);
-	count = perf_count_of_spin(fd, TURNS);
+	count = perf_count_of_spin(counting, TURNS);
 	/* Other tasks may have run on the CPU too, so there is no upper bound. */
 	works = page->data_head && count >= (is_arm() ? TURNS / 8 : TURNS * (int)SPIN_INSTRUCTIONS);
 	if (!works)
 		warnx("perf counted %lld, and wrote %llu bytes of samples", (long long)count,
 		      (unsigned long long)page->data_head);
 	munmap(page, size);
-	close(fd);
+	close(sampling);
+	close(counting);
 	return works;
 }

@@ -28,10 +28,7 @@
 #define WITH_FRAME_CHAIN
 #endif
 
-/* The linker marks the ends of a section that is named like an identifier. */
 #define IN_SECTION(name) __attribute__((noinline, section(name)))
-extern const char spin_start[] asm("__start_spin_text"), spin_end[] asm("__stop_spin_text");
-extern const char nest_start[] asm("__start_nest_text"), nest_end[] asm("__stop_nest_text");
 
 IN_SECTION("spin_text") void spin(unsigned long turns)
 {

@@ -12,6 +12,10 @@
 
 #define NS_PER_MS 1000000ULL
 
+/* The linker marks the ends of the sections that these two functions have to themselves. */
+extern const char spin_start[] asm("__start_spin_text"), spin_end[] asm("__stop_spin_text");
+extern const char nest_start[] asm("__start_nest_text"), nest_end[] asm("__stop_nest_text");
+
 /* @turns is 1 or more. */
 void spin(unsigned long turns);
 bool in_spin(uint64_t ip);

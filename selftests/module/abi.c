@@ -162,23 +162,22 @@ TEST_F(pmu, reserved_fields_must_be_zero)
 	EXPECT_EQ(call(handle, PMUSTALL_IOC_STOP, &request), EINVAL);
 }
 
-TEST_F(pmu, events_can_be_longer_or_shorter)
+TEST_F(pmu, events_can_be_longer)
 {
 	struct plan plan = simple_plan();
 	struct pmustall_config config = plan_config(&plan);
-	struct pmustall_event good = plan.events[0];
 
 	/* The second event's bytes serve as the first one's excess. */
-	config.event_size = sizeof(good) + 8;
+	config.event_size = sizeof(*plan.events) + 8;
 	EXPECT_EQ(call(open_device(), PMUSTALL_IOC_CONFIGURE, &config), 0);
 	plan.events[1].flags = 1;
-	EXPECT_EQ(call(open_device(), PMUSTALL_IOC_CONFIGURE, &config), E2BIG);
+	EXPECT_EQ(call(open_device(), PMUSTALL_IOC_CONFIGURE, &config), EINVAL);
+	EXPECT_EQ(config.refusal.reason, PMUSTALL_REASON_MALFORMED);
 
+	/* No version of the ABI had events as short as this. */
 	config = plan_config(&plan);
-	config.event_size = offsetof(struct pmustall_event, encodings[0].extra);
-	memset(plan.events, FILL, sizeof(plan.events));
-	memcpy(plan.events, &good, config.event_size);
-	EXPECT_EQ(call(open_device(), PMUSTALL_IOC_CONFIGURE, &config), 0);
+	config.event_size = offsetof(struct pmustall_event, encodings);
+	EXPECT_EQ(call(open_device(), PMUSTALL_IOC_CONFIGURE, &config), EINVAL);
 }
 
 TEST_F(pmu, counts_can_be_longer_or_shorter)

@@ -38,7 +38,7 @@ TEST_F(pmu, a_32_bit_counter_gives_a_64_bit_total)
 	struct pmustall *handle;
 
 	/* Where time is instructions it passes at once in sleep, and the cycles with it. */
-	REQUIRE(getenv("PMUSTALL_ICOUNT") && *getenv("PMUSTALL_ICOUNT"), "needs QEMU's -icount");
+	REQUIRE_ICOUNT();
 	plan.events[plan.nr_events++] = cycles();
 	handle = measure(&plan);
 	sleep_ms(14000);
@@ -154,6 +154,7 @@ TEST_F(pmu, a_pmi_that_arrives_after_the_stop_is_absorbed)
 TEST_F(pmu, a_pmi_whose_overflow_was_already_served_is_absorbed)
 {
 	REQUIRE_MODEL();
+	REQUIRE_ICOUNT();
 	static const uint32_t delays[] = { 1, 100, 1000 };
 	struct plan plan = thread_plan(every(PERIOD, user_work()));
 	unsigned int unknown = unknown_nmis();

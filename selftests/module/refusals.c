@@ -46,7 +46,7 @@ TEST_F(pmu, a_malformed_configuration)
 	struct pmustall_config config = plan_config(&plan);
 
 	config.nr_events = 0;
-	REFUSED_CONFIG(config, EINVAL, MALFORMED);
+	REFUSED_CONFIG(config, E2BIG, EVENT_LIMIT);
 	config.nr_events = PMUSTALL_MAX_EVENTS + 1;
 	EXPECT_EQ(REFUSED_CONFIG(config, E2BIG, EVENT_LIMIT).value, PMUSTALL_MAX_EVENTS);
 	config.nr_events = UINT32_MAX;

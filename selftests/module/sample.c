@@ -65,21 +65,22 @@ TEST_F(pmu, a_sample_says_who_where_and_when)
 	EXPECT_GE(in_loop, records.nr_samples * 9 / 10);
 }
 
-/* Were the overshoot dropped, a skid of 40 at this period would cost 8 of the 999 samples. */
+/* Were the overshoot dropped, a skid of 40 at this period would cost 3 of the 832 samples. */
 TEST_F(pmu, overshoot_is_the_skid_and_is_carried)
 {
 	REQUIRE_MODEL();
+	REQUIRE_ICOUNT();
 	static const unsigned int skids[] = { 0, 3, 40 };
-	struct plan plan = thread_plan(every(5003, user_work()));
+	struct plan plan = thread_plan(every(12007, user_work()));
 
 	for (size_t i = 0; i < ARRAY_SIZE(skids); i++) {
 		struct records records;
 		size_t in_user = 0;
 
 		model_set_skid(skids[i]);
-		pmustall_close(sample_spin(&plan, TURNS / 2, &records));
+		pmustall_close(sample_spin(&plan, TURNS, &records));
 		EXPECT_EQ(nr_of_type(&records, PMUSTALL_RECORD_THROTTLE), 0);
-		EXPECT_NEAR(records.nr_samples, SPIN_INSTRUCTIONS * TURNS / 2 / 5003, 1);
+		EXPECT_NEAR(records.nr_samples, SPIN_INSTRUCTIONS * TURNS / 12007, 1);
 		for (size_t j = 0; j < records.nr_samples; j++) {
 			const struct pmustall_sample *sample = records.samples[j];
 

@@ -7,11 +7,10 @@
 #include <sys/time.h>
 
 #include "lib/module-test.h"
+#include "lib/scratch.h"
 
 #define PERIOD 50021
 #define TURNS 2000000
-
-extern const ElfW(Ehdr) own_elf_header asm("__ehdr_start");
 
 static union {
 	struct pmustall_stream_header header;
@@ -67,6 +66,7 @@ TEST_F(pmu, the_stream_describes_itself_and_ends_with_the_target)
 {
 	REQUIRE_COUNTERS();
 	const struct pmustall_stream_header *header = &stream.header;
+	const ElfW(Ehdr) *program = (const void *)read_whole_file("/proc/self/exe", NULL);
 	struct plan plan = thread_plan(every(PERIOD, user_work()));
 	struct pmustall *handle;
 	struct records records;
@@ -80,7 +80,7 @@ TEST_F(pmu, the_stream_describes_itself_and_ends_with_the_target)
 
 	EXPECT_STREQ(header->magic, PMUSTALL_STREAM_MAGIC);
 	EXPECT_EQ(header->abi_version, PMUSTALL_ABI_VERSION);
-	EXPECT_EQ(header->machine, own_elf_header.e_machine);
+	EXPECT_EQ(header->machine, program->e_machine);
 	EXPECT_EQ(header->backend, machine()->backend);
 	EXPECT_EQ(header->nr_cpus, machine()->nr_cpus);
 	EXPECT_EQ(header->target, plan.target);

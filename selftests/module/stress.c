@@ -112,7 +112,9 @@ static void hotplug_job(unsigned long seed)
 
 	chance_seed(seed);
 	worker_pause();
-	while (nr > 1) {
+	if (nr == 1)
+		pause();
+	for (;;) {
 		unsigned int cpu = 1 + below(nr - 1);
 
 		sleep_ms(below(1500));
@@ -120,7 +122,6 @@ static void hotplug_job(unsigned long seed)
 		sleep_ms(below(200));
 		count_up(&progress->replugs, set_online(cpu, true));
 	}
-	pause();
 }
 
 static void reload_module(void)
