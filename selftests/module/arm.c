@@ -12,8 +12,8 @@
 #define EVENT_L1D_REFILL 0x03
 #define EVENT_CHAIN 0x1e
 
-/* QEMU counts an instruction for each exception that user code takes; docs/arm.md has the sum. */
-#define LOOP_SLACK 16
+/* QEMU counts an instruction that faults, and counts it again when it is retried. */
+#define LOOP_SLACK 4
 
 static bool read_icount(void)
 {

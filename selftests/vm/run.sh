@@ -23,6 +23,7 @@ Starts in the directory of the built tests, and builds those that COMMAND names
   --pmu OPTIONS     more options for the x86 PMU model
   --[no-]icount     a nanosecond an instruction; the default with one CPU
   --kaslr           boot the compressed kernel, which randomises its address
+                    and, unlike the other, survives suspend to RAM
   --append ARGS     kernel arguments
   --memory MB       default 1024
   --timeout S       default 300
