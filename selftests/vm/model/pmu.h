@@ -11,10 +11,15 @@
 #define PMU_BIT(n) (1ULL << (n))
 #define PMU_MASK(bits) (PMU_BIT(bits) - 1)
 
-#define for_each_bit(bit, mask)                                           \
-	for (uint64_t bit##_left = (mask), bit;                           \
-	     bit = __builtin_ctzll(bit##_left | PMU_BIT(63)), bit##_left; \
-	     bit##_left &= bit##_left - 1)
+/* With no bit set, the answer is one that for_each_bit() never uses. */
+static inline uint64_t lowest_bit(uint64_t mask)
+{
+	return __builtin_ctzll(mask | PMU_BIT(63));
+}
+
+#define for_each_bit(bit, mask)                                                      \
+	for (uint64_t bit##_left = (mask), bit = lowest_bit(bit##_left); bit##_left; \
+	     bit = lowest_bit(bit##_left &= bit##_left - 1))
 
 #define PMU_MAX_CPUS 64
 #define PMU_COUNTERS 64

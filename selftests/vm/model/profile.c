@@ -8,13 +8,15 @@
 	.vendor = &intel_vendor, .version = (perfmon), .general = (general_counters), \
 	.fixed = (fixed_counters), .counter_bits = 48
 
-#define OFFCORE(valid) [EXTRA_OFFCORE_0] = (valid), [EXTRA_OFFCORE_1] = (valid)
-#define LOAD_LATENCY [EXTRA_LOAD_LATENCY] = 0xffff
+#define EXTRA_BITS(offcore, frontend)                   \
+	.extra_valid = { [EXTRA_OFFCORE_0] = (offcore), \
+			 [EXTRA_OFFCORE_1] = (offcore), \
+			 [EXTRA_LOAD_LATENCY] = 0xffff, \
+			 [EXTRA_FRONTEND] = (frontend) }
 
 #define GOLDEN_COVE                                                             \
 	.events = &golden_cove_events, .metrics = 8, .full_width_writes = true, \
-	.lbr_format = LBR_ARCHITECTURAL, .lbr_depth = 32,                       \
-	.extra_valid = { OFFCORE(0x3fffffffff), LOAD_LATENCY, [EXTRA_FRONTEND] = 0x7fff1f }
+	.lbr_format = LBR_ARCHITECTURAL, .lbr_depth = 32, EXTRA_BITS(0x3fffffffff, 0x7fff1f)
 
 static const struct pmu_profile efficient_core = {
 	INTEL(5, 6, 3),
@@ -23,7 +25,7 @@ static const struct pmu_profile efficient_core = {
 	.full_width_writes = true,
 	.lbr_format = LBR_ARCHITECTURAL,
 	.lbr_depth = 32,
-	.extra_valid = { OFFCORE(0x3fffffffff), LOAD_LATENCY },
+	EXTRA_BITS(0x3fffffffff, 0),
 };
 
 static const struct pmu_profile profiles[] = {
@@ -46,7 +48,7 @@ static const struct pmu_profile profiles[] = {
 		.any_thread = true,
 		.lbr_format = LBR_FLAG_IN_FROM,
 		.lbr_depth = 16,
-		.extra_valid = { OFFCORE(0x3fffff8fff), LOAD_LATENCY },
+		EXTRA_BITS(0x3fffff8fff, 0),
 	},
 	{
 		.name = "skylake",
@@ -56,7 +58,7 @@ static const struct pmu_profile profiles[] = {
 		.any_thread = true,
 		.lbr_format = LBR_WITH_INFO,
 		.lbr_depth = 32,
-		.extra_valid = { OFFCORE(0x3fffff8fff), LOAD_LATENCY, [EXTRA_FRONTEND] = 0x7fff17 },
+		EXTRA_BITS(0x3fffff8fff, 0x7fff17),
 	},
 	{
 		.name = "icelake",
@@ -67,7 +69,7 @@ static const struct pmu_profile profiles[] = {
 		.full_width_writes = true,
 		.lbr_format = LBR_WITH_INFO,
 		.lbr_depth = 32,
-		.extra_valid = { OFFCORE(0x3fffffbfff), LOAD_LATENCY, [EXTRA_FRONTEND] = 0x7fff17 },
+		EXTRA_BITS(0x3fffffbfff, 0x7fff17),
 	},
 	{
 		.name = "spr",
