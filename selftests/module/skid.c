@@ -26,8 +26,7 @@ static void score_sample(struct score *score, struct attributor *attributor,
 			 const struct sample *sample)
 {
 	struct model_overflow truth = model_log_entry(score->samples++);
-	struct place cause =
-		samples_locate(attributor->samples, sample, truth.ip, truth.mode == MODEL_KERNEL);
+	struct place cause = samples_locate(attributor->samples, sample, truth.ip);
 	struct attribution given = attribute(attributor, sample);
 
 	score->landed += truth.ip == sample->raw->ip;

@@ -176,7 +176,7 @@ TEST(the_trace_carries_what_is_gone)
 	char *bytes = read_whole_file(SPLIT, &size);
 
 	map.object = 1;
-	trace_write_map(synth.writer, &map, "/gone/server (deleted)");
+	trace_write_map(synth.writer, &map, "/gone/server");
 	trace_write_map(synth.writer, &anonymous, "//anon");
 	synth_samples(&synth, 4, in_split("seventy"));
 	synth_samples(&synth, 3, 0x1010);

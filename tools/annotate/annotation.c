@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Picks the function, lays its tallies over its code, and finds the suspects. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

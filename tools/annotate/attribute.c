@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <libpmustall.h>
+/* Chooses a method for each sample, and remembers the walks that samples share. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "annotate/attribute.h"
+#include "trace/sections.h"
 #include "util/alloc.h"
 
 /* A walk without branch records depends on little, so its result is kept. */
@@ -64,14 +65,11 @@ static struct attribution charge(struct attributor *attributor, enum method meth
 
 static struct attribution by_ibs(struct attributor *attributor, const struct sample *sample)
 {
-	const struct pmustall_section *section =
-		pmustall_find_section(sample->raw, PMUSTALL_SECTION_IBS_OP);
-	const struct pmustall_ibs_op *op = section ? (const void *)(section + 1) : NULL;
+	uint64_t exact = sample_exact_ip(sample->raw);
 
-	if (!op || !(op->flags & PMUSTALL_IBS_IP_VALID) || !op->ip)
+	if (!exact)
 		return left_alone(METHOD_NO_PATH);
-	return charge(attributor, METHOD_IBS,
-		      samples_locate(attributor->samples, sample, op->ip, op->ip >> 63));
+	return charge(attributor, METHOD_IBS, samples_locate(attributor->samples, sample, exact));
 }
 
 /* Turns a walk's chances into fractions of the sample. */
@@ -127,27 +125,23 @@ static struct attribution walk_or_recall(struct attributor *attributor, unsigned
 static bool find_user_place(struct samples *samples, const struct sample *sample,
 			    struct place *place)
 {
-	const struct pmustall_section *chain =
-		pmustall_find_section(sample->raw, PMUSTALL_SECTION_CALLCHAIN);
+	struct callchain chain = sample_callchain(sample->raw);
 
-	if (!chain || chain->info >= chain->nr)
+	if (chain.nr_kernel == chain.nr)
 		return false;
-	*place = samples_locate(samples, sample, ((const __u64 *)(chain + 1))[chain->info], false);
+	*place = samples_locate(samples, sample, chain.returns[chain.nr_kernel]);
 	return true;
 }
 
 static struct trail find_trail(struct attributor *attributor, const struct sample *sample)
 {
-	const struct pmustall_section *section =
-		pmustall_find_section(sample->raw, PMUSTALL_SECTION_BRANCHES);
-	struct trail trail = { .samples = attributor->samples, .sample = sample };
+	struct branch_records records = sample_branches(sample->raw);
+	struct trail trail = { attributor->samples, sample, records.branches, records.nr };
 
 	/* Frozen records end at the overflow or after it, and nothing says which. */
-	if (section && section->info) {
+	if (records.frozen) {
 		attributor->events[sample->raw->event].frozen++;
-	} else if (section) {
-		trail.branches = (const void *)(section + 1);
-		trail.nr = section->nr;
+		trail.nr = 0;
 	}
 	return trail;
 }

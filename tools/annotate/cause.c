@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Classifies an event by its encoding or its name. */
 #include <string.h>
 
 #include "annotate/cause.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Decodes whole functions, and links their instructions into a control-flow graph. */
 #include <stdlib.h>
 #include <sys/param.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Picks the disassembler, and steps over what it cannot read. */
 #include <capstone/capstone.h>
 #include <elf.h>
 #include <stdlib.h>

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <libpmustall.h>
+/* Counts how often each branch was taken, and how often that was a surprise. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "annotate/mispredicts.h"
+#include "trace/sections.h"
 #include "util/alloc.h"
 
 static void add_branch(struct mispredicts *all, struct place place, bool missed)
@@ -23,19 +24,14 @@ static void add_branch(struct mispredicts *all, struct place place, bool missed)
 
 void mispredicts_add(struct mispredicts *all, struct samples *samples, const struct sample *sample)
 {
-	const struct pmustall_section *section =
-		pmustall_find_section(sample->raw, PMUSTALL_SECTION_BRANCHES);
+	struct branch_records records = sample_branches(sample->raw);
 
-	for (unsigned int i = 0; section && i < section->nr; i++) {
-		const struct pmustall_branch *branch =
-			(const struct pmustall_branch *)(section + 1) + i;
+	for (size_t i = 0; i < records.nr; i++) {
+		const struct pmustall_branch *branch = &records.branches[i];
 		bool missed = branch->flags & PMUSTALL_BRANCH_MISPREDICTED;
 
 		if (branch->from && (missed || branch->flags & PMUSTALL_BRANCH_PREDICTED))
-			add_branch(all,
-				   samples_locate(samples, sample, branch->from,
-						  branch->from >> 63),
-				   missed);
+			add_branch(all, samples_locate(samples, sample, branch->from), missed);
 	}
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Adds each sample to its raw IP and to its candidates. */
 #include <stdlib.h>
 
 #include "annotate/tallies.h"

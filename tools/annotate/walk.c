@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* One path along the branch records, then a frontier of paths through the control flow. */
 #include <math.h>
 
 #include "annotate/walk.h"
@@ -166,7 +167,7 @@ struct cursor {
 
 static struct place locate(const struct trail *trail, uint64_t address)
 {
-	return samples_locate(trail->samples, trail->sample, address, address >> 63);
+	return samples_locate(trail->samples, trail->sample, address);
 }
 
 static void drop_records(struct cursor *cursor, size_t nr)

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opens ELF files through libdw, and finds their debug files without asking the network. */
 #include <elfutils/libdwelf.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "profile/image.h"
+#include "trace/info.h"
 #include "util/alloc.h"
 #include "util/regular.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
-#define MAX_BUILD_ID 64
 
 int open_regular_file(const char *root, const char *path)
 {
@@ -54,16 +53,14 @@ static int open_debug_file(const struct image *image, const char *root, char *pa
 
 static int open_by_build_id(const struct image *image, const char *root)
 {
-	char hex[2 * MAX_BUILD_ID + 1];
+	struct build_id_text hex;
 	const void *id;
 	ssize_t size = dwelf_elf_gnu_build_id(image->elf, &id);
 
-	if (size < 2 || size > MAX_BUILD_ID)
+	if (size < 2)
 		return -1;
-	for (ssize_t i = 0; i < size; i++)
-		snprintf(hex + 2 * i, 3, "%02x", ((const uint8_t *)id)[i]);
-	return open_debug_file(image, root,
-			       xasprintf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", hex, hex + 2));
+	hex = trace_build_id_text(id, size);
+	return open_debug_file(image, root, xasprintf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", hex.text, hex.text + 2));
 }
 
 static int open_by_debug_link(const struct image *image, const char *link)

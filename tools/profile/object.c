@@ -8,16 +8,11 @@
 #include "profile/object.h"
 #include "util/alloc.h"
 
-#define DELETED " (deleted)"
-
 static struct object *add_object(struct objects *objects, enum object_kind kind, const char *path)
 {
 	struct object *object = xcalloc(1, sizeof(*object));
-	size_t length = strlen(path);
 
-	if (length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
-		length -= strlen(DELETED);
-	object->path = allocated(strndup(path, length));
+	object->path = xstrdup(path);
 	object->name = basename(object->path);
 	object->kind = kind;
 	object->owner = objects;
@@ -61,7 +56,7 @@ struct object *objects_get_mapped(struct objects *objects, const struct trace_ma
 {
 	const char *path = trace_text(map, map->path);
 	struct object *object;
-	char version[64];
+	struct build_id_text version;
 
 	if (map->pid == TRACE_KERNEL_PID)
 		return objects_get_named(objects, OBJECT_KERNEL, path);
@@ -70,11 +65,10 @@ struct object *objects_get_mapped(struct objects *objects, const struct trace_ma
 	if (*path != '/' && !map->object)
 		return objects_get_named(objects, OBJECT_ANONYMOUS, path);
 
-	snprintf(version, sizeof(version), "%llu,%llu,%u", map->file_size, map->file_mtime,
-		 map->object);
-	for (size_t i = 0; i < map->build_id_size && i < TRACE_MAX_BUILD_ID; i++)
-		snprintf(version + 2 * i, 3, "%02x", map->build_id[i]);
-	object = get_object(objects, OBJECT_FILE, path, version);
+	version = trace_build_id_text(map->build_id, map->build_id_size);
+	if (!map->build_id_size)
+		snprintf(version.text, sizeof(version.text), "%llu,%llu,%u", map->file_size, map->file_mtime, map->object);
+	object = get_object(objects, OBJECT_FILE, path, version.text);
 	object->identity = *map;
 	if (map->object)
 		add_copy(object, map->object);

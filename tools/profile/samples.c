@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libpmustall.h"
 #include "profile/samples.h"
+#include "trace/sections.h"
 #include "util/alloc.h"
 
 #define RECORDS_PER_PROGRESS 65536
@@ -144,14 +144,19 @@ static bool take_record(struct samples *samples, const struct pmustall_record *r
 	return is_sample;
 }
 
-struct place samples_locate(struct samples *samples, const struct sample *sample, uint64_t address,
-			    bool kernel)
+static struct place locate(struct samples *samples, const struct sample *sample, uint64_t address,
+			   bool kernel)
 {
 	struct place place = { samples->withheld, address };
 
 	if (address || !kernel)
 		tasks_locate(samples->tasks, kernel ? NULL : sample->thread, &place, 1);
 	return place;
+}
+
+struct place samples_locate(struct samples *samples, const struct sample *sample, uint64_t address)
+{
+	return locate(samples, sample, address, address >> 63);
 }
 
 int samples_next(struct samples *samples, struct sample *sample, struct error *error)
@@ -174,17 +179,16 @@ int samples_next(struct samples *samples, struct sample *sample, struct error *e
 	if (raw->context == PMUSTALL_CONTEXT_GUEST)
 		sample->place = (struct place){ samples->guest, raw->ip };
 	else
-		sample->place =
-			samples_locate(samples, sample, raw->ip, raw->mode != PMUSTALL_MODE_USER);
+		sample->place = locate(samples, sample, raw->ip, raw->mode != PMUSTALL_MODE_USER);
 	return 1;
 }
 
 static void locate_chain(struct samples *samples, const struct sample *sample,
-			 const struct pmustall_section *chain)
+			 const struct callchain *chain)
 {
-	const uint64_t *returns = (const void *)(chain + 1);
+	const uint64_t *returns = chain->returns;
 	struct place *places = samples->callers;
-	size_t nr_kernel = chain->info;
+	size_t nr_kernel = chain->nr_kernel;
 
 	/* A return address may lie past its function's end, but the byte before is the call's. */
 	for (size_t i = 0; i < chain->nr; i++)
@@ -202,17 +206,14 @@ static void locate_chain(struct samples *samples, const struct sample *sample,
 size_t samples_callers(struct samples *samples, const struct sample *sample,
 		       const struct place **callers)
 {
-	const struct pmustall_section *chain =
-		pmustall_find_section(sample->raw, PMUSTALL_SECTION_CALLCHAIN);
+	struct callchain chain = sample_callchain(sample->raw);
 	const struct function *inner = sample->place.function;
 	struct place *places = samples->callers;
 	size_t nr = 0;
 
 	*callers = places;
-	if (!chain)
-		return 0;
-	locate_chain(samples, sample, chain);
-	for (size_t i = 0; i < chain->nr; i++) {
+	locate_chain(samples, sample, &chain);
+	for (size_t i = 0; i < chain.nr; i++) {
 		/* Code without frame pointers leaves runs of stray words; one stands for all. */
 		if (places[i].function == inner && !inner->end)
 			continue;

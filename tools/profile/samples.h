@@ -57,9 +57,11 @@ void samples_close(struct samples *samples);
 /* Returns 1 with the next sample, 0 at the end, or -1. */
 int samples_next(struct samples *samples, struct sample *sample, struct error *error);
 
-/* Resolves another address, such as a branch record's, as @sample's task saw it. */
-struct place samples_locate(struct samples *samples, const struct sample *sample, uint64_t address,
-			    bool kernel);
+/*
+ * Resolves a user address as @sample's task saw it, or one from x86's branch records or IBS,
+ * which is the kernel's if its top bit is set.
+ */
+struct place samples_locate(struct samples *samples, const struct sample *sample, uint64_t address);
 
 /* Points *@callers at the places of @sample's calls, innermost first, and returns their number. */
 size_t samples_callers(struct samples *samples, const struct sample *sample,

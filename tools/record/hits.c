@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The set of code that samples hit. */
-#include <libpmustall.h>
 #include <stdlib.h>
 
 #include "record/hits.h"
+#include "trace/sections.h"
 #include "util/alloc.h"
 
 #define GRANULE_SHIFT 8
@@ -52,23 +52,16 @@ static void add(struct hits *hits, uint64_t address)
 
 static void add_sections(struct hits *hits, const struct pmustall_sample *sample)
 {
-	const struct pmustall_section *section;
+	struct branch_records records = sample_branches(sample);
+	struct callchain chain = sample_callchain(sample);
 
-	section = pmustall_find_section(sample, PMUSTALL_SECTION_CALLCHAIN);
-	for (size_t i = 0; section && i < section->nr; i++)
-		add(hits, ((const uint64_t *)(section + 1))[i]);
-
-	section = pmustall_find_section(sample, PMUSTALL_SECTION_BRANCHES);
-	for (size_t i = 0; section && i < section->nr; i++) {
-		const struct pmustall_branch *branches = (const void *)(section + 1);
-
-		add(hits, branches[i].from);
-		add(hits, branches[i].to);
+	for (size_t i = 0; i < chain.nr; i++)
+		add(hits, chain.returns[i]);
+	for (size_t i = 0; i < records.nr; i++) {
+		add(hits, records.branches[i].from);
+		add(hits, records.branches[i].to);
 	}
-
-	section = pmustall_find_section(sample, PMUSTALL_SECTION_IBS_OP);
-	if (section)
-		add(hits, ((const struct pmustall_ibs_op *)(section + 1))->ip);
+	add(hits, sample_exact_ip(sample));
 }
 
 void hits_add_sample(struct hits *hits, const struct pmustall_sample *sample)

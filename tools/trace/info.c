@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The names of a trace's numbers. */
 #include <elf.h>
+#include <stdio.h>
 
 #include "trace/info.h"
 #include "util/alloc.h"
@@ -60,4 +61,13 @@ const char *trace_context_name(unsigned int context)
 	};
 
 	return name_of(names, ARRAY_SIZE(names), context);
+}
+
+struct build_id_text trace_build_id_text(const void *bytes, size_t size)
+{
+	struct build_id_text hex = { "" };
+
+	for (size_t i = 0; i < size && i < sizeof(hex.text) / 2; i++)
+		snprintf(hex.text + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
+	return hex;
 }

@@ -4,6 +4,7 @@
 #define TRACE_INFO_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "trace/records.h"
@@ -44,5 +45,12 @@ const char *trace_property_name(unsigned int key);
 const char *trace_machine_name(unsigned int machine); /* as uname -m */
 const char *trace_mode_name(unsigned int mode);
 const char *trace_context_name(unsigned int context);
+
+/* The start of a build ID in hex: `printf("%s", trace_build_id_text(bytes, size).text)`. */
+struct build_id_text {
+	char text[2 * 64 + 1];
+};
+
+struct build_id_text trace_build_id_text(const void *bytes, size_t size);
 
 #endif

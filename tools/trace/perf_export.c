@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Translates a trace's records into perf's. */
-#include <libpmustall.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 
 #include "trace/perf_export.h"
 #include "trace/perf_header.h"
+#include "trace/sections.h"
 #include "util/alloc.h"
 
 /* perf holds records back for sorting until it sees this one of its own. */
@@ -77,42 +77,41 @@ static void put(struct perf_record *record, FILE *out)
 
 static void add_callchain(struct perf_record *record, const struct pmustall_sample *sample)
 {
-	const struct pmustall_section *chain =
-		pmustall_find_section(sample, PMUSTALL_SECTION_CALLCHAIN);
+	struct callchain chain = sample_callchain(sample);
 	bool in_kernel = sample->mode == PMUSTALL_MODE_KERNEL;
-	size_t nr = chain ? MIN(chain->nr, MAX_FRAMES) : 0;
 	size_t count_at = record->nr++;
 
 	add(record, in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
 	add(record, sample->ip);
-	for (size_t i = 0; i < nr; i++) {
-		if (in_kernel && i == chain->info)
+	for (size_t i = 0; i < MIN(chain.nr, MAX_FRAMES); i++) {
+		if (in_kernel && i == chain.nr_kernel)
 			add(record, PERF_CONTEXT_USER);
-		add(record, ((const uint64_t *)(chain + 1))[i]);
+		add(record, chain.returns[i]);
 	}
 	record->words[count_at] = record->nr - count_at - 1;
 }
 
+static void add_branch(struct perf_record *record, const struct pmustall_branch *branch)
+{
+	uint64_t flags = (uint64_t)MIN(branch->cycles, UINT16_MAX) << BRANCH_CYCLES_SHIFT;
+
+	if (branch->flags & PMUSTALL_BRANCH_MISPREDICTED)
+		flags |= BRANCH_MISPREDICTED;
+	if (branch->flags & PMUSTALL_BRANCH_PREDICTED)
+		flags |= BRANCH_PREDICTED;
+	add(record, branch->from);
+	add(record, branch->to);
+	add(record, flags);
+}
+
 static void add_branches(struct perf_record *record, const struct pmustall_sample *sample)
 {
-	const struct pmustall_section *section =
-		pmustall_find_section(sample, PMUSTALL_SECTION_BRANCHES);
-	size_t nr = section ? MIN(section->nr, MAX_BRANCHES) : 0;
+	struct branch_records records = sample_branches(sample);
+	size_t nr = MIN(records.nr, MAX_BRANCHES);
 
 	add(record, nr);
-	for (size_t i = 0; i < nr; i++) {
-		const struct pmustall_branch *branch =
-			(const struct pmustall_branch *)(section + 1) + i;
-		uint64_t flags = (uint64_t)MIN(branch->cycles, UINT16_MAX) << BRANCH_CYCLES_SHIFT;
-
-		if (branch->flags & PMUSTALL_BRANCH_MISPREDICTED)
-			flags |= BRANCH_MISPREDICTED;
-		if (branch->flags & PMUSTALL_BRANCH_PREDICTED)
-			flags |= BRANCH_PREDICTED;
-		add(record, branch->from);
-		add(record, branch->to);
-		add(record, flags);
-	}
+	for (size_t i = 0; i < nr; i++)
+		add_branch(record, &records.branches[i]);
 }
 
 static void convert_sample(struct perf_record *record, const struct trace_info *info,

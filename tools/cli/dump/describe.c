@@ -138,16 +138,14 @@ static void add_owner(struct json_object *object, uint32_t pid)
 
 static void add_map(struct json_object *object, const struct trace_map *map)
 {
-	char build_id[2 * TRACE_MAX_BUILD_ID + 1];
+	struct build_id_text build_id = trace_build_id_text(map->build_id, map->build_id_size);
 
-	for (size_t i = 0; i < map->build_id_size; i++)
-		snprintf(build_id + 2 * i, 3, "%02x", map->build_id[i]);
 	add_owner(object, map->pid);
 	json_add_hex(object, "start", map->start);
 	json_add_hex(object, "end", map->start + map->length);
 	json_add_hex(object, "offset", map->offset);
 	json_add_text(object, "path", trace_text(map, map->path));
-	json_add_text(object, "build_id", map->build_id_size ? build_id : NULL);
+	json_add_text(object, "build_id", map->build_id_size ? build_id.text : NULL);
 	add_u64_unless_zero(object, "object", map->object);
 	add_u64_unless_zero(object, "file_size", map->file_size);
 	add_u64_unless_zero(object, "file_mtime", map->file_mtime * 1000000000);

@@ -1,22 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A sample and its sections. */
-#include <libpmustall.h>
+#include <inttypes.h>
 
 #include "cli/dump/describe.h"
+#include "trace/sections.h"
 #include "util/alloc.h"
 
-static void add_callchain(struct json_object *object, const struct pmustall_section *section)
+static void add_callchain(struct json_object *object, struct callchain chain)
 {
-	const __u64 *frames = (const void *)(section + 1);
-	struct json_object *array = json_add_array(object, "callchain");
+	struct json_object *array;
 
-	for (size_t i = 0; i < section->nr; i++) {
+	if (!chain.returns)
+		return;
+	array = json_add_array(object, "callchain");
+	for (size_t i = 0; i < chain.nr; i++) {
 		char text[19];
 
-		snprintf(text, sizeof(text), "0x%llx", frames[i]);
+		snprintf(text, sizeof(text), "0x%" PRIx64, chain.returns[i]);
 		json_object_array_add(array, allocated(json_object_new_string(text)));
 	}
-	json_add_u64(object, "kernel_frames", section->info);
+	json_add_u64(object, "kernel_frames", chain.nr_kernel);
 }
 
 /* Zero stands for an address that was withheld. */
@@ -42,21 +45,25 @@ static void add_branch(struct json_object *object, const struct pmustall_branch 
 		json_add_null(object, "cycles");
 }
 
-static void add_branches(struct json_object *object, const struct pmustall_section *section)
+static void add_branches(struct json_object *object, struct branch_records records)
 {
-	const struct pmustall_branch *branches = (const void *)(section + 1);
-	struct json_object *array = json_add_array(object, "branches");
+	struct json_object *array;
 
-	for (size_t i = 0; i < section->nr; i++)
-		add_branch(json_append_object(array), &branches[i]);
-	json_add_bool(object, "branches_frozen", section->info & 1);
+	if (!records.branches)
+		return;
+	array = json_add_array(object, "branches");
+	for (size_t i = 0; i < records.nr; i++)
+		add_branch(json_append_object(array), &records.branches[i]);
+	json_add_bool(object, "branches_frozen", records.frozen);
 }
 
-static void add_ibs(struct json_object *object, const struct pmustall_section *section)
+static void add_ibs(struct json_object *object, const struct pmustall_sample *sample)
 {
-	const struct pmustall_ibs_op *op = (const void *)(section + 1);
+	const struct pmustall_ibs_op *op = sample_ibs_op(sample);
 
-	add_address(object, "exact_ip", op->flags & PMUSTALL_IBS_IP_VALID ? op->ip : 0);
+	if (!op)
+		return;
+	add_address(object, "exact_ip", sample_exact_ip(sample));
 	json_add_hex(object, "ibs_op_data", op->data);
 }
 
@@ -65,7 +72,6 @@ void describe_sample(struct json_object *object, const struct trace_info *info,
 {
 	static const char *const flags[] = { "no-overshoot", "skid-into-kernel", "ip-withheld",
 					     "no-interrupt", "irqs-off",	 "compat" };
-	const struct pmustall_section *section;
 
 	json_add_u64(object, "pid", sample->pid);
 	json_add_u64(object, "tid", sample->tid);
@@ -83,14 +89,7 @@ void describe_sample(struct json_object *object, const struct trace_info *info,
 		json_add_u64(object, "overshoot", sample->overshoot);
 	json_add_text(object, "context", trace_context_name(sample->context));
 	describe_flags(object, "flags", sample->flags, flags, ARRAY_SIZE(flags));
-
-	section = pmustall_find_section(sample, PMUSTALL_SECTION_IBS_OP);
-	if (section)
-		add_ibs(object, section);
-	section = pmustall_find_section(sample, PMUSTALL_SECTION_CALLCHAIN);
-	if (section)
-		add_callchain(object, section);
-	section = pmustall_find_section(sample, PMUSTALL_SECTION_BRANCHES);
-	if (section)
-		add_branches(object, section);
+	add_ibs(object, sample);
+	add_callchain(object, sample_callchain(sample));
+	add_branches(object, sample_branches(sample));
 }
