@@ -10,8 +10,8 @@
 #include <zstd.h>
 
 #include "cli/dump/print.h"
+#include "export/perf.h"
 #include "trace/format.h"
-#include "trace/perf_export.h"
 #include "trace/writer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -33,7 +33,7 @@ static void read_every_way(int fd, bool json)
 	if (copy >= 0)
 		close(copy);
 	trace_rewind(reader);
-	trace_export_perf(reader, nowhere, &error);
+	export_perf(reader, nowhere, &error);
 	trace_close(reader);
 }
 

@@ -149,8 +149,8 @@ TEST(bad_requests_are_refused)
 	run = run_reader("report", path, "-e", "branches");
 	EXPECT_EQ(1, run.status);
 	EXPECT_NE(NULL, strstr(run.err, "it has cycles"));
-	EXPECT_EQ(1, run_reader("report", path, "-o", path).status);
-	EXPECT_EQ(1, run_reader("export", path, "--format", "perf", "-o", path).status);
+	EXPECT_EQ(2, run_reader("report", path, "-o", path).status);
+	EXPECT_EQ(2, run_reader("export", path, "--format", "perf", "-o", path).status);
 	EXPECT_EQ(70, json_u64_at(report_json(path), "/samples"));
 }
 

@@ -4,9 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/notes.h"
 #include "cli/trace_input.h"
 #include "export/export.h"
-#include "trace/perf_export.h"
+#include "export/perf.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
@@ -28,13 +29,20 @@ static const struct format {
 struct request {
 	struct trace_input input;
 	const struct format *format;
-	const char *output;
 	bool count_samples;
+};
+
+struct analysis {
+	struct samples *samples;
+	struct stacks stacks;
+	/* Only the page needs these. */
+	struct ranking *ranking;
+	struct timeline timeline;
 };
 
 static int choose_format(struct request *request, const char *name)
 {
-	const char *extension = request->output ? strrchr(request->output, '.') : NULL;
+	const char *extension = request->input.output ? strrchr(request->input.output, '.') : NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		if (name ? !strcasecmp(name, formats[i].name) :
@@ -53,7 +61,7 @@ static int choose_format(struct request *request, const char *name)
 static int check_request(const struct request *request)
 {
 	const struct samples_options *options = &request->input.options;
-	bool to_stdout = !request->output || !strcmp(request->output, "-");
+	bool to_stdout = !request->input.output || !strcmp(request->input.output, "-");
 
 	if (request->count_samples && request->format->print != export_folded)
 		return cli_usage_error("--samples is for --format folded");
@@ -72,7 +80,6 @@ static int parse_request(struct request *request, int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "format", required_argument, NULL, 'f' },
-		{ "output", required_argument, NULL, 'o' },
 		{ "samples", no_argument, NULL, OPTION_SAMPLES },
 		TRACE_INPUT_LONG_OPTIONS,
 		{ 0 },
@@ -80,12 +87,10 @@ static int parse_request(struct request *request, int argc, char **argv)
 	const char *format = NULL;
 	int option;
 
-	while ((option = getopt_long(argc, argv, ":f:o:" TRACE_INPUT_SHORT_OPTIONS, options,
-				     NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, ":f:" TRACE_INPUT_SHORT_OPTIONS, options, NULL)) !=
+	       -1) {
 		if (option == 'f')
 			format = optarg;
-		else if (option == 'o')
-			request->output = optarg;
 		else if (option == OPTION_SAMPLES)
 			request->count_samples = true;
 		else if (trace_input_option(&request->input, option, argv))
@@ -109,16 +114,15 @@ static FILE *open_private_output(const char *path, struct error *error)
 static int convert_to_perf(const struct request *request, struct error *error)
 {
 	struct trace_reader *reader = trace_open(request->input.path, TRACE_SYMBOLS_FIRST, error);
-	FILE *out = reader ? open_private_output(request->output, error) : NULL;
-	int status = out ? trace_export_perf(reader, out, error) : -1;
+	FILE *out = reader ? open_private_output(request->input.output, error) : NULL;
+	int status = out ? export_perf(reader, out, error) : -1;
 	struct error later;
 
 	if (!status && trace_warning(reader))
 		cli_warn("%s", trace_warning(reader));
-	if (out && cli_close_output(out, request->output, status ? &later : error))
+	if (out && cli_close_output(out, request->input.output, status ? &later : error))
 		status = -1;
-	if (reader)
-		trace_close(reader);
+	trace_close(reader);
 	return status;
 }
 
@@ -139,77 +143,80 @@ static unsigned int choose_event(const struct request *request, const struct sam
 	return event;
 }
 
-static int print_view(const struct request *request, struct export_view *view, struct error *error)
+static int print_view(const struct request *request, const struct analysis *analysis,
+		      struct error *error)
 {
-	FILE *out = cli_open_output(request->output, stdout, error);
+	FILE *out = cli_open_output(request->input.output, stdout, error);
 	struct notes notes;
+	struct export_view view = {
+		.samples = analysis->samples,
+		.stacks = &analysis->stacks,
+		.ranking = analysis->ranking,
+		.timeline = &analysis->timeline,
+		.notes = &notes,
+		.count_samples = request->count_samples,
+	};
 
 	if (!out)
 		return -1;
-	notes = notes_gather(view->samples, view->ranking);
-	trace_input_warn(&notes);
-	view->notes = &notes;
-	view->event = choose_event(request, view->samples);
-	view->count_samples = request->count_samples;
-	request->format->print(out, view);
+	notes = notes_gather(view.samples, view.ranking);
+	notes_warn(&notes);
+	view.event = choose_event(request, view.samples);
+	request->format->print(out, &view);
 	notes_clear(&notes);
-	return cli_close_output(out, request->output, error);
+	return cli_close_output(out, request->input.output, error);
 }
 
-static int draw(const struct request *request, struct samples *samples, struct error *error)
+static void stack_sample(void *taker, const struct sample *sample)
 {
-	struct ranking_options by_symbol = { .keys = KEY_SYMBOL | KEY_CONTEXT };
-	struct ranking *ranking = ranking_new(samples, &by_symbol);
-	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
+	struct analysis *analysis = taker;
+
+	stacks_add(&analysis->stacks, analysis->samples, sample);
+}
+
+static void stack_and_rank_sample(void *taker, const struct sample *sample)
+{
+	const struct analysis *analysis = taker;
+
+	stack_sample(taker, sample);
+	ranking_add(analysis->ranking, sample);
+}
+
+static int draw(const void *asked, struct samples *samples, struct error *error)
+{
+	const struct ranking_options by_symbol = { .keys = KEY_SYMBOL | KEY_CONTEXT };
+	const struct request *request = asked;
+	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
 	bool page = request->format->print == export_html;
-	struct stacks stacks = { 0 };
-	struct export_view view = {
-		.samples = samples,
-		.stacks = &stacks,
-		.ranking = ranking,
-		.timeline = timeline,
-	};
-	struct sample sample;
 	int status;
 
+	analysis->samples = samples;
+	analysis->ranking = ranking_new(samples, &by_symbol);
 	samples->options.observe = page ? timeline_add : NULL;
-	samples->options.observer = timeline;
-	while ((status = samples_next(samples, &sample, error)) > 0) {
-		stacks_add(&stacks, samples, &sample);
-		if (page)
-			ranking_add(ranking, &sample);
-	}
-	stacks_finish(&stacks);
-	ranking_finish(ranking);
-	trace_input_done();
+	samples->options.observer = &analysis->timeline;
+	status = trace_input_read(samples, page ? stack_and_rank_sample : stack_sample, analysis,
+				  error);
+	stacks_finish(&analysis->stacks);
+	ranking_finish(analysis->ranking);
 	if (!status)
-		status = print_view(request, &view, error);
-	stacks_clear(&stacks);
-	timeline_clear(timeline);
-	free(timeline);
-	ranking_free(ranking);
+		status = print_view(request, analysis, error);
+	stacks_clear(&analysis->stacks);
+	timeline_clear(&analysis->timeline);
+	ranking_free(analysis->ranking);
+	free(analysis);
 	return status;
 }
 
 static int run_export(int argc, char **argv)
 {
 	struct request request = { 0 };
-	struct samples *samples;
 	struct error error;
-	int status;
 
 	if (parse_request(&request, argc, argv))
 		return EXIT_USAGE;
-	if (trace_input_check_output(&request.input, request.output, &error))
-		return cli_fail(&error);
-	if (!request.format->print)
-		return convert_to_perf(&request, &error) ? cli_fail(&error) : EXIT_SUCCESS;
-	samples = trace_input_open(&request.input, &error);
-	if (!samples)
-		return cli_fail(&error);
-	status = draw(&request, samples, &error);
-	samples_close(samples);
-	return status ? cli_fail(&error) : EXIT_SUCCESS;
+	if (request.format->print)
+		return trace_input_run(&request.input, draw, &request);
+	return convert_to_perf(&request, &error) ? cli_fail(&error) : EXIT_SUCCESS;
 }
 
 static const struct command export_command = {
@@ -220,7 +227,7 @@ static const struct command export_command = {
 		"               folded  a line for each stack, for flame graph tools\n"
 		"               svg     a flame graph\n"
 		"               html    one offline page: flame graph, timeline, skid and idle\n"
-		"  -o, --output OUT     where to write; its extension can stand for --format\n"
+		"                       The extension of -o's file can stand for it.\n"
 		"      --samples        folded: count samples, not the events that they stand for\n" TRACE_INPUT_HELP
 		"\nExample: pmustall-read export --format html -o profile.html\n",
 	.run = run_export,

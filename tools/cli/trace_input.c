@@ -9,9 +9,6 @@
 #include <unistd.h>
 
 #include "cli/trace_input.h"
-#include "util/alloc.h"
-#include "util/json.h"
-#include "util/text.h"
 
 #define MAX_SECONDS 1e10
 
@@ -100,6 +97,9 @@ int trace_input_option(struct trace_input *input, int option, char **argv)
 	case 'i':
 		input->path = optarg;
 		return 0;
+	case 'o':
+		input->output = optarg;
+		return 0;
 	case 'e':
 		options->event = optarg;
 		return 0;
@@ -111,6 +111,8 @@ int trace_input_option(struct trace_input *input, int option, char **argv)
 		return parse_ids("--cpu", optarg, &options->cpus);
 	case TRACE_INPUT_TIME:
 		return parse_time(optarg, options);
+	case TRACE_INPUT_STDIO:
+		return 0;
 	case TRACE_INPUT_SYMFS:
 		return set_symfs(optarg, &options->search);
 	case TRACE_INPUT_DEBUGINFOD:
@@ -123,6 +125,19 @@ int trace_input_option(struct trace_input *input, int option, char **argv)
 	}
 }
 
+int trace_input_check_output(const char *path, const char *output)
+{
+	struct stat from, to;
+
+	if (!output || stat(output, &to) || !S_ISREG(to.st_mode) ||
+	    (strcmp(path, "-") ? stat(path, &from) : fstat(STDIN_FILENO, &from)))
+		return 0;
+	if (from.st_dev == to.st_dev && from.st_ino == to.st_ino)
+		return cli_usage_error("-o %s would overwrite the trace; choose another file",
+				       output);
+	return 0;
+}
+
 int trace_input_operands(struct trace_input *input, int argc, char **argv)
 {
 	if (optind < argc && !input->path)
@@ -132,7 +147,7 @@ int trace_input_operands(struct trace_input *input, int argc, char **argv)
 				       argv[optind]);
 	if (!input->path)
 		input->path = TRACE_DEFAULT_PATH;
-	return 0;
+	return trace_input_check_output(input->path, input->output);
 }
 
 /* Silent for the first half second, and then five times a second. */
@@ -153,71 +168,31 @@ static void show_progress(double share)
 	fprintf(stderr, "\rReading the trace: %3.0f%%", 100 * share);
 }
 
-struct samples *trace_input_open(struct trace_input *input, struct error *error)
+int trace_input_read(struct samples *samples,
+		     void (*take)(void *taker, const struct sample *sample), void *taker,
+		     struct error *error)
 {
-	struct trace_reader *reader = trace_open(input->path, TRACE_SYMBOLS_FIRST, error);
+	struct sample sample;
+	int status;
 
-	if (isatty(STDERR_FILENO))
-		input->options.progress = show_progress;
-	return reader ? samples_open(reader, &input->options, error) : NULL;
-}
-
-void trace_input_done(void)
-{
+	samples->options.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+	while ((status = samples_next(samples, &sample, error)) > 0)
+		take(taker, &sample);
 	if (progress_shown)
 		fputs("\r\033[K", stderr);
-	progress_shown = false;
+	return status;
 }
 
-int trace_input_check_output(const struct trace_input *input, const char *output,
-			     struct error *error)
+int trace_input_run(const struct trace_input *input, trace_input_job job, const void *request)
 {
-	struct stat from, to;
+	struct error error;
+	struct trace_reader *reader = trace_open(input->path, TRACE_SYMBOLS_FIRST, &error);
+	struct samples *samples = reader ? samples_open(reader, &input->options, &error) : NULL;
+	int status;
 
-	if (!output || stat(output, &to) || !S_ISREG(to.st_mode) ||
-	    (strcmp(input->path, "-") ? stat(input->path, &from) : fstat(STDIN_FILENO, &from)))
-		return 0;
-	if (from.st_dev == to.st_dev && from.st_ino == to.st_ino)
-		return error_set(error, "%s is the trace being read; choose another file with -o",
-				 output);
-	return 0;
-}
-
-void trace_input_warn(const struct notes *notes)
-{
-	for (size_t i = 0; i < notes->nr; i++)
-		if (notes->all[i].topic == NOTE_WARNING)
-			cli_warn("%s", notes->all[i].message);
-}
-
-void notes_print_text(FILE *out, const struct notes *notes, enum note_topic topic)
-{
-	for (size_t i = 0; i < notes->nr; i++) {
-		const struct note *note = &notes->all[i];
-		bool warning = topic == NOTE_WARNING;
-		char *text;
-
-		if (note->topic != topic)
-			continue;
-		text = xasprintf("%s%s", warning ? "Warning: " : "", note->message);
-		fputs(warning ? text_style(out, STYLE_RED) : "\n", out);
-		text_print_wrapped(out, warning ? 0 : 2, text);
-		fputs(text_style(out, STYLE_PLAIN), out);
-		free(text);
-	}
-}
-
-void notes_add_json(struct json_object *document, const struct notes *notes)
-{
-	struct json_object *warnings = json_add_array(document, "warnings");
-	struct json_object *others = json_add_array(document, "notes");
-
-	for (size_t i = 0; i < notes->nr; i++) {
-		const struct note *note = &notes->all[i];
-		struct json_object *entry =
-			json_append_object(note->topic == NOTE_WARNING ? warnings : others);
-
-		json_add_text(entry, "code", note->code);
-		json_add_text(entry, "message", note->message);
-	}
+	if (!samples)
+		return cli_fail(&error);
+	status = job(request, samples, &error);
+	samples_close(samples);
+	return status ? cli_fail(&error) : EXIT_SUCCESS;
 }

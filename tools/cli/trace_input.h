@@ -6,25 +6,29 @@
 #include <getopt.h>
 
 #include "cli/cli.h"
-#include "profile/notes.h"
+#include "profile/samples.h"
 
 struct trace_input {
 	const char *path;
+	const char *output; /* NULL for standard output */
 	struct samples_options options;
 };
 
 /* A command's own long options may use values from 256 up to these. */
 enum {
 	TRACE_INPUT_TIME = 0x400,
+	TRACE_INPUT_STDIO, /* perf's, and all that we do */
 	TRACE_INPUT_SYMFS,
 	TRACE_INPUT_DEBUGINFOD,
 };
 
-#define TRACE_INPUT_SHORT_OPTIONS "i:e:p:t:C:"
+#define TRACE_INPUT_SHORT_OPTIONS "i:o:e:p:t:C:"
 
 /* clang-format off */
 #define TRACE_INPUT_LONG_OPTIONS					\
 	{ "input", required_argument, NULL, 'i' },			\
+	{ "output", required_argument, NULL, 'o' },			\
+	{ "stdio", no_argument, NULL, TRACE_INPUT_STDIO },		\
 	{ "event", required_argument, NULL, 'e' },			\
 	{ "pid", required_argument, NULL, 'p' },			\
 	{ "tid", required_argument, NULL, 't' },			\
@@ -36,6 +40,7 @@ enum {
 
 #define TRACE_INPUT_HELP                                                                       \
 	"  -i, --input FILE     the trace, or - for standard input (default pmustall.data)\n"  \
+	"  -o, --output FILE    write there instead of to standard output\n"                   \
 	"  -e, --event NAME     only this event\n"                                             \
 	"  -p, --pid LIST       only these processes, such as 812,900-910\n"                   \
 	"  -t, --tid LIST       only these threads\n"                                          \
@@ -50,20 +55,16 @@ int trace_input_option(struct trace_input *input, int option, char **argv);
 /* Takes FILE from what getopt_long() left. Returns 0 or EXIT_USAGE. */
 int trace_input_operands(struct trace_input *input, int argc, char **argv);
 
-/* While the samples are read, a terminal shows progress; trace_input_done() wipes it. */
-struct samples *trace_input_open(struct trace_input *input, struct error *error);
-void trace_input_done(void);
+/* Refuses an @output that is the trace at @path itself. Returns 0 or EXIT_USAGE. */
+int trace_input_check_output(const char *path, const char *output);
 
-/* Refuses an @output that is the trace itself. Returns 0 or -1. */
-int trace_input_check_output(const struct trace_input *input, const char *output,
-			     struct error *error);
+/* Opens the trace and does @job, which returns 0 or -1. Returns the exit status. */
+typedef int (*trace_input_job)(const void *request, struct samples *samples, struct error *error);
+int trace_input_run(const struct trace_input *input, trace_input_job job, const void *request);
 
-/* Prints the warnings among @notes on standard error, for formats that cannot hold them. */
-void trace_input_warn(const struct notes *notes);
-
-/* Prints the notes of @topic as paragraphs; adds them all as "warnings" and "notes". */
-struct json_object;
-void notes_print_text(FILE *out, const struct notes *notes, enum note_topic topic);
-void notes_add_json(struct json_object *document, const struct notes *notes);
+/* Gives every sample to @take, with progress on a terminal. Returns 0 or -1. */
+int trace_input_read(struct samples *samples,
+		     void (*take)(void *taker, const struct sample *sample), void *taker,
+		     struct error *error);
 
 #endif

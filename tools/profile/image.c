@@ -60,7 +60,9 @@ static int open_by_build_id(const struct image *image, const char *root)
 	if (size < 2)
 		return -1;
 	hex = trace_build_id_text(id, size);
-	return open_debug_file(image, root, xasprintf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", hex.text, hex.text + 2));
+	return open_debug_file(image, root,
+			       xasprintf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", hex.text,
+					 hex.text + 2));
 }
 
 static int open_by_debug_link(const struct image *image, const char *link)

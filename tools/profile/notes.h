@@ -29,6 +29,9 @@ __attribute__((format(printf, 4, 5))) void notes_add(struct notes *notes, enum n
 						     const char *code, const char *format, ...);
 void notes_clear(struct notes *notes);
 
+/* The part of notes_gather() that explains skid and idle. */
+void notes_explain(struct notes *notes, const struct samples *samples);
+
 /* Whether event @index was sampled and passes the filter, and whether it is the clock. */
 bool event_is_shown(const struct samples *samples, unsigned int index);
 bool event_is_clock(const struct samples *samples, unsigned int index);

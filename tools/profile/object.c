@@ -67,7 +67,8 @@ struct object *objects_get_mapped(struct objects *objects, const struct trace_ma
 
 	version = trace_build_id_text(map->build_id, map->build_id_size);
 	if (!map->build_id_size)
-		snprintf(version.text, sizeof(version.text), "%llu,%llu,%u", map->file_size, map->file_mtime, map->object);
+		snprintf(version.text, sizeof(version.text), "%llu,%llu,%u", map->file_size,
+			 map->file_mtime, map->object);
 	object = get_object(objects, OBJECT_FILE, path, version.text);
 	object->identity = *map;
 	if (map->object)

@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 #include "record/hits.h"
-#include "record/notes.h"
+#include "record/warn.h"
 #include "trace/writer.h"
 
 /* A map as the kernel reports it: with a build ID, or else with an inode. */

@@ -3,8 +3,8 @@
 #ifndef RECORD_FOLLOWER_H
 #define RECORD_FOLLOWER_H
 
-#include "record/jit.h"
 #include "record/binaries.h"
+#include "record/jit.h"
 
 struct follower {
 	struct trace_writer *writer;

@@ -4,8 +4,8 @@
 #define RECORD_JIT_H
 
 #include "record/hits.h"
-#include "record/notes.h"
 #include "record/proc.h"
+#include "record/warn.h"
 #include "trace/writer.h"
 
 struct jit_process;

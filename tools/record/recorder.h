@@ -4,7 +4,7 @@
 #define RECORD_RECORDER_H
 
 #include "measure/session.h"
-#include "record/notes.h"
+#include "record/warn.h"
 #include "trace/writer.h"
 
 struct record_summary {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Opens the dummy perf events, and merges and decodes their rings. */
+/* Opens the dummy perf events, and merges their rings. */
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
@@ -8,7 +8,6 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -32,41 +31,6 @@ struct sideband {
 		struct perf_event_header header;
 		uint64_t words[(UINT16_MAX + 1) / sizeof(uint64_t)];
 	} record;
-};
-
-/* The records, as linux/perf_event.h describes them in comments. Each ends with its time. */
-struct perf_mmap2 {
-	struct perf_event_header header;
-	uint32_t pid, tid;
-	uint64_t start, length, offset;
-	union {
-		struct {
-			uint32_t major, minor;
-			uint64_t inode, generation;
-		};
-		struct {
-			uint8_t build_id_size, reserved[3];
-			uint8_t build_id[TRACE_MAX_BUILD_ID];
-		};
-	};
-	uint32_t protection, flags;
-	char path[];
-};
-
-struct perf_comm {
-	struct perf_event_header header;
-	uint32_t pid, tid;
-	char name[];
-};
-
-struct perf_task {
-	struct perf_event_header header;
-	uint32_t pid, parent_pid, tid, parent_tid;
-};
-
-struct perf_lost {
-	struct perf_event_header header;
-	uint64_t id, count;
 };
 
 static int open_dummy(unsigned int cpu)
@@ -196,67 +160,6 @@ static void take_record(struct ring *ring, struct perf_event_header *record)
 	peek_time(ring);
 }
 
-static void decode_map(struct follower *follower, struct pmustall_record header,
-		       const struct perf_mmap2 *from)
-{
-	struct mapping mapping = {
-		.map = { header, from->start, from->length, from->offset, .pid = from->pid },
-		.path = from->path,
-	};
-
-	if (from->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		mapping.map.build_id_size = MIN(from->build_id_size, TRACE_MAX_BUILD_ID);
-		memcpy(mapping.map.build_id, from->build_id, mapping.map.build_id_size);
-	} else {
-		mapping.device = makedev(from->major, from->minor);
-		mapping.inode = from->inode;
-	}
-	follower_map(follower, &mapping);
-}
-
-static void decode_comm(struct follower *follower, struct pmustall_record header,
-			const struct perf_comm *from)
-{
-	struct trace_comm comm = { header, .pid = from->pid, .tid = from->tid };
-
-	if (from->header.misc & PERF_RECORD_MISC_COMM_EXEC)
-		comm.flags = TRACE_COMM_EXEC;
-	follower_comm(follower, &comm, from->name);
-}
-
-static void decode_task(struct follower *follower, struct pmustall_record header,
-			const struct perf_task *from)
-{
-	struct trace_task task = { header, from->pid, from->tid, from->parent_pid,
-				   from->parent_tid };
-
-	task.header.type = from->header.type == PERF_RECORD_FORK ? TRACE_RECORD_FORK :
-								   TRACE_RECORD_EXIT;
-	task.header.size = sizeof(task);
-	follower_fork_or_exit(follower, &task);
-}
-
-/* Returns the number of records that @from says were lost. */
-static uint64_t decode(struct follower *follower, struct pmustall_record header, const void *from)
-{
-	switch (((const struct perf_event_header *)from)->type) {
-	case PERF_RECORD_MMAP2:
-		decode_map(follower, header, from);
-		return 0;
-	case PERF_RECORD_COMM:
-		decode_comm(follower, header, from);
-		return 0;
-	case PERF_RECORD_FORK:
-	case PERF_RECORD_EXIT:
-		decode_task(follower, header, from);
-		return 0;
-	case PERF_RECORD_LOST:
-		return ((const struct perf_lost *)from)->count;
-	default:
-		return 0;
-	}
-}
-
 /*
  * A child's records can be in one ring before we look at it while its FORK reaches another
  * after we have looked. Both are then later than @until, and wait for the next pass.
@@ -283,6 +186,6 @@ uint64_t sideband_drain(struct sideband *sideband, uint64_t until, struct follow
 		if (header.time > until)
 			return lost;
 		take_record(&rings[header.cpu], &sideband->record.header);
-		lost += decode(follower, header, &sideband->record);
+		lost += sideband_decode(follower, header, &sideband->record);
 	}
 }

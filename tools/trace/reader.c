@@ -5,17 +5,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "trace/check.h"
+#include "trace/copies.h"
 #include "trace/header.h"
 #include "trace/order.h"
 #include "trace/reader.h"
-#include "trace/writer.h"
 #include "util/alloc.h"
-
-#define MAX_COPIES 65536
 
 enum phase {
 	PHASE_SYMBOLS, /* a first walk over the blocks, with TRACE_SYMBOLS_FIRST */
@@ -23,11 +20,6 @@ enum phase {
 	PHASE_COMPLETE,
 	PHASE_CUT_SHORT,
 	PHASE_FAILED,
-};
-
-struct copy {
-	uint32_t object;
-	uint64_t offset; /* of its first block */
 };
 
 struct trace_reader {
@@ -38,8 +30,7 @@ struct trace_reader {
 	enum phase phase;
 	uint64_t first_offset; /* behind the header */
 	struct error outcome; /* why it is cut short or has failed */
-	struct copy *copies;
-	size_t nr_copies;
+	struct copies copies;
 	/* A stream's record that has arrived in part. */
 	size_t nr_partial;
 	char partial[UINT16_MAX];
@@ -94,30 +85,6 @@ static enum input_result load_block(struct trace_reader *reader, const struct tr
 				       problem ?: "a record overruns its block", &reader->outcome);
 	order_put_chunk(&reader->order, chunk);
 	return result;
-}
-
-static void note_copy(struct trace_reader *reader, uint32_t object)
-{
-	size_t nr = reader->nr_copies;
-
-	if (nr == MAX_COPIES || (nr && reader->copies[nr - 1].object == object))
-		return;
-	reader->copies = array_grow(reader->copies, nr, sizeof(*reader->copies));
-	reader->copies[nr].object = object;
-	reader->copies[nr].offset = reader->input.block_offset;
-	reader->nr_copies++;
-}
-
-/* Finds the copies. Damage ends this walk quietly: the walk for records reports it. */
-static void index_copies(struct trace_reader *reader)
-{
-	struct trace_block block;
-
-	while (input_read_block(&reader->input, &block, &reader->outcome) == INPUT_OK) {
-		if (block.kind == TRACE_BLOCK_COPY)
-			note_copy(reader, block.object);
-		input_seek(&reader->input, reader->input.offset + block.packed_size);
-	}
 }
 
 static void step_symbols(struct trace_reader *reader)
@@ -248,44 +215,9 @@ void trace_rewind(struct trace_reader *reader)
 	}
 }
 
-static bool unpack_copy(struct input *input, uint32_t object, int fd)
-{
-	char *bytes = allocated(malloc(TRACE_BLOCK_BYTES));
-	struct trace_block block;
-	struct error ignored;
-	bool whole = false;
-
-	/* A copy that no other block follows may have been cut short. */
-	for (size_t size = 0; size <= TRACE_MAX_COPY; size += block.size) {
-		if (input_read_block(input, &block, &ignored) != INPUT_OK)
-			break;
-		whole = block.kind != TRACE_BLOCK_COPY || block.object != object;
-		if (whole || input_unpack(input, &block, bytes, &ignored) != INPUT_OK ||
-		    write(fd, bytes, block.size) != (ssize_t)block.size)
-			break;
-	}
-	free(bytes);
-	return whole && !lseek(fd, 0, SEEK_SET);
-}
-
 int trace_open_copy(struct trace_reader *reader, uint32_t object)
 {
-	uint64_t resume = reader->input.offset;
-	size_t i = 0;
-	int fd;
-
-	while (i < reader->nr_copies && reader->copies[i].object != object)
-		i++;
-	if (!object || i == reader->nr_copies)
-		return -1;
-	fd = memfd_create("pmustall-copy", MFD_CLOEXEC);
-	input_seek(&reader->input, reader->copies[i].offset);
-	if (fd >= 0 && !unpack_copy(&reader->input, object, fd)) {
-		close(fd);
-		fd = -1;
-	}
-	input_seek(&reader->input, resume);
-	return fd;
+	return copies_open(&reader->copies, &reader->input, object);
 }
 
 struct trace_reader *trace_open_fd(int fd, const char *name, unsigned int flags,
@@ -302,7 +234,7 @@ struct trace_reader *trace_open_fd(int fd, const char *name, unsigned int flags,
 	}
 	reader->first_offset = reader->input.offset;
 	if (reader->info.version && (flags & TRACE_SYMBOLS_FIRST))
-		index_copies(reader);
+		copies_index(&reader->copies, &reader->input);
 	trace_rewind(reader);
 	return reader;
 }
@@ -334,7 +266,7 @@ void trace_close(struct trace_reader *reader)
 	order_clear(&reader->order);
 	trace_free_info(&reader->info);
 	input_close(&reader->input);
-	free(reader->copies);
+	copies_clear(&reader->copies);
 	free(reader);
 }
 

@@ -36,7 +36,8 @@ static inline struct branch_records sample_branches(const struct pmustall_sample
 
 	if (!section)
 		return (struct branch_records){ 0 };
-	return (struct branch_records){ (const void *)(section + 1), section->nr, section->info & 1 };
+	return (struct branch_records){ (const void *)(section + 1), section->nr,
+					section->info & 1 };
 }
 
 static inline const struct pmustall_ibs_op *sample_ibs_op(const struct pmustall_sample *sample)

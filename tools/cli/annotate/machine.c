@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/annotate/print.h"
-#include "cli/trace_input.h"
+#include "cli/notes.h"
 #include "util/json.h"
 #include "util/text.h"
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/annotate/print.h"
-#include "cli/trace_input.h"
+#include "cli/notes.h"
 #include "util/alloc.h"
 #include "util/text.h"
 

@@ -6,13 +6,13 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
 #include "cli/dump/print.h"
 #include "cli/record/run.h"
+#include "cli/trace_input.h"
 
 #define OPTION_JSON 256
 
@@ -32,7 +32,7 @@ static int print_and_close(struct trace_reader *reader, const struct dump_option
 {
 	struct error error, write_error;
 	FILE *out = cli_open_output(options->output, stdout, &error);
-	int status = EXIT_SUCCESS;
+	int status;
 
 	if (!out) {
 		trace_close(reader);
@@ -55,13 +55,10 @@ static int dump_file(const struct dump_options *options)
 {
 	const char *path = options->input ?: TRACE_DEFAULT_PATH;
 	struct trace_reader *reader;
-	struct stat in, out;
 	struct error error;
 
-	if (options->output && !stat(path, &in) && !stat(options->output, &out) &&
-	    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
-		return cli_usage_error("-o %s would overwrite the trace; choose another file",
-				       options->output);
+	if (trace_input_check_output(path, options->output))
+		return EXIT_USAGE;
 	reader = trace_open(path, 0, &error);
 	return reader ? print_and_close(reader, options) : cli_fail(&error);
 }
@@ -158,8 +155,9 @@ static int run_dump(int argc, char **argv)
 		return dump_file(&options);
 	if (options.input)
 		return cli_usage_error("give a trace to read or something to measure, not both");
-	return cli_target_finish(&options.record.target, argv + optind) ?:
-									  dump_live(&options, argv);
+	if (cli_target_finish(&options.record.target, argv + optind))
+		return EXIT_USAGE;
+	return dump_live(&options, argv);
 }
 
 static const struct command dump_command = {

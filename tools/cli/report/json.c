@@ -2,8 +2,8 @@
 /* A report as one JSON document. docs/profiles.md lists the keys. */
 #include <math.h>
 
+#include "cli/notes.h"
 #include "cli/report/report.h"
-#include "cli/trace_input.h"
 #include "util/json.h"
 
 /* Callers with less of their row are left out beyond the first level. */

@@ -32,7 +32,15 @@ void report_print_branches(FILE *out, const struct report *report);
 void report_add_branches(struct json_object *document, const struct report *report);
 
 /* Whether the row at @index is within --top. Idle entry and wake-up always are. */
-bool report_shows_row(const struct report *report, size_t index);
+static inline bool report_shows_row(const struct report *report, size_t index)
+{
+	struct row *const *rows = report->ranking->rows;
+	const struct row *row = rows[index];
+
+	return !report->top || index < report->top ||
+	       rows[index - report->top]->event != row->event ||
+	       (is_idle_edge(row->context) && row->self.samples > 0);
+}
 
 static inline bool report_has_chains(const struct report *report)
 {

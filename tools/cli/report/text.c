@@ -2,8 +2,8 @@
 /* A report for people: warnings first, then each event, then the idle CPUs. */
 #include <math.h>
 
+#include "cli/notes.h"
 #include "cli/report/report.h"
-#include "cli/trace_input.h"
 #include "util/text.h"
 
 #define BAR_WIDTH 30

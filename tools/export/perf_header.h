@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The parts of a perf.data around its records: header, attributes and features. */
-#ifndef TRACE_PERF_HEADER_H
-#define TRACE_PERF_HEADER_H
+#ifndef EXPORT_PERF_HEADER_H
+#define EXPORT_PERF_HEADER_H
 
 #include <stdio.h>
 

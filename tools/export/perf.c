@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "trace/perf_export.h"
-#include "trace/perf_header.h"
+#include "export/perf.h"
+#include "export/perf_header.h"
 #include "trace/sections.h"
 #include "util/alloc.h"
 
@@ -236,7 +236,7 @@ static void put_round(struct perf_record *record, FILE *out)
 	put(record, out);
 }
 
-int trace_export_perf(struct trace_reader *reader, FILE *out, struct error *error)
+int export_perf(struct trace_reader *reader, FILE *out, struct error *error)
 {
 	struct perf_file file = { .out = out, .info = trace_info(reader) };
 	struct perf_record *record = xcalloc(1, sizeof(*record));

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "annotate/attribute.h"
+#include "cli/notes.h"
 #include "cli/report/report.h"
 #include "cli/trace_input.h"
 #include "util/alloc.h"
@@ -18,7 +19,6 @@ enum {
 	OPTION_CSV,
 	OPTION_TOTAL,
 	OPTION_DEPTH,
-	OPTION_STDIO,
 	OPTION_ATTRIBUTED,
 	OPTION_MAX_SKID,
 };
@@ -27,7 +27,6 @@ struct request {
 	struct trace_input input;
 	struct ranking_options ranking;
 	void (*print)(FILE *out, const struct report *report);
-	const char *output;
 	uint64_t top, depth, max_skid;
 	bool all_callers, attributed;
 };
@@ -88,16 +87,11 @@ static int parse_option(struct request *request, int option, char **argv)
 	case OPTION_TOTAL:
 		request->ranking.by_total = true;
 		return 0;
-	case 'o':
-		request->output = optarg;
-		return 0;
 	case OPTION_JSON:
 		request->print = report_print_json;
 		return 0;
 	case OPTION_CSV:
 		request->print = report_print_csv;
-		return 0;
-	case OPTION_STDIO:
 		return 0;
 	default:
 		return trace_input_option(&request->input, option, argv);
@@ -115,17 +109,15 @@ static int parse_request(struct request *request, int argc, char **argv)
 		{ "children", no_argument, NULL, OPTION_TOTAL },
 		{ "attributed", no_argument, NULL, OPTION_ATTRIBUTED },
 		{ "max-skid", required_argument, NULL, OPTION_MAX_SKID },
-		{ "output", required_argument, NULL, 'o' },
 		{ "json", no_argument, NULL, OPTION_JSON },
 		{ "csv", no_argument, NULL, OPTION_CSV },
-		{ "stdio", no_argument, NULL, OPTION_STDIO },
 		TRACE_INPUT_LONG_OPTIONS,
 		{ 0 },
 	};
 	struct ranking_options *ranking = &request->ranking;
 	int option;
 
-	while ((option = getopt_long(argc, argv, ":s:n:go:" TRACE_INPUT_SHORT_OPTIONS, options,
+	while ((option = getopt_long(argc, argv, ":s:n:g" TRACE_INPUT_SHORT_OPTIONS, options,
 				     NULL)) != -1)
 		if (parse_option(request, option, argv))
 			return EXIT_USAGE;
@@ -140,18 +132,9 @@ static int parse_request(struct request *request, int argc, char **argv)
 	return trace_input_operands(&request->input, argc, argv);
 }
 
-bool report_shows_row(const struct report *report, size_t index)
+static void rank_sample(void *taker, const struct sample *sample)
 {
-	struct row *const *rows = report->ranking->rows;
-	const struct row *row = rows[index];
-
-	return !report->top || index < report->top ||
-	       rows[index - report->top]->event != row->event ||
-	       (is_idle_edge(row->context) && row->self.samples > 0);
-}
-
-static void rank_sample(struct analysis *analysis, const struct sample *sample)
-{
+	struct analysis *analysis = taker;
 	struct ranking *ranking = analysis->ranking;
 	struct attribution causes;
 
@@ -165,24 +148,26 @@ static void rank_sample(struct analysis *analysis, const struct sample *sample)
 	ranking_add_blamed(ranking, sample, causes.blames, causes.nr);
 }
 
-static int rank_samples(struct analysis *analysis, struct error *error)
+static struct notes gather_notes(const struct request *request, const struct analysis *analysis)
 {
-	struct sample sample;
-	int status;
+	const struct samples *samples = analysis->ranking->samples;
+	struct notes notes = notes_gather(samples, analysis->ranking);
 
-	while ((status = samples_next(analysis->ranking->samples, &sample, error)) > 0)
-		rank_sample(analysis, &sample);
-	trace_input_done();
-	ranking_finish(analysis->ranking);
-	mispredicts_finish(&analysis->mispredicts);
-	return status;
+	for (unsigned int i = 0; request->attributed && i < samples->info->nr_events; i++)
+		attribution_notes(&notes, analysis->attributor, i);
+	if ((request->all_callers || request->ranking.by_total) &&
+	    !(samples->info->config_flags & PMUSTALL_CONFIG_CALLCHAIN))
+		notes_add(
+			&notes, NOTE_WARNING, "no-call-chains",
+			"The trace has no call chains, so callers and totals are unknown. Record with -g.");
+	return notes;
 }
 
 static int print_report(const struct request *request, const struct analysis *analysis,
 			struct error *error)
 {
 	const struct ranking *ranking = analysis->ranking;
-	FILE *out = cli_open_output(request->output, stdout, error);
+	FILE *out = cli_open_output(request->input.output, stdout, error);
 	struct report report = {
 		.samples = ranking->samples,
 		.ranking = ranking,
@@ -194,48 +179,45 @@ static int print_report(const struct request *request, const struct analysis *an
 
 	if (!out)
 		return -1;
-	report.notes = notes_gather(ranking->samples, ranking);
-	for (unsigned int i = 0; request->attributed && i < ranking->samples->info->nr_events; i++)
-		attribution_notes(&report.notes, analysis->attributor, i);
-	if ((request->all_callers || ranking->options.by_total) &&
-	    !(ranking->samples->info->config_flags & PMUSTALL_CONFIG_CALLCHAIN))
-		notes_add(
-			&report.notes, NOTE_WARNING, "no-call-chains",
-			"The trace has no call chains, so callers and totals are unknown. Record with -g.");
+	report.notes = gather_notes(request, analysis);
 	if (request->print == report_print_csv)
-		trace_input_warn(&report.notes);
+		notes_warn(&report.notes);
 	request->print(out, &report);
 	notes_clear(&report.notes);
-	return cli_close_output(out, request->output, error);
+	return cli_close_output(out, request->input.output, error);
+}
+
+static int rank(const void *asked, struct samples *samples, struct error *error)
+{
+	const struct request *request = asked;
+	struct analysis analysis = { .ranking = ranking_new(samples, &request->ranking) };
+	int status;
+
+	if (request->attributed)
+		analysis.attributor = attributor_new(samples, request->max_skid);
+	status = trace_input_read(samples, rank_sample, &analysis, error);
+	ranking_finish(analysis.ranking);
+	mispredicts_finish(&analysis.mispredicts);
+	if (!status)
+		status = print_report(request, &analysis, error);
+	mispredicts_clear(&analysis.mispredicts);
+	attributor_free(analysis.attributor);
+	ranking_free(analysis.ranking);
+	return status;
 }
 
 static int run_report(int argc, char **argv)
 {
-	struct request request = { .print = report_print_text,
-				   .top = UNSET,
-				   .depth = DEFAULT_DEPTH,
-				   .max_skid = DEFAULT_MAX_SKID };
-	struct analysis analysis = {};
-	struct samples *samples;
-	struct error error;
-	bool failed;
+	struct request request = {
+		.print = report_print_text,
+		.top = UNSET,
+		.depth = DEFAULT_DEPTH,
+		.max_skid = DEFAULT_MAX_SKID,
+	};
 
 	if (parse_request(&request, argc, argv))
 		return EXIT_USAGE;
-	if (trace_input_check_output(&request.input, request.output, &error))
-		return cli_fail(&error);
-	samples = trace_input_open(&request.input, &error);
-	if (!samples)
-		return cli_fail(&error);
-	analysis.ranking = ranking_new(samples, &request.ranking);
-	if (request.attributed)
-		analysis.attributor = attributor_new(samples, request.max_skid);
-	failed = rank_samples(&analysis, &error) || print_report(&request, &analysis, &error);
-	mispredicts_clear(&analysis.mispredicts);
-	attributor_free(analysis.attributor);
-	ranking_free(analysis.ranking);
-	samples_close(samples);
-	return failed ? cli_fail(&error) : EXIT_SUCCESS;
+	return trace_input_run(&request.input, rank, &request);
 }
 
 static const struct command report_command = {
@@ -251,8 +233,7 @@ static const struct command report_command = {
 		"  -g, --callers        show the callers of every row, not only of the first few\n"
 		"      --depth N        levels of callers (default 4)\n"
 		"  -n, --top N          rows of each event; 0 for all (default 25 in text, else all)\n"
-		"      --json, --csv    output for programs\n"
-		"  -o, --output FILE    write there instead of to standard output\n" TRACE_INPUT_HELP
+		"      --json, --csv    output for programs\n" TRACE_INPUT_HELP
 		"\nExample: pmustall-read report --sort task,symbol --time 2,5\n",
 	.run = run_report,
 };

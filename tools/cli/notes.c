@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Prints a profile's notes. */
+#include <stdlib.h>
+
+#include "cli/cli.h"
+#include "cli/notes.h"
+#include "util/alloc.h"
+#include "util/text.h"
+
+void notes_warn(const struct notes *notes)
+{
+	for (size_t i = 0; i < notes->nr; i++)
+		if (notes->all[i].topic == NOTE_WARNING)
+			cli_warn("%s", notes->all[i].message);
+}
+
+void notes_print_text(FILE *out, const struct notes *notes, enum note_topic topic)
+{
+	for (size_t i = 0; i < notes->nr; i++) {
+		const struct note *note = &notes->all[i];
+		bool warning = topic == NOTE_WARNING;
+		char *text;
+
+		if (note->topic != topic)
+			continue;
+		text = xasprintf("%s%s", warning ? "Warning: " : "", note->message);
+		fputs(warning ? text_style(out, STYLE_RED) : "\n", out);
+		text_print_wrapped(out, warning ? 0 : 2, text);
+		fputs(text_style(out, STYLE_PLAIN), out);
+		free(text);
+	}
+}
+
+void notes_add_json(struct json_object *document, const struct notes *notes)
+{
+	struct json_object *warnings = json_add_array(document, "warnings");
+	struct json_object *others = json_add_array(document, "notes");
+
+	for (size_t i = 0; i < notes->nr; i++) {
+		const struct note *note = &notes->all[i];
+		struct json_object *entry =
+			json_append_object(note->topic == NOTE_WARNING ? warnings : others);
+
+		json_add_text(entry, "code", note->code);
+		json_add_text(entry, "message", note->message);
+	}
+}

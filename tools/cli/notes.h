@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A profile's warnings and explanations, in each form of output. */
+#ifndef CLI_NOTES_H
+#define CLI_NOTES_H
+
+#include "profile/notes.h"
+#include "util/json.h"
+
+/* Prints the warnings on standard error, for formats that cannot hold them. */
+void notes_warn(const struct notes *notes);
+
+/* Prints the notes of @topic as paragraphs. */
+void notes_print_text(FILE *out, const struct notes *notes, enum note_topic topic);
+
+/* Adds them all, as "warnings" and "notes". */
+void notes_add_json(struct json_object *document, const struct notes *notes);
+
+#endif

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns perf's records of maps and tasks into ours. */
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/sysmacros.h>
+
+#include "record/sideband.h"
+
+/* The records, as linux/perf_event.h describes them in comments. Each ends with its time. */
+struct perf_mmap2 {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t start, length, offset;
+	union {
+		struct {
+			uint32_t major, minor;
+			uint64_t inode, generation;
+		};
+		struct {
+			uint8_t build_id_size, reserved[3];
+			uint8_t build_id[TRACE_MAX_BUILD_ID];
+		};
+	};
+	uint32_t protection, flags;
+	char path[];
+};
+
+struct perf_comm {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	char name[];
+};
+
+struct perf_task {
+	struct perf_event_header header;
+	uint32_t pid, parent_pid, tid, parent_tid;
+};
+
+struct perf_lost {
+	struct perf_event_header header;
+	uint64_t id, count;
+};
+
+static void decode_map(struct follower *follower, struct pmustall_record header,
+		       const struct perf_mmap2 *from)
+{
+	struct mapping mapping = {
+		.map = { header, from->start, from->length, from->offset, .pid = from->pid },
+		.path = from->path,
+	};
+
+	if (from->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		mapping.map.build_id_size = MIN(from->build_id_size, TRACE_MAX_BUILD_ID);
+		memcpy(mapping.map.build_id, from->build_id, mapping.map.build_id_size);
+	} else {
+		mapping.device = makedev(from->major, from->minor);
+		mapping.inode = from->inode;
+	}
+	follower_map(follower, &mapping);
+}
+
+static void decode_comm(struct follower *follower, struct pmustall_record header,
+			const struct perf_comm *from)
+{
+	struct trace_comm comm = { header, .pid = from->pid, .tid = from->tid };
+
+	if (from->header.misc & PERF_RECORD_MISC_COMM_EXEC)
+		comm.flags = TRACE_COMM_EXEC;
+	follower_comm(follower, &comm, from->name);
+}
+
+static void decode_task(struct follower *follower, struct pmustall_record header,
+			const struct perf_task *from)
+{
+	struct trace_task task = { header, from->pid, from->tid, from->parent_pid,
+				   from->parent_tid };
+
+	task.header.type = from->header.type == PERF_RECORD_FORK ? TRACE_RECORD_FORK :
+								   TRACE_RECORD_EXIT;
+	task.header.size = sizeof(task);
+	follower_fork_or_exit(follower, &task);
+}
+
+uint64_t sideband_decode(struct follower *follower, struct pmustall_record header, const void *from)
+{
+	switch (((const struct perf_event_header *)from)->type) {
+	case PERF_RECORD_MMAP2:
+		decode_map(follower, header, from);
+		return 0;
+	case PERF_RECORD_COMM:
+		decode_comm(follower, header, from);
+		return 0;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		decode_task(follower, header, from);
+		return 0;
+	case PERF_RECORD_LOST:
+		return ((const struct perf_lost *)from)->count;
+	default:
+		return 0;
+	}
+}
