@@ -220,7 +220,7 @@ static double measure_report(uint64_t nr_samples, const char **trace)
 
 int main(int argc, char **argv)
 {
-	uint64_t nr_samples = argc > 1 ? strtoull(argv[1], NULL, 10) : 1000000;
+	uint64_t nr_samples = argc > 1 ? strtoull(argv[1], NULL, 10) : 10000000;
 	const char *trace;
 	double ours;
 

@@ -133,7 +133,7 @@ TEST(blame_splits_a_sample)
 			       &error);
 	ranking = ranking_new(samples, &by_symbol);
 	while (samples_next(samples, &sample, &error) > 0) {
-		struct blame blame = { samples_locate(samples, &sample, 0x100, false), 0.75 };
+		struct blame blame = { samples_locate(samples, &sample, 0x100), 0.75 };
 
 		ranking_add_blamed(ranking, &sample, &blame, 1);
 	}
