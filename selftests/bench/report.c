@@ -230,7 +230,9 @@ int main(int argc, char **argv)
 	make_up_program();
 	ours = measure_report(nr_samples, &trace);
 	compare_with_perf(trace, ours);
-	if (json_object_array_length(json_at(report_json(trace, "--time", ",100"), "/warnings")))
+	/* One row only: a child's peak memory starts from ours. */
+	if (json_object_array_length(
+		    json_at(report_json(trace, "--time", ",100", "--top", "1"), "/warnings")))
 		errx(EXIT_FAILURE, "the binaries changed meanwhile, so these figures are void");
 	printf("  ten times the samples take %.1f times as long\n",
 	       measure_report(10 * nr_samples, &trace) / ours);

@@ -1,17 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Every output of report and export, on traces that are well formed and make no sense. */
+/* Every output of report, annotate and export, on traces that are well formed and make no sense. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "cli/annotate/print.h"
 #include "cli/report/report.h"
 #include "export/export.h"
 #include "trace/check.h"
 #include "trace/writer.h"
 #include "util/alloc.h"
 
-#define RECORD_WORDS 16
+#define RECORD_WORDS 24
+#define REAL_CODE_BYTES 0x8000
+#define INSTRUCTIONS 0xc0
+#define BRANCH_MISSES 0xc5
+
+#define USER_EVENT(code)                                                            \
+	{                                                                           \
+		.flags = PMUSTALL_EVENT_EXCLUDE_KERNEL, .period = 1, .encodings = { \
+			{ .config = (code) }                                        \
+		}                                                                   \
+	}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -19,8 +30,9 @@ static const struct trace_info info = {
 	.machine = EM_X86_64,
 	.nr_cpus = 4,
 	.nr_events = 2,
-	.config_flags = PMUSTALL_CONFIG_CALLCHAIN,
-	.events = { { "first", { .period = 1 } }, { "second", { .period = 1 } } },
+	.config_flags = PMUSTALL_CONFIG_CALLCHAIN | PMUSTALL_CONFIG_BRANCHES,
+	.events = { { "first", USER_EVENT(INSTRUCTIONS) },
+		    { "second", USER_EVENT(BRANCH_MISSES) } },
 };
 
 union any_record {
@@ -33,6 +45,15 @@ union any_record {
 		struct pmustall_sample sample;
 		struct pmustall_section chain;
 	};
+};
+
+struct analysis {
+	struct ranking *ranking;
+	struct attributor *attributor;
+	struct mispredicts mispredicts;
+	struct tallies tallies;
+	struct stacks stacks;
+	struct timeline timeline;
 };
 
 /* Mends what the trace reader would refuse, which its own fuzzer covers. */
@@ -48,6 +69,8 @@ static void write_record(struct trace_writer *writer, union any_record *record)
 	header->cpu %= info.nr_cpus;
 	if (header->type == PMUSTALL_RECORD_SAMPLE) {
 		record->sample.event %= info.nr_events;
+		if (!record->sample.pid)
+			record->sample.ip %= REAL_CODE_BYTES;
 		record->chain.size = sizeof(*record) - sizeof(record->sample);
 		record->chain.nr %= record->chain.size / sizeof(uint64_t);
 		record->chain.info %= record->chain.nr + 1;
@@ -69,6 +92,8 @@ static struct trace_reader *make_trace(const uint8_t *data, size_t size)
 	union any_record record;
 	struct error error;
 
+	/* Mutations would hardly ever bring a sample and a map of real code together. */
+	trace_write_map(writer, &(struct trace_map){ .length = REAL_CODE_BYTES }, "/bin/true");
 	for (size_t at = 0; at + sizeof(record) <= size; at += sizeof(record)) {
 		memcpy(&record, data + at, sizeof(record));
 		write_record(writer, &record);
@@ -78,32 +103,74 @@ static struct trace_reader *make_trace(const uint8_t *data, size_t size)
 	return trace_open_fd(fd, "trace", TRACE_SYMBOLS_FIRST, &error);
 }
 
-static void print_everything(const struct ranking *ranking, const struct stacks *stacks,
-			     const struct timeline *timeline)
+static void take_sample(struct analysis *analysis, const struct sample *sample, bool by_cause)
 {
-	struct notes notes = notes_gather(ranking->samples, ranking);
-	struct report report = { .samples = ranking->samples, .ranking = ranking, .notes = notes };
-	struct export_view view = { ranking->samples, stacks, ranking, timeline, &notes };
+	struct attribution causes = attribute(analysis->attributor, sample);
+	struct samples *samples = analysis->ranking->samples;
+
+	tallies_add(&analysis->tallies, sample, &causes);
+	if (by_cause)
+		ranking_add_blamed(analysis->ranking, sample, causes.blames, causes.nr);
+	else
+		ranking_add(analysis->ranking, sample);
+	mispredicts_add(&analysis->mispredicts, samples, sample);
+	stacks_add(&analysis->stacks, samples, sample);
+}
+
+static void print_annotation(FILE *out, struct analysis *analysis, struct notes notes)
+{
+	struct annotate_output output = { .attributor = analysis->attributor, .notes = notes };
+	struct error error;
+
+	if (!annotation_make(&output.annotation, analysis->attributor, &analysis->tallies, NULL,
+			     NULL, &error)) {
+		annotate_print_text(out, &output);
+		annotate_print_json(out, &output);
+		annotate_print_csv(out, &output);
+	}
+	annotation_clear(&output.annotation);
+}
+
+static void print_everything(struct analysis *analysis)
+{
+	const struct ranking *ranking = analysis->ranking;
+	struct report report = { ranking->samples, ranking, &analysis->mispredicts,
+				 notes_gather(ranking->samples, ranking) };
+	struct export_view view = { ranking->samples, &analysis->stacks, ranking,
+				    &analysis->timeline, &report.notes };
 	FILE *out = allocated(fopen("/dev/null", "we"));
 
+	attribution_notes(&report.notes, analysis->attributor, 0);
 	report_print_text(out, &report);
 	report_print_json(out, &report);
 	report_print_csv(out, &report);
+	print_annotation(out, analysis, report.notes);
 	export_folded(out, &view);
 	export_svg(out, &view);
 	if (ranking->options.keys == (KEY_SYMBOL | KEY_CONTEXT))
 		export_html(out, &view);
 	fclose(out);
-	notes_clear(&notes);
+	notes_clear(&report.notes);
 }
 
+static void free_analysis(struct analysis *analysis)
+{
+	timeline_clear(&analysis->timeline);
+	stacks_clear(&analysis->stacks);
+	tallies_clear(&analysis->tallies);
+	mispredicts_clear(&analysis->mispredicts);
+	attributor_free(analysis->attributor);
+	ranking_free(analysis->ranking);
+	free(analysis);
+}
+
+/* The first two bytes choose the options. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct trace_reader *reader = size > 2 ? make_trace(data + 2, size - 2) : NULL;
 	struct samples_options options = { .observe = timeline_add };
 	struct ranking_options keys = { .caller_depth = 3 };
-	struct stacks stacks = { 0 };
-	struct ranking *ranking;
+	struct analysis *analysis;
 	struct samples *samples;
 	struct sample sample;
 	struct error error;
@@ -112,21 +179,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	keys.keys = data[0] && data[1] & 2 ? data[0] : KEY_SYMBOL | KEY_CONTEXT;
 	keys.by_total = data[1] & 1;
-	options.observer = xcalloc(1, sizeof(struct timeline));
+	analysis = xcalloc(1, sizeof(*analysis));
+	options.observer = &analysis->timeline;
 	samples = samples_open(reader, &options, &error);
-	ranking = ranking_new(samples, &keys);
-	while (samples_next(samples, &sample, &error) > 0) {
-		ranking_add(ranking, &sample);
-		stacks_add(&stacks, samples, &sample);
-	}
-	ranking_finish(ranking);
-	stacks_finish(&stacks);
-	print_everything(ranking, &stacks, options.observer);
-
-	stacks_clear(&stacks);
-	ranking_free(ranking);
+	analysis->ranking = ranking_new(samples, &keys);
+	analysis->attributor = attributor_new(samples, DEFAULT_MAX_SKID);
+	while (samples_next(samples, &sample, &error) > 0)
+		take_sample(analysis, &sample, data[1] & 4);
+	ranking_finish(analysis->ranking);
+	mispredicts_finish(&analysis->mispredicts);
+	stacks_finish(&analysis->stacks);
+	print_everything(analysis);
+	free_analysis(analysis);
 	samples_close(samples);
-	timeline_clear(options.observer);
-	free(options.observer);
 	return 0;
 }

@@ -288,11 +288,13 @@ TEST(ibs_gives_the_address)
 {
 	struct pmustall_ibs_op op = { .ip = at("at_left"), .flags = PMUSTALL_IBS_IP_VALID };
 	struct trace_info info = info_for(0);
-	struct json_object *document;
+	struct json_object *document, *note;
 	struct synth synth;
 
 	info.events[0].event.source = PMUSTALL_SOURCE_IBS_OP;
 	synth = begin_with(info);
+	add_with_section(&synth, at("at_last"), PMUSTALL_SECTION_IBS_OP, &op, sizeof(op), 1);
+	op.ip = at("in_callee");
 	add_with_section(&synth, at("at_last"), PMUSTALL_SECTION_IBS_OP, &op, sizeof(op), 1);
 	op.flags = 0;
 	add_with_section(&synth, at("at_last"), PMUSTALL_SECTION_IBS_OP, &op, sizeof(op), 1);
@@ -300,6 +302,8 @@ TEST(ibs_gives_the_address)
 	EXPECT_STREQ("ibs", method(document, "at_left"));
 	EXPECT_EQ(1000, attributed(document, "at_left"));
 	EXPECT_EQ(1, json_u64_at(document, "/unattributed"));
+	note = json_find(report_json(synth.path), "/notes", "code", "ibs");
+	EXPECT_NE(NULL, strstr(json_string_at(note, "/message"), "of 2 samples. In 50.0% of them"));
 }
 
 TEST(text_csv_and_refusals)

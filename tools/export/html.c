@@ -105,6 +105,7 @@ static void print_skid(FILE *out, const struct export_view *view, unsigned int e
 
 	if (!nr) {
 		fputs("<h3>Skid</h3>\n<p class=\"note\">Overshoot was not measured.</p>\n", out);
+		print_notes(out, view->notes, NOTE_OVERSHOOT);
 		return;
 	}
 	fprintf(out,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Says how to read a profile's skid and its idle samples, on the machine that it is from. */
 #include "profile/notes.h"
+#include "util/text.h"
 
 const char *context_meaning(unsigned int context)
 {
@@ -50,6 +51,16 @@ static void explain_source(struct notes *notes, const struct samples *samples)
 				"");
 }
 
+static void explain_ibs(struct notes *notes, const struct event_summary *event)
+{
+	if (event->exact)
+		notes_add(
+			notes, NOTE_OVERSHOOT, "ibs",
+			"IBS counts no overshoot, but gave the exact address of %s samples. In %.1f%% of them the interrupt landed in another function. 'report --attributed' ranks by the exact address, and annotate shows both.",
+			text_grouped(event->exact).text,
+			100 * (double)event->exact_elsewhere / (double)event->exact);
+}
+
 static bool has_context(const struct samples *samples, unsigned int context)
 {
 	for (unsigned int i = 0; i < samples->info->nr_events; i++)
@@ -95,5 +106,7 @@ static void explain_idle(struct notes *notes, const struct samples *samples)
 void notes_explain(struct notes *notes, const struct samples *samples)
 {
 	explain_source(notes, samples);
+	for (unsigned int i = 0; i < samples->info->nr_events; i++)
+		explain_ibs(notes, &samples->summary.events[i]);
 	explain_idle(notes, samples);
 }

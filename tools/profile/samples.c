@@ -159,6 +159,18 @@ struct place samples_locate(struct samples *samples, const struct sample *sample
 	return locate(samples, sample, address, address >> 63);
 }
 
+static void compare_exact_ip(struct samples *samples, const struct sample *sample)
+{
+	struct event_summary *event = &samples->summary.events[sample->raw->event];
+	uint64_t exact = sample_exact_ip(sample->raw);
+
+	if (!exact)
+		return;
+	event->exact++;
+	if (samples_locate(samples, sample, exact).function != sample->place.function)
+		event->exact_elsewhere++;
+}
+
 int samples_next(struct samples *samples, struct sample *sample, struct error *error)
 {
 	const struct pmustall_record *record;
@@ -180,6 +192,8 @@ int samples_next(struct samples *samples, struct sample *sample, struct error *e
 		sample->place = (struct place){ samples->guest, raw->ip };
 	else
 		sample->place = locate(samples, sample, raw->ip, raw->mode != PMUSTALL_MODE_USER);
+	if (samples->info->events[raw->event].event.source == PMUSTALL_SOURCE_IBS_OP)
+		compare_exact_ip(samples, sample);
 	return 1;
 }
 

@@ -17,6 +17,9 @@ struct event_summary {
 	uint64_t skid_into_kernel;
 	uint64_t withheld;
 	uint64_t no_interrupt;
+	uint64_t exact; /* samples with an address from IBS */
+	uint64_t
+		exact_elsewhere; /* of those, the ones whose interrupt landed in another function */
 	bool has_total;
 	struct trace_total total; /* of the whole recording, whatever the filter */
 };

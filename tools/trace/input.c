@@ -111,6 +111,9 @@ void input_seek(struct input *input, uint64_t offset)
 enum input_result input_damaged(const struct input *input, uint64_t offset, const char *problem,
 				struct error *error)
 {
+	if (!offset)
+		return error_set(error, "%s is damaged at offset 0: %s; copy or record it again",
+				 input->name, problem);
 	error_set(error,
 		  "%s is damaged at offset %" PRIu64
 		  ": %s; copy it again, or keep what comes before with 'head -c %" PRIu64 "'",
