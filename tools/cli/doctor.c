@@ -95,14 +95,6 @@ static void print_text(FILE *out, const struct diagnosis *diagnosis)
 	fprintf(out, "%s\n", verdicts[diagnosis_verdict(diagnosis)].conclusion);
 }
 
-static void add_known(struct json_object *object, const char *key, bool known, uint64_t value)
-{
-	if (known)
-		json_add_u64(object, key, value);
-	else
-		json_add_null(object, key);
-}
-
 static void add_trial(struct json_object *object, const struct counter_trial *trial)
 {
 	json_add_u64(object, "cpu", trial->cpu);
@@ -110,10 +102,10 @@ static void add_trial(struct json_object *object, const struct counter_trial *tr
 	json_add_u64(object, "counter", trial->counter % PMUSTALL_COUNTER_FIXED);
 	json_add_text(object, "event", trial->event);
 	json_add_u64(object, "user", trial->user);
-	add_known(object, "expected", trial->expected, trial->expected);
+	json_add_u64_if(object, "expected", trial->expected, trial->expected);
 	json_add_u64(object, "kernel", trial->kernel);
-	add_known(object, "samples", trial->sampled, trial->samples);
-	add_known(object, "samples_expected", trial->sampled, trial->samples_expected);
+	json_add_u64_if(object, "samples", trial->sampled, trial->samples);
+	json_add_u64_if(object, "samples_expected", trial->sampled, trial->samples_expected);
 	json_add_text(object, "status", verdicts[trial->verdict].name);
 	json_add_text(object, "problem", trial->problem);
 }

@@ -4,7 +4,7 @@
 
 struct entry {
 	const struct count_table *table;
-	const struct meaning *meanings;
+	const struct operand *operands;
 	unsigned int event;
 };
 
@@ -46,8 +46,8 @@ static void add_count(struct json_object *object, const struct entry *entry,
 		add_value(object, "mean_low", entry, count->mean_low);
 		add_value(object, "mean_high", entry, count->mean_high);
 	}
-	if (entry->meanings)
-		metric = metric_beside(entry->table, part, entry->meanings, entry->event);
+	if (entry->operands)
+		metric = metric_beside(entry->table, part, entry->operands, entry->event);
 	if (metric.name)
 		add_metric(object, &metric);
 }
@@ -73,12 +73,12 @@ static void add_parts(struct json_object *parent, const char *key, const struct 
 }
 
 void counts_add_json(struct json_object *document, const struct count_table *table,
-		     const struct meaning *meanings)
+		     const struct operand *operands)
 {
 	struct json_object *events = json_add_array(document, "events");
 
 	for (unsigned int i = 0; i < table->nr_events; i++) {
-		const struct entry entry = { table, meanings, i };
+		const struct entry entry = { table, operands, i };
 		struct json_object *object = json_append_object(events);
 
 		json_add_text(object, "name", table->events[i].name);

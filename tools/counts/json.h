@@ -6,8 +6,8 @@
 #include "counts/metric.h"
 #include "util/json.h"
 
-/* Adds @table to @document as "events". Without @meanings there are no metrics. */
+/* Adds @table to @document as "events". Without @operands there are no metrics. */
 void counts_add_json(struct json_object *document, const struct count_table *table,
-		     const struct meaning *meanings);
+		     const struct operand *operands);
 
 #endif

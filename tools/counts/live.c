@@ -24,7 +24,7 @@ struct run {
 
 struct live_event live_event_from(const struct event *event)
 {
-	static const enum software_event software[] = {
+	static const enum software_count software[] = {
 		[EVENT_TASK_CLOCK] = SOFTWARE_TASK_CLOCK,
 		[EVENT_CONTEXT_SWITCHES] = SOFTWARE_CONTEXT_SWITCHES,
 		[EVENT_CPU_MIGRATIONS] = SOFTWARE_CPU_MIGRATIONS,

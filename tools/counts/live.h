@@ -8,7 +8,7 @@
 #include "measure/session.h"
 
 /* What the kernel counts in software, as perf names it. These need no counter. */
-enum software_event {
+enum software_count {
 	SOFTWARE_NONE,
 	SOFTWARE_TASK_CLOCK,
 	SOFTWARE_CPU_CLOCK,
@@ -22,7 +22,7 @@ enum software_event {
 struct live_event {
 	const char *name;
 	struct pmustall_event event; /* of a software event, only the flags matter */
-	enum software_event software;
+	enum software_count software;
 	bool optional; /* if the machine refuses it, it is unsupported, and the rest is counted */
 	bool unsupported; /* known beforehand */
 	bool loose; /* its group is only a wish, and is broken up if it does not fit */

@@ -38,48 +38,48 @@ static const char *const aliases[][2] = {
 	{ "cpu-clock", "task-clock" },
 };
 
-struct meaning meaning_of_event(const struct event *event)
+struct operand operand_of_event(const struct event *event)
 {
 	const struct pmustall_event *request = &event->request;
 	bool is_time = event->kind == EVENT_TASK_CLOCK || request->source == PMUSTALL_SOURCE_CLOCK;
 	unsigned int modes = request->flags &
 			     (PMUSTALL_EVENT_EXCLUDE_USER | PMUSTALL_EVENT_EXCLUDE_KERNEL);
-	struct meaning meaning = { 0 };
+	struct operand operand = { 0 };
 
-	snprintf(meaning.generic, sizeof(meaning.generic), "%s",
+	snprintf(operand.generic, sizeof(operand.generic), "%s",
 		 is_time	? "task-clock" :
 		 event->generic ?:
 				  "");
 	/* "cpu_core/cycles/" is not "cycles", whichever types have an encoding for either. */
-	snprintf(meaning.scope, sizeof(meaning.scope), "%u %x", modes,
+	snprintf(operand.scope, sizeof(operand.scope), "%u %x", modes,
 		 strchr(event->name, '/') ? request->core_types : 0);
-	return meaning;
+	return operand;
 }
 
-struct meaning meaning_of_name(const char *name)
+struct operand operand_of_name(const char *name)
 {
 	const char *slash = strchr(name, '/'), *event = slash ? slash + 1 : name;
 	int length = (int)strcspn(event, slash ? "/" : ":");
 	int pmu_length = slash && strncmp(name, "cpu/", 4) != 0 ? (int)(slash - name) : 0;
 	const char *colon = slash ? memchr(event, ':', length) : NULL;
 	const char *modifiers = event + length + strspn(event + length, "/:");
-	struct meaning meaning;
+	struct operand operand;
 
 	/* perf has also written "cpu_core/cycles:u/". */
 	if (colon) {
 		modifiers = colon + 1;
 		length = (int)(colon - event);
 	}
-	snprintf(meaning.generic, sizeof(meaning.generic), "%.*s", length, event);
-	snprintf(meaning.scope, sizeof(meaning.scope), "%.*s %.*s", pmu_length, name,
+	snprintf(operand.generic, sizeof(operand.generic), "%.*s", length, event);
+	snprintf(operand.scope, sizeof(operand.scope), "%.*s %.*s", pmu_length, name,
 		 (int)strcspn(modifiers, "/"), modifiers);
 	for (unsigned int i = 0; i < ARRAY_SIZE(aliases); i++)
-		if (!strcasecmp(meaning.generic, aliases[i][0]))
-			snprintf(meaning.generic, sizeof(meaning.generic), "%s", aliases[i][1]);
-	return meaning;
+		if (!strcasecmp(operand.generic, aliases[i][0]))
+			snprintf(operand.generic, sizeof(operand.generic), "%s", aliases[i][1]);
+	return operand;
 }
 
-static const struct ratio *ratio_of(const struct meaning *numerator)
+static const struct ratio *ratio_of(const struct operand *numerator)
 {
 	for (unsigned int i = 0; i < ARRAY_SIZE(ratios); i++)
 		if (!strcasecmp(numerator->generic, ratios[i].numerator))
@@ -87,7 +87,7 @@ static const struct ratio *ratio_of(const struct meaning *numerator)
 	return NULL;
 }
 
-bool meanings_make_ratio(const struct meaning *a, const struct meaning *b)
+bool operands_make_ratio(const struct operand *a, const struct operand *b)
 {
 	const struct ratio *ratio = ratio_of(a);
 
@@ -96,13 +96,13 @@ bool meanings_make_ratio(const struct meaning *a, const struct meaning *b)
 }
 
 /* One from the numerator's group if there is one; -1 if there is none at all. */
-static int find_denominator(const struct count_table *table, const struct meaning *meanings,
+static int find_denominator(const struct count_table *table, const struct operand *operands,
 			    unsigned int event)
 {
 	int found = -1;
 
 	for (unsigned int i = 0; i < table->nr_events; i++) {
-		if (!meanings_make_ratio(&meanings[event], &meanings[i]))
+		if (!operands_make_ratio(&operands[event], &operands[i]))
 			continue;
 		if (table->events[i].group == table->events[event].group)
 			return (int)i;
@@ -152,12 +152,12 @@ static void compute(struct metric *metric, const struct count *numerator,
 }
 
 struct metric metric_beside(const struct count_table *table, const struct count_part *part,
-			    const struct meaning *meanings, unsigned int event)
+			    const struct operand *operands, unsigned int event)
 {
-	const struct ratio *ratio = ratio_of(&meanings[event]);
+	const struct ratio *ratio = ratio_of(&operands[event]);
 	struct metric metric = { .ratio = { NAN, NAN, NAN } };
 	struct count elapsed = count_exact((double)table->elapsed);
-	int other = ratio && ratio->denominator ? find_denominator(table, meanings, event) : -1;
+	int other = ratio && ratio->denominator ? find_denominator(table, operands, event) : -1;
 
 	if (!ratio || (ratio->denominator ? other < 0 : !table->elapsed))
 		return metric;

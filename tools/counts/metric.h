@@ -6,19 +6,19 @@
 #include "counts/table.h"
 #include "events/events.h"
 
-/* What an event counts, and where. Only events of one scope are set against each other. */
-struct meaning {
+/* An event as one side of a ratio. Only events of one scope are set against each other. */
+struct operand {
 	char generic[40];
 	char scope[40];
 };
 
-struct meaning meaning_of_event(const struct event *event);
+struct operand operand_of_event(const struct event *event);
 
 /* For a name in a saved file: "cycles:u", "cpu_core/branch-instructions/". */
-struct meaning meaning_of_name(const char *name);
+struct operand operand_of_name(const char *name);
 
 /* Whether the ratio of @a to @b is one that is shown, so that they should share their slices. */
-bool meanings_make_ratio(const struct meaning *a, const struct meaning *b);
+bool operands_make_ratio(const struct operand *a, const struct operand *b);
 
 struct metric {
 	const char *name; /* "ipc"; NULL if the event has no metric */
@@ -27,8 +27,8 @@ struct metric {
 	const char *reason; /* why the ratio is NAN */
 };
 
-/* The metric beside @event in @part of @table. @meanings has one for each event. */
+/* The metric beside @event in @part of @table. @operands has one for each event. */
 struct metric metric_beside(const struct count_table *table, const struct count_part *part,
-			    const struct meaning *meanings, unsigned int event);
+			    const struct operand *operands, unsigned int event);
 
 #endif

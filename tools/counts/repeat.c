@@ -11,21 +11,21 @@
 /* Multiplexing errors are independent from run to run, so they shrink in the mean. */
 static void blend(struct count *mean, const struct count *count, unsigned int runs)
 {
-	double new = 1.0 / runs, old = 1 - new;
-	double value = mean->value + (count->value - mean->value) * new;
+	double latest = 1.0 / runs, earlier = 1 - latest;
+	double value = mean->value + (count->value - mean->value) * latest;
 
 	if (count->status > mean->status || !mean->reason)
 		mean->reason = count->reason;
 	if (count->status > mean->status)
 		mean->status = count->status;
-	mean->low =
-		value - hypot(old * (mean->value - mean->low), new *(count->value - count->low));
-	mean->high =
-		value + hypot(old * (mean->high - mean->value), new *(count->high - count->value));
+	mean->low = value - hypot(earlier * (mean->value - mean->low),
+				  latest * (count->value - count->low));
+	mean->high = value + hypot(earlier * (mean->high - mean->value),
+				   latest * (count->high - count->value));
 	mean->value = value;
-	mean->running += (count->running - mean->running) * new;
+	mean->running += (count->running - mean->running) * latest;
 	for (unsigned int r = 0; r < COUNT_REPLICATES; r++)
-		mean->errors[r] = (float)(old * mean->errors[r] + new * count->errors[r]);
+		mean->errors[r] = (float)(earlier * mean->errors[r] + latest * count->errors[r]);
 }
 
 static void add_count(struct count *mean, double *squares, const struct count *count,

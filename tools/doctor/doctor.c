@@ -100,8 +100,7 @@ void diagnose(struct diagnosis *diagnosis, const struct target_options *target)
 			    "the kernel has found none, so the module may offer only the clock");
 	}
 	session_close(session, 0);
-	if (model)
-		cpu_model_close(model);
+	cpu_model_close(model);
 }
 
 enum verdict diagnosis_verdict(const struct diagnosis *diagnosis)

@@ -2,7 +2,6 @@
 /* What can be checked without the module's help. */
 #include <errno.h>
 #include <glob.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -14,6 +13,7 @@
 #include "doctor/doctor.h"
 #include "measure/watchdog.h"
 #include "util/alloc.h"
+#include "util/file.h"
 
 #define MODULE_DIR "/sys/module/pmustall"
 #define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
@@ -26,23 +26,6 @@
 	"own key the same way, then run the kernel's 'scripts/sign-file sha256 KEY CERT "    \
 	"pmustall.ko'."
 
-struct line {
-	char text[128];
-};
-
-/* The start of a small file, without its newline; all zeroes if it cannot be read. */
-static struct line read_line(const char *path)
-{
-	struct line line = { 0 };
-	FILE *file = fopen(path, "re");
-
-	if (file && fgets(line.text, sizeof(line.text), file))
-		line.text[strcspn(line.text, "\n")] = 0;
-	if (file)
-		fclose(file);
-	return line;
-}
-
 static bool module_is_loaded(void)
 {
 	return !access(MODULE_DIR, F_OK);
@@ -50,8 +33,9 @@ static bool module_is_loaded(void)
 
 void check_system(struct diagnosis *diagnosis, const struct cpu_model *model)
 {
-	struct line microcode = read_line("/sys/devices/system/cpu/cpu0/microcode/version");
-	struct line smt = read_line("/sys/devices/system/cpu/smt/active");
+	struct file_line microcode =
+		file_first_line("/sys/devices/system/cpu/cpu0/microcode/version");
+	struct file_line smt = file_first_line("/sys/devices/system/cpu/smt/active");
 	struct utsname system;
 
 	uname(&system);
@@ -65,7 +49,7 @@ void check_system(struct diagnosis *diagnosis, const struct cpu_model *model)
 
 void check_module(struct diagnosis *diagnosis)
 {
-	struct line version = read_line(MODULE_DIR "/version");
+	struct file_line version = file_first_line(MODULE_DIR "/version");
 
 	if (!module_is_loaded())
 		add_finding(
@@ -111,11 +95,11 @@ void check_permissions(struct diagnosis *diagnosis)
 
 void check_signing(struct diagnosis *diagnosis)
 {
-	struct line modes = read_line("/sys/kernel/security/lockdown");
-	bool secure_boot = read_line(SECURE_BOOT).text[EFI_ATTRIBUTE_BYTES] == 1;
+	struct file_line modes = file_first_line("/sys/kernel/security/lockdown");
+	bool secure_boot = file_first_line(SECURE_BOOT).text[EFI_ATTRIBUTE_BYTES] == 1;
 	bool hidden = strstr(modes.text, "[confidentiality]");
 	bool lockdown = hidden || strstr(modes.text, "[integrity]");
-	bool enforced = *read_line("/sys/module/module/parameters/sig_enforce").text == 'Y';
+	bool enforced = *file_first_line("/sys/module/module/parameters/sig_enforce").text == 'Y';
 	const char *state = secure_boot ? "on" : "off";
 
 	if ((secure_boot || lockdown || enforced) && !module_is_loaded())
@@ -133,10 +117,10 @@ void check_signing(struct diagnosis *diagnosis)
 }
 
 /* The hypervisor's signature, or "". */
-static struct line hypervisor_signature(void)
+static struct file_line hypervisor_signature(void)
 {
 #ifdef __x86_64__
-	struct line signature = { 0 };
+	struct file_line signature = { 0 };
 	unsigned int eax, words[3];
 
 	__cpuid(1, eax, words[0], words[1], words[2]);
@@ -146,12 +130,12 @@ static struct line hypervisor_signature(void)
 	}
 	return signature;
 #else
-	struct line vendor = read_line("/sys/class/dmi/id/sys_vendor");
-	struct line board = read_line("/sys/firmware/devicetree/base/compatible");
+	struct file_line vendor = file_first_line("/sys/class/dmi/id/sys_vendor");
+	struct file_line board = file_first_line("/sys/firmware/devicetree/base/compatible");
 
 	if (strstr(vendor.text, "QEMU") || strstr(board.text, "dummy-virt"))
-		return (struct line){ "QEMU" };
-	return read_line("/sys/hypervisor/type");
+		return (struct file_line){ "QEMU" };
+	return file_first_line("/sys/hypervisor/type");
 #endif
 }
 
@@ -169,7 +153,7 @@ const char *check_hypervisor(struct diagnosis *diagnosis)
 		{ "Microsoft", "Hyper-V", "On the host, run 'Set-VMProcessor NAME -Perfmon pmu'." },
 		{ "Xen", "Xen", "Boot Xen with vpmu=on." },
 	};
-	struct line signature = hypervisor_signature();
+	struct file_line signature = hypervisor_signature();
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(known); i++) {
 		if (strncasecmp(signature.text, known[i].signature, strlen(known[i].signature)) !=
@@ -220,18 +204,18 @@ static char *holders_of(const glob_t *links, const char *kind)
 
 	for (size_t i = 0; i < links->gl_pathc && named < MOST_OWNERS_NAMED; i++) {
 		long pid = strtol(links->gl_pathv[i] + strlen("/proc/"), NULL, 10);
-		struct line target = { 0 };
-		char *path, *longer;
+		struct file_line target = { 0 };
+		char *path, *holder;
 
-		if (pid == last || readlink(links->gl_pathv[i], target.text, 127) < 0 ||
+		if (pid == last ||
+		    readlink(links->gl_pathv[i], target.text, sizeof(target.text) - 1) < 0 ||
 		    strcmp(target.text, kind) != 0)
 			continue;
 		path = xasprintf("/proc/%ld/comm", pid);
-		longer = xasprintf("%s%s%s (pid %ld)", list ?: "", list ? ", " : "",
-				   read_line(path).text, pid);
+		holder = xasprintf("%s (pid %ld)", file_first_line(path).text, pid);
+		list_append(&list, ", ", holder);
+		free(holder);
 		free(path);
-		free(list);
-		list = longer;
 		last = pid;
 		named++;
 	}

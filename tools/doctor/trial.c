@@ -45,7 +45,7 @@ struct bench {
 /* Two instructions an iteration. */
 static void run_loop(unsigned long iterations)
 {
-#ifdef __x86_64__
+#if defined(__x86_64__) || defined(__i386__)
 	asm volatile("1: dec %0; jnz 1b" : "+r"(iterations) : : "cc");
 #else
 	asm volatile("1: subs %0, %0, #1; bne 1b" : "+r"(iterations) : : "cc");

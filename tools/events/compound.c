@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "events/fields.h"
-#include "events/names.h"
 #include "events/resolve.h"
 #include "util/alloc.h"
 

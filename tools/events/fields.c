@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "events/fields.h"
-#include "events/names.h"
 #include "util/alloc.h"
 
 #define FIXED(n) (1ULL << (PMUSTALL_COUNTER_FIXED + (n)))

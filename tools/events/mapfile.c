@@ -11,6 +11,7 @@
 #include "events/names.h"
 #include "events/slurp.h"
 #include "util/alloc.h"
+#include "util/file.h"
 
 #define MIDR_IMPLEMENTER_AND_PART 0xff00fff0
 
@@ -133,13 +134,10 @@ static bool row_matches(char *const *row, const struct query *query)
 static char *describe_source(const char *dir, char *const *row)
 {
 	char *path = xasprintf("%s/ORIGIN", dir), *model = model_of_path(row[COLUMN_PATH]);
-	struct error absent;
-	char *origin = slurp(path, &absent), *source;
+	struct file_line origin = file_first_line(path);
+	char *source = xasprintf("%s, %s %s", *origin.text ? origin.text : dir, model,
+				 row[COLUMN_VERSION]);
 
-	if (origin)
-		origin[strcspn(origin, "\r\n")] = '\0';
-	source = xasprintf("%s, %s %s", origin ?: dir, model, row[COLUMN_VERSION]);
-	free(origin);
 	free(model);
 	free(path);
 	return source;

@@ -98,11 +98,3 @@ char *suggestions_text(const struct suggestions *s)
 	free(names);
 	return text;
 }
-
-void list_append(char **text, const char *separator, const char *item)
-{
-	char *longer = *text ? xasprintf("%s%s%s", *text, separator, item) : xstrdup(item);
-
-	free(*text);
-	*text = longer;
-}

@@ -27,7 +27,4 @@ void suggestions_offer(struct suggestions *suggestions, const char *name);
 /* " Did you mean A, B or C?", or "". Free it. */
 char *suggestions_text(const struct suggestions *suggestions);
 
-/* Appends @item to the allocated *@text, after @separator unless *@text is NULL. */
-void list_append(char **text, const char *separator, const char *item);
-
 #endif

@@ -4,32 +4,29 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
 #include "events/slurp.h"
 #include "util/alloc.h"
+#include "util/file.h"
 
 #define MAX_MIB 64
 #define MAX_BYTES (MAX_MIB << 20)
 
-static char *read_bytes(int fd, const char *path, size_t *size, struct error *error)
+static char *read_bytes(const char *path, size_t *size, struct error *error)
 {
-	struct stat status;
-	char *bytes;
+	/* A FIFO among the files must not keep us waiting. */
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char *bytes = fd < 0 ? NULL : file_read_whole(fd, MAX_BYTES, size);
 
-	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || status.st_size > MAX_BYTES) {
-		error_set(error, "%s is not a regular file of at most %d MiB", path, MAX_MIB);
-		return NULL;
-	}
-	*size = status.st_size;
-	bytes = xcalloc(*size + 1, 1);
-	if (read(fd, bytes, *size) == (ssize_t)*size)
-		return bytes;
-	error_set(error, "cannot read all of %s", path);
-	free(bytes);
-	return NULL;
+	if (!bytes && errno == EFBIG)
+		error_set(error, "%s is over the limit of %d MiB", path, MAX_MIB);
+	else if (!bytes)
+		error_set(error, "cannot read %s: %s", path, strerror(errno));
+	if (fd >= 0)
+		close(fd);
+	return bytes;
 }
 
 static char *decompress(const char *packed, const char *path, size_t *size, struct error *error)
@@ -48,16 +45,9 @@ static char *decompress(const char *packed, const char *path, size_t *size, stru
 
 char *slurp(const char *path, struct error *error)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	size_t size = 0;
-	char *text;
+	char *text = read_bytes(path, &size, error);
 
-	if (fd < 0) {
-		error_set(error, "cannot read %s: %s", path, strerror(errno));
-		return NULL;
-	}
-	text = read_bytes(fd, path, &size, error);
-	close(fd);
 	if (text && !fnmatch("*.zst", path, 0)) {
 		char *packed = text;
 

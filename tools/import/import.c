@@ -2,12 +2,14 @@
 /* Turns a file into clean lines, and finds the format that they are in. */
 #include <ctype.h>
 #include <errno.h>
-#include <stdio.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "import/importer.h"
 #include "util/alloc.h"
+#include "util/file.h"
 
 #define BYTE_ORDER_MARK "\ufeff"
 
@@ -137,27 +139,22 @@ int import_counts(const char *path, count_table_fn consume, void *data, struct e
 {
 	bool piped = !strcmp(path, "-");
 	const char *name = piped ? "standard input" : path;
-	FILE *in = piped ? stdin : fopen(path, "re");
-	size_t size = 0;
-	char *bytes = NULL;
-	int status;
+	int fd = piped ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC), status;
+	size_t size;
+	char *bytes;
 
-	if (!in)
+	if (fd < 0)
 		return error_set(error, "cannot open %s: %s", path, strerror(errno));
-	for (size_t room = 1 << 16; size <= IMPORT_MAX_BYTES && !feof(in) && !ferror(in);
-	     room = room < IMPORT_MAX_BYTES ? 2 * room : room + 1) {
-		bytes = xreallocarray(bytes, room, 1);
-		size += fread(bytes + size, 1, room - size, in);
-	}
-	if (ferror(in))
-		status = error_set(error, "cannot read %s: %s", name, strerror(errno));
-	else if (size > IMPORT_MAX_BYTES)
+	bytes = file_read_whole(fd, IMPORT_MAX_BYTES, &size);
+	if (bytes)
+		status = import_text(name, bytes, size, consume, data, error);
+	else if (errno == EFBIG)
 		status = error_set(error, "%s is over the limit of %u MiB; split it", name,
 				   IMPORT_MAX_BYTES >> 20);
 	else
-		status = import_text(name, bytes ?: "", size, consume, data, error);
+		status = error_set(error, "cannot read %s: %s", name, strerror(errno));
 	if (!piped)
-		fclose(in);
+		close(fd);
 	free(bytes);
 	return status;
 }

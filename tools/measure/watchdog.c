@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "measure/watchdog.h"
+#include "util/file.h"
 
 #define RETRY_US 50000
 
@@ -29,15 +30,7 @@ static int write_line(const char *path, int flags, const char *line)
 
 bool watchdog_is_on(void)
 {
-	int fd = open(WATCHDOG_SYSCTL, O_RDONLY | O_CLOEXEC);
-	char value;
-	bool on;
-
-	if (fd < 0)
-		return false;
-	on = read(fd, &value, 1) == 1 && value == '1';
-	close(fd);
-	return on;
+	return *file_first_line(WATCHDOG_SYSCTL).text == '1';
 }
 
 /* Anyone else's file would let them switch on a watchdog that the administrator keeps off. */

@@ -1,31 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Says what a breakdown lacks, how far it can be trusted, and why estimates overshoot. */
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "stalls/breakdown.h"
+#include "util/alloc.h"
 
 #define RUNS_DIFFER 0.02
 
-struct list {
-	char text[400];
-};
-
-static void append(struct list *list, const char *item)
+/* Free it. */
+static char *event_names(const struct breakdown *breakdown, uint64_t roles)
 {
-	size_t length = strlen(list->text);
-
-	snprintf(list->text + length, sizeof(list->text) - length, "%s%s", length ? ", " : "",
-		 item);
-}
-
-static struct list event_names(const struct breakdown *breakdown, uint64_t roles)
-{
-	struct list list = { "" };
+	char *names = NULL;
 
 	for_each_role(role, roles)
-		append(&list, model_event_for(breakdown->model, role)->name);
-	return list;
+		list_append(&names, ", ", model_event_for(breakdown->model, role)->name);
+	return names;
 }
 
 static uint64_t roles_not_counted(const struct input *inputs, unsigned int nr)
@@ -50,26 +40,29 @@ static void warn_of_missing(struct breakdown *breakdown, uint64_t not_counted)
 
 	for_each_quantity(first) {
 		uint64_t missing = breakdown->figures[first].support.missing;
-		struct list labels = { "" };
+		char *labels = NULL, *events;
 
 		if (!is_unknown(&breakdown->figures[first]) || !missing || (told & MEMBER(first)))
 			continue;
 		for_each_quantity(other) {
 			if (is_unknown(&breakdown->figures[other]) &&
 			    breakdown->figures[other].support.missing == missing) {
-				append(&labels, quantities[other].label);
+				list_append(&labels, ", ", quantities[other].label);
 				told |= MEMBER(other);
 			}
 		}
-		breakdown_warn(breakdown, "missing-event", "%s: unknown without %s%s.", labels.text,
-			       event_names(breakdown, missing).text,
+		events = event_names(breakdown, missing);
+		breakdown_warn(breakdown, "missing-event", "%s: unknown without %s%s.", labels,
+			       events,
 			       missing & not_counted ? " (asked for, but not counted)" : "");
+		free(events);
+		free(labels);
 	}
 }
 
 static void warn_of_undefined(struct breakdown *breakdown)
 {
-	struct list labels = { "" };
+	char *labels = NULL;
 
 	for_each_quantity(quantity) {
 		const struct figure *figure = &breakdown->figures[quantity];
@@ -84,11 +77,12 @@ static void warn_of_undefined(struct breakdown *breakdown)
 				"%s: this CPU model has no event for them. Leave %s out of --penalty.",
 				quantities[quantity].label, quantities[quantity].key);
 		else if (!breakdown->refusal)
-			append(&labels, quantities[quantity].label);
+			list_append(&labels, ", ", quantities[quantity].label);
 	}
-	if (*labels.text)
+	if (labels)
 		breakdown_warn(breakdown, "zero-denominator",
-			       "%s: unknown, as the count to divide by is zero.", labels.text);
+			       "%s: unknown, as the count to divide by is zero.", labels);
+	free(labels);
 }
 
 static bool has_separate_runs(const struct input *inputs, unsigned int nr)
@@ -102,6 +96,17 @@ static bool has_separate_runs(const struct input *inputs, unsigned int nr)
 		}
 	}
 	return most > least * (1 + RUNS_DIFFER);
+}
+
+static void warn_of_uncorrected(struct breakdown *breakdown, uint64_t roles)
+{
+	char *events = event_names(breakdown, roles);
+
+	breakdown_warn(
+		breakdown, "uncorrected",
+		"With no count of %s, the shares lack its correction, and some bad speculation may be booked elsewhere.",
+		events);
+	free(events);
 }
 
 static void warn_of_support(struct breakdown *breakdown, bool separate_runs)
@@ -121,10 +126,7 @@ static void warn_of_support(struct breakdown *breakdown, bool separate_runs)
 		unbounded |= isnan(figure->is.low);
 	}
 	if (all.uncorrected)
-		breakdown_warn(
-			breakdown, "uncorrected",
-			"With no count of %s, the shares lack its correction, and some bad speculation may be booked elsewhere.",
-			event_names(breakdown, all.uncorrected).text);
+		warn_of_uncorrected(breakdown, all.uncorrected);
 	if (all.modes & (all.modes - 1))
 		breakdown_warn(
 			breakdown, "mixed-modes",

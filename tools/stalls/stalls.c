@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Divides a table by core type, and finds the model that fits each. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -108,12 +107,12 @@ static bool agree(const struct breakdown *a, const struct breakdown *b)
 	return true;
 }
 
-static void append_name(char *names, size_t size, const struct stalls_model *model)
+static void append_name(char **names, const struct stalls_model *model)
 {
-	size_t length = strlen(names);
+	char *first = allocated(strndup(model->names, strcspn(model->names, " ")));
 
-	snprintf(names + length, size - length, "%s%.*s", length ? ", " : "",
-		 (int)strcspn(model->names, " "), model->names);
+	list_append(names, ", ", first);
+	free(first);
 }
 
 /* Moves the best of @tried to @result. Fails if another fits as well, and says otherwise. */
@@ -122,25 +121,26 @@ static int choose(struct breakdown *tried, unsigned int nr, struct breakdown *re
 {
 	struct breakdown *best = tried;
 	bool ambiguous = false;
-	char names[256] = "";
+	char *names = NULL;
 
 	for (unsigned int i = 1; i < nr; i++)
 		if (misfit(&tried[i]) < misfit(best))
 			best = &tried[i];
 	for (unsigned int i = 0; i < nr && nr > 1; i++) {
 		if (misfit(&tried[i]) == misfit(best)) {
-			append_name(names, sizeof(names), tried[i].model);
+			append_name(&names, tried[i].model);
 			ambiguous |= !agree(&tried[i], best);
 		}
 	}
 	*result = *best;
 	*best = (struct breakdown){ 0 };
 	if (ambiguous)
-		return error_set(
+		error_set(
 			error,
 			"these events fit several CPUs, whose breakdowns differ. Give --cpu-model one of: %s",
 			names);
-	return 0;
+	free(names);
+	return ambiguous ? -1 : 0;
 }
 
 static int analyse_source(struct source *source, struct stalls_result *result, struct error *error)

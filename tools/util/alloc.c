@@ -49,3 +49,11 @@ void *array_grow(void *array, size_t nr, size_t size)
 	memset((char *)array + nr * size, 0, size);
 	return array;
 }
+
+void list_append(char **text, const char *separator, const char *item)
+{
+	char *longer = *text ? xasprintf("%s%s%s", *text, separator, item) : xstrdup(item);
+
+	free(*text);
+	*text = longer;
+}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Allocation that ends the program when memory runs out, and growing arrays. */
+/* Allocation that ends the program when memory runs out, and growing arrays and text. */
 #ifndef UTIL_ALLOC_H
 #define UTIL_ALLOC_H
 
@@ -22,5 +22,8 @@ __attribute__((returns_nonnull, format(printf, 1, 2))) char *xasprintf(const cha
  * zeroes it: `rows = array_grow(rows, nr_rows, sizeof(*rows)); row = &rows[nr_rows++];`
  */
 __attribute__((returns_nonnull)) void *array_grow(void *array, size_t nr, size_t size);
+
+/* Appends @item to the allocated *@text, after @separator unless *@text is NULL. */
+void list_append(char **text, const char *separator, const char *item);
 
 #endif

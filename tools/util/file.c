@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/alloc.h"
 #include "util/file.h"
 
 static void give_to_sudo_caller(int fd)
@@ -29,4 +34,47 @@ int file_create(const char *path, mode_t mode, struct error *error)
 		return error_set(error, "cannot write %s: %s; choose another file with -o", path,
 				 strerror(errno));
 	return fd;
+}
+
+char *file_read_whole(int fd, size_t limit, size_t *size)
+{
+	struct stat status;
+	size_t room = 0;
+	char *bytes = NULL;
+
+	if (fstat(fd, &status))
+		return NULL;
+	for (*size = 0; *size <= limit && (uint64_t)status.st_size <= limit;) {
+		ssize_t length;
+
+		if (*size == room) {
+			room = MIN(MAX(2 * room, (size_t)status.st_size) + BUFSIZ, limit + 1);
+			bytes = xreallocarray(bytes, room, 1);
+		}
+		length = read(fd, bytes + *size, room - *size);
+		if (length < 0) {
+			free(bytes);
+			return NULL;
+		}
+		if (!length) {
+			bytes[*size] = '\0';
+			return bytes;
+		}
+		*size += length;
+	}
+	free(bytes);
+	errno = EFBIG;
+	return NULL;
+}
+
+struct file_line file_first_line(const char *path)
+{
+	struct file_line line = { 0 };
+	FILE *file = fopen(path, "re");
+
+	if (file && fgets(line.text, sizeof(line.text), file))
+		line.text[strcspn(line.text, "\n")] = '\0';
+	if (file)
+		fclose(file);
+	return line;
 }

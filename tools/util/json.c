@@ -65,6 +65,14 @@ void json_add_null(struct json_object *object, const char *key)
 	json_object_object_add(object, key, NULL);
 }
 
+void json_add_u64_if(struct json_object *object, const char *key, bool known, uint64_t value)
+{
+	if (known)
+		json_add_u64(object, key, value);
+	else
+		json_add_null(object, key);
+}
+
 void json_add_double(struct json_object *object, const char *key, double value)
 {
 	char text[32];

@@ -20,6 +20,9 @@ void json_add_hex(struct json_object *object, const char *key, uint64_t value);
 void json_add_bool(struct json_object *object, const char *key, bool value);
 void json_add_null(struct json_object *object, const char *key);
 
+/* Null unless @known. */
+void json_add_u64_if(struct json_object *object, const char *key, bool known, uint64_t value);
+
 /* Null unless @value is finite, so NAN stands for "unknown". */
 void json_add_double(struct json_object *object, const char *key, double value);
 

@@ -6,7 +6,7 @@
 
 #include "cli/cli.h"
 #include "cli/events/explain_print.h"
-#include "events/names.h"
+#include "util/alloc.h"
 
 struct options {
 	const char *model, *events_dir, *output;

@@ -18,14 +18,6 @@ static void print_field(FILE *out, const char *label, const char *value)
 	fputc('\n', out);
 }
 
-static void print_paragraph(FILE *out, int indent, const char *text)
-{
-	char *printable = text_printable(text);
-
-	text_print_wrapped(out, indent, printable);
-	free(printable);
-}
-
 static void print_encoding(FILE *out, const struct explanation *item)
 {
 	char *terms = encoding_terms(item->known, &item->encoding);
@@ -49,14 +41,14 @@ static void print_item(FILE *out, const struct explanation *item)
 	text_print(out, item->where.text, 0);
 	fprintf(out, "%s\n", text_style(out, STYLE_PLAIN));
 	if (*item->description)
-		print_paragraph(out, 2, item->description);
+		text_print_wrapped(out, 2, item->description);
 	print_field(out, "Event", item->name ?: "not listed");
 	if (item->kind == EXPLAINS_COUNTER)
 		print_encoding(out, item);
 	print_field(out, "Source", item->source);
 	for (size_t i = 0; i < item->nr_caveats; i++) {
 		fputs(i ? "\n" : "  Caveats\n", out);
-		print_paragraph(out, 4, item->caveats[i]);
+		text_print_wrapped(out, 4, item->caveats[i]);
 	}
 }
 
@@ -176,8 +168,8 @@ static void print_shared_caveat(FILE *out, const struct explanations *list, size
 	}
 	fputc('\n', out);
 	list_append(&models, "", ":");
-	print_paragraph(out, 0, models);
-	print_paragraph(out, 4, text);
+	text_print_wrapped(out, 0, models);
+	text_print_wrapped(out, 4, text);
 	free(models);
 }
 
@@ -208,7 +200,7 @@ void explain_print_models(FILE *out, const struct explain_report *report)
 		fputs("\n* differs from the line above\n", out);
 	if (unlisted) {
 		fprintf(out, "%sNot listed on:\n", above ? "\n" : "");
-		print_paragraph(out, 4, unlisted);
+		text_print_wrapped(out, 4, unlisted);
 		free(unlisted);
 	}
 	for (size_t i = 0; i < list->nr; i++)
@@ -232,10 +224,7 @@ static void add_encoding(struct json_object *entry, const struct explanation *it
 static void add_place(struct json_object *entry, const struct explanation *item, int nr_slices)
 {
 	json_add_u64(entry, "counter", item->counter);
-	if (item->slice == PMUSTALL_EVERY_SLICE)
-		json_add_null(entry, "slice");
-	else
-		json_add_u64(entry, "slice", item->slice);
+	json_add_u64_if(entry, "slice", item->slice != PMUSTALL_EVERY_SLICE, item->slice);
 	json_add_u64(entry, "slices", nr_slices);
 }
 

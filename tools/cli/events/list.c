@@ -51,7 +51,6 @@ static void print_text(FILE *out, const struct cpu_model *model, const struct li
 	for (size_t i = 0; i < listing->nr; i++) {
 		const struct listed_event *event = &listing->events[i];
 		const struct known_model *known = model->core_types[event->type].known;
-		char *description = text_printable(event->description);
 
 		if (!i || strcmp(event->kind, event[-1].kind) != 0 ||
 		    event->type != event[-1].type) {
@@ -63,9 +62,7 @@ static void print_text(FILE *out, const struct cpu_model *model, const struct li
 		if (event->has_encoding)
 			fprintf(out, " %s", encoding_hex(known, event->encoding.config).text);
 		fputc('\n', out);
-		if (*description)
-			text_print_wrapped(out, 6, description);
-		free(description);
+		text_print_wrapped(out, 6, event->description);
 	}
 }
 

@@ -9,6 +9,7 @@
 #include "cli/target.h"
 #include "import/import.h"
 #include "stalls/plan.h"
+#include "util/file.h"
 
 #define LONGEST_INTERVAL_MS 86400000
 #define LARGEST_PENALTY 100000
@@ -107,12 +108,7 @@ static int outcome(const struct stalls_command *stalls)
 
 static enum smt_mode machine_smt(const struct target_options *target)
 {
-	FILE *file = fopen("/sys/devices/system/cpu/smt/active", "re");
-	bool active = file && fgetc(file) == '1';
-
-	if (file)
-		fclose(file);
-	if (!active)
+	if (*file_first_line("/sys/devices/system/cpu/smt/active").text != '1')
 		return SMT_OFF;
 	/* A list of CPUs may have one thread of a core and not the other. */
 	return target_is_cpus(target) && !target->cpu_list ? SMT_CORE : SMT_THREAD;

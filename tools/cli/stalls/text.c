@@ -195,13 +195,11 @@ static void print_new_warnings(struct stalls_output *output, const struct breakd
 {
 	for (unsigned int i = 0; i < breakdown->nr_warnings; i++) {
 		const struct warning *warning = &breakdown->warnings[i];
-		char *said = output->said;
 
-		if (match_word(said, warning->code))
+		if (match_word(output->said, warning->code))
 			continue;
 		print_remark(output->out, warning->code, warning->message);
-		output->said = xasprintf("%s %s", warning->code, said ?: "");
-		free(said);
+		list_append(&output->said, " ", warning->code);
 	}
 }
 

@@ -45,7 +45,7 @@ static void print_csv_row(const struct stat_output *output, const struct count_t
 {
 	const struct count_event *event = &table->events[index];
 	const struct count *count = &part->counts[index];
-	struct metric metric = metric_beside(table, part, output->meanings, index);
+	struct metric metric = metric_beside(table, part, output->operands, index);
 	FILE *out = output->out;
 
 	put_number(out, table->is_interval, table->time);
@@ -78,14 +78,6 @@ void stat_print_csv(const struct stat_output *output, const struct count_table *
 		stat_for_each_row(output, table, i, print_csv_row);
 }
 
-static void add_time(struct json_object *document, const char *key, bool known, uint64_t time)
-{
-	if (known)
-		json_add_u64(document, key, time);
-	else
-		json_add_null(document, key);
-}
-
 void stat_print_json(const struct stat_output *output, const struct count_table *table)
 {
 	struct json_object *document = json_new_document("stat");
@@ -94,12 +86,12 @@ void stat_print_json(const struct stat_output *output, const struct count_table 
 	if (table->is_interval)
 		json_add_u64(document, "time", table->time);
 	json_add_text(document, "cpu_model", table->cpu_model);
-	add_time(document, "elapsed", table->elapsed, table->elapsed);
-	add_time(document, "user_time", has_usage, table->user_time);
-	add_time(document, "system_time", has_usage, table->system_time);
+	json_add_u64_if(document, "elapsed", table->elapsed, table->elapsed);
+	json_add_u64_if(document, "user_time", has_usage, table->user_time);
+	json_add_u64_if(document, "system_time", has_usage, table->system_time);
 	if (table->runs)
 		json_add_u64(document, "runs", table->runs);
-	counts_add_json(document, table, output->meanings);
+	counts_add_json(document, table, output->operands);
 	if (table->is_interval)
 		json_print_line(output->out, document);
 	else

@@ -12,7 +12,7 @@ struct stat_output {
 	const char *subject; /* what was counted, for the title */
 	bool by_cpu;
 	bool continued; /* a table has been printed before */
-	const struct meaning *meanings; /* one for each event */
+	const struct operand *operands; /* one for each event */
 };
 
 void stat_print_text(const struct stat_output *output, const struct count_table *table);

@@ -48,7 +48,7 @@ struct stat_command {
 	struct cpu_model *model;
 	struct event_list events;
 	struct live_event *live;
-	struct meaning *meanings;
+	struct operand *operands;
 	struct repeats repeats;
 	bool *obtained; /* for each event: it has had a value */
 	bool spoiled; /* a count was invalid, or there is nowhere to print */
@@ -80,7 +80,7 @@ static int open_output(void *data, struct error *error)
 /* A failed write is reported when the output is closed. */
 static int print_table(struct stat_command *stat, const struct count_table *table)
 {
-	stat->output.meanings = stat->meanings;
+	stat->output.operands = stat->operands;
 	stat->print(&stat->output, table);
 	stat->output.continued = true;
 	return fflush(stat->output.out);
@@ -95,10 +95,10 @@ static int take_saved(const struct count_table *table, void *data)
 		stat->spoiled = true;
 		return cli_fail(&error);
 	}
-	stat->meanings =
-		xreallocarray(stat->meanings, table->nr_events + 1, sizeof(*stat->meanings));
+	stat->operands =
+		xreallocarray(stat->operands, table->nr_events + 1, sizeof(*stat->operands));
 	for (unsigned int i = 0; i < table->nr_events; i++)
-		stat->meanings[i] = meaning_of_name(table->events[i].name);
+		stat->operands[i] = operand_of_name(table->events[i].name);
 	return print_table(stat, table);
 }
 
@@ -126,7 +126,7 @@ static void group_ratios(struct stat_command *stat)
 			struct live_event *one = &stat->live[a], *other = &stat->live[b];
 
 			if (one->event.group || other->event.group || other->software ||
-			    !meanings_make_ratio(&stat->meanings[a], &stat->meanings[b]))
+			    !operands_make_ratio(&stat->operands[a], &stat->operands[b]))
 				continue;
 			one->event.group = ++group;
 			one->loose = true;
@@ -154,14 +154,14 @@ static void prepare_events(struct stat_command *stat, bool has_counters)
 	unsigned int nr = stat->events.nr;
 
 	stat->live = xcalloc(nr, sizeof(*stat->live));
-	stat->meanings = xcalloc(nr, sizeof(*stat->meanings));
+	stat->operands = xcalloc(nr, sizeof(*stat->operands));
 	stat->obtained = xcalloc(nr, sizeof(*stat->obtained));
 	for (unsigned int i = 0; i < nr; i++) {
 		const struct event *event = &stat->events.events[i];
 
 		stat->live[i] = live_event_from(event);
 		stat->live[i].optional = !stat->nr_event_lists;
-		stat->meanings[i] = meaning_of_event(event);
+		stat->operands[i] = operand_of_event(event);
 		if (event->note && has_counters)
 			cli_note("%s", event->note);
 		if (event->warning && has_counters)
@@ -352,7 +352,7 @@ static int run_stat(int argc, char **argv)
 	if (stat.model)
 		cpu_model_close(stat.model);
 	free(stat.obtained);
-	free(stat.meanings);
+	free(stat.operands);
 	free(stat.live);
 	free(stat.event_lists);
 	return status;

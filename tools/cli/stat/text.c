@@ -124,7 +124,7 @@ static void put_name(FILE *row, const struct count_table *table, const struct co
 static void print_row(const struct stat_output *output, const struct count_table *table,
 		      const struct count_part *part, unsigned int event)
 {
-	struct metric metric = metric_beside(table, part, output->meanings, event);
+	struct metric metric = metric_beside(table, part, output->operands, event);
 	const struct count *count = &part->counts[event];
 	struct columns columns = columns_of(table);
 	enum style style = part == &table->total ? STYLE_PLAIN : STYLE_DIM;
