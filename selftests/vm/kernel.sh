@@ -58,7 +58,7 @@ unpack_stock_kernel() {
 	keep_modules root
 	rm -rf root/{boot,lib/modules} root/usr/lib/{modules/*/kernel,linux-image-*}
 	ln -s "root/usr/src/$headers" build
-	sed -i "s| /usr/src/| $PWD/root/usr/src/|" build/Makefile
+	sed -i -E "s|([ =])/usr/src/|\1$PWD/root/usr/src/|" build/Makefile
 }
 
 build_debug_kernel() {
