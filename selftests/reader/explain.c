@@ -121,6 +121,16 @@ TEST(printed_names_parse_back)
 	}
 }
 
+TEST(bare_terms_and_csv)
+{
+	struct run csv = run_reader("explain", "r8208", "--cpu-model", "haswell", "--csv");
+
+	EXPECT_STREQ("DTLB_LOAD_MISSES.WALK_COMPLETED",
+		     json_string_at(explain("event=0x08,umask=0x82", "ivybridge"), "/0/name"));
+	EXPECT_NE(NULL, strstr(csv.out, ",caveats\nhaswell,cpu,r8208,,0x8208,0x0,0xf,"));
+	EXPECT_NE(NULL, strstr(csv.out, "or nothing. Its unit mask"));
+}
+
 TEST(refusals)
 {
 	struct run big = run_reader("explain", "{rc4,rc5,L1D_REPL}", "--cpu-model", "core2");
@@ -128,7 +138,7 @@ TEST(refusals)
 
 	EXPECT_EQ(1, big.status);
 	EXPECT_NE(NULL, strstr(big.err, "does not fit at once"));
-	EXPECT_EQ(1, model.status);
+	EXPECT_EQ(2, model.status);
 	EXPECT_NE(NULL, strstr(model.err, "Did you mean haswell"));
 	EXPECT_EQ(2, run_reader("explain").status);
 	EXPECT_EQ(2, run_reader("explain", "cycles,branches", "--all-models").status);

@@ -154,6 +154,13 @@ TEST(usage_errors_exit_2_and_name_the_cause)
 	}
 }
 
+TEST(help_is_found_and_a_mistyped_command_is_recognised)
+{
+	EXPECT_STREQ(run_reader("stat", "--help").out, run_reader("help", "stat").out);
+	EXPECT_NE(strstr(run_reader("stals").err, "Did you mean stalls"), NULL);
+	EXPECT_EQ(run_reader("help", "stals").status, 2);
+}
+
 TEST(without_the_module_both_say_what_to_do)
 {
 	struct run stat, doctor;

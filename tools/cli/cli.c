@@ -98,6 +98,14 @@ int cli_parse_number(const char *option, const char *text, uint64_t min, uint64_
 	return 0;
 }
 
+int cli_choose_format(enum cli_format *format, enum cli_format chosen)
+{
+	if (*format != CLI_TEXT && *format != chosen)
+		return cli_usage_error("choose one of --json and --csv");
+	*format = chosen;
+	return 0;
+}
+
 FILE *cli_open_output(const char *path, FILE *fallback, struct error *error)
 {
 	int fd;

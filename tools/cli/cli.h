@@ -17,7 +17,7 @@ struct command {
 	int (*run)(int argc, char **argv); /* argv[0] is the name; returns the exit status */
 };
 
-/* Enters a command in the table. Commands are listed by name. */
+/* Enters a command in the table. The overview lists them in link order. */
 #define REGISTER_COMMAND(definition)                          \
 	static const struct command *const definition##_entry \
 		__attribute__((used, section("pmustall_commands"))) = &(definition)
@@ -44,6 +44,15 @@ int cli_other_option(int option, char **argv);
 /* Parses @text, the argument of @option, from @min to @max. Returns 0 or EXIT_USAGE. */
 int cli_parse_number(const char *option, const char *text, uint64_t min, uint64_t max,
 		     uint64_t *value);
+
+enum cli_format {
+	CLI_TEXT,
+	CLI_JSON,
+	CLI_CSV,
+};
+
+/* For --json and --csv, which exclude each other. Returns 0 or EXIT_USAGE. */
+int cli_choose_format(enum cli_format *format, enum cli_format chosen);
 
 /* Opens -o's file close-on-exec, the caller's under sudo; @fallback for NULL; "-" is stdout. */
 FILE *cli_open_output(const char *path, FILE *fallback, struct error *error);

@@ -47,8 +47,7 @@ static struct catalog *load(const struct cpu_model *model, const struct core_typ
 		catalog->complete = true;
 		found = catalog_load_json(catalog, &files, type->name, wanted, error);
 		event_files_free(&files);
-	} else if (!found && type->known->family & (INTEL_CORE2 | ANY_ZEN)) {
-		/* For later Intel CPUs libpfm4 has wrong codes and no constraints. */
+	} else if (!found && catalog_takes_pfm(type->known)) {
 		catalog_load_pfm(catalog);
 	}
 	if (found < 0) {

@@ -64,6 +64,9 @@ struct event_files;
 int catalog_load_json(struct catalog *catalog, const struct event_files *files, const char *unit,
 		      const char *wanted, struct error *error);
 
+/* Whether libpfm4 stands in for a missing vendor list. */
+bool catalog_takes_pfm(const struct known_model *known);
+
 /* Adds libpfm4's events, if it has the model. */
 void catalog_load_pfm(struct catalog *catalog);
 

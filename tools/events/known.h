@@ -65,6 +65,10 @@ struct known_model {
 extern const struct known_model known_models[];
 extern const size_t nr_known_models;
 
+/* Leaves out the stand-ins for CPUs that we do not know. */
+#define for_each_real_model(known) \
+	for (const struct known_model *known = known_models; (known)->ids; (known)++)
+
 const struct known_model *known_model_by_name(const char *name);
 
 /* @group is the x86 family or the Arm implementer. Falls back on the vendor's stand-in. */

@@ -236,11 +236,16 @@ static const char *or_environment(const char *value, const char *variable)
 	return value && *value ? value : NULL;
 }
 
+const char *cpu_model_named(const char *name)
+{
+	return or_environment(name, "PMUSTALL_CPU_MODEL");
+}
+
 struct cpu_model *cpu_model_open(const char *name, const char *events_dir, struct error *error)
 {
 	struct cpu_model *model;
 
-	name = or_environment(name, "PMUSTALL_CPU_MODEL");
+	name = cpu_model_named(name);
 	events_dir = or_environment(events_dir, "PMUSTALL_EVENTS_DIR");
 	if (events_dir && events_dir_check(events_dir, error))
 		return NULL;

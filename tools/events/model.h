@@ -18,6 +18,8 @@ enum cpu_vendor {
 	CPU_VENDOR_SPARC,
 };
 
+#define MAP_KEY_SIZE 48
+
 struct catalog;
 struct known_model;
 
@@ -29,7 +31,7 @@ struct core_type {
 
 	/* The rest is for tools/events. */
 	const struct known_model *known;
-	char map_key[48]; /* what to look for in a mapfile.csv; "" for the model's name */
+	char map_key[MAP_KEY_SIZE]; /* what to look for in a mapfile.csv; "" for the model's name */
 	struct catalog *catalog; /* loaded when first needed */
 };
 
@@ -40,20 +42,19 @@ struct cpu_model {
 	 */
 	const char *name;
 	enum cpu_vendor vendor;
-	char cpuid[48]; /* "GenuineIntel-6-3A-9", or the MIDR in hex; "" for a named model */
+	char cpuid
+		[MAP_KEY_SIZE]; /* "GenuineIntel-6-3A-9", or the MIDR in hex; "" for a named model */
 	char *events_dir; /* or NULL */
 	char *name_in_data; /* holds name, for a model that only the event files know */
 	unsigned int nr_core_types;
 	struct core_type core_types[PMUSTALL_MAX_CORE_TYPES];
 };
 
-/* Lines for the help of a command that has the two options. */
-#define CPU_MODEL_HELP                                                                       \
-	"  --cpu-model NAME   take event names from this model ('list --models' has them)\n" \
-	"  --events-dir DIR   vendor event files, as in Linux's pmu-events or intel/perfmon\n"
+/* @name or, if that is NULL, $PMUSTALL_CPU_MODEL. NULL stands for this machine. */
+const char *cpu_model_named(const char *name);
 
 /*
- * The model called @name; if that is NULL, $PMUSTALL_CPU_MODEL or else this machine's.
+ * The model that cpu_model_named() makes of @name.
  * @events_dir, if NULL, is $PMUSTALL_EVENTS_DIR. Event files are read when first needed.
  */
 struct cpu_model *cpu_model_open(const char *name, const char *events_dir, struct error *error);

@@ -91,6 +91,12 @@ static void add_event(struct catalog *catalog, int index)
 	add(catalog, event.name, event.desc, event.equiv);
 }
 
+/* For later Intel CPUs libpfm4 has wrong codes and no constraints. */
+bool catalog_takes_pfm(const struct known_model *known)
+{
+	return known->pfm && known->family & (INTEL_CORE2 | ANY_ZEN);
+}
+
 void catalog_load_pfm(struct catalog *catalog)
 {
 	if (!start(catalog->known))

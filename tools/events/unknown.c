@@ -32,8 +32,7 @@ static char *models_with(const struct cpu_model *model, const char *name, bool s
 {
 	char *names = NULL;
 
-	for (size_t i = 0; i < nr_known_models && known_models[i].ids; i++) {
-		const struct known_model *known = &known_models[i];
+	for_each_real_model(known) {
 		struct cpu_model *other;
 		struct error ignored;
 

@@ -119,3 +119,32 @@ void json_print_line(FILE *out, struct json_object *object)
 {
 	print_and_free(out, object, JSON_C_TO_STRING_PLAIN);
 }
+
+static void print_cell(FILE *out, struct json_object *value)
+{
+	bool is_array = json_object_is_type(value, json_type_array);
+	char *joined = NULL;
+
+	for (size_t i = 0; is_array && i < json_object_array_length(value); i++)
+		list_append(&joined, " ",
+			    json_object_get_string(json_object_array_get_idx(value, i)));
+	text_print_csv(out, (is_array ? joined : json_object_get_string(value)) ?: "");
+	free(joined);
+}
+
+void json_print_as_csv(FILE *out, struct json_object *document, const char *member,
+		       const char *const *columns)
+{
+	struct json_object *rows = json_object_object_get(document, member);
+
+	for (const char *const *key = columns; *key; key++)
+		fprintf(out, "%s%c", *key, key[1] ? ',' : '\n');
+	for (size_t i = 0; i < json_object_array_length(rows); i++) {
+		for (const char *const *key = columns; *key; key++) {
+			print_cell(out, json_object_object_get(json_object_array_get_idx(rows, i),
+							       *key));
+			fputc(key[1] ? ',' : '\n', out);
+		}
+	}
+	json_object_put(document);
+}

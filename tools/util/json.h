@@ -35,4 +35,11 @@ struct json_object *json_append_object(struct json_object *array);
 void json_print(FILE *out, struct json_object *object);
 void json_print_line(FILE *out, struct json_object *object);
 
+/*
+ * Prints the array @member of @document as CSV, and frees the document. @columns are keys, and
+ * end with NULL. An array in a cell is joined with spaces.
+ */
+void json_print_as_csv(FILE *out, struct json_object *document, const char *member,
+		       const char *const *columns);
+
 #endif

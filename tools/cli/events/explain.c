@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pmustall-read explain: what events mean on one model, or on all. */
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/cli.h"
 #include "cli/events/explain_print.h"
+#include "cli/events/options.h"
 #include "util/alloc.h"
 
 struct options {
-	const char *model, *events_dir, *output;
+	struct catalog_options catalog;
 	char *events;
-	bool all_models, json;
+	bool all_models;
 };
 
 static int refuse(struct cpu_model *model, const struct event_spec *spec, struct error *error)
@@ -63,54 +62,64 @@ static int explain_on_all(struct explain_report *report, struct cpu_model *model
 			  const struct spec_list *specs, struct error *error)
 {
 	report->all_models = true;
-	for (size_t i = 0; i < nr_known_models && known_models[i].ids; i++)
-		if (explain_on_known(report, known_models[i].name, model->events_dir, specs->specs,
-				     error))
+	for_each_real_model(known)
+		if (explain_on_known(report, known->name, model->events_dir, specs->specs, error))
 			return -1;
 	/* No model has it, so the one at hand can say why. */
 	return report->list.nr ? 0 : explain_on_model(report, model, specs, error);
 }
 
-static int print(const struct explain_report *report, const struct options *options,
+static int print(const struct explain_report *report, const struct catalog_options *options,
 		 struct error *error)
 {
-	FILE *out = cli_open_output(options->output, stdout, error);
+	FILE *out = cli_open_output(options->output_path, stdout, error);
 
 	if (!out)
 		return -1;
-	if (options->json)
+	if (options->format == CLI_JSON)
 		explain_print_json(out, report);
+	else if (options->format == CLI_CSV)
+		explain_print_csv(out, report);
 	else if (report->all_models)
 		explain_print_models(out, report);
 	else
 		explain_print_events(out, report);
-	return cli_close_output(out, options->output, error);
+	return cli_close_output(out, options->output_path, error);
 }
 
 static int explain(const struct options *options, const struct spec_list *specs)
 {
 	struct explain_report report = {};
 	struct error error;
-	struct cpu_model *model = cpu_model_open(options->model, options->events_dir, &error);
-	bool failed = !model;
+	struct cpu_model *model = catalog_options_model(&options->catalog);
+	bool failed;
 
-	if (!failed)
-		failed = (options->all_models ? explain_on_all : explain_on_model)(&report, model,
-										   specs, &error) ||
-			 print(&report, options, &error);
+	if (!model)
+		return EXIT_USAGE;
+	if (options->all_models)
+		failed = explain_on_all(&report, model, specs, &error);
+	else
+		failed = explain_on_model(&report, model, specs, &error);
+	failed = failed || print(&report, &options->catalog, &error);
 	explanations_free(&report.list);
 	cpu_model_close(model);
 	return failed ? cli_fail(&error) : 0;
+}
+
+/* Manuals and mails give an encoding as bare terms: event=0x08,umask=0x82. */
+static void add_events(struct options *options, const char *word)
+{
+	char *events = xasprintf(strncasecmp(word, "event=", 6) ? "%s" : "cpu/%s/", word);
+
+	list_append(&options->events, ",", events);
+	free(events);
 }
 
 static int parse_options(int argc, char **argv, struct options *options)
 {
 	static const struct option long_options[] = {
 		{ "all-models", no_argument, NULL, 'A' },
-		{ "cpu-model", required_argument, NULL, 'M' },
-		{ "events-dir", required_argument, NULL, 'D' },
-		{ "json", no_argument, NULL, 'J' },
-		{ "output", required_argument, NULL, 'o' },
+		CATALOG_LONG_OPTIONS,
 		{},
 	};
 	int option;
@@ -118,21 +127,13 @@ static int parse_options(int argc, char **argv, struct options *options)
 	while ((option = getopt_long(argc, argv, ":e:o:", long_options, NULL)) != -1) {
 		if (option == 'A')
 			options->all_models = true;
-		else if (option == 'M')
-			options->model = optarg;
-		else if (option == 'D')
-			options->events_dir = optarg;
-		else if (option == 'J')
-			options->json = true;
-		else if (option == 'o')
-			options->output = optarg;
 		else if (option == 'e')
-			list_append(&options->events, ",", optarg);
-		else
-			return cli_other_option(option, argv);
+			add_events(options, optarg);
+		else if (catalog_option(&options->catalog, option, argv))
+			return EXIT_USAGE;
 	}
 	while (optind < argc)
-		list_append(&options->events, ",", argv[optind++]);
+		add_events(options, argv[optind++]);
 	return options->events ? 0 : cli_usage_error("explain needs an event");
 }
 
@@ -161,10 +162,8 @@ static const struct command explain_command = {
 		"Gives an event's encoding, its source, its counters and its caveats. For several\n"
 		"events, it also shows how they would share the counters. EVENT is a name in\n"
 		"perf's, Intel's or libpfm4's spelling, or a raw code. Needs no module.\n\n"
-		"  --all-models       show one event on every model that has it\n" CPU_MODEL_HELP
-		"  --json             print JSON\n"
-		"  -o FILE            write to FILE\n\n"
-		"Example:\n"
+		"      --all-models      show one event on every model that has it\n" CATALOG_HELP
+		"\nExample:\n"
 		"  pmustall-read explain r8208 --cpu-model haswell\n",
 	.run = run,
 };

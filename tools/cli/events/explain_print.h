@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The three forms of explain's output. */
+/* The forms of explain's output. */
 #ifndef CLI_EVENTS_EXPLAIN_PRINT_H
 #define CLI_EVENTS_EXPLAIN_PRINT_H
 
@@ -16,5 +16,9 @@ struct explain_report {
 void explain_print_events(FILE *out, const struct explain_report *report);
 void explain_print_models(FILE *out, const struct explain_report *report);
 void explain_print_json(FILE *out, const struct explain_report *report);
+void explain_print_csv(FILE *out, const struct explain_report *report);
+
+/* Whether @item is worth showing among the models. */
+bool explain_is_relevant(const struct explain_report *report, const struct explanation *item);
 
 #endif

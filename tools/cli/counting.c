@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/counting.h"
+
+#define LONGEST_INTERVAL_MS (24 * 3600 * 1000)
+
+int counting_option(struct counting *counting, int option, char **argv)
+{
+	switch (option) {
+	case 'I':
+		return cli_parse_number("-I", optarg, 1, LONGEST_INTERVAL_MS,
+					&counting->interval_ms);
+	case 'o':
+		counting->output_path = optarg;
+		return 0;
+	case 'i':
+		counting->from = optarg;
+		return 0;
+	case OPTION_AS_JSON:
+		return cli_choose_format(&counting->format, CLI_JSON);
+	case OPTION_AS_CSV:
+		return cli_choose_format(&counting->format, CLI_CSV);
+	default:
+		return cli_target_option(&counting->target, option, argv);
+	}
+}
+
+int counting_finish(struct counting *counting, char **words)
+{
+	if (!counting->from)
+		return cli_target_finish(&counting->target, words);
+	if (*words || cli_target_given(&counting->target) || counting->interval_ms)
+		return cli_usage_error(
+			"--from reads one file of saved counts, so it takes no target or -I");
+	return 0;
+}
+
+int counting_open_output(struct counting *counting, struct error *error)
+{
+	if (!counting->out)
+		counting->out = cli_open_output(counting->output_path,
+						counting->target.command ? stderr : stdout, error);
+	return counting->out ? 0 : -1;
+}
+
+int counting_close_output(struct counting *counting, int status)
+{
+	struct error error;
+
+	if (counting->out && cli_close_output(counting->out, counting->output_path, &error))
+		return cli_fail(&error);
+	return status;
+}

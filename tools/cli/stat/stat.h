@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The parts of pmustall-read stat. */
+#ifndef CLI_STAT_STAT_H
+#define CLI_STAT_STAT_H
+
+#include "cli/counting.h"
+#include "cli/stat/print.h"
+
+struct stat_command {
+	struct counting counting;
+	const char **event_lists; /* one for each -e */
+	unsigned int nr_event_lists;
+	uint64_t runs; /* 0 without -r */
+	struct stat_output output;
+};
+
+/* Counts the target, and prints. Returns the exit status. */
+int stat_measure(struct stat_command *stat);
+
+/* Prints to the open output. A failed write gives non-zero, and is reported at its closing. */
+int stat_print(struct stat_command *stat, const struct count_table *table,
+	       const struct operand *operands);
+
+#endif
