@@ -134,6 +134,21 @@ TEST(cpuid_finds_the_model)
 	EXPECT_STREQ("neoverse-n2", known_model_by_midr(0x410fd493)->name);
 }
 
+TEST(a_model_goes_by_its_other_names_too)
+{
+	static const char *const cases[][2] = {
+		{ "Ivy Bridge", "ivybridge" },
+		{ "sandybridge-ep", "jaketown" },
+		{ "skx", "skylakex" },
+		{ "Zen 4", "amdzen4" },
+		{ "UltraSPARC II", "ultrasparc-ii" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		EXPECT_STREQ(cases[i][1], open_staged(cases[i][0])->name);
+	EXPECT_EQ(NULL, known_model_by_any_name("-"));
+}
+
 static const char *user_dir(const char *events)
 {
 	scratch_text("mapfile.csv",

@@ -118,6 +118,18 @@ TEST(lines_that_are_easy_to_misread)
 		{ "7  cycles 311 100.00\n<not counted>  branches 0 0.00",
 		  "cycles=7 branches=not-counted\n" },
 		{ "S0;4;7;;cycles;311;100.00;;\nS1;4;8;;cycles;311;100.00;;", "cycles=15\n" },
+		{ "Web Content-123   1   cycles\n7zip-99   20   cycles\nsh-7   300   cycles",
+		  "cycles=321\n" },
+		{ "7zip-99;20;;cycles;311;100.00\nsh-7;3;;cycles;311;100.00", "cycles=23\n" },
+		{ "2025-03-03  3 runs\n5   cycles\n7   9p:client_req",
+		  "cycles=5 9p:client_req=7\n" },
+		{ " * Performance counter stats for 'x':\n *\n *   1,000   cycles",
+		  "cycles=1000\n" },
+		{ "10:00:59  Performance counter stats for 'x':\n10:01:00   7   cycles",
+		  "cycles=7\n" },
+		{ "\"  1.5 \";\"CPU0 \";\"7 \";\" \";\"cycles \";\"311 \";\"100,00 \"",
+		  "1500000000|cycles=7/0:7\n" },
+		{ "Event;Value;Status\ncycles;1.000;Exact", "cycles=1000\n" },
 		{ "7,,cycles\n8,branches", "cycles=7 branches=8\n" },
 	};
 
@@ -144,6 +156,8 @@ TEST(bad_input_is_refused_with_its_line_and_cause)
 		{ "{\"events\": [\n{\"name\": \"a\",", "line 2: not valid JSON: it is cut short" },
 		{ "{\"schema\": \"pmustall.stat/2\", \"events\": []}", "needs a newer" },
 		{ "name,count,status\na,5,guessed", "line 2: 'guessed' is not a count's status" },
+		{ "{\"events\": [{\"name\": \"a\", \"count\": 5, \"status\": \"estimated\"}]}",
+		  "needs its running share (in the event a)" },
 		{ "name,count,low\na,5,many", "line 2: low is 'many'" },
 	};
 

@@ -128,6 +128,27 @@ TEST(formulas_give_the_reference_shares)
 	}
 }
 
+TEST(every_tools_spelling_is_recognised)
+{
+	static const char *const spellings[] = {
+		"UNHALTED_CORE_CYCLES=1000 UOPS_RETIRED:RETIRE_SLOTS=1000 skl::UOPS_ISSUED:ANY=1200",
+		"cpu_clk_unhalted_thread=1000 uops_retired_retire_slots=1000 uops_issued_any=1200",
+		"cycles:uH=1000 cpu/uops_retired.retire_slots,metric-id=a/u=1000 cpu/uops_issued.any:u/=1200",
+		"r53003c=1000 cpu/event=0xc2,umask=2,period=9/=1000 cpu/config=0x10e/=1200",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
+		struct json_object *result =
+			stalls_json("--cpu-model skylake", xasprintf("%s r10d=0", spellings[i]));
+
+		EXPECT_TRUE(has_shares(result, "retiring=25 bad_speculation=5"))
+		TH_LOG("%s", spellings[i]);
+	}
+	EXPECT_TRUE(has_shares(stalls_json("--cpu-model core2",
+					   "cycles=1000 RS_UOPS_DISPATCHED:c1:i1=400"),
+			       "stalled=40"));
+}
+
 #define HYBRID                                                                                \
 	"cpu_atom/TOPDOWN_RETIRING.ALL/=279769310 cpu_atom/CPU_CLK_UNHALTED.CORE/=457917232 " \
 	"cpu_atom/TOPDOWN_FE_BOUND.ALL/=783519226 cpu_atom/TOPDOWN_BE_BOUND.ALL/=879845633 "  \
@@ -184,6 +205,15 @@ TEST(impossible_counts_are_refused_in_every_format)
 		EXPECT_TRUE(text.status == 1 && strstr(text.err, cases[i][2]));
 		EXPECT_TRUE(csv.status == 1 && strstr(csv.out, cases[i][2]));
 	}
+}
+
+TEST(a_refusal_names_a_known_erratum)
+{
+	struct run run = stalls(
+		"--cpu-model neoverse-n2",
+		"cpu_cycles=1000 stall_slot=5800 stall_slot_frontend=2400 stall_slot_backend=3400 op_spec=200 op_retired=200");
+
+	EXPECT_TRUE(run.status == 1 && strstr(run.err, "--cpu-model neoverse-n2-r0p0"));
 }
 
 TEST(an_impossible_child_costs_only_its_pair)
@@ -292,12 +322,24 @@ TEST(speculation_is_measured_or_named_a_proxy)
 	EXPECT_STREQ("true", json_string_at(proxy, "/speculation/proxy"));
 }
 
-TEST(our_json_reads_back)
+TEST(our_json_and_csv_read_back)
 {
-	struct run first = stalls("--json", HYBRID);
-	struct run again = run_reader("stalls", "--json", "--from", scratch_text("own", first.out));
+	const char *const inputs[][2] = {
+		{ "", HYBRID },
+		{ "--cpu-model amdzen5",
+		  "r76=1000@50.00 rc1=2400@50.00 r76=2000@40.00 r100001ea0=3200@40.00" },
+	};
 
-	EXPECT_STREQ(first.out, again.out);
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(inputs); i++) {
+		const char *format = i % 2 ? "--csv" : "--json";
+		struct run first =
+			stalls(xasprintf("%s %s", format, inputs[i / 2][0]), inputs[i / 2][1]);
+		struct run again =
+			run_reader("stalls", format, "--from", scratch_text("own", first.out));
+
+		EXPECT_EQ(0, first.status);
+		EXPECT_STREQ(first.out, again.out);
+	}
 }
 
 TEST(bad_options_are_usage_errors)

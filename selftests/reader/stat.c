@@ -38,6 +38,15 @@ TEST(ratios_stand_beside_counts_of_the_same_mode)
 	EXPECT_NE(strstr(shown(saved, ""), "1.50 instructions per cycle"), NULL);
 }
 
+TEST(a_ratio_passes_over_a_denominator_that_was_not_counted)
+{
+	EXPECT_NE(
+		strstr(shown("200  cycles:u  (44.00%)\n100  instructions:u\n<not counted>  CPU_CLK_UNHALTED.THREAD:u",
+			     ""),
+		       "0.50 instructions per cycle"),
+		NULL);
+}
+
 TEST(a_ratio_that_cannot_be_is_null_with_a_reason)
 {
 	struct json_object *result = parse_json(shown(saved, "--json"));

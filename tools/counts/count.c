@@ -25,7 +25,7 @@ const char *count_status_name(enum count_status status)
 bool count_status_parse(const char *name, enum count_status *status)
 {
 	for (*status = 0; *status < ARRAY_SIZE(status_names); (*status)++)
-		if (!strcmp(name, status_names[*status]))
+		if (!strcasecmp(name, status_names[*status]))
 			return true;
 	return false;
 }

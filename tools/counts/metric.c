@@ -5,6 +5,9 @@
 #include <string.h>
 
 #include "counts/metric.h"
+#include "events/generic.h"
+#include "events/names.h"
+#include "events/syntax.h"
 #include "util/alloc.h"
 
 struct ratio {
@@ -30,12 +33,12 @@ static const struct ratio ratios[] = {
 	{ "stalled-cycles-backend", "cycles", "stall_rate", "% of cycles" },
 };
 
+/* Files have the vendors' names too, and no CPU to look them up on. */
 static const char *const aliases[][2] = {
-	{ "cpu-cycles", "cycles" },
-	{ "cpu_clk_unhalted.thread", "cycles" },
-	{ "inst_retired.any", "instructions" },
-	{ "branch-instructions", "branches" },
-	{ "cpu-clock", "task-clock" },
+	{ "cpu_clk_unhalted.thread", "cycles" }, { "ls_not_halted_cyc", "cycles" },
+	{ "inst_retired.any", "instructions" },	 { "inst_retired", "instructions" },
+	{ "ex_ret_instr", "instructions" },	 { "cpu-clock", "task-clock" },
+	{ "task-clock", "task-clock" },
 };
 
 struct operand operand_of_event(const struct event *event)
@@ -44,45 +47,39 @@ struct operand operand_of_event(const struct event *event)
 	bool is_time = event->kind == EVENT_TASK_CLOCK || request->source == PMUSTALL_SOURCE_CLOCK;
 	unsigned int modes = request->flags &
 			     (PMUSTALL_EVENT_EXCLUDE_USER | PMUSTALL_EVENT_EXCLUDE_KERNEL);
-	struct operand operand = { 0 };
+	struct operand operand = { .generic = is_time ? "task-clock" : event->generic };
 
-	snprintf(operand.generic, sizeof(operand.generic), "%s",
-		 is_time	? "task-clock" :
-		 event->generic ?:
-				  "");
 	/* "cpu_core/cycles/" is not "cycles", whichever types have an encoding for either. */
 	snprintf(operand.scope, sizeof(operand.scope), "%u %x", modes,
 		 strchr(event->name, '/') ? request->core_types : 0);
 	return operand;
 }
 
+static const char *generic_of_saved(const char *name)
+{
+	for (unsigned int i = 0; i < ARRAY_SIZE(aliases); i++)
+		if (names_equal(name, aliases[i][0]))
+			return aliases[i][1];
+	return generic_name(name);
+}
+
 struct operand operand_of_name(const char *name)
 {
-	const char *slash = strchr(name, '/'), *event = slash ? slash + 1 : name;
-	int length = (int)strcspn(event, slash ? "/" : ":");
-	int pmu_length = slash && strncmp(name, "cpu/", 4) != 0 ? (int)(slash - name) : 0;
-	const char *colon = slash ? memchr(event, ':', length) : NULL;
-	const char *modifiers = event + length + strspn(event + length, "/:");
-	struct operand operand;
+	struct operand operand = { 0 };
+	struct event_spec spec;
 
-	/* perf has also written "cpu_core/cycles:u/". */
-	if (colon) {
-		modifiers = colon + 1;
-		length = (int)(colon - event);
-	}
-	snprintf(operand.generic, sizeof(operand.generic), "%.*s", length, event);
-	snprintf(operand.scope, sizeof(operand.scope), "%.*s %.*s", pmu_length, name,
-		 (int)strcspn(modifiers, "/"), modifiers);
-	for (unsigned int i = 0; i < ARRAY_SIZE(aliases); i++)
-		if (!strcasecmp(operand.generic, aliases[i][0]))
-			snprintf(operand.generic, sizeof(operand.generic), "%s", aliases[i][1]);
+	if (spec_parse_saved(&spec, name) && spec.name && !spec.nr_terms)
+		operand.generic = generic_of_saved(spec.name);
+	snprintf(operand.scope, sizeof(operand.scope), "%d %s", spec.user - spec.kernel,
+		 spec.pmu ?: "cpu");
+	spec_free(&spec);
 	return operand;
 }
 
 static const struct ratio *ratio_of(const struct operand *numerator)
 {
 	for (unsigned int i = 0; i < ARRAY_SIZE(ratios); i++)
-		if (!strcasecmp(numerator->generic, ratios[i].numerator))
+		if (numerator->generic && !strcmp(numerator->generic, ratios[i].numerator))
 			return &ratios[i];
 	return NULL;
 }
@@ -91,25 +88,26 @@ bool operands_make_ratio(const struct operand *a, const struct operand *b)
 {
 	const struct ratio *ratio = ratio_of(a);
 
-	return ratio && ratio->denominator && !strcasecmp(b->generic, ratio->denominator) &&
-	       !strcmp(a->scope, b->scope);
+	return ratio && ratio->denominator && b->generic &&
+	       !strcmp(b->generic, ratio->denominator) && !strcmp(a->scope, b->scope);
 }
 
-/* One from the numerator's group if there is one; -1 if there is none at all. */
+/* One that has a value, and then one from the numerator's group; -1 if there is none at all. */
 static int find_denominator(const struct count_table *table, const struct operand *operands,
 			    unsigned int event)
 {
-	int found = -1;
+	int best = -1, best_score = -1;
 
 	for (unsigned int i = 0; i < table->nr_events; i++) {
-		if (!operands_make_ratio(&operands[event], &operands[i]))
-			continue;
-		if (table->events[i].group == table->events[event].group)
-			return (int)i;
-		if (found < 0)
-			found = (int)i;
+		int score = 2 * count_has_value(&table->total.counts[i]) +
+			    (table->events[i].group == table->events[event].group);
+
+		if (score > best_score && operands_make_ratio(&operands[event], &operands[i])) {
+			best = (int)i;
+			best_score = score;
+		}
 	}
-	return found;
+	return best;
 }
 
 /* A saved file has no slices to tell by. */

@@ -8,7 +8,7 @@
 
 /* An event as one side of a ratio. Only events of one scope are set against each other. */
 struct operand {
-	char generic[40];
+	const char *generic; /* its generic name, or NULL */
 	char scope[40];
 };
 

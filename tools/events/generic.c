@@ -149,6 +149,10 @@ static const char *const aliases[][2] = {
 	{ "branch-instructions", "branches" },
 	{ "branch-loads", "branches" },
 	{ "branch-load-misses", "branch-misses" },
+	{ "L1-dcache-misses", "L1-dcache-load-misses" },
+	{ "L1-icache-misses", "L1-icache-load-misses" },
+	{ "l1d-loads", "L1-dcache-loads" },
+	{ "l1d-load-misses", "L1-dcache-load-misses" },
 	{ "idle-cycles-frontend", "stalled-cycles-frontend" },
 	{ "idle-cycles-backend", "stalled-cycles-backend" },
 };

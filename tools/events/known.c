@@ -119,6 +119,59 @@ const struct known_model *known_model_by_name(const char *name)
 	return NULL;
 }
 
+/* Other names of the same cores, and the short ones of toplev that libpfm4 lacks. */
+static const char *const aliases[][2] = {
+	{ "core2duo", "core2" },
+	{ "core2quad", "core2" },
+	{ "nehalem", "nehalemep" },
+	{ "westmere", "westmereep-sp" },
+	{ "sandybridgeep", "jaketown" },
+	{ "jkt", "jaketown" },
+	{ "ivybridgeep", "ivytown" },
+	{ "haswellep", "haswellx" },
+	{ "broadwellep", "broadwellx" },
+	{ "kabylake", "skylake" },
+	{ "coffeelake", "skylake" },
+	{ "cometlake", "skylake" },
+	{ "skylakesp", "skylakex" },
+	{ "cascadelake", "cascadelakex" },
+	{ "icelakesp", "icelakex" },
+	{ "tgl", "tigerlake" },
+	{ "adl", "alderlake" },
+	{ "raptorlake", "alderlake" },
+	{ "mtl", "meteorlake" },
+	{ "zen1", "amdzen1" },
+	{ "zen2", "amdzen2" },
+	{ "zen3", "amdzen3" },
+	{ "zen4", "amdzen4" },
+	{ "zen5", "amdzen5" },
+	{ "ultrasparc1", "ultrasparc-i" },
+	{ "ultrasparc2", "ultrasparc-ii" },
+	{ "ultrasparc3", "ultrasparc-iii" },
+};
+
+static bool same_letters(const char *one, const char *other)
+{
+	for (;; one++, other++) {
+		one += strspn(one, " -_");
+		other += strspn(other, " -_");
+		if (!*one || !names_begin_alike(one, other, 1))
+			return !*one && !*other;
+	}
+}
+
+const struct known_model *known_model_by_any_name(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
+		if (same_letters(aliases[i][0], name))
+			return known_model_by_name(aliases[i][1]);
+	for (size_t i = 0; i < nr_known_models; i++)
+		if (same_letters(known_models[i].name, name) ||
+		    (known_models[i].pfm && same_letters(known_models[i].pfm, name)))
+			return &known_models[i];
+	return NULL;
+}
+
 enum cpu_vendor known_model_vendor(const struct known_model *known)
 {
 	if (known->family & ANY_INTEL)

@@ -71,6 +71,9 @@ extern const size_t nr_known_models;
 
 const struct known_model *known_model_by_name(const char *name);
 
+/* Also by what people and other tools call it: "Ivy Bridge", "zen4", "skx". */
+const struct known_model *known_model_by_any_name(const char *name);
+
 /* @group is the x86 family or the Arm implementer. Falls back on the vendor's stand-in. */
 const struct known_model *known_model_by_id(enum cpu_vendor vendor, unsigned int group,
 					    unsigned int number, unsigned int stepping);

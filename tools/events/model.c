@@ -2,11 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#if defined(__x86_64__) || defined(__i386__)
-#include <cpuid.h>
-#endif
 
 #include "events/catalog.h"
+#include "events/identify.h"
 #include "events/known.h"
 #include "events/mapfile.h"
 #include "events/names.h"
@@ -117,71 +115,16 @@ static void add_small_cores(struct cpu_model *model)
 		cpu_model_match_cores(model, both, ARRAY_SIZE(both));
 }
 
-#if defined(__x86_64__) || defined(__i386__)
 static void detect(struct cpu_model *model)
 {
-	unsigned int words[4] = {}, signature, family, number, unused;
-	enum cpu_vendor vendor = CPU_VENDOR_UNKNOWN;
-	const char *maker = (const char *)words;
+	struct cpu_identity cpu = identify_cpu();
 
-	__cpuid(0, unused, words[0], words[2], words[1]);
-	__cpuid(1, signature, unused, unused, unused);
-	family = signature >> 8 & 0xf;
-	number = signature >> 4 & 0xf;
-	if (family >= 6)
-		number |= signature >> 12 & 0xf0;
-	if (family == 0xf)
-		family += signature >> 20 & 0xff;
-
-	if (!strcmp(maker, "GenuineIntel"))
-		vendor = CPU_VENDOR_INTEL;
-	else if (!strcmp(maker, "AuthenticAMD") || !strcmp(maker, "HygonGenuine"))
-		vendor = CPU_VENDOR_AMD;
-	set_single_type(model, known_model_by_id(vendor, family, number, signature & 0xf));
-	snprintf(model->cpuid, sizeof(model->cpuid), "%.12s-%u-%X-%X", maker, family, number,
-		 signature & 0xf);
-	memcpy(model->core_types[0].map_key, model->cpuid, sizeof(model->cpuid));
+	set_single_type(model, cpu.known);
+	memcpy(model->cpuid, cpu.key, sizeof(cpu.key));
+	memcpy(model->core_types[0].map_key, cpu.key, sizeof(cpu.key));
+	cpu_model_match_cores(model, cpu.midrs, cpu.nr_midrs);
 	add_small_cores(model);
 }
-#else
-/* A 32-bit kernel has no MIDR in sysfs, but both kinds spell it out here. */
-static unsigned int read_midrs(uint32_t *midrs)
-{
-	FILE *cpuinfo = fopen("/proc/cpuinfo", "re");
-	unsigned int nr = 0, implementer = 0, variant = 0, part = 0, revision;
-	char line[256];
-
-	if (!cpuinfo)
-		return 0;
-	while (nr < PMUSTALL_MAX_CORE_TYPES && fgets(line, sizeof(line), cpuinfo)) {
-		unsigned int seen = 0;
-
-		if (sscanf(line, "CPU implementer : %x", &implementer) == 1 ||
-		    sscanf(line, "CPU variant : %x", &variant) == 1 ||
-		    sscanf(line, "CPU part : %x", &part) == 1 ||
-		    sscanf(line, "CPU revision : %u", &revision) != 1)
-			continue;
-		midrs[nr] = implementer << 24 | variant << 20 | 0xf0000 | part << 4 | revision;
-		while (midrs[seen] != midrs[nr])
-			seen++;
-		nr += seen == nr;
-	}
-	fclose(cpuinfo);
-	return nr;
-}
-
-static void detect(struct cpu_model *model)
-{
-	uint32_t midrs[PMUSTALL_MAX_CORE_TYPES];
-	unsigned int nr = read_midrs(midrs);
-
-	set_single_type(model, nr ? known_model_by_midr(midrs[0]) : known_model_by_name("unknown"));
-	if (nr) {
-		set_arm_types(model, midrs, 1);
-		cpu_model_match_cores(model, midrs, nr);
-	}
-}
-#endif
 
 static int refuse_name(const char *name, struct error *error)
 {
@@ -217,7 +160,7 @@ static int find_in_event_files(struct cpu_model *model, const char *name, struct
 
 static int find_by_name(struct cpu_model *model, const char *name, struct error *error)
 {
-	const struct known_model *known = known_model_by_name(name);
+	const struct known_model *known = known_model_by_any_name(name);
 	struct core_type *type = &model->core_types[0];
 
 	if (!known)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -9,19 +10,26 @@
 
 #define LONGEST_COMPARED 127
 
+/* Whole files are folded, so this has no branch to mispredict. */
 static char fold(char letter)
 {
-	if (letter == '.' || letter == ':' || letter == '-')
-		return '_';
-	return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
+	bool separator = (letter == '.') | (letter == ':') | (letter == '-');
+	bool upper = (unsigned char)(letter - 'A') <= 'Z' - 'A';
+
+	return (char)(letter + upper * ('a' - 'A') + separator * ('_' - letter));
+}
+
+bool names_begin_alike(const char *one, const char *other, size_t length)
+{
+	for (; length && fold(*one) == fold(*other); one++, other++, length--)
+		if (!*one)
+			return true;
+	return !length;
 }
 
 bool names_equal(const char *one, const char *other)
 {
-	for (; fold(*one) == fold(*other); one++, other++)
-		if (!*one)
-			return true;
-	return false;
+	return names_begin_alike(one, other, SIZE_MAX);
 }
 
 char *name_fold(char *text)

@@ -4,8 +4,10 @@
 #define EVENTS_NAMES_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 bool names_equal(const char *one, const char *other);
+bool names_begin_alike(const char *one, const char *other, size_t length);
 
 /* Rewrites @text in lower case, with '_' for every separator. Returns it. */
 char *name_fold(char *text);

@@ -36,6 +36,9 @@ rm -rf "$new"
 mkdir -p "$new"
 tar -C "$tree/$LISTS" -cf - --exclude='*uncore*' --exclude='*metric*' --exclude=sys x86 arm64 |
 	tar -C "$new" -xf - --no-same-owner
+# Indentation and keys that the reader has no use for are half of what it would have to parse.
+find "$new/x86" -name '*.json' -exec sed -Ei \
+	's/^ +//; /^"(PublicDescription|SampleAfterValue|PEBS|Data_LA)": .*",$/d' {} +
 find "$new" -name '*.json' -exec zstd -q -9 --rm {} +
 find "$new" -type d -empty -delete
 awk '$1 == "VERSION" || $1 == "PATCHLEVEL" || $1 == "SUBLEVEL" { v = v dot $3; dot = "." }

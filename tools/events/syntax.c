@@ -9,6 +9,9 @@
 
 #define MAX_EVENT_LENGTH 512
 #define MAX_SPECS 1024
+#define MODIFIERS "ukhpUKP"
+/* What perf has counted may also be for guests or hosts, pinned, or in a weak group. */
+#define SAVED_MODIFIERS MODIFIERS "GHSDWIb"
 #define BLANKS " \t\r\n"
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 
@@ -83,7 +86,8 @@ static bool take_modifiers(struct event_spec *spec, const char *word)
 	if (!strcasecmp(word, "USER") || !strcasecmp(word, "SUP"))
 		word = tolower((unsigned char)*word) == 'u' ? "u" : "k";
 	/* Linux is its own hypervisor, so h adds nothing to k, and has no meaning alone. */
-	if (!*word || word[strspn(word, "ukhpUKP")] || (strchr(word, 'h') && !strpbrk(word, "uk")))
+	if (!*word || word[strspn(word, spec->saved ? SAVED_MODIFIERS : MODIFIERS)] ||
+	    (strchr(word, 'h') && !strpbrk(word, "uk")))
 		return false;
 	spec->user |= !!strpbrk(word, "uU");
 	spec->kernel |= !!strpbrk(word, "kK");
@@ -98,63 +102,6 @@ static int parse_modifiers(struct event_spec *spec, const char *word, struct err
 		return 0;
 	return error_set(error, "%s: cannot honour the modifier '%s'; there are u, k and p",
 			 spec->text, word);
-}
-
-static int parse_term(struct event_spec *spec, char *word, struct error *error)
-{
-	char *value = word, *name = trim(strsep(&value, "="));
-
-	if (!value) {
-		for (size_t i = 0; i < ARRAY_SIZE(flag_terms); i++)
-			if (!strcasecmp(name, flag_terms[i]))
-				return add_term(spec, name, "1", 10, error);
-		return *name ? set_name(spec, name, error) : 0;
-	}
-	value = trim(value);
-	if (!strcasecmp(name, "event") && isalpha((unsigned char)*value) &&
-	    value[strspn(value, HEX_DIGITS)])
-		return set_name(spec, value, error);
-	if (strcasecmp(name, "name") != 0)
-		return add_term(spec, name, value, 10, error);
-	value += *value == '\'';
-	free(spec->label);
-	spec->label = allocated(strndup(value, strcspn(value, "'")));
-	return 0;
-}
-
-/* The length of @text up to one of @stops that is outside quotes, and outside slashes. */
-static size_t span_to(const char *text, const char *stops)
-{
-	bool quoted = false, in_terms = false;
-	size_t length = 0;
-
-	for (; text[length]; length++) {
-		if (text[length] == '\'')
-			quoted = !quoted;
-		if (quoted)
-			continue;
-		if (!in_terms && strchr(stops, text[length]))
-			break;
-		if (text[length] == '/')
-			in_terms = !in_terms;
-	}
-	return length;
-}
-
-static int parse_terms(struct event_spec *spec, char *terms, struct error *error)
-{
-	for (char stop = ','; stop == ',';) {
-		size_t length = span_to(terms, ",/");
-
-		stop = terms[length];
-		if (!stop)
-			return error_set(error, "%s lacks its closing '/'", spec->text);
-		terms[length] = '\0';
-		if (parse_term(spec, terms, error))
-			return -1;
-		terms += length + 1;
-	}
-	return parse_modifiers(spec, terms, error);
 }
 
 /* Returns 1 if @word, the last after a colon, is no part of the event's name; 0; or -1. */
@@ -207,6 +154,65 @@ static int parse_name(struct event_spec *spec, char *word, struct error *error)
 	if (!*word)
 		return error_set(error, "%s names no event", spec->text);
 	return set_name(spec, word, error);
+}
+
+static int parse_term(struct event_spec *spec, char *word, struct error *error)
+{
+	char *value = word, *name = trim(strsep(&value, "="));
+
+	if (!value) {
+		for (size_t i = 0; i < ARRAY_SIZE(flag_terms); i++)
+			if (!strcasecmp(name, flag_terms[i]))
+				return add_term(spec, name, "1", 10, error);
+		return *name ? parse_name(spec, name, error) : 0;
+	}
+	value = trim(value);
+	if (!strcasecmp(name, "event") && isalpha((unsigned char)*value) &&
+	    value[strspn(value, HEX_DIGITS)])
+		return set_name(spec, value, error);
+	if (!strcasecmp(name, "metric-id"))
+		return 0;
+	if (strcasecmp(name, "name") != 0)
+		return add_term(spec, name, value, 10, error);
+	value += *value == '\'';
+	free(spec->label);
+	spec->label = allocated(strndup(value, strcspn(value, "'")));
+	return 0;
+}
+
+/* The length of @text up to one of @stops that is outside quotes, and outside slashes. */
+static size_t span_to(const char *text, const char *stops)
+{
+	bool quoted = false, in_terms = false;
+	size_t length = 0;
+
+	for (; text[length]; length++) {
+		if (text[length] == '\'')
+			quoted = !quoted;
+		if (quoted)
+			continue;
+		if (!in_terms && strchr(stops, text[length]))
+			break;
+		if (text[length] == '/')
+			in_terms = !in_terms;
+	}
+	return length;
+}
+
+static int parse_terms(struct event_spec *spec, char *terms, struct error *error)
+{
+	for (char stop = ','; stop == ',';) {
+		size_t length = span_to(terms, ",/");
+
+		stop = terms[length];
+		if (!stop)
+			return error_set(error, "%s lacks its closing '/'", spec->text);
+		terms[length] = '\0';
+		if (parse_term(spec, terms, error))
+			return -1;
+		terms += length + 1;
+	}
+	return parse_modifiers(spec, terms, error);
 }
 
 static bool is_pmu(const char *word)
@@ -314,15 +320,31 @@ int spec_list_parse(struct spec_list *list, const char *text, struct error *erro
 	return status;
 }
 
+bool spec_parse_saved(struct event_spec *spec, const char *name)
+{
+	char *word = xstrdup(name);
+	struct error ignored;
+	int status;
+
+	*spec = (struct event_spec){ .text = xstrdup(name), .saved = true };
+	status = parse_event(spec, word, &ignored);
+	free(word);
+	return !status;
+}
+
+void spec_free(struct event_spec *spec)
+{
+	free(spec->text);
+	free(spec->pmu);
+	free(spec->pfm_pmu);
+	free(spec->name);
+	free(spec->label);
+}
+
 void spec_list_free(struct spec_list *list)
 {
-	for (unsigned int i = 0; i < list->nr; i++) {
-		free(list->specs[i].text);
-		free(list->specs[i].pmu);
-		free(list->specs[i].pfm_pmu);
-		free(list->specs[i].name);
-		free(list->specs[i].label);
-	}
+	for (unsigned int i = 0; i < list->nr; i++)
+		spec_free(&list->specs[i]);
 	free(list->specs);
 	*list = (struct spec_list){};
 }

@@ -26,6 +26,7 @@ struct event_spec {
 	unsigned int group; /* from 1, or 0 */
 	bool user, kernel; /* neither means both */
 	bool precise;
+	bool saved; /* it has been counted already, so modifiers that we cannot honour are no error */
 };
 
 struct spec_list {
@@ -37,5 +38,9 @@ struct spec_list {
 /* Returns 0, or -1 with @list empty. */
 int spec_list_parse(struct spec_list *list, const char *text, struct error *error);
 void spec_list_free(struct spec_list *list);
+
+/* One event's name from a file of counts. False if it cannot be parsed. Free @spec either way. */
+bool spec_parse_saved(struct event_spec *spec, const char *name);
+void spec_free(struct event_spec *spec);
 
 #endif

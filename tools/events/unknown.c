@@ -64,6 +64,11 @@ int refuse_unknown_event(struct cpu_model *model, const struct event_spec *spec,
 		return error_set(error, "%s: cannot honour the modifier '%s'; there are u, k and p",
 				 spec->text, colon + 1);
 
+	if (!strncasecmp(spec->name, "UNC_", 4))
+		return error_set(error,
+				 "%s is an uncore event, and only the cores' counters can be used",
+				 spec->text);
+
 	near = near_names(model, spec->name);
 	models = models_with(model, spec->name, true);
 	if (!models && !*near)

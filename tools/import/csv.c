@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Our own CSV, by its header, also after a spreadsheet has saved it again. */
+/* CSV with a header: stat's and stalls', also after a spreadsheet has saved it again. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +13,7 @@ struct csv {
 	struct importer *importer;
 	const char *separator;
 	struct fields header, row;
+	const char *name_column, *count_column;
 	bool malformed; /* a number of this row; the error is set */
 };
 
@@ -22,6 +23,11 @@ static unsigned int column(const struct fields *header, const char *name)
 		if (!strcasecmp(header->field[i], name))
 			return i;
 	return MAX_FIELDS;
+}
+
+static bool has_column(const struct csv *csv, const char *name)
+{
+	return column(&csv->header, name) < MAX_FIELDS;
 }
 
 static const char *text(const struct csv *csv, const char *name)
@@ -47,7 +53,7 @@ static int read_count(struct csv *csv, struct count *count)
 	double (*parse)(const char *) = *unit && strcmp(unit, "ns") ? number_decimal : number_count;
 
 	*count = (struct count){
-		.value = number(csv, "count", parse),
+		.value = number(csv, csv->count_column, parse),
 		.low = number(csv, "low", parse),
 		.high = number(csv, "high", parse),
 		.running = number(csv, "running", number_decimal),
@@ -90,16 +96,29 @@ static int add_part(struct csv *csv, const char *name, const struct count *count
 	return importer_fail(csv->importer, "a part of %.80s needs its total's row above it", name);
 }
 
+/* Of stalls' other rows, the figures follow from the counts. */
+static void read_other_kind(struct csv *csv, const char *name)
+{
+	struct count_table *table = csv->importer->table;
+
+	if (!strcasecmp(text(csv, "kind"), "cpu_model") && !table->cpu_model)
+		table->cpu_model = xstrdup(name);
+}
+
 static int read_row(struct csv *csv)
 {
-	const char *name = text(csv, "name");
+	const char *name = text(csv, csv->name_column);
 	struct count count;
 	double time;
 
 	/* Empty rows, notes, and the header again where files were joined. */
-	if (!*name || !strcasecmp(text(csv, "count"), "count"))
+	if (!*name || !strcasecmp(text(csv, csv->count_column), csv->count_column))
 		return 0;
-	if (column(&csv->header, "status") < MAX_FIELDS && !*text(csv, "status"))
+	if (has_column(csv, "kind") && strcasecmp(text(csv, "kind"), "count") != 0) {
+		read_other_kind(csv, name);
+		return 0;
+	}
+	if (has_column(csv, "status") && !*text(csv, "status"))
 		return importer_fail(csv->importer, "%.80s has no status; is the file cut short?",
 				     name);
 	/* The apostrophe that keeps a name from being a formula. */
@@ -118,11 +137,14 @@ static bool read_header(struct csv *csv, const char *line)
 {
 	static const char *const separators[] = { ",", ";", "\t", "|" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(separators) && strcasestr(line, "name"); i++) {
+	for (size_t i = 0;
+	     i < ARRAY_SIZE(separators) && (strcasestr(line, "name") || strcasestr(line, "event"));
+	     i++) {
 		csv->separator = separators[i];
 		fields_split(&csv->header, line, csv->separator);
-		if (column(&csv->header, "name") < MAX_FIELDS &&
-		    column(&csv->header, "count") < MAX_FIELDS)
+		csv->name_column = has_column(csv, "name") ? "name" : "event";
+		csv->count_column = has_column(csv, "count") ? "count" : "value";
+		if (has_column(csv, csv->name_column) && has_column(csv, csv->count_column))
 			return true;
 		free(csv->header.text);
 	}

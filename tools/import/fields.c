@@ -43,7 +43,7 @@ void fields_split(struct fields *fields, const char *line, const char *separator
 		while (to > start && isblank((unsigned char)to[-1]))
 			to--;
 		*to++ = '\0';
-		fields->field[fields->nr++] = start;
+		fields->field[fields->nr++] = start + strspn(start, " \t");
 		line = end;
 		if (!*line)
 			break;

@@ -104,7 +104,7 @@ static int read_lines(struct importer *importer)
 	}
 	return error_set(
 		importer->error,
-		"%s has no counts. Give the output of 'perf stat' (which goes to standard error, or to its -o FILE), or of 'pmustall-read stat' with --json or --csv",
+		"%s has no counts. Give the output of 'perf stat' (which goes to standard error, or to its -o FILE), or our own with --json or --csv; not that of --metric-only",
 		importer->name);
 }
 

@@ -89,7 +89,9 @@ struct count_part *importer_part(struct importer *importer, double cpu, const ch
 
 int importer_check_count(struct importer *importer, struct count *count, const char *status)
 {
-	if (isnan(count->running))
+	bool has_share = !isnan(count->running);
+
+	if (!has_share)
 		count->running = !isnan(count->value);
 	if (!status || !*status)
 		count->status = isnan(count->value) ? COUNT_NOT_COUNTED :
@@ -102,6 +104,8 @@ int importer_check_count(struct importer *importer, struct count *count, const c
 		*count = count_missing(count->status, count->reason);
 		return 0;
 	}
+	if (!has_share && count->status != COUNT_EXACT)
+		return importer_fail(importer, "an estimate needs its running share");
 	if (!(count->value >= 0 && count->value <= LARGEST_COUNT))
 		return importer_fail(importer, "a count must be a number from 0 to 2^64");
 	if (count->status == COUNT_EXACT) {

@@ -88,10 +88,15 @@ static int read_event(struct importer *importer, struct json_object *event)
 		return importer_fail(importer, "an entry of \"events\" has no \"name\"");
 	index = importer_add_event(importer, text(event, "name"), text(event, "unit"),
 				   number_to_u64(number(event, "group")));
-	if (index < 0 || read_count(importer, event, &importer->table->total.counts[index]))
+	if (index < 0)
 		return -1;
-	return read_parts(importer, member(event, "by_cpu"), index) ?:
-		       read_parts(importer, member(event, "by_core_type"), index);
+	/* The line is only that on which the document ends. */
+	if (read_count(importer, event, &importer->table->total.counts[index]) ||
+	    read_parts(importer, member(event, "by_cpu"), index) ||
+	    read_parts(importer, member(event, "by_core_type"), index))
+		return error_set(importer->error, "%s (in the event %.80s)", importer->error->text,
+				 text(event, "name"));
+	return 0;
 }
 
 static int read_document(struct importer *importer, struct json_object *document)

@@ -16,6 +16,7 @@
 
 #define HEADER "Performance counter stats"
 #define BLANKS " \t"
+#define LONGEST_THREAD_NAME 15
 
 struct plain {
 	struct importer *importer;
@@ -128,8 +129,24 @@ static bool read_name(struct perf_row *row, char *text, bool aligned)
 	text[strcspn(text, "([")] = '\0';
 	/* One more word is a cgroup where perf set the columns; anything else is prose. */
 	rest = next_word(&text);
+	if (isdigit((unsigned char)*row->name))
+		return aligned && !*rest && row->name[strspn(row->name, DIGITS ".,%")];
 	return (isalpha((unsigned char)*row->name) || *row->name == '{') && !*text &&
 	       (aligned || !*rest);
+}
+
+/* A thread's name may have spaces in it, but ends at the id that the count's column follows. */
+static char *next_label(char **text)
+{
+	char *label = *text, *gap = strstr(label, "  ");
+	char *dash = gap ? memrchr(label, '-', gap - label) : NULL;
+
+	if (!dash || dash - label > LONGEST_THREAD_NAME ||
+	    dash + 1 + strspn(dash + 1, DIGITS) != gap)
+		return next_word(text);
+	*gap = '\0';
+	*text = gap + 1 + strspn(gap + 1, BLANKS);
+	return label;
 }
 
 /* Cuts @text into @row's strings. A row that stops after its count has no name. */
@@ -143,7 +160,7 @@ static bool read_row(struct perf_row *row, char *text)
 	if (time_length(text))
 		row->time = number_decimal(next_word(&text));
 	if (!value_length(text)) {
-		row->label = next_word(&text);
+		row->label = next_label(&text);
 		if (!perf_is_label(row->label, &has_cpu_count) ||
 		    (has_cpu_count && !number_is_digits(next_word(&text))))
 			return false;
@@ -206,19 +223,18 @@ static void read_footer(struct plain *plain, const char *line, const char *secon
 static char *join_wrapped(struct importer *importer)
 {
 	const char *line = line_at(importer, importer->at);
-	const char *count = line + time_length(line);
+	const char *count = line + time_length(line), *next;
+	bool continues;
 
-	if (importer->at + 1 < importer->nr_lines && *count &&
-	    (!count[value_length(count)] || line[strlen(line) - 1] == '#')) {
-		const char *next = line_at(importer, importer->at + 1);
-
-		if (line[strlen(line) - 1] == '#' ? !strstr(next, "   ") || strchr(next, '%') :
-						    isalpha((unsigned char)*next)) {
-			importer->at++;
-			return xasprintf("%s  %s", line, next);
-		}
-	}
-	return xstrdup(line);
+	if (importer->at + 1 == importer->nr_lines || !*count)
+		return xstrdup(line);
+	next = line_at(importer, importer->at + 1);
+	if (line[strlen(line) - 1] == '#')
+		continues = !strstr(next, "   ") || strchr(next, '%');
+	else
+		continues = !count[value_length(count)] && isalpha((unsigned char)*next);
+	importer->at += continues;
+	return continues ? xasprintf("%s  %s", line, next) : xstrdup(line);
 }
 
 static int read_table_line(struct plain *plain)
@@ -272,13 +288,39 @@ static int read_line(struct plain *plain)
 	return plain->in_table || time_length(line) ? read_table_line(plain) : 0;
 }
 
+static bool has_margin(const char *line, const char *margin, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		if (line[i] != margin[i] &&
+		    !(isdigit((unsigned char)line[i]) && isdigit((unsigned char)margin[i])))
+			return false;
+	return strchr(BLANKS, line[length]);
+}
+
+/* What stands before the header stands before every line: a comment's " * ", a log's time. */
+static void remove_margin(struct importer *importer, const char *header_line)
+{
+	size_t length = strcasestr(header_line, HEADER) - header_line;
+
+	while (length && isblank((unsigned char)header_line[length - 1]))
+		length--;
+	if (length <= strspn(header_line, DIGITS))
+		return;
+	for (size_t i = 0; i < importer->nr_lines; i++)
+		if (has_margin(importer->lines[i], header_line, length))
+			importer->lines[i] += length + strspn(importer->lines[i] + length, BLANKS);
+}
+
 int import_plain(struct importer *importer)
 {
 	struct plain plain = { .importer = importer, .in_table = true };
 	int status = 0;
 
 	for (size_t i = 0; i < importer->nr_lines; i++) {
-		plain.in_table &= !strcasestr(importer->lines[i], HEADER);
+		if (plain.in_table && strcasestr(importer->lines[i], HEADER)) {
+			plain.in_table = false;
+			remove_margin(importer, importer->lines[i]);
+		}
 		plain.has_columns |= !!strstr(importer->lines[i], "   # ");
 	}
 	for (importer->at = 0; !status && importer->at < importer->nr_lines; importer->at++)

@@ -22,8 +22,7 @@ bool perf_is_label(const char *word, bool *has_cpu_count)
 	*has_cpu_count = (*word == 'S' || *word == 'N') && isdigit((unsigned char)word[1]) &&
 			 !word[strspn(word, DIGITS "-SDCLIN")];
 	return *has_cpu_count || is_cpu(word) ||
-	       (dash && !isdigit((unsigned char)*word) && dash > word &&
-		number_is_digits(dash + 1));
+	       (dash && word + strspn(word, DIGITS "-.,:/") < dash && number_is_digits(dash + 1));
 }
 
 /* Old versions give the clocks in milliseconds with no unit, the newest in whole nanoseconds. */

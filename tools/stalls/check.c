@@ -6,8 +6,11 @@
 #define TOLERANCE 5
 #define ROUNDING 0.005
 
-#define CAUSES \
-	"The counts are of another CPU model or SMT mode, or from times when the workload differed."
+static const char *likely_cause(const struct breakdown *breakdown)
+{
+	return breakdown->model->erratum ?:
+		       "The counts are of another CPU model or SMT mode, or from times when the workload differed.";
+}
 
 static double share(const struct breakdown *breakdown, enum quantity quantity)
 {
@@ -48,23 +51,29 @@ static const char *find_excess(struct breakdown *breakdown)
 	if (parts <= 100 + TOLERANCE + ROUNDING)
 		return NULL;
 	return breakdown_warn(breakdown, "parts-exceed-slots",
-			      "The parts exceed the %s: they add up to %.1f%% of them. " CAUSES,
-			      breakdown->figures[STALLED].shown ? "cycles" : "slots", parts);
+			      "The parts exceed the %s: they add up to %.1f%% of them. %s",
+			      breakdown->figures[STALLED].shown ? "cycles" : "slots", parts,
+			      likely_cause(breakdown));
+}
+
+static const char *how_negative(const struct breakdown *breakdown, enum quantity node)
+{
+	if (quantity_level(node) == 2)
+		return ": its sibling exceeds their parent";
+	if (node == BAD_SPECULATION && share(breakdown, WASTED_UOPS) < 0)
+		return ": more uops retired than were issued";
+	return "";
 }
 
 static const char *find_negative(struct breakdown *breakdown, int level)
 {
-	for_each_quantity(node) {
-		if (quantity_level(node) != level || !is_below_tolerance(breakdown, node))
-			continue;
-		return breakdown_warn(breakdown, "negative",
-				      "%s comes out negative, at %.1f%%%s. " CAUSES,
-				      quantities[node].label, share(breakdown, node),
-				      level == 2 ? ": its sibling exceeds their parent" :
-				      node == BAD_SPECULATION && share(breakdown, WASTED_UOPS) < 0 ?
-						   ": more uops retired than were issued" :
-						   "");
-	}
+	for_each_quantity(node)
+		if (quantity_level(node) == level && is_below_tolerance(breakdown, node))
+			return breakdown_warn(breakdown, "negative",
+					      "%s comes out negative, at %.1f%%%s. %s",
+					      quantities[node].label, share(breakdown, node),
+					      how_negative(breakdown, node),
+					      likely_cause(breakdown));
 	return NULL;
 }
 
@@ -135,7 +144,8 @@ static void warn_of_total(struct breakdown *breakdown)
 
 	if (!nr_unknown && total > 0 && total < 100 - TOLERANCE)
 		breakdown_warn(breakdown, "parts-fall-short",
-			       "The parts add up to only %.1f%% of the slots. " CAUSES, total);
+			       "The parts add up to only %.1f%% of the slots. %s", total,
+			       likely_cause(breakdown));
 }
 
 bool breakdown_check(struct breakdown *breakdown)

@@ -179,7 +179,7 @@ static void warn_of_model(struct breakdown *breakdown)
 	if (breakdown->model == &generic_model)
 		breakdown_warn(
 			breakdown, "no-model",
-			"There is no top-down model for this CPU or these events. The rates are what the counters support; they overlap, and do not add up to the cycles.");
+			"There is no top-down model for this CPU or these events. The rates are what the counters support; they overlap, and do not add up to the cycles. 'stalls --print-events' names the events that a CPU's model needs.");
 	if (breakdown->smt == SMT_THREAD)
 		breakdown_warn(
 			breakdown, "smt-thread",

@@ -1,116 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Works from the models' own tables, so that a file reads the same with no event catalog. */
-#include <ctype.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "events/fields.h"
+#include "events/names.h"
+#include "events/syntax.h"
 #include "stalls/match.h"
-#include "util/alloc.h"
 
-#define EVENT_BITS 0xf000000ffULL /* AMD's upper four stand apart */
 #define CMASK_SHIFT 24
 
-static const struct {
-	const char *name;
-	unsigned int shift;
+/* The file does not say whose it is, but AMD's event field holds Intel's, and lacks only flags. */
+static uint64_t mask_of(const struct event_spec *spec, const char *term)
+{
+	if (spec->pmu && !strncasecmp(spec->pmu, "armv", 4))
+		return field_mask(known_model_by_name("armv8"), term);
+	return field_mask(known_model_by_name("amd"), term) ?:
+		       field_mask(known_model_by_name("intel"), term);
+}
+
+static void take_term(struct spelling *spelling, const struct event_spec *spec,
+		      const struct term *term)
+{
 	uint64_t mask;
-} fields[] = {
-	{ "umask", 8, 0xff },
-	{ "edge", 18, 1 },
-	{ "any", 21, 1 },
-	{ "inv", 23, 1 },
-	{ "cmask", CMASK_SHIFT, 0xff },
-	{ "config", 0, ~0ULL },
-	{ "c", CMASK_SHIFT, 0xff },
-};
 
-static void set_bits(struct spelling *spelling, uint64_t value, uint64_t mask)
-{
-	spelling->config = (spelling->config & ~mask) | (value & mask);
-	spelling->config_mask |= mask;
+	if (!strcasecmp(term->name, "config")) {
+		spelling->config |= term->value & ~X86_CONTROL_BITS;
+		spelling->config_mask = ~0ULL;
+	} else if (strcasecmp(term->name, "period") != 0) {
+		mask = mask_of(spec, term->name);
+		spelling->foreign |= !field_set(&spelling->config, mask, term->value);
+		spelling->config_mask |= mask;
+	}
 }
 
-static bool read_modes(struct spelling *spelling, const char *letters)
+static void take_pmu(struct spelling *spelling, const char *pmu)
 {
-	if (letters[strspn(letters, "ukhpPGHSDWIeb")])
-		return false;
-	if (strpbrk(letters, "uk"))
-		spelling->modes = (strchr(letters, 'u') ? COUNTS_USER : 0) |
-				  (strchr(letters, 'k') ? COUNTS_KERNEL : 0);
-	return true;
-}
-
-/* Takes "cmask=1", "edge", "r19c" and the like. False for any other word. */
-static bool read_term(struct spelling *spelling, const char *term)
-{
-	size_t length = strcspn(term, "=");
-	uint64_t value = term[length] ? strtoull(term + length + 1, NULL, 0) : 1;
-	char *end;
-
-	if (*term == 'r' && isxdigit((unsigned char)term[1])) {
-		uint64_t raw = strtoull(term + 1, &end, 16);
-
-		/* Old examples have the enable, interrupt and privilege bits set. */
-		if (!*end)
-			set_bits(spelling, raw & ~0x530000ULL, ~0ULL);
-		return !*end;
-	}
-	if (*term == 'c' && isdigit((unsigned char)term[1])) {
-		set_bits(spelling, strtoull(term + 1, NULL, 10) << CMASK_SHIFT,
-			 0xffULL << CMASK_SHIFT);
-		return true;
-	}
-	if (!strncasecmp(term, "event=", 6)) {
-		set_bits(spelling, (value & 0xff) | value >> 8 << 32, EVENT_BITS);
-		return true;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		if (strlen(fields[i].name) == length &&
-		    !strncasecmp(term, fields[i].name, length)) {
-			set_bits(spelling, value << fields[i].shift,
-				 fields[i].mask << fields[i].shift);
-			return true;
-		}
-	}
-	if (term[length] && strncmp(term, "period=", 7) && strncmp(term, "name=", 5) &&
-	    strncmp(term, "metric-id=", 10))
+	if (!strcasecmp(pmu, "cpu_core"))
+		spelling->core_type = "cpu_core";
+	else if (!strcasecmp(pmu, "cpu_atom"))
+		spelling->core_type = "cpu_atom";
+	else if (strcasecmp(pmu, "cpu") && strncasecmp(pmu, "armv", 4))
 		spelling->foreign = true;
-	return term[length];
-}
-
-/* libpfm4 writes NAME:UMASK where others write NAME.UMASK. */
-static void read_word(struct spelling *spelling, const char *word)
-{
-	size_t length = strlen(spelling->name);
-
-	if (read_term(spelling, word) ||
-	    ((length || spelling->config_mask) && read_modes(spelling, word)))
-		return;
-	snprintf(spelling->name + length, sizeof(spelling->name) - length, "%s%s",
-		 length ? "." : "", word);
 }
 
 struct spelling match_parse(const char *text)
 {
-	struct spelling spelling = { .modes = COUNTS_USER | COUNTS_KERNEL };
-	char *copy = xstrdup(text), *rest = copy, *word;
+	struct event_spec spec;
+	struct spelling spelling = { .foreign = !spec_parse_saved(&spec, text) };
 
-	if (strstr(copy, "::"))
-		rest = strstr(copy, "::") + 2;
-	if (strchr(rest, '/')) {
-		word = strsep(&rest, "/");
-		if (!strcasecmp(word, "cpu_core"))
-			spelling.core_type = "cpu_core";
-		else if (!strcasecmp(word, "cpu_atom"))
-			spelling.core_type = "cpu_atom";
-		else if (strcasecmp(word, "cpu") && strncasecmp(word, "armv", 4))
-			spelling.foreign = true;
-	}
-	while ((word = strsep(&rest, ",:/")))
-		if (*word)
-			read_word(&spelling, word);
-	free(copy);
+	snprintf(spelling.name, sizeof(spelling.name), "%s", spec.name ?: "");
+	spelling.modes = (spec.user ? COUNTS_USER : 0) | (spec.kernel ? COUNTS_KERNEL : 0);
+	spelling.modes = spelling.modes ?: COUNTS_USER | COUNTS_KERNEL;
+	if (spec.pmu)
+		take_pmu(&spelling, spec.pmu);
+	for (unsigned int i = 0; i < spec.nr_terms; i++)
+		take_term(&spelling, &spec, &spec.terms[i]);
+	spec_free(&spec);
 	return spelling;
 }
 
@@ -127,7 +73,7 @@ bool match_word(const char *words, const char *word)
 	while (words && *words) {
 		size_t length = strcspn(words, " ");
 
-		if (stem_length(words, length) == wanted && !strncasecmp(words, word, wanted))
+		if (stem_length(words, length) == wanted && names_begin_alike(words, word, wanted))
 			return true;
 		words += length + !!words[length];
 	}

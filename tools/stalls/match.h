@@ -24,7 +24,7 @@ struct spelling match_parse(const char *text);
 /* NR_ROLES if it plays none. A bare encoding means nothing unless the CPU is @known. */
 enum role match_role(const struct stalls_model *model, const struct spelling *spelling, bool known);
 
-/* Whether @word is among @words, which may be NULL, in any case. */
+/* Whether @word is among @words, which may be NULL, in any case and with any separators. */
 bool match_word(const char *words, const char *word);
 
 #endif

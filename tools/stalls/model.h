@@ -118,6 +118,7 @@ struct stalls_model {
 	const char *title;
 	const char *core_type; /* its kind of core in a hybrid part */
 	const char *caveat;
+	const char *erratum; /* a known cause of impossible counts, and what to do about it */
 	bool speculation_by_proxy;
 	const struct stalls_model *base;
 	unsigned int width; /* slots a cycle */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A breakdown as CSV: a row for each figure, for the verdict and for each warning. */
+/*
+ * A breakdown as CSV: a row for each figure, for the verdict and for each warning. The
+ * counts go with it, so that --from reads it again.
+ */
 #include <inttypes.h>
 
 #include "cli/stalls/stalls.h"
@@ -9,6 +12,7 @@ struct rows {
 	FILE *out;
 	const struct count_table *table;
 	const struct breakdown *breakdown;
+	const char *core_type; /* or NULL */
 };
 
 static void begin_row(const struct rows *rows, const char *kind, const char *name)
@@ -16,8 +20,10 @@ static void begin_row(const struct rows *rows, const char *kind, const char *nam
 	if (rows->table->is_interval)
 		fprintf(rows->out, "%" PRIu64, rows->table->time);
 	fputc(',', rows->out);
-	text_print_csv(rows->out, rows->breakdown->core_type ?: "");
-	fprintf(rows->out, ",%s,%s,", kind, name ?: "");
+	text_print_csv(rows->out, rows->core_type ?: "");
+	fprintf(rows->out, ",%s,", kind);
+	text_print_csv(rows->out, name ?: "");
+	fputc(',', rows->out);
 }
 
 static void print_message(const struct rows *rows, const char *kind, const char *name,
@@ -26,7 +32,18 @@ static void print_message(const struct rows *rows, const char *kind, const char 
 	begin_row(rows, kind, name);
 	fputs(",,,,", rows->out);
 	text_print_csv(rows->out, message);
-	fputc('\n', rows->out);
+	fputs(",,,\n", rows->out);
+}
+
+static void print_values(const struct rows *rows, struct bounded is, int decimals)
+{
+	const double cells[] = { is.value, is.low, is.high };
+
+	for (int i = 0; i < 3; i++) {
+		if (!isnan(cells[i]))
+			fprintf(rows->out, "%.*f", decimals, cells[i]);
+		fputc(',', rows->out);
+	}
 }
 
 static void print_figure(const struct rows *rows, enum quantity quantity)
@@ -40,16 +57,11 @@ static void print_figure(const struct rows *rows, enum quantity quantity)
 	};
 	const struct quantity_info *info = &quantities[quantity];
 	const struct bounded *is = &rows->breakdown->figures[quantity].is;
-	const double cells[] = { is->value, is->low, is->high };
 	bool proxy = info->kind == KIND_SPECULATION && rows->breakdown->model->speculation_by_proxy;
 
 	begin_row(rows, proxy ? "proxy" : kinds[info->kind], info->key);
-	for (int i = 0; i < 3; i++) {
-		if (!isnan(cells[i]))
-			fprintf(rows->out, "%.*f", info->unit == UNIT_COUNT ? 0 : 4, cells[i]);
-		fputc(',', rows->out);
-	}
-	fprintf(rows->out, "%s,%s\n", info->unit == UNIT_PERCENT ? "%" : "",
+	print_values(rows, *is, info->unit == UNIT_COUNT ? 0 : 4);
+	fprintf(rows->out, "%s,%s,,,\n", info->unit == UNIT_PERCENT ? "%" : "",
 		isnan(is->value) ? "unknown" : "");
 }
 
@@ -73,11 +85,49 @@ static void print_breakdown(const struct rows *rows)
 		print_message(rows, "note", NULL, breakdown->model->caveat);
 }
 
+static void print_count(const struct rows *rows, const struct count_part *part, unsigned int index)
+{
+	const struct count_event *event = &rows->table->events[index];
+	const struct count *count = &part->counts[index];
+
+	begin_row(rows, "count", event->name);
+	print_values(rows, (struct bounded){ count->value, count->low, count->high },
+		     count_is_whole(event, count->value) ? 0 : 6);
+	text_print_csv(rows->out, event->unit ?: "");
+	fputc(',', rows->out);
+	text_print_csv(rows->out, count_reason(count) ?: "");
+	fprintf(rows->out, ",%.9g,%s,%u\n", count->running, count_status_name(count->status),
+		event->group);
+}
+
+static void print_counts(FILE *out, const struct count_table *table, const char *cpu_model)
+{
+	const struct rows totals = { .out = out, .table = table };
+
+	for (unsigned int event = 0; event < table->nr_events; event++) {
+		print_count(&totals, &table->total, event);
+		for (unsigned int i = 0; i < table->nr_core_types; i++) {
+			const struct count_part *part = &table->by_core_type[i];
+
+			print_count(&(struct rows){ out, table, NULL, part->core_type }, part,
+				    event);
+		}
+	}
+	if (cpu_model)
+		print_message(&totals, "cpu_model", cpu_model, "");
+}
+
 void stalls_print_csv(struct stalls_output *output, const struct count_table *table,
 		      const struct stalls_result *result)
 {
 	if (!output->continued)
-		fputs("time,core_type,kind,name,value,low,high,unit,message\n", output->out);
-	for (unsigned int i = 0; i < result->nr; i++)
-		print_breakdown(&(struct rows){ output->out, table, &result->by_core_type[i] });
+		fputs("time,core_type,kind,name,value,low,high,unit,message,running,status,group\n",
+		      output->out);
+	for (unsigned int i = 0; i < result->nr; i++) {
+		const struct breakdown *breakdown = &result->by_core_type[i];
+
+		print_breakdown(
+			&(struct rows){ output->out, table, breakdown, breakdown->core_type });
+	}
+	print_counts(output->out, table, output->request->cpu_model);
 }

@@ -150,26 +150,25 @@ static void print_row(const struct stat_output *output, const struct count_table
 	free(text);
 }
 
+static bool has_reason(const struct count *count, const char *reason)
+{
+	return count_reason(count) && !strcmp(count_reason(count), reason);
+}
+
 /* Each reason once, with the events that it applies to. */
 static void print_reason(FILE *out, const struct count_table *table, unsigned int first)
 {
 	const char *reason = count_reason(&table->total.counts[first]);
-	size_t length;
-	char *text;
-	FILE *line;
+	char *names = NULL, *text;
 
 	for (unsigned int i = 0; i < first; i++)
-		if (count_reason(&table->total.counts[i]) == reason)
+		if (has_reason(&table->total.counts[i], reason))
 			return;
-	line = allocated(open_memstream(&text, &length));
-	for (unsigned int i = first; i < table->nr_events; i++) {
-		if (count_reason(&table->total.counts[i]) != reason)
-			continue;
-		fputs(i == first ? "" : ", ", line);
-		text_print(line, table->events[i].name, 0);
-	}
-	fprintf(line, ": %s.", reason);
-	fclose(line);
+	for (unsigned int i = first; i < table->nr_events; i++)
+		if (has_reason(&table->total.counts[i], reason))
+			list_append(&names, ", ", table->events[i].name);
+	text = xasprintf("%s: %s.", names, reason);
+	free(names);
 	text_print_wrapped(out, 2, text);
 	free(text);
 }

@@ -10,8 +10,8 @@ const struct stalls_model intel_model = {
 	.fixed = MEMBER(EV_CYCLES) | MEMBER(EV_CYCLES_ANY) | MEMBER(EV_INSTRUCTIONS),
 	.events = {
 		[EV_CYCLES] = { "CPU_CLK_UNHALTED.THREAD", 0x3c,
-				"cycles cpu-cycles CPU_CLK_UNHALTED.CORE" },
-		[EV_INSTRUCTIONS] = { "INST_RETIRED.ANY", 0xc0, "instructions" },
+				"cycles cpu-cycles CPU_CLK_UNHALTED.CORE UNHALTED_CORE_CYCLES" },
+		[EV_INSTRUCTIONS] = { "INST_RETIRED.ANY", 0xc0, "instructions INSTRUCTION_RETIRED" },
 		[EV_MISPREDICTS] = { "BR_MISP_RETIRED.ALL_BRANCHES", 0xc5, "branch-misses" },
 		[EV_L3_MISSES] = { "LONGEST_LAT_CACHE.MISS", 0x412e, "cache-misses" },
 	},
