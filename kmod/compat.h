@@ -10,6 +10,7 @@
 
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/sched/coredump.h>
 #include <linux/syscore_ops.h>
 #include <linux/timer.h>
 #include <linux/version.h>
@@ -54,6 +55,21 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 #define DEFINE_SYSCORE(name, ...) static struct syscore_ops name = { __VA_ARGS__ }
 #define register_syscore register_syscore_ops
 #define unregister_syscore unregister_syscore_ops
+#endif
+
+/* The setting has moved out of the mm, and its accessor is not exported. */
+#ifdef HAVE_task_exec_state
+#include <linux/sched/exec_state.h>
+static inline bool current_is_dumpable(void)
+{
+	guard(rcu)();
+	return READ_ONCE(rcu_dereference(current->exec_state)->dumpable) == TASK_DUMPABLE_OWNER;
+}
+#else
+static inline bool current_is_dumpable(void)
+{
+	return get_dumpable(current->mm) == SUID_DUMP_USER;
+}
 #endif
 
 /* A probe's type must be the tracepoint's, which gained an argument. */

@@ -223,9 +223,7 @@ static struct pmustall_measurement *alloc_measurement(const struct pmustall_conf
 	init_waitqueue_head(&m->readers);
 	m->cpus = kcalloc(nr_cpu_ids, sizeof(struct pmustall_cpu *), GFP_KERNEL_ACCOUNT);
 	m->events = kcalloc(m->nr_events, sizeof(*m->events), GFP_KERNEL_ACCOUNT);
-	m->totals = kcalloc(m->nr_events, sizeof(*m->totals), GFP_KERNEL_ACCOUNT);
-	m->scratch = kcalloc(m->nr_events, sizeof(*m->scratch), GFP_KERNEL_ACCOUNT);
-	if (m->cpus && m->events && m->totals && m->scratch &&
+	if (m->cpus && m->events && !pmustall_sums_init(&m->sums, m->nr_events) &&
 	    zalloc_cpumask_var(&m->cpu_mask, GFP_KERNEL_ACCOUNT))
 		return m;
 	pmustall_free(m);
@@ -273,8 +271,7 @@ void pmustall_free(struct pmustall_measurement *m)
 	pmustall_tasks_free(&m->tasks);
 	pmustall_stream_free(&m->stream);
 	free_cpumask_var(m->cpu_mask);
-	kfree(m->scratch);
-	kfree(m->totals);
+	pmustall_sums_free(&m->sums);
 	kfree(m->events);
 	kfree(m->cpus);
 	kfree(m);

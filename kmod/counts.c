@@ -1,119 +1,172 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * READ: adds up the CPUs' totals. A CPU whose totals may be changing is asked by
- * IPI. One that the target has not touched since it was last asked is left in peace.
+ * IPI. One that the target has not touched since it was last asked is left in peace,
+ * and while that holds for all but the reader's own, their sum is not taken again.
+ * So a thread that reads its own counts pays the same however many CPUs there are.
  */
+#include <linux/slab.h>
+
 #include "measurement.h"
 
-static __always_inline void add_one(const struct pmustall_cpu *cpu, u64 enabled,
-				    struct pmustall_count *totals)
+int pmustall_sums_init(struct pmustall_sums *sums, unsigned int nr_events)
 {
-	u64 slice_time = enabled - cpu->rotation.began;
+	sums->totals = kcalloc(nr_events, sizeof(*sums->totals), GFP_KERNEL_ACCOUNT);
+	sums->scratch = kcalloc(nr_events, sizeof(*sums->scratch), GFP_KERNEL_ACCOUNT);
+	sums->others = kcalloc(nr_events, sizeof(*sums->others), GFP_KERNEL_ACCOUNT);
+	return sums->totals && sums->scratch && sums->others ? 0 : -ENOMEM;
+}
 
-	for (unsigned int i = 0; i < cpu->m->nr_events; i++) {
-		const struct pmustall_slot *slot = &cpu->slots[i];
-		struct pmustall_count *total = &totals[i];
+void pmustall_sums_free(struct pmustall_sums *sums)
+{
+	kfree(sums->others);
+	kfree(sums->scratch);
+	kfree(sums->totals);
+}
 
-		total->invalidations += slot->invalidations;
-		if (unlikely(!(cpu->supported & BIT_ULL(i)))) {
-			total->flags |= enabled ? PMUSTALL_COUNT_PARTIAL : 0;
-			continue;
+void pmustall_totals_will_change(struct pmustall_cpu *cpu)
+{
+	WRITE_ONCE(cpu->changing, true);
+	pmustall_sums_outdate(&cpu->m->sums);
+	/* Pairs with the barrier in add_if_settled(): the flag is up before a total moves. */
+	smp_wmb();
+}
+
+/* @to = @from + @cpu. The two may be the same. */
+static __always_inline void add_one(const struct pmustall_cpu *cpu, u64 enabled,
+				    const struct pmustall_count *from, struct pmustall_count *to)
+{
+	const struct pmustall_slot *slot = cpu->slots, *end = slot + cpu->m->nr_events;
+	u64 running = enabled - cpu->rotation.began;
+
+	do {
+		to->count = from->count + slot->count;
+		to->samples = from->samples + slot->samples;
+		to->lost = from->lost + slot->lost;
+		to->flags = from->flags;
+		to->invalidations = from->invalidations + slot->invalidations;
+		if (unlikely(to->invalidations))
+			to->flags |= PMUSTALL_COUNT_INVALID;
+		if (likely(slot->loaded)) {
+			to->enabled = from->enabled + enabled;
+			to->running = from->running + slot->running + running;
+		} else {
+			bool supported = cpu->supported & BIT_ULL(slot->event);
+
+			to->enabled = from->enabled + (supported ? enabled : 0);
+			to->running = from->running + slot->running;
+			if (!supported && enabled && !(to->flags & PMUSTALL_COUNT_UNSUPPORTED))
+				to->flags |= PMUSTALL_COUNT_PARTIAL;
 		}
-		total->count += slot->count;
-		total->enabled += enabled;
-		total->running += slot->running;
-		total->samples += slot->samples;
-		total->lost += slot->lost;
-	}
-	for (unsigned int i = 0; i < READ_ONCE(cpu->nr_loaded); i++)
-		totals[cpu->loaded[i]->event].running += slice_time;
+		from++;
+		to++;
+	} while (++slot < end);
+}
+
+static __always_inline void add_live(struct pmustall_cpu *cpu, const struct pmustall_count *from)
+{
+	pmustall_cpu_enter(cpu);
+	pmustall_cpu_sync(cpu);
+	add_one(cpu, pmustall_enabled_time(cpu, pmustall_now()), from, cpu->m->sums.totals);
+	cpu->changing = cpu->on_target;
+	pmustall_cpu_leave(cpu);
 }
 
 static void add_here(void *data)
 {
 	struct pmustall_cpu *cpu = data;
+	struct pmustall_sums *sums = &cpu->m->sums;
 
-	if (!pmustall_cpu_is_live(cpu)) {
-		add_one(cpu, cpu->enabled, cpu->m->totals);
-		return;
-	}
-	pmustall_cpu_enter(cpu);
-	pmustall_cpu_sync(cpu);
-	add_one(cpu, pmustall_enabled_time(cpu, pmustall_now()), cpu->m->totals);
-	cpu->changing = cpu->on_target;
-	pmustall_cpu_leave(cpu);
+	if (pmustall_cpu_is_live(cpu))
+		add_live(cpu, sums->totals);
+	else
+		add_one(cpu, cpu->enabled, sums->totals, sums->totals);
+	if (cpu->changing && cpu != sums->reader)
+		pmustall_sums_outdate(sums);
 }
 
-static noinline bool add_if_settled(struct pmustall_measurement *m, const struct pmustall_cpu *cpu)
+static bool add_if_settled(struct pmustall_sums *sums, const struct pmustall_cpu *cpu)
 {
-	size_t size = m->nr_events * sizeof(*m->totals);
-
 	/* Pairs with the release in pmustall_cpu_stop(). */
 	if (smp_load_acquire(&cpu->changing))
 		return false;
-	memcpy(m->scratch, m->totals, size);
-	add_one(cpu, cpu->enabled, m->scratch);
-	/* Pairs with the barrier in enter_target(): if a total moved, the flag shows it. */
+	add_one(cpu, cpu->enabled, sums->totals, sums->scratch);
+	/* Pairs with pmustall_totals_will_change(): if a total moved, the flag shows it. */
 	smp_rmb();
 	if (READ_ONCE(cpu->changing))
 		return false;
-	swap(m->totals, m->scratch);
+	swap(sums->totals, sums->scratch);
 	return true;
 }
 
-static void add_from(struct pmustall_measurement *m, struct pmustall_cpu *cpu)
+static void add_from(struct pmustall_sums *sums, struct pmustall_cpu *cpu)
 {
-	unsigned long flags;
-	bool local;
-
-	local_irq_save(flags);
-	local = cpu->id == smp_processor_id();
-	if (local)
-		add_here(cpu);
-	local_irq_restore(flags);
 	/* The IPI fails only for a CPU that has just gone offline, and so has settled. */
-	while (!local && !add_if_settled(m, cpu) &&
-	       smp_call_function_single(cpu->id, add_here, cpu, true))
+	while (!add_if_settled(sums, cpu) && smp_call_function_single(cpu->id, add_here, cpu, true))
 		cpu_relax();
 }
 
-static void set_flags(struct pmustall_measurement *m, u64 supported, u64 rotating)
+/* Zero, with the flags that follow from the plans of CPUs @first to @end - 1. */
+static void begin_sum(struct pmustall_measurement *m, unsigned int first, unsigned int end)
 {
-	for (unsigned int i = 0; i < m->nr_events; i++, supported >>= 1, rotating >>= 1) {
-		struct pmustall_count *total = &m->totals[i];
+	u64 supported = 0, rotating = 0;
 
-		if (unlikely(!(supported & 1)))
-			total->flags = PMUSTALL_COUNT_UNSUPPORTED;
-		if (rotating & 1)
-			total->flags |= PMUSTALL_COUNT_MULTIPLEXED;
-		/* A task that could not be followed leaves every count short. */
-		total->invalidations += READ_ONCE(m->tasks.missed);
-		if (unlikely(total->invalidations))
-			total->flags |= PMUSTALL_COUNT_INVALID;
+	for (unsigned int id = first; id < end; id++) {
+		supported |= m->cpus[id] ? m->cpus[id]->supported : 0;
+		rotating |= m->cpus[id] ? m->cpus[id]->rotating : 0;
 	}
+	for (unsigned int i = 0; i < m->nr_events; i++)
+		m->sums.totals[i] = (struct pmustall_count){
+			.flags = (supported & BIT_ULL(i) ? 0 : PMUSTALL_COUNT_UNSUPPORTED) |
+				 (rotating & BIT_ULL(i) ? PMUSTALL_COUNT_MULTIPLEXED : 0),
+			/* A task that could not be followed leaves every count short. */
+			.invalidations = READ_ONCE(m->tasks.missed),
+		};
+}
+
+static noinline int sum_one_cpu(struct pmustall_measurement *m, int id)
+{
+	if (id < 0 || id >= nr_cpu_ids || !m->cpus[id])
+		return -ENXIO;
+	begin_sum(m, id, id + 1);
+	add_from(&m->sums, m->cpus[id]);
+	return 0;
+}
+
+static noinline void sum_afresh(struct pmustall_measurement *m)
+{
+	struct pmustall_sums *sums = &m->sums;
+
+	/* Only a guess at where the next READ will run, so we may be moved. */
+	sums->reader = m->cpus[raw_smp_processor_id()];
+	/* Pairs with pmustall_sums_outdate(). */
+	smp_store_mb(sums->stale, false);
+	begin_sum(m, 0, nr_cpu_ids);
+	for (unsigned int id = 0; id < nr_cpu_ids; id++) {
+		struct pmustall_cpu *cpu = m->cpus[id];
+
+		if (cpu && cpu != sums->reader)
+			add_from(sums, cpu);
+	}
+	memcpy(sums->others, sums->totals, m->nr_events * sizeof(*sums->totals));
+	if (sums->reader)
+		add_from(sums, sums->reader);
 }
 
 int pmustall_gather(struct pmustall_measurement *m, int only)
 {
-	unsigned int first = 0, end = nr_cpu_ids;
-	u64 supported = 0, rotating = 0;
+	struct pmustall_cpu *cpu;
 
-	if (only != PMUSTALL_ALL_CPUS) {
-		if (only < 0 || only >= nr_cpu_ids || !m->cpus[only])
-			return -ENXIO;
-		first = only;
-		end = only + 1;
+	if (unlikely(only != PMUSTALL_ALL_CPUS))
+		return sum_one_cpu(m, only);
+	local_irq_disable();
+	cpu = __this_cpu_read(pmustall_live_cpu);
+	if (likely(cpu && cpu == m->sums.reader && !READ_ONCE(m->sums.stale))) {
+		add_live(cpu, m->sums.others);
+		local_irq_enable();
+		return 0;
 	}
-	memset(m->totals, 0, m->nr_events * sizeof(*m->totals));
-	for (unsigned int id = first; id < end; id++) {
-		struct pmustall_cpu *cpu = m->cpus[id];
-
-		if (!cpu)
-			continue;
-		add_from(m, cpu);
-		supported |= cpu->supported;
-		rotating |= cpu->rotating;
-	}
-	set_flags(m, supported, rotating);
+	local_irq_enable();
+	sum_afresh(m);
 	return 0;
 }

@@ -53,22 +53,10 @@ void pmustall_cpu_catch_up(struct pmustall_cpu *cpu)
 	} while (READ_ONCE(cpu->missed));
 }
 
-/* Returns whether a counter has overflowed. */
-static __always_inline bool fold_all(struct pmustall_cpu *cpu)
-{
-	bool wrapped = false;
-
-	if (cpu->pmu->latch)
-		cpu->pmu->latch(cpu);
-	for (unsigned int i = 0; i < cpu->nr_loaded; i++)
-		wrapped |= slot_has_wrapped(cpu->loaded[i], pmustall_fold(cpu, cpu->loaded[i]));
-	return wrapped;
-}
-
 void pmustall_cpu_halt(struct pmustall_cpu *cpu)
 {
 	set_started(cpu, false);
-	if (!fold_all(cpu))
+	if (!cpu->pmu->fold(cpu))
 		return;
 	/* The interrupt may be in flight, and would come to another task or another slice. */
 	if (READ_ONCE(cpu->missed))
@@ -96,8 +84,9 @@ void pmustall_cpu_load(struct pmustall_cpu *cpu)
 	for (unsigned int i = 0; i < cpu->m->nr_events; i++) {
 		struct pmustall_slot *slot = &cpu->slots[i];
 
-		if (!(cpu->supported & BIT_ULL(i)) ||
-		    (slot->slice != slice && slot->slice != PMUSTALL_EVERY_SLICE))
+		slot->loaded = cpu->supported & BIT_ULL(i) &&
+			       (slot->slice == slice || slot->slice == PMUSTALL_EVERY_SLICE);
+		if (!slot->loaded)
 			continue;
 		cpu->loaded[cpu->nr_loaded++] = slot;
 		cpu->on_counter[slot->counter] = slot;
@@ -105,7 +94,7 @@ void pmustall_cpu_load(struct pmustall_cpu *cpu)
 	}
 	cpu->pmu->program(cpu);
 	for (unsigned int i = 0; i < cpu->nr_loaded; i++)
-		pmustall_reload(cpu, cpu->loaded[i]);
+		pmustall_reload(cpu->pmu, cpu, cpu->loaded[i]);
 	set_started(cpu, should_run(cpu));
 }
 
@@ -120,15 +109,14 @@ void pmustall_cpu_set_ticking(struct pmustall_cpu *cpu, bool ticking, u64 now)
 
 static void enter_target(struct pmustall_cpu *cpu)
 {
-	WRITE_ONCE(cpu->changing, true);
-	/* Pairs with the barrier in add_if_settled(): the flag is up before a total moves. */
-	smp_wmb();
-	fold_all(cpu);
+	if (!cpu->changing)
+		pmustall_totals_will_change(cpu);
+	cpu->pmu->fold(cpu);
 	cpu->on_target = true;
 	if (cpu->samples) {
 		for (unsigned int i = 0; i < cpu->nr_loaded; i++)
 			if (cpu->loaded[i]->period)
-				pmustall_reload(cpu, cpu->loaded[i]);
+				pmustall_reload(cpu->pmu, cpu, cpu->loaded[i]);
 		set_started(cpu, true);
 	}
 }
@@ -138,7 +126,7 @@ static void leave_target(struct pmustall_cpu *cpu)
 	if (cpu->samples)
 		pmustall_cpu_halt(cpu);
 	else
-		fold_all(cpu);
+		cpu->pmu->fold(cpu);
 	cpu->on_target = false;
 }
 
@@ -158,26 +146,22 @@ void pmustall_cpu_set_on_target(struct pmustall_cpu *cpu, bool on_target)
 /* Nothing says when the register changed, so everything since the last check is suspect. */
 static noinline void repair(struct pmustall_cpu *cpu, u32 reg)
 {
-	if (cpu->changing)
-		for (unsigned int i = 0; i < cpu->nr_loaded; i++)
-			cpu->loaded[i]->invalidations++;
+	for (unsigned int i = 0; cpu->changing && i < cpu->nr_loaded; i++) {
+		cpu->loaded[i]->invalidations++;
+		/* Or the next sample would stand for events that never happened. */
+		cpu->loaded[i]->left = cpu->loaded[i]->period;
+	}
 	pmustall_notice(cpu, PMUSTALL_NOTICE_INTERFERENCE, reg);
 	set_started(cpu, false);
 	pmustall_cpu_load(cpu);
 }
 
-void pmustall_cpu_audit(struct pmustall_cpu *cpu)
+void pmustall_cpu_sync(struct pmustall_cpu *cpu)
 {
-	u32 reg = cpu->pmu->audit ? cpu->pmu->audit(cpu) : 0;
+	u32 reg = cpu->pmu->sync(cpu);
 
 	if (unlikely(reg))
 		repair(cpu, reg);
-}
-
-void pmustall_cpu_sync(struct pmustall_cpu *cpu)
-{
-	pmustall_cpu_audit(cpu);
-	fold_all(cpu);
 	if (unlikely(cpu->flags & PMUSTALL_CONFIG_SELF))
 		pmustall_self_publish(cpu);
 }
@@ -187,6 +171,7 @@ void pmustall_cpu_start(struct pmustall_cpu *cpu, enum pmustall_notice_kind noti
 	pmustall_cpu_enter(cpu);
 	__this_cpu_write(pmustall_live_cpu, cpu);
 	barrier();
+	pmustall_totals_will_change(cpu);
 	cpu->pmu->take(cpu);
 	if (notice)
 		pmustall_notice(cpu, notice, 0);
@@ -202,7 +187,7 @@ void pmustall_cpu_stop(struct pmustall_cpu *cpu, enum pmustall_notice_kind notic
 	if (!pmustall_cpu_is_live(cpu))
 		return;
 	pmustall_cpu_enter(cpu);
-	pmustall_cpu_audit(cpu);
+	pmustall_cpu_sync(cpu);
 	pmustall_cpu_halt(cpu);
 	pmustall_cpu_set_on_target(cpu, false);
 	pmustall_rotation_stop(cpu);

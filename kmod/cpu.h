@@ -127,25 +127,57 @@ static inline void pmustall_note_held(struct pmustall_cpu *cpu, unsigned int cou
 	cpu->held_by[counter] = (struct pmustall_held){ value, reg };
 }
 
-/* Sets the counter to interrupt at the next sample, or else only to report a wrap. */
-static inline void pmustall_reload(struct pmustall_cpu *cpu, struct pmustall_slot *slot)
+static inline bool pmustall_is_sampling(const struct pmustall_cpu *cpu,
+					const struct pmustall_slot *slot)
 {
-	bool sampling = slot->period && cpu->on_target && !cpu->throttled;
-
-	slot->previous = slot_load_value(slot, sampling ? slot->left : S64_MAX);
-	cpu->pmu->write(cpu, slot, slot->previous);
+	return likely(slot->period && cpu->on_target && !cpu->throttled);
 }
 
-/* Reads the counter, and credits the target with the difference if it is running. */
-static inline u64 pmustall_fold(struct pmustall_cpu *cpu, struct pmustall_slot *slot)
-{
-	u64 raw = cpu->pmu->read(cpu, slot);
+/* Below, @pmu is cpu->pmu. A back end passes its table, to have the calls inlined. */
 
-	if (!cpu->on_target)
+/* Sets the counter to interrupt at the next sample, or else only to report a wrap. */
+static __always_inline void pmustall_reload(const struct pmustall_pmu *pmu,
+					    struct pmustall_cpu *cpu, struct pmustall_slot *slot)
+{
+	s64 events = pmustall_is_sampling(cpu, slot) ? slot->left : S64_MAX;
+
+	slot->previous = slot_load_value(slot, events);
+	pmu->write(cpu, slot, slot->previous);
+}
+
+/* Reads the counter, and credits the target with the difference if it is @on_target. */
+static __always_inline u64 pmustall_fold(const struct pmustall_pmu *pmu, struct pmustall_cpu *cpu,
+					 struct pmustall_slot *slot, bool on_target)
+{
+	u64 raw = pmu->read(cpu, slot);
+
+	if (unlikely(!on_target))
 		slot->previous = raw;
-	else if (!slot_advance(slot, raw))
+	else if (unlikely(!slot_advance(slot, raw)))
 		slot->invalidations++;
 	return raw;
+}
+
+static __always_inline u64 fold_loaded(const struct pmustall_pmu *pmu, struct pmustall_cpu *cpu,
+				       bool on_target)
+{
+	struct pmustall_slot **next = cpu->loaded, **end = next + cpu->nr_loaded;
+	u64 wrapped = 0;
+
+	while (next < end) {
+		struct pmustall_slot *slot = *next++;
+
+		if (unlikely(slot_has_wrapped(slot, pmustall_fold(pmu, cpu, slot, on_target))))
+			wrapped |= BIT_ULL(slot->counter);
+	}
+	return wrapped;
+}
+
+/* The same for all loaded counters. Returns those that are past zero. */
+static __always_inline u64 pmustall_fold_all(const struct pmustall_pmu *pmu,
+					     struct pmustall_cpu *cpu)
+{
+	return cpu->on_target ? fold_loaded(pmu, cpu, true) : fold_loaded(pmu, cpu, false);
 }
 
 /* Publishes a record, and wakes the reader if a watermark's worth has gathered. */
@@ -211,8 +243,7 @@ void pmustall_cpu_halt(struct pmustall_cpu *cpu);
 /* After pmustall_cpu_halt(): puts the current slice on the counters and lets them run. */
 void pmustall_cpu_load(struct pmustall_cpu *cpu);
 
-/* Checks and, if need be, repairs the registers. Brings the counts up to date. */
-void pmustall_cpu_audit(struct pmustall_cpu *cpu);
+/* Brings the counts up to date. Checks and, if need be, repairs the registers. */
 void pmustall_cpu_sync(struct pmustall_cpu *cpu);
 
 #endif

@@ -56,7 +56,7 @@ static struct pmustall_measurement *measurement_of(const struct file *file)
 }
 
 /* Copies in a struct of the size that it states. Returns how much of it to copy back. */
-static __always_inline long copy_sized(void *to, size_t our_size, void __user *from)
+static long copy_sized(void *to, size_t our_size, void __user *from)
 {
 	int error;
 	u32 size;
@@ -198,12 +198,14 @@ static noinline long start(struct pmustall_measurement *m, void __user *argument
 }
 
 /* A caller built against another version of the header has counts of another size. */
-static noinline int copy_resized_counts(const struct pmustall_count *counts,
-					const struct pmustall_read *request)
+static noinline int put_resized_counts(const struct pmustall_count *counts,
+				       const struct pmustall_read *request)
 {
 	size_t known = min_t(size_t, request->count_size, sizeof(*counts));
 	char __user *to = u64_to_user_ptr(request->counts);
 
+	if (!request->count_size || request->count_size > PAGE_SIZE)
+		return -EINVAL;
 	for (unsigned int i = 0; i < request->nr_counts; i++, to += request->count_size)
 		if (copy_to_user(to, &counts[i], known) ||
 		    clear_user(to + known, request->count_size - known))
@@ -211,23 +213,69 @@ static noinline int copy_resized_counts(const struct pmustall_count *counts,
 	return 0;
 }
 
+/*
+ * READ lies inside the regions that people measure. For so few bytes, the checks and
+ * loops of copy_to_user() and copy_from_user() would be a third of its cost.
+ */
+static __always_inline int put_counts(const struct pmustall_count *counts,
+				      const struct pmustall_read *request)
+{
+	struct pmustall_count __user *to = u64_to_user_ptr(request->counts);
+	const struct pmustall_count *end = counts + request->nr_counts;
+
+	if (unlikely(request->count_size != sizeof(*counts)))
+		return put_resized_counts(counts, request);
+	if (!user_write_access_begin(to, request->nr_counts * sizeof(*counts)))
+		return -EFAULT;
+	for (; counts < end; counts++, to++) {
+		unsafe_put_user(counts->count, &to->count, fault);
+		unsafe_put_user(counts->enabled, &to->enabled, fault);
+		unsafe_put_user(counts->running, &to->running, fault);
+		unsafe_put_user(counts->samples, &to->samples, fault);
+		unsafe_put_user(counts->lost, &to->lost, fault);
+		unsafe_put_user(counts->flags, &to->flags, fault);
+		unsafe_put_user(counts->invalidations, &to->invalidations, fault);
+	}
+	user_write_access_end();
+	return 0;
+fault:
+	user_write_access_end();
+	return -EFAULT;
+}
+
+/* False unless @from is a whole request of this version. */
+static __always_inline bool get_request(struct pmustall_read *request,
+					const struct pmustall_read __user *from)
+{
+	if (!user_read_access_begin(from, sizeof(*from)))
+		return false;
+	unsafe_get_user(request->size, &from->size, fault);
+	unsafe_get_user(request->cpu, &from->cpu, fault);
+	/* In halves, since not every 32-bit kernel can get eight bytes. */
+	unsafe_get_user(((u32 *)&request->counts)[0], (const u32 __user *)&from->counts, fault);
+	unsafe_get_user(((u32 *)&request->counts)[1], (const u32 __user *)&from->counts + 1, fault);
+	unsafe_get_user(request->nr_counts, &from->nr_counts, fault);
+	unsafe_get_user(request->count_size, &from->count_size, fault);
+	user_read_access_end();
+	return request->size == sizeof(*request);
+fault:
+	user_read_access_end();
+	return false;
+}
+
 static long read_counts(struct pmustall_measurement *m, void __user *argument)
 {
 	struct pmustall_read request;
-	long error = copy_sized(&request, sizeof(request), argument);
+	long error = 0;
 
+	if (unlikely(!get_request(&request, argument)))
+		error = copy_sized(&request, sizeof(request), argument);
 	if (error < 0)
 		return error;
-	if (request.nr_counts > m->nr_events || !request.count_size ||
-	    request.count_size > PAGE_SIZE)
+	if (request.nr_counts > m->nr_events)
 		return -EINVAL;
 	mutex_lock(&m->lock);
-	error = pmustall_gather(m, request.cpu);
-	if (!error && unlikely(request.count_size != sizeof(*m->totals)))
-		error = copy_resized_counts(m->totals, &request);
-	else if (!error && copy_to_user(u64_to_user_ptr(request.counts), m->totals,
-					request.nr_counts * sizeof(*m->totals)))
-		error = -EFAULT;
+	error = pmustall_gather(m, request.cpu) ?: put_counts(m->sums.totals, &request);
 	mutex_unlock(&m->lock);
 	return error;
 }

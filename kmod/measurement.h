@@ -7,6 +7,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/wait.h>
 
+#include "counts.h"
 #include "cpu.h"
 #include "refusal.h"
 #include "self.h"
@@ -39,8 +40,7 @@ struct pmustall_measurement {
 	bool stopped; /* has run, and does not now */
 	bool hide_kernel; /* lockdown, as of START */
 	bool watches_idle;
-	struct pmustall_count *totals; /* where READ adds up */
-	struct pmustall_count *scratch;
+	struct pmustall_sums sums;
 
 	wait_queue_head_t readers;
 	int access; /* enum pmustall_access */
@@ -89,8 +89,5 @@ void pmustall_stop(struct pmustall_measurement *m);
 
 /* The pid that is measuring, as @ns sees it; 0 for none, -1 for one that it cannot see. */
 pid_t pmustall_owner(struct pid_namespace *ns);
-
-/* counts.c. Fills m->totals, under m->lock. */
-int pmustall_gather(struct pmustall_measurement *m, int cpu);
 
 #endif

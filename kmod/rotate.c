@@ -78,7 +78,7 @@ static void rotate(struct pmustall_cpu *cpu)
 {
 	u64 now;
 
-	pmustall_cpu_audit(cpu);
+	pmustall_cpu_sync(cpu);
 	pmustall_cpu_halt(cpu);
 	now = pmustall_now();
 	end_slice(cpu, now);
@@ -133,7 +133,8 @@ void pmustall_rotation_stop(struct pmustall_cpu *cpu)
 {
 	pmustall_rotation_sleep(cpu);
 	end_slice(cpu, pmustall_now());
-	cpu->nr_loaded = 0;
+	while (cpu->nr_loaded)
+		cpu->loaded[--cpu->nr_loaded]->loaded = false;
 }
 
 void pmustall_rotation_init(struct pmustall_cpu *cpu)

@@ -1,28 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The parts of a sample that not every one needs; overflow.h has the rest. */
 #include <linux/sched/task_stack.h>
 
 #include "arch/arch.h"
-#include "measurement.h"
-#include "sample.h"
+#include "overflow.h"
 
-static noinline void locate_in_kernel(struct pmustall_site *site, struct pt_regs *regs)
+void pmustall_locate(struct pmustall_site *site, struct pt_regs *regs)
 {
+	pmustall_locate_in_user(site, regs, pmustall_arch_sample_flags(regs));
+	if (user_mode(regs))
+		return;
 	site->mode = PMUSTALL_MODE_KERNEL;
 	site->context = kernel_context(current->flags, preempt_count() - HARDIRQ_OFFSET);
 	if (site->context == PMUSTALL_CONTEXT_IDLE_LOOP)
 		site->context = idle_context(pmustall_arch_idle_place(regs));
-}
-
-void pmustall_locate(struct pmustall_site *site, struct pt_regs *regs)
-{
-	site->regs = regs;
-	site->ip = instruction_pointer(regs);
-	site->time = 0;
-	site->mode = PMUSTALL_MODE_USER;
-	site->context = PMUSTALL_CONTEXT_TASK;
-	site->flags = pmustall_arch_sample_flags(regs);
-	if (!user_mode(regs))
-		locate_in_kernel(site, regs);
 }
 
 void pmustall_locate_without_interrupt(struct pmustall_site *site, unsigned long ip)
@@ -54,9 +45,8 @@ static struct pt_regs *user_regs_of_current(void)
 	return user_mode(regs) ? regs : NULL;
 }
 
-static noinline void adjust_kernel_sample(const struct pmustall_cpu *cpu,
-					  const struct pmustall_slot *slot,
-					  struct pmustall_sample *sample)
+void pmustall_place_kernel_sample(const struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
+				  struct pmustall_sample *sample)
 {
 	struct pt_regs *user = user_regs_of_current();
 
@@ -70,10 +60,9 @@ static noinline void adjust_kernel_sample(const struct pmustall_cpu *cpu,
 	}
 	if (slot->user_only)
 		sample->flags |= PMUSTALL_SAMPLE_SKID_INTO_KERNEL;
-	if (cpu->m->hide_kernel) {
-		sample->ip = 0;
+	if (cpu->m->hide_kernel)
 		sample->flags |= PMUSTALL_SAMPLE_IP_WITHHELD;
-	}
+	sample->ip = cpu->m->hide_kernel ? 0 : cpu->site.ip;
 }
 
 static void *add_callchain(const struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
@@ -101,53 +90,21 @@ static void *add_callchain(const struct pmustall_cpu *cpu, const struct pmustall
 	return frames + nr;
 }
 
-static void name_task(struct pmustall_sample *sample, struct pid_namespace *ns)
+u32 pmustall_add_sections(struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
+			  struct pmustall_sample *sample)
 {
-	if (likely(ns == &init_pid_ns)) {
-		sample->pid = task_tgid_nr(current);
-		sample->tid = task_pid_nr(current);
-	} else {
-		sample->pid = task_tgid_nr_ns(current, ns);
-		sample->tid = task_pid_nr_ns(current, ns);
-	}
-}
+	void *end = sample + 1;
 
-static __always_inline void record_sample(struct pmustall_cpu *cpu, struct pmustall_slot *slot,
-					  u64 events, u64 overshoot)
-{
-	const struct pmustall_site *site = &cpu->site;
-	struct pmustall_record header = { PMUSTALL_RECORD_SAMPLE, cpu->m->max_sample_bytes, cpu->id,
-					  site->time };
-	struct pmustall_sample *sample = ring_reserve(&cpu->buffer.ring, header);
-	void *end;
-
-	slot->samples++;
-	if (unlikely(!sample)) {
-		slot->lost++;
-		return;
-	}
-	sample->ip = site->ip;
-	sample->period = events;
-	sample->overshoot = overshoot;
-	name_task(sample, cpu->m->pid_ns);
-	sample->event = slot->event;
-	sample->mode = site->mode;
-	sample->context = site->context;
-	sample->flags = site->flags;
-	if (site->mode == PMUSTALL_MODE_KERNEL)
-		adjust_kernel_sample(cpu, slot, sample);
-
-	end = sample + 1;
 	if (cpu->flags & PMUSTALL_CONFIG_CALLCHAIN)
 		end = add_callchain(cpu, slot, sample, end);
 	if (cpu->m->backend_sections)
 		end = cpu->pmu->add_sections(cpu, sample, end);
 	sample->header.size = end - (void *)sample;
-	pmustall_commit(cpu, sample->header.size);
+	return sample->header.size;
 }
 
-static noinline void follow_frequency(struct pmustall_cpu *cpu, struct pmustall_slot *slot,
-				      u64 events, u64 overshoot)
+void pmustall_follow_frequency(struct pmustall_cpu *cpu, struct pmustall_slot *slot, u64 events,
+			       u64 overshoot)
 {
 	u64 enabled = pmustall_enabled_time(cpu, cpu->site.time);
 
@@ -155,43 +112,14 @@ static noinline void follow_frequency(struct pmustall_cpu *cpu, struct pmustall_
 	slot->sampled_at = enabled;
 }
 
-static __always_inline void end_period(struct pmustall_cpu *cpu, struct pmustall_slot *slot,
-				       u64 overshoot, bool wanted)
+bool pmustall_is_starving(const struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
+			  u64 events, bool wanted)
 {
-	u64 events = slot_end_period(slot);
-	bool starving = events > slot->period && (!slot->user_only || !wanted);
-
-	if (wanted)
-		record_sample(cpu, slot, events, overshoot);
-	if (slot->interval)
-		follow_frequency(cpu, slot, events, overshoot);
-	if (unlikely(throttle_wants_timing(&cpu->throttle)))
-		throttle_note_timing(&cpu->throttle, pmustall_now() - cpu->site.time);
-	if (unlikely(throttle_charge(&cpu->throttle, cpu->site.time, starving)))
-		pmustall_throttle_begin(cpu);
-}
-
-static __always_inline bool handle_overflow(struct pmustall_cpu *cpu, struct pmustall_slot *slot,
-					    bool wanted)
-{
-	u64 raw = pmustall_fold(cpu, slot);
-
-	if (unlikely(!slot_has_wrapped(slot, raw)))
-		return false;
-	if (!cpu->site.time)
-		cpu->site.time = pmustall_now();
-	/* Events may be left: a period longer than the counter takes several overflows. */
-	if (likely(slot->period && slot->left <= 0 && cpu->on_target && !cpu->throttled))
-		end_period(cpu, slot, raw & slot->mask, wanted);
-	pmustall_reload(cpu, slot);
-	if (unlikely(cpu->flags & PMUSTALL_CONFIG_SELF))
-		pmustall_self_publish(cpu);
-	return true;
-}
-
-bool pmustall_overflow(struct pmustall_cpu *cpu, struct pmustall_slot *slot)
-{
-	return handle_overflow(cpu, slot, true);
+	/* A whole period went by between overflow and handler, and not in user code. */
+	if (events > slot->period && (!slot->user_only || !wanted))
+		return true;
+	return slot->period < THROTTLE_TINY_PERIOD &&
+	       throttle_is_back_to_back(&cpu->throttle, cpu->site.time);
 }
 
 bool pmustall_filtered_overflow(struct pmustall_cpu *cpu, enum pmustall_mode mode)
@@ -200,5 +128,5 @@ bool pmustall_filtered_overflow(struct pmustall_cpu *cpu, enum pmustall_mode mod
 						     PMUSTALL_EVENT_EXCLUDE_KERNEL;
 
 	return cpu->nr_loaded &&
-	       handle_overflow(cpu, cpu->loaded[0], !(cpu->m->events[0].flags & exclusion));
+	       handle_overflow(cpu->pmu, cpu, cpu->loaded[0], !(cpu->m->events[0].flags & exclusion));
 }

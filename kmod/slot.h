@@ -20,6 +20,7 @@ struct pmustall_slot {
 	u64 count;
 	u64 previous; /* the counter when it was last read or written */
 	u64 mask; /* of the counter's width */
+	u64 sign; /* its top bit */
 	u64 max_load; /* below half of mask, and leaves room for the overshoot */
 	s64 left; /* events until the next sample */
 	u64 period; /* 0 if the event is only counted */
@@ -29,6 +30,7 @@ struct pmustall_slot {
 	u8 counter;
 	u8 slice;
 	bool user_only;
+	bool loaded; /* it is on its counter */
 	u32 invalidations;
 	struct pmustall_hw_event hw;
 
@@ -43,7 +45,7 @@ struct pmustall_slot {
 /* Counters are loaded with a negative value, so a clear top bit means an overflow. */
 static inline bool slot_has_wrapped(const struct pmustall_slot *slot, u64 raw)
 {
-	return (raw & slot->mask) <= slot->mask >> 1;
+	return !(raw & slot->sign);
 }
 
 /* Adds the events since the last read. False if the counter has gone backwards. */
@@ -52,7 +54,7 @@ static inline bool slot_advance(struct pmustall_slot *slot, u64 raw)
 	u64 delta = (raw - slot->previous) & slot->mask;
 
 	slot->previous = raw;
-	if (unlikely(delta > slot->mask >> 1))
+	if (unlikely(delta & slot->sign))
 		return false;
 	slot->count += delta;
 	slot->left -= delta;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/binfmts.h>
-#include <linux/sched/coredump.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
@@ -19,14 +18,16 @@ static void free_member(struct rcu_head *rcu)
 	kfree(member);
 }
 
-static void add_member(struct pmustall_tasks *tasks, struct task_struct *task, bool awaits_exec)
+static void add_member(struct pmustall_measurement *m, struct task_struct *task, bool awaits_exec)
 {
+	struct pmustall_tasks *tasks = &m->tasks;
 	struct pmustall_member *member = kmalloc(sizeof(*member), GFP_ATOMIC | __GFP_NOWARN);
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&tasks->lock, flags);
 	if (!member) {
 		WRITE_ONCE(tasks->missed, tasks->missed + 1);
+		pmustall_sums_outdate(&m->sums);
 	} else if (!(READ_ONCE(task->flags) & PF_EXITING) && !pmustall_find_member(tasks, task)) {
 		/* A task sets PF_EXITING before on_exit() takes the lock, so none is left behind. */
 		member->task = get_task_struct(task);
@@ -119,7 +120,7 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 	awaits_exec = member && member->awaits_exec;
 	raw_spin_unlock_irqrestore(&m->tasks.lock, flags);
 	if (member)
-		add_member(&m->tasks, child, awaits_exec);
+		add_member(m, child, awaits_exec);
 }
 
 static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
@@ -129,7 +130,7 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct 
 	unsigned long flags;
 
 	/* A set-uid program is not the opener's to watch. */
-	if (get_dumpable(task->mm) != SUID_DUMP_USER) {
+	if (!current_is_dumpable()) {
 		remove_current(m, PMUSTALL_NOTICE_UNFOLLOWED);
 		return;
 	}
@@ -179,10 +180,10 @@ static bool add_root(struct pmustall_measurement *m)
 	rcu_read_lock();
 	root = pid_task(tasks->root, PIDTYPE_PID);
 	if (root && m->target == PMUSTALL_TARGET_THREAD)
-		add_member(tasks, root, awaits_exec);
+		add_member(m, root, awaits_exec);
 	else if (root)
 		for_each_thread(root, thread)
-			add_member(tasks, thread, awaits_exec);
+			add_member(m, thread, awaits_exec);
 	rcu_read_unlock();
 
 	raw_spin_lock_irq(&tasks->lock);

@@ -51,7 +51,7 @@ static enum hrtimer_restart throttle_expired(struct hrtimer *timer)
 	struct pmustall_cpu *cpu = container_of(timer, struct pmustall_cpu, unthrottle_timer);
 
 	pmustall_cpu_enter(cpu);
-	pmustall_cpu_audit(cpu);
+	pmustall_cpu_sync(cpu);
 	pmustall_cpu_halt(cpu);
 	end_throttle(cpu);
 	pmustall_cpu_load(cpu);

@@ -17,6 +17,10 @@
 #define THROTTLE_TIME (THROTTLE_WINDOW / 4)
 /* A second look at the clock costs, so only one sample in this many is timed. */
 #define THROTTLE_TIMING_STRIDE 16
+/* Fewer events than an interrupt has instructions. */
+#define THROTTLE_TINY_PERIOD 512
+/* In a VM, entering and leaving the interrupt can take this many times what we can time. */
+#define THROTTLE_UNSEEN_COST 64
 
 struct pmustall_throttle_state {
 	u64 window_start;
@@ -42,10 +46,14 @@ static inline void throttle_note_timing(struct pmustall_throttle_state *state, u
 	state->last_timing = timing;
 }
 
+static inline bool throttle_is_back_to_back(const struct pmustall_throttle_state *state, u64 now)
+{
+	return now - state->last_sample < (u64)state->cost * THROTTLE_UNSEEN_COST;
+}
+
 /*
- * Charges a sample, and returns true once the budget is spent. @starving: a period
- * went by between overflow and handler, so the CPU may have done nothing since the
- * last sample but leave one interrupt and enter the next.
+ * Charges a sample, and returns true once the budget is spent. @starving: the CPU may
+ * have done nothing since the last sample but leave one interrupt and enter the next.
  */
 static inline bool throttle_charge(struct pmustall_throttle_state *state, u64 now, bool starving)
 {

@@ -39,6 +39,8 @@ static struct {
 	bool v2;
 } amd __ro_after_init;
 
+static const struct pmustall_pmu amd_pmu;
+
 static u32 select_msr(unsigned int counter)
 {
 	return amd.first_select + amd.stride * counter;
@@ -104,11 +106,6 @@ static void amd_bind(const struct pmustall_cpu *cpu, struct pmustall_slot *slot)
 	slot->index = slot->counter;
 	slot->mask = GENMASK_ULL(AMD_COUNTER_BITS - 1, 0);
 	slot->max_load = PMUSTALL_MAX_LOAD;
-}
-
-static u64 amd_read(struct pmustall_cpu *cpu, const struct pmustall_slot *slot)
-{
-	return counter_get(slot->index);
 }
 
 static void amd_write(struct pmustall_cpu *cpu, const struct pmustall_slot *slot, u64 value)
@@ -184,7 +181,7 @@ static __always_inline unsigned int handle_overflows(struct pmustall_cpu *cpu)
 		}
 	}
 	for_each_bit(counter, suspects)
-		handled += pmustall_overflow(cpu, cpu->on_counter[counter]);
+		handled += pmustall_overflow(&amd_pmu, cpu, cpu->on_counter[counter]);
 	return handled;
 }
 
@@ -205,7 +202,7 @@ static int amd_interrupt(unsigned int type, struct pt_regs *regs)
 	pause = cpu->counts_kernel && cpu->started;
 	if (pause)
 		amd_stop(cpu);
-	pmustall_locate(&cpu->site, regs);
+	x86_locate(&cpu->site, regs);
 	handled = handle_overflows(cpu);
 	lvtpc_unmask();
 	if (pause)
@@ -223,23 +220,33 @@ static bool has_overflowed(struct pmustall_cpu *cpu, const struct pmustall_slot 
 	return READ_ONCE(cpu->missed);
 }
 
-static u32 amd_audit(struct pmustall_cpu *cpu)
+static noinline u32 find_written(struct pmustall_cpu *cpu, u64 wrapped)
+{
+	for_each_bit(counter, wrapped)
+		if (!has_overflowed(cpu, cpu->on_counter[counter]))
+			return counter_msr(counter);
+	return 0;
+}
+
+static u32 amd_sync(struct pmustall_cpu *cpu)
 {
 	const struct amd_state *state = cpu->state;
+	u64 wrapped;
 
-	if (amd.v2 && cpu->started &&
-	    (msr_get(AMD_GLOBAL_CTRL) & state->selected) != state->selected)
+	if (amd.v2 && cpu->started && unlikely(~msr_get(AMD_GLOBAL_CTRL) & state->selected))
 		return AMD_GLOBAL_CTRL;
 	for (unsigned int i = 0; i < cpu->nr_loaded; i++) {
 		const struct pmustall_slot *slot = cpu->loaded[i];
+		/* In either layout, the selects lie a fixed distance from their counters. */
+		u32 select = slot->reg - amd.first_counter + amd.first_select;
 
-		if (msr_get(select_msr(slot->counter)) != select_value(slot, cpu->started))
-			return select_msr(slot->counter);
-		if (unlikely(slot_has_wrapped(slot, counter_get(slot->index))) &&
-		    !has_overflowed(cpu, slot))
-			return slot->reg;
+		if (unlikely(msr_get(select) != select_value(slot, cpu->started)))
+			return select;
 	}
-	return cpu->samples ? pmustall_lvtpc_audit() : 0;
+	if (unlikely(cpu->samples) && pmustall_lvtpc_audit())
+		return APIC_LVTPC;
+	wrapped = x86_fold(cpu);
+	return unlikely(wrapped) ? find_written(cpu, wrapped) : 0;
 }
 
 static enum pmustall_reason amd_claim(void)
@@ -335,10 +342,11 @@ static const struct pmustall_pmu amd_pmu = {
 	.program = amd_program,
 	.start = amd_start,
 	.stop = amd_stop,
-	.read = amd_read,
+	.read = x86_read,
 	.write = amd_write,
 	.collect = amd_collect,
-	.audit = amd_audit,
+	.fold = x86_fold,
+	.sync = amd_sync,
 };
 
 /*

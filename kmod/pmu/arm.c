@@ -8,8 +8,8 @@
 #include <linux/delay.h>
 #include <asm/irq_regs.h>
 
+#include "overflow.h"
 #include "pmu/arm.h"
-#include "sample.h"
 #include "topology.h"
 
 #define EVENT_SOFTWARE_INCREMENT 0x00
@@ -24,6 +24,8 @@ struct arm_state {
 	u32 saved_control;
 	u32 types[ARM_CYCLE_COUNTER + 1]; /* as they read back: a core drops bits that it lacks */
 };
+
+static const struct pmustall_pmu arm_backend;
 
 static u32 hardware_mask(u64 counters)
 {
@@ -122,7 +124,7 @@ static void handle_overflows(struct pmustall_cpu *cpu, u32 suspects)
 {
 	for (unsigned int i = 0; i < cpu->nr_loaded; i++)
 		if (suspects & BIT(cpu->loaded[i]->index))
-			pmustall_overflow(cpu, cpu->loaded[i]);
+			pmustall_overflow(&arm_backend, cpu, cpu->loaded[i]);
 }
 
 static void arm_collect(struct pmustall_cpu *cpu, unsigned int delivered)
@@ -159,7 +161,12 @@ static bool was_written(const struct pmustall_cpu *cpu, const struct pmustall_sl
 	return !(arm_get(PMOVSCLR) & BIT(slot->index)) && !READ_ONCE(cpu->missed);
 }
 
-static u32 arm_audit(struct pmustall_cpu *cpu)
+static u64 arm_fold(struct pmustall_cpu *cpu)
+{
+	return pmustall_fold_all(&arm_backend, cpu);
+}
+
+static u32 arm_sync(struct pmustall_cpu *cpu)
 {
 	const struct arm_state *state = cpu->state;
 
@@ -177,6 +184,7 @@ static u32 arm_audit(struct pmustall_cpu *cpu)
 		if (was_written(cpu, slot))
 			return slot->reg;
 	}
+	arm_fold(cpu);
 	return 0;
 }
 
@@ -279,7 +287,8 @@ static const struct pmustall_pmu arm_backend = {
 	.read = arm_read,
 	.write = arm_write,
 	.collect = arm_collect,
-	.audit = arm_audit,
+	.fold = arm_fold,
+	.sync = arm_sync,
 };
 
 const struct pmustall_pmu *pmustall_arm_detect(void)

@@ -95,6 +95,17 @@ static void clock_collect(struct pmustall_cpu *cpu, unsigned int delivered)
 	pmustall_filtered_overflow(cpu, cpu->site.mode);
 }
 
+static u64 clock_fold(struct pmustall_cpu *cpu)
+{
+	return pmustall_fold_all(&pmustall_clock_pmu, cpu);
+}
+
+static u32 clock_sync(struct pmustall_cpu *cpu)
+{
+	clock_fold(cpu);
+	return 0;
+}
+
 static enum hrtimer_restart clock_interrupt(struct hrtimer *timer)
 {
 	struct clock_state *clock = container_of(timer, struct clock_state, timer);
@@ -139,4 +150,6 @@ const struct pmustall_pmu pmustall_clock_pmu = {
 	.read = clock_read,
 	.write = clock_write,
 	.collect = clock_collect,
+	.fold = clock_fold,
+	.sync = clock_sync,
 };

@@ -182,13 +182,21 @@ static void *ibs_add_section(struct pmustall_cpu *cpu, struct pmustall_sample *s
 	return op + 1;
 }
 
+static u64 ibs_fold(struct pmustall_cpu *cpu)
+{
+	return pmustall_fold_all(cpu->pmu, cpu);
+}
+
 /* Nothing reserves IBS, so perf can start it under us at any time. */
-static u32 ibs_audit(struct pmustall_cpu *cpu)
+static u32 ibs_sync(struct pmustall_cpu *cpu)
 {
 	const struct ibs_state *ibs = cpu->state;
 	u64 changed = (msr_get(OP_CONTROL) ^ ibs->control) & ~(CONTROL_VALID | CONTROL_COUNT);
 
-	return ibs->control && changed ? OP_CONTROL : 0;
+	if (ibs->control && changed)
+		return OP_CONTROL;
+	ibs_fold(cpu);
+	return 0;
 }
 
 static enum pmustall_reason ibs_claim(void)
@@ -250,7 +258,8 @@ static const struct pmustall_pmu ibs_pmu = {
 	.read = ibs_read,
 	.write = ibs_write,
 	.collect = ibs_collect,
-	.audit = ibs_audit,
+	.fold = ibs_fold,
+	.sync = ibs_sync,
 	.add_sections = ibs_add_section,
 };
 

@@ -5,6 +5,8 @@
 /* Without full-width writes the CPU takes 32 bits and extends their sign. */
 #define NARROW_LOAD (BIT_ULL(31) - 64)
 
+static const struct pmustall_pmu intel_pmu;
+
 static void intel_bind(const struct pmustall_cpu *cpu, struct pmustall_slot *slot)
 {
 	const struct intel_caps *caps = per_cpu_ptr(&pmustall_intel_caps, cpu->id);
@@ -52,6 +54,18 @@ static void intel_stop(struct pmustall_cpu *cpu)
 	msr_put(INTEL_GLOBAL_CTRL, intel->stopped_ctrl);
 }
 
+/* Adds a register to those that intel_sync() checks. */
+static void expect(struct intel_state *intel, u32 reg, u64 value)
+{
+	intel->settings[intel->nr_settings++] = (struct intel_setting){ reg, value };
+}
+
+static void set_register(struct intel_state *intel, u32 reg, u64 value)
+{
+	msr_put(reg, value);
+	expect(intel, reg, value);
+}
+
 /* A hypervisor may lack the register, and a CPU some of its bits. */
 static bool program_extra(struct intel_state *intel, const struct pmustall_demand *demand)
 {
@@ -65,14 +79,17 @@ static bool program_extra(struct intel_state *intel, const struct pmustall_deman
 		extra->reg = demand->extra_register;
 		intel->nr_extras++;
 	}
-	return !wrmsrq_safe(extra->reg, demand->extra_value);
+	if (wrmsrq_safe(extra->reg, demand->extra_value))
+		return false;
+	expect(intel, extra->reg, demand->extra_value);
+	return true;
 }
 
 static void program_general(struct intel_state *intel, struct pmustall_slot *slot)
 {
 	if (slot->hw.demand.extra_register && !program_extra(intel, &slot->hw.demand))
 		slot->invalidations++;
-	msr_put(intel_select_msr(&intel->caps, slot->counter), slot->hw.select);
+	set_register(intel, intel_select_msr(&intel->caps, slot->counter), slot->hw.select);
 }
 
 static void program_fixed(struct intel_state *intel, const struct pmustall_slot *slot)
@@ -116,6 +133,7 @@ static void intel_program(struct pmustall_cpu *cpu)
 	reset_nehalem_counters(cpu);
 	intel->fixed_ctrl = intel->saved_fixed_ctrl;
 	intel->metrics.on = false;
+	intel->nr_settings = 0;
 	for (unsigned int i = 0; i < cpu->nr_loaded; i++) {
 		struct pmustall_slot *slot = cpu->loaded[i];
 
@@ -133,6 +151,8 @@ static void intel_program(struct pmustall_cpu *cpu)
 		msr_put(intel_select_msr(&intel->caps, counter), 0);
 	if (intel->caps.counters & INTEL_FIXED_COUNTERS)
 		msr_put(INTEL_FIXED_CTRL, intel->fixed_ctrl);
+	if (counters & INTEL_FIXED_COUNTERS || intel->metrics.on)
+		expect(intel, INTEL_FIXED_CTRL, intel->fixed_ctrl);
 	intel->selected = counters & PMUSTALL_GENERAL_COUNTERS;
 	intel->interrupting = counters;
 	intel->running_ctrl = intel->stopped_ctrl | counters;
@@ -158,7 +178,7 @@ static __always_inline unsigned int handle_overflows(struct pmustall_cpu *cpu)
 	if (unlikely(!status || intel->placeholder))
 		status = intel->interrupting;
 	for_each_bit(counter, status)
-		handled += pmustall_overflow(cpu, cpu->on_counter[counter]);
+		handled += pmustall_overflow(&intel_pmu, cpu, cpu->on_counter[counter]);
 	if (unlikely(intel->lbr.freezes))
 		pmustall_lbr_thaw(cpu);
 	return handled;
@@ -195,7 +215,7 @@ static int intel_interrupt(unsigned int type, struct pt_regs *regs)
 		intel_stop(cpu);
 	if (intel->caps.unmask == INTEL_UNMASK_EARLY)
 		lvtpc_unmask();
-	pmustall_locate(&cpu->site, regs);
+	x86_locate(&cpu->site, regs);
 	handled = handle_overflows(cpu);
 	if (intel->caps.unmask == INTEL_UNMASK_MIDDLE)
 		lvtpc_unmask();
@@ -209,38 +229,45 @@ static int intel_interrupt(unsigned int type, struct pt_regs *regs)
 	return pmustall_nmi_result(cpu, regs, handled);
 }
 
-static u32 audit_counter(const struct intel_state *intel, const struct pmustall_slot *slot)
+static noinline u64 fold_with_metrics(struct pmustall_cpu *cpu)
 {
-	u32 select = intel_select_msr(&intel->caps, slot->counter);
-
-	if (slot->counter < PMUSTALL_COUNTER_FIXED && msr_get(select) != slot->hw.select)
-		return select;
-	if (unlikely(slot->hw.demand.extra_register) && !slot->invalidations &&
-	    msr_get(slot->hw.demand.extra_register) != slot->hw.demand.extra_value)
-		return slot->hw.demand.extra_register;
-	/* Past zero without having overflowed: it was written. */
-	if (slot->reg && unlikely(slot_has_wrapped(slot, counter_get(slot->index))) &&
-	    !(msr_get(INTEL_GLOBAL_STATUS) & BIT_ULL(slot->counter)) && !intel->placeholder)
-		return slot->reg;
-	return 0;
+	pmustall_metrics_latch(cpu);
+	return pmustall_fold_all(&intel_pmu, cpu);
 }
 
-static u32 intel_audit(struct pmustall_cpu *cpu)
+static __always_inline u64 intel_fold(struct pmustall_cpu *cpu)
 {
 	const struct intel_state *intel = cpu->state;
-	u64 ours = intel->running_ctrl & ~intel->stopped_ctrl;
 
-	if (cpu->started && (msr_get(INTEL_GLOBAL_CTRL) & ours) != ours)
+	return unlikely(intel->metrics.on) ? fold_with_metrics(cpu) : x86_fold(cpu);
+}
+
+/* A counter that is past zero without having overflowed was written. */
+static noinline u32 find_written(const struct pmustall_cpu *cpu, u64 wrapped)
+{
+	const struct intel_state *intel = cpu->state;
+	u64 written = wrapped & intel->interrupting & ~msr_get(INTEL_GLOBAL_STATUS);
+
+	return written && !intel->placeholder ? cpu->on_counter[__ffs64(written)]->reg : 0;
+}
+
+static u32 intel_sync(struct pmustall_cpu *cpu)
+{
+	const struct intel_state *intel = cpu->state;
+	const struct intel_setting *setting = intel->settings + intel->nr_settings;
+	u64 wrapped;
+
+	/* Before the fold, which rewrites GLOBAL_CTRL to read the metrics. */
+	if (cpu->started &&
+	    unlikely(~msr_get(INTEL_GLOBAL_CTRL) & (intel->running_ctrl ^ intel->stopped_ctrl)))
 		return INTEL_GLOBAL_CTRL;
-	if (ours & INTEL_FIXED_COUNTERS && msr_get(INTEL_FIXED_CTRL) != intel->fixed_ctrl)
-		return INTEL_FIXED_CTRL;
-	for (unsigned int i = 0; i < cpu->nr_loaded; i++) {
-		u32 reg = audit_counter(intel, cpu->loaded[i]);
-
-		if (unlikely(reg))
-			return reg;
-	}
-	return cpu->samples ? pmustall_lvtpc_audit() : 0;
+	while (setting-- > intel->settings)
+		if (unlikely(msr_get(setting->reg) != setting->value))
+			return setting->reg;
+	if (unlikely(cpu->samples) && pmustall_lvtpc_audit())
+		return APIC_LVTPC;
+	wrapped = intel_fold(cpu);
+	return unlikely(wrapped) ? find_written(cpu, wrapped) : 0;
 }
 
 static enum pmustall_reason intel_claim(void)
@@ -264,11 +291,11 @@ static const struct pmustall_pmu intel_pmu = {
 	.program = intel_program,
 	.start = intel_start,
 	.stop = intel_stop,
-	.latch = pmustall_metrics_latch,
 	.read = intel_read,
 	.write = intel_write,
 	.collect = intel_collect,
-	.audit = intel_audit,
+	.fold = intel_fold,
+	.sync = intel_sync,
 	.add_sections = pmustall_lbr_add_section,
 	.clear_branches = pmustall_lbr_clear,
 };

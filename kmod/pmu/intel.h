@@ -65,6 +65,11 @@ struct intel_extra {
 	u64 value;
 };
 
+struct intel_setting {
+	u32 reg;
+	u64 value;
+};
+
 struct intel_lbr {
 	u64 saved_debugctl;
 	u64 saved_control;
@@ -88,6 +93,9 @@ struct intel_state {
 	u64 fixed_ctrl;
 	struct perf_event *placeholder;
 	u64 selected; /* general counters whose select is enabled */
+	/* What the loaded events need: a select and an extra register each, and FIXED_CTRL. */
+	unsigned int nr_settings;
+	struct intel_setting settings[2 * INTEL_MAX_GENERAL + 1];
 
 	u64 saved_global_ctrl;
 	u64 saved_fixed_ctrl;

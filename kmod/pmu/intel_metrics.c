@@ -37,8 +37,9 @@ void pmustall_metrics_clear(struct intel_state *intel)
 	msr_put(INTEL_METRICS, 0);
 }
 
-static noinline void latch(struct pmustall_cpu *cpu, struct intel_state *intel)
+void pmustall_metrics_latch(struct pmustall_cpu *cpu)
 {
+	struct intel_state *intel = cpu->state;
 	u64 slots, shares;
 
 	msr_put(INTEL_GLOBAL_CTRL, intel->stopped_ctrl);
@@ -51,12 +52,4 @@ static noinline void latch(struct pmustall_cpu *cpu, struct intel_state *intel)
 	intel->metrics.totals[0] += slots;
 	for (int i = 1; i <= INTEL_NR_METRICS; i++, shares >>= BITS_PER_BYTE)
 		intel->metrics.totals[i] += slots * (u8)shares / U8_MAX;
-}
-
-void pmustall_metrics_latch(struct pmustall_cpu *cpu)
-{
-	struct intel_state *intel = cpu->state;
-
-	if (unlikely(intel->metrics.on))
-		latch(cpu, intel);
 }

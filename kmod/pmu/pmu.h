@@ -78,8 +78,6 @@ struct pmustall_pmu {
 	void (*start)(struct pmustall_cpu *cpu);
 	void (*stop)(struct pmustall_cpu *cpu);
 
-	/* Optional. Called before the core reads all loaded counters. */
-	void (*latch)(struct pmustall_cpu *cpu);
 	u64 (*read)(struct pmustall_cpu *cpu, const struct pmustall_slot *slot);
 	void (*write)(struct pmustall_cpu *cpu, const struct pmustall_slot *slot, u64 value);
 
@@ -90,8 +88,11 @@ struct pmustall_pmu {
 	 */
 	void (*collect)(struct pmustall_cpu *cpu, unsigned int delivered);
 
-	/* Optional. Returns a register that someone else has changed, or 0. */
-	u32 (*audit)(struct pmustall_cpu *cpu);
+	/* Calls pmustall_fold_all(), and returns its result. */
+	u64 (*fold)(struct pmustall_cpu *cpu);
+
+	/* Returns a register that someone else has changed; or else folds, and returns 0. */
+	u32 (*sync)(struct pmustall_cpu *cpu);
 
 	/* Optional. Appends up to PMUSTALL_MAX_BACKEND_BYTES at @end, and returns the new end. */
 	void *(*add_sections)(struct pmustall_cpu *cpu, struct pmustall_sample *sample, void *end);

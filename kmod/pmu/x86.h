@@ -6,8 +6,7 @@
 #include <asm/apic.h>
 #include <asm/nmi.h>
 
-#include "measurement.h"
-#include "sample.h"
+#include "overflow.h"
 
 /* The event-select bits that Intel and AMD have in common. */
 #define SELECT_USER BIT_ULL(16)
@@ -44,6 +43,28 @@ static __always_inline u64 counter_get(u32 index)
 
 	asm volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index));
 	return high << 32 | low;
+}
+
+static __always_inline u64 x86_read(struct pmustall_cpu *cpu, const struct pmustall_slot *slot)
+{
+	return counter_get(slot->index);
+}
+
+/* pmustall_fold_all(), for counters that RDPMC can read. */
+static __always_inline u64 x86_fold(struct pmustall_cpu *cpu)
+{
+	static const struct pmustall_pmu by_rdpmc = { .read = x86_read };
+
+	return pmustall_fold_all(&by_rdpmc, cpu);
+}
+
+/* pmustall_locate(), without a call for 64-bit user code. */
+static __always_inline void x86_locate(struct pmustall_site *site, struct pt_regs *regs)
+{
+	if (likely(regs->cs == __USER_CS))
+		pmustall_locate_in_user(site, regs, 0);
+	else
+		pmustall_locate(site, regs);
 }
 
 static inline u64 select_for(const struct pmustall_event *event, u64 config)

@@ -8,6 +8,7 @@ static struct pmustall_slot slot_of(unsigned int bits, u64 period)
 {
 	return (struct pmustall_slot){
 		.mask = GENMASK_ULL(bits - 1, 0),
+		.sign = BIT_ULL(bits - 1),
 		.max_load = BIT_ULL(31) - 64,
 		.period = period,
 		.left = period,

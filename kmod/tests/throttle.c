@@ -59,10 +59,18 @@ static void slow_livelock_is_caught(struct kunit *test)
 	KUNIT_EXPECT_LT(test, samples_allowed(&state, THROTTLE_TIME / 20, true), 20);
 }
 
+static void back_to_back_is_judged_by_the_cost(struct kunit *test)
+{
+	struct pmustall_throttle_state state = { .last_sample = NSEC_PER_SEC, .cost = 1000 };
+
+	KUNIT_EXPECT_TRUE(test, throttle_is_back_to_back(&state, NSEC_PER_SEC + 20000));
+	KUNIT_EXPECT_FALSE(test, throttle_is_back_to_back(&state, NSEC_PER_SEC + NSEC_PER_MSEC));
+}
+
 static struct kunit_case throttle_cases[] = {
 	KUNIT_CASE(the_stated_rate_passes),	 KUNIT_CASE(a_higher_rate_rests_for_the_window),
 	KUNIT_CASE(slow_samples_spend_the_time), KUNIT_CASE(one_stretched_timing_is_ignored),
-	KUNIT_CASE(slow_livelock_is_caught),	 {},
+	KUNIT_CASE(slow_livelock_is_caught), KUNIT_CASE(back_to_back_is_judged_by_the_cost),	 {},
 };
 
 static struct kunit_suite throttle_suite = {

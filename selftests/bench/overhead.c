@@ -5,6 +5,7 @@
  * hardware it is cycles of the time-stamp counter. The argument is the path of floor.ko.
  */
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -364,15 +365,26 @@ static void compare_mapped_reads(void)
 	pmustall_close(ours);
 }
 
+/* The fair scheduler's path varies from run to run by more than anything we could add. */
+static struct cost steady_switch_cost(void)
+{
+	struct cost cost;
+
+	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }) == 0);
+	cost = switch_cost();
+	MUST(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 }) == 0);
+	return cost;
+}
+
 static void compare_loaded(void)
 {
-	struct cost loaded = switch_cost(), unloaded;
+	struct cost loaded = steady_switch_cost(), unloaded;
 
 	if (!module_path() || unload_module()) {
 		puts("Loaded and not measuring: skipped; set PMUSTALL_KO to the module's path");
 		return;
 	}
-	unloaded = switch_cost();
+	unloaded = steady_switch_cost();
 	MUST(load_module() == 0);
 	printf("A pipe write, read and context switch: %.0f loaded and not measuring, %.0f unloaded\n",
 	       loaded.work, unloaded.work);

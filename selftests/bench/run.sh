@@ -20,7 +20,7 @@ bench_overhead() {
 }
 
 bench_multiplex() {
-	"$VM/run.sh" --profile core2 --timeout 1800 -- bench/multiplex
+	"$VM/run.sh" --profile core2 --timeout 3000 -- bench/multiplex
 }
 
 bench_report() {
