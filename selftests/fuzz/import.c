@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <math.h>
 
+#include "counts/metric.h"
 #include "import/import.h"
 #include "stalls/stalls.h"
 
@@ -39,6 +40,8 @@ static int check_table(const struct count_table *table, void *data)
 
 	assert(table->nr_events && table->nr_events <= IMPORT_MAX_EVENTS);
 	check_part(table, &table->total);
+	for (unsigned int i = 0; i < table->nr_events; i++)
+		operand_of_name(table->events[i].name);
 	for (unsigned int i = 0; i < table->nr_cpus; i++)
 		check_part(table, &table->by_cpu[i]);
 	for (unsigned int i = 0; i < table->nr_core_types; i++)

@@ -173,6 +173,7 @@ TEST(perfmon_layout)
 		"\"MSRIndex\": \"0x1a6,0x1a7\", \"MSRValue\": \"0x3FBFC00001\", \"TakenAlone\": \"1\","
 		"\"Errata\": \"null\"}]}");
 	struct event_list list = {};
+	struct run own, staged;
 
 	ASSERT_EQ(0,
 		  event_list_parse(&list, cpu_model_open("alderlake", dir, &error), "a.b", &error))
@@ -185,9 +186,11 @@ TEST(perfmon_layout)
 	EXPECT_NE(NULL, strstr(list.events->source, "alderlake V9"));
 
 	setenv("PMUSTALL_EVENTS_DIR", dir, 1);
-	EXPECT_EQ(0, run_reader("explain", "A.B", "--cpu-model", "nextlake").status);
+	own = run_reader("explain", "A.B", "--cpu-model", "nextlake");
+	EXPECT_TRUE(!own.status && !*own.err);
 	/* A model that the directory lacks comes from the staged lists. */
-	EXPECT_EQ(0, run_reader("explain", "L1D.REPLACEMENT", "--cpu-model", "haswell").status);
+	staged = run_reader("explain", "L1D.REPLACEMENT", "--cpu-model", "haswell");
+	EXPECT_TRUE(!staged.status && strstr(staged.err, "has a row for haswell"));
 }
 
 TEST(bad_files_are_named)

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "events/model.h"
+#include "events/resolve.h"
 
 #define STAGED_EVENTS TOOLS_DIR "/share/pmustall/pmu-events"
 
@@ -21,6 +21,28 @@ static inline struct cpu_model *open_staged(const char *name)
 		abort();
 	}
 	return model;
+}
+
+/* The encoding of the one event @text, in any spelling, on @core_type. Returns 0 or -1. */
+static inline int event_encode(struct cpu_model *model, unsigned int core_type, const char *text,
+			       struct pmustall_encoding *encoding, struct error *error)
+{
+	enum resolution found = RESOLVE_ABSENT;
+	struct meaning meaning = {};
+	struct spec_list specs;
+
+	if (spec_list_parse(&specs, text, error))
+		return -1;
+	if (specs.nr == 1 && resolve_core_types(model, specs.specs, error) >> core_type & 1)
+		found = resolve(model, core_type, specs.specs, &meaning, error);
+	spec_list_free(&specs);
+	if (found == RESOLVE_FAILED)
+		return -1;
+	if (found == RESOLVE_ABSENT || (meaning.generic && meaning.generic->difference[0]))
+		return error_set(error, "%s has no event '%.200s'",
+				 core_label(model, core_type).text, text);
+	*encoding = meaning.encoding;
+	return 0;
 }
 
 #endif

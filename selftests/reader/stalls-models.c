@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Holds for every entry of tools/stalls/models/, so also for the next one. */
-#include "events/events.h"
 #include "kselftest_harness.h"
 #include "run.h"
+#include "staged.h"
 #include "stalls/match.h"
 #include "stalls/plan.h"
 #include "util/alloc.h"
@@ -41,12 +41,8 @@ TEST(encodings_are_the_vendors)
 {
 	for (unsigned int i = 0; model_at(i); i++) {
 		const struct stalls_model *model = model_at(i);
-		struct error error;
-		struct cpu_model *cpu = cpu_model_open(
-			first_name(model), TOOLS_DIR "/share/pmustall/pmu-events", &error);
 
-		ASSERT_NE(NULL, cpu) TH_LOG("%s", error.text);
-		EXPECT_EQ(0, check_encodings(model, cpu));
+		EXPECT_EQ(0, check_encodings(model, open_staged(first_name(model))));
 	}
 }
 

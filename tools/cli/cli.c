@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "events/model.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -104,6 +105,13 @@ int cli_choose_format(enum cli_format *format, enum cli_format chosen)
 		return cli_usage_error("choose one of --json and --csv");
 	*format = chosen;
 	return 0;
+}
+
+void cli_check_events_dir(const struct cpu_model *model)
+{
+	if (cpu_model_passed_over_dir(model))
+		cli_warn("no mapfile.csv in %s has a row for %s, so its usual events are used",
+			 model->events_dir, model->name);
 }
 
 FILE *cli_open_output(const char *path, FILE *fallback, struct error *error)

@@ -54,6 +54,10 @@ enum cli_format {
 /* For --json and --csv, which exclude each other. Returns 0 or EXIT_USAGE. */
 int cli_choose_format(enum cli_format *format, enum cli_format chosen);
 
+/* Warns if @model's events did not come from the directory that the user named. */
+struct cpu_model;
+void cli_check_events_dir(const struct cpu_model *model);
+
 /* Opens -o's file close-on-exec, the caller's under sudo; @fallback for NULL; "-" is stdout. */
 FILE *cli_open_output(const char *path, FILE *fallback, struct error *error);
 

@@ -64,6 +64,19 @@ static void check_pmu(struct diagnosis *diagnosis, struct session *session, stru
 	}
 }
 
+static void check_counters(struct diagnosis *diagnosis, struct session *session,
+			   struct cpu_model *model, const char *virtual_pmu)
+{
+	if (!(session->info.features & PMUSTALL_FEATURE_COUNTERS)) {
+		add_finding(diagnosis, "pmu", VERDICT_FAILED,
+			    virtual_pmu ?: "Look in dmesg for why the kernel found no PMU.",
+			    "no performance counters; 'record' still works, by the clock");
+		return;
+	}
+	check_pmu(diagnosis, session, model);
+	try_counters(diagnosis, session);
+}
+
 void diagnose(struct diagnosis *diagnosis, const struct target_options *target)
 {
 	const struct target_options self = {
@@ -86,19 +99,13 @@ void diagnose(struct diagnosis *diagnosis, const struct target_options *target)
 	virtual_pmu = check_hypervisor(diagnosis);
 	check_watchdog(diagnosis, repaired);
 	check_owners(diagnosis, session ? session->info.owner_pid : 0);
-	if (session && session->info.features & PMUSTALL_FEATURE_COUNTERS) {
-		check_pmu(diagnosis, session, model);
-		try_counters(diagnosis, session);
-	} else if (session) {
-		add_finding(diagnosis, "pmu", VERDICT_FAILED,
-			    virtual_pmu ?: "Look in dmesg for why the kernel found no PMU.",
-			    "no performance counters; 'record' still works, by the clock");
-	} else if (diagnosis_verdict(diagnosis) != VERDICT_FAILED) {
+	if (session)
+		check_counters(diagnosis, session, model, virtual_pmu);
+	else if (diagnosis_verdict(diagnosis) != VERDICT_FAILED)
 		add_finding(diagnosis, "module", VERDICT_FAILED, NULL, "%s", error.text);
-	} else if (!kernel_has_pmu()) {
+	else if (!kernel_has_pmu())
 		add_finding(diagnosis, "pmu", VERDICT_WARNING, virtual_pmu,
 			    "the kernel has found none, so the module may offer only the clock");
-	}
 	session_close(session, 0);
 	cpu_model_close(model);
 }

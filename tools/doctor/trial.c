@@ -155,9 +155,10 @@ static int take_sample(const struct pmustall_record *record, void *data)
 
 static int sample_user_mode(struct bench *bench)
 {
+	const struct pmustall_refusal *refusal = &bench->session->config.refusal;
+
 	if (start(bench, PMUSTALL_EVENT_EXCLUDE_KERNEL, PERIOD))
-		return bench->session->config.refusal.reason == PMUSTALL_REASON_CANNOT_SAMPLE ? 0 :
-												-1;
+		return refusal->reason == PMUSTALL_REASON_CANNOT_SAMPLE ? 0 : -1;
 	run_loop(SAMPLED_ITERATIONS);
 	bench->trial->sampled = true;
 	bench->trial->samples_expected = total(bench) / PERIOD;

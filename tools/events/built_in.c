@@ -196,22 +196,29 @@ static const struct built_in sparc_events[] = {
 	{},
 };
 
+/* An alias takes the words of the first event with its code. */
+static const char *description_of(const struct built_in *table, const struct built_in *event)
+{
+	while (!event->description &&
+	       (table->config != event->config || !(table->families & event->families)))
+		table++;
+	return event->description ?: table->description;
+}
+
 static void add_missing(struct catalog *catalog, const struct built_in *table)
 {
-	for (; table->name; table++) {
+	for (const struct built_in *event = table; event->name; event++) {
 		const struct catalog_entry *listed;
 		struct catalog_entry *entry;
-		const char *description = table->description;
 
-		if (!(table->families & catalog->known->family) ||
-		    catalog_by_name(catalog, table->name))
+		if (!(event->families & catalog->known->family) ||
+		    catalog_by_name(catalog, event->name))
 			continue;
-		listed = table->counters ? NULL : catalog_by_encoding(catalog, table->config, 0);
-		if (listed)
-			description = listed->description;
-		entry = catalog_add(catalog, table->name, description);
-		entry->encoding.config = table->config;
-		entry->encoding.counters = table->counters;
+		listed = event->counters ? NULL : catalog_by_encoding(catalog, event->config, 0);
+		entry = catalog_add(catalog, event->name,
+				    listed ? listed->description : description_of(table, event));
+		entry->encoding.config = event->config;
+		entry->encoding.counters = event->counters;
 		entry->flags = ENTRY_BUILT_IN | (listed ? ENTRY_ALIAS : 0);
 	}
 }

@@ -45,6 +45,7 @@ static struct catalog *load(const struct cpu_model *model, const struct core_typ
 	if (found > 0) {
 		catalog->source = xstrdup(files.source);
 		catalog->complete = true;
+		catalog->from_events_dir = !files.staged;
 		found = catalog_load_json(catalog, &files, type->name, wanted, error);
 		event_files_free(&files);
 	} else if (!found && catalog_takes_pfm(type->known)) {
@@ -65,6 +66,13 @@ const struct catalog *catalog_get(struct cpu_model *model, unsigned int type, st
 	if (!core->catalog)
 		core->catalog = load(model, core, NULL, error);
 	return core->catalog;
+}
+
+bool cpu_model_passed_over_dir(const struct cpu_model *model)
+{
+	const struct catalog *catalog = model->core_types[0].catalog;
+
+	return model->events_dir && catalog && !catalog->from_events_dir;
 }
 
 bool catalog_has(const struct cpu_model *model, const char *name)

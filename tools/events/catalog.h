@@ -28,6 +28,7 @@ struct catalog {
 	const struct known_model *known;
 	char *source; /* of the entries that are not built in; NULL if there are none */
 	bool from_pfm;
+	bool from_events_dir;
 	bool complete; /* it is meant to hold every event, so any other code is suspect */
 	struct catalog_entry *entries;
 	size_t nr;

@@ -252,24 +252,3 @@ void event_list_free(struct event_list *list)
 	free(list->events);
 	*list = (struct event_list){};
 }
-
-int event_encode(struct cpu_model *model, unsigned int core_type, const char *text,
-		 struct pmustall_encoding *encoding, struct error *error)
-{
-	enum resolution found = RESOLVE_ABSENT;
-	struct meaning meaning = {};
-	struct spec_list specs;
-
-	if (spec_list_parse(&specs, text, error))
-		return -1;
-	if (specs.nr == 1 && resolve_core_types(model, specs.specs, error) >> core_type & 1)
-		found = resolve(model, core_type, specs.specs, &meaning, error);
-	spec_list_free(&specs);
-	if (found == RESOLVE_FAILED)
-		return -1;
-	if (found == RESOLVE_ABSENT || (meaning.generic && meaning.generic->difference[0]))
-		return error_set(error, "%s has no event '%.200s'",
-				 core_label(model, core_type).text, text);
-	*encoding = meaning.encoding;
-	return 0;
-}

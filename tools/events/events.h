@@ -45,8 +45,4 @@ int event_list_parse(struct event_list *list, struct cpu_model *model, const cha
 		     struct error *error);
 void event_list_free(struct event_list *list);
 
-/* The encoding of the one event @text, in any spelling, on @core_type. Returns 0 or -1. */
-int event_encode(struct cpu_model *model, unsigned int core_type, const char *text,
-		 struct pmustall_encoding *encoding, struct error *error);
-
 #endif

@@ -198,6 +198,7 @@ int event_files_find(struct event_files *files, const char *events_dir, const ch
 	const char *home = program ? dirname(program) : "/usr/bin";
 	int found = events_dir ? search_dir(files, events_dir, &query, error) : 0;
 
+	files->staged = !found;
 	for (size_t i = 0; !found && i < ARRAY_SIZE(staged_dirs); i++) {
 		char *dir = *staged_dirs[i] == '/' ? xstrdup(staged_dirs[i]) :
 						     xasprintf("%s/%s", home, staged_dirs[i]);

@@ -3,6 +3,8 @@
 #ifndef EVENTS_MAPFILE_H
 #define EVENTS_MAPFILE_H
 
+#include <stdbool.h>
+
 #include "util/error.h"
 
 struct event_files {
@@ -10,6 +12,7 @@ struct event_files {
 	char *path; /* a directory of files, or one file */
 	char *key; /* the first column of the row */
 	char *source; /* for people: "Linux 6.12.57 pmu-events, haswell v35" */
+	bool staged; /* it is not from the user's directory */
 };
 
 /* Refuses a user's directory that is in neither layout. */

@@ -60,6 +60,9 @@ const char *cpu_model_named(const char *name);
 struct cpu_model *cpu_model_open(const char *name, const char *events_dir, struct error *error);
 void cpu_model_close(struct cpu_model *model);
 
+/* Whether events were looked up, and not in the user's directory, which lacks the model. */
+bool cpu_model_passed_over_dir(const struct cpu_model *model);
+
 /*
  * Numbers the core types as the module does, so that core_types[n] describes
  * pmustall_cpu_info.core_type n. Call it before parsing events to be measured.

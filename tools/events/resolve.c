@@ -102,17 +102,19 @@ static enum resolution resolve_name(struct cpu_model *model, unsigned int type, 
 static const struct catalog_entry *find_selected(const struct catalog *catalog,
 						 const struct pmustall_encoding *encoding)
 {
-	uint64_t mask = selector_mask(catalog->known), config = encoding->config;
+	uint64_t config = encoding->config;
+	const uint64_t codes[] = { config, config & selector_mask(catalog->known),
+				   offcore_twin(catalog->known, config) };
+	const struct catalog_entry *entry = NULL;
 
 	if (catalog->known->family & ANY_SPARC && encoding->counters)
 		for (size_t i = 0; i < catalog->nr; i++)
 			if (catalog->entries[i].encoding.config == config &&
 			    catalog->entries[i].encoding.counters & encoding->counters)
 				return &catalog->entries[i];
-	return catalog_by_encoding(catalog, config, encoding->extra)		    ?:
-		       catalog_by_encoding(catalog, config & mask, encoding->extra) ?:
-		       catalog_by_encoding(catalog, offcore_twin(catalog->known, config),
-					   encoding->extra);
+	for (size_t i = 0; !entry && i < ARRAY_SIZE(codes); i++)
+		entry = catalog_by_encoding(catalog, codes[i], encoding->extra);
+	return entry;
 }
 
 int resolve_entry(struct cpu_model *model, unsigned int type, struct meaning *meaning,
@@ -144,9 +146,9 @@ static int check_code(struct cpu_model *model, unsigned int type, struct meaning
 	if (resolve_entry(model, type, meaning, error))
 		return -1;
 	catalog = model->core_types[type].catalog;
-	relative = meaning->entry				      ?:
-			   catalog_by_bits(catalog, config, selector) ?:
-			   catalog_by_bits(catalog, offcore_twin(known, config), selector);
+	relative = meaning->entry ?: catalog_by_bits(catalog, config, selector);
+	if (!relative)
+		relative = catalog_by_bits(catalog, offcore_twin(known, config), selector);
 	meaning->unlisted = !relative;
 	if (!relative)
 		relative = catalog_by_bits(catalog, config, field_mask(known, "event"));
@@ -179,8 +181,9 @@ enum resolution resolve(struct cpu_model *model, unsigned int type, const struct
 		meaning->entry = NULL;
 		meaning->generic = NULL;
 	}
-	return meaning->coded && check_code(model, type, meaning, error) ? RESOLVE_FAILED :
-									   RESOLVED;
+	if (meaning->coded && check_code(model, type, meaning, error))
+		return RESOLVE_FAILED;
+	return RESOLVED;
 }
 
 /* Linux calls an Arm PMU armv8_pmuv3_0, or after its core: armv7_cortex_a9. */

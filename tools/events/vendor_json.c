@@ -162,6 +162,7 @@ static int add_event(const struct loader *loader, struct json_object *event)
 	const char *description = text_of(event, "BriefDescription");
 	const struct catalog_entry *standard = NULL;
 	struct pmustall_encoding encoding = {};
+	struct catalog_entry *entry;
 
 	if (reference && loader->standard)
 		standard = catalog_by_name(loader->standard, reference);
@@ -181,10 +182,10 @@ static int add_event(const struct loader *loader, struct json_object *event)
 		return error_set(loader->error, "%s: %.200s has no EventCode", loader->path, name);
 	}
 
-	catalog_add(loader->catalog, name, description ?: text_of(event, "PublicDescription"))
-		->encoding = encoding;
-	read_properties(loader->catalog->known, event,
-			&loader->catalog->entries[loader->catalog->nr - 1]);
+	entry = catalog_add(loader->catalog, name,
+			    description ?: text_of(event, "PublicDescription"));
+	entry->encoding = encoding;
+	read_properties(loader->catalog->known, event, entry);
 	return 0;
 }
 

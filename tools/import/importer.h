@@ -3,6 +3,8 @@
 #ifndef IMPORT_IMPORTER_H
 #define IMPORT_IMPORTER_H
 
+#include <math.h>
+
 #include "import/import.h"
 
 /* A CPU, core, socket or thread that perf printed its own rows for. */
@@ -43,10 +45,12 @@ struct perf_row {
 	double percent_spread; /* -r: the mean's standard error; else NAN */
 };
 
-#define PERF_ROW_INIT                                                                  \
-	{                                                                              \
-		.time = NAN, .unit = "", .percent_running = 100, .percent_spread = NAN \
-	}
+static inline struct perf_row perf_row_empty(void)
+{
+	return (struct perf_row){
+		.time = NAN, .unit = "", .percent_running = 100, .percent_spread = NAN
+	};
+}
 
 /* Functions that return int give 0, or -1 with the error set. */
 

@@ -141,7 +141,7 @@ static char *perf_label(struct json_object *object)
 
 static int read_perf_row(struct importer *importer, struct json_object *object)
 {
-	struct perf_row row = PERF_ROW_INIT;
+	struct perf_row row = perf_row_empty();
 	char *label = perf_label(object);
 	int status;
 

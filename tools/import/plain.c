@@ -107,8 +107,9 @@ static size_t value_length(const char *text)
 	while (text[length] & 0x80 || (text[length] && strchr(DIGITS ".,eE+", text[length])))
 		length++;
 	/* "1. Baseline" is a title. */
-	return isdigit((unsigned char)text[length - 1]) && strchr(BLANKS, text[length]) ? length :
-											  0;
+	if (!isdigit((unsigned char)text[length - 1]))
+		return 0;
+	return strchr(BLANKS, text[length]) ? length : 0;
 }
 
 static bool read_name(struct perf_row *row, char *text, bool aligned)
@@ -242,7 +243,7 @@ static int read_table_line(struct plain *plain)
 	struct importer *importer = plain->importer;
 	size_t at = importer->at;
 	const char *line = line_at(importer, at);
-	struct perf_row row = PERF_ROW_INIT;
+	struct perf_row row = perf_row_empty();
 	char *text = join_wrapped(importer);
 	bool is_row = read_row(&row, text);
 	int status = 0;

@@ -137,7 +137,7 @@ static enum shape parse_line(struct line *line, const char *text, const char *se
 {
 	line->separator = separator;
 	line->at = 0;
-	line->row = (struct perf_row)PERF_ROW_INIT;
+	line->row = perf_row_empty();
 	line->row.value = line->value;
 	line->row.name = line->name;
 	fields_split(&line->fields, text, separator);

@@ -103,11 +103,8 @@ int session_start(struct session *session, struct error *error)
 
 		if (last_reason(session) != PMUSTALL_REASON_OWNED)
 			return -1;
-		if (!target->wait) {
-			struct error cause = *error;
-
-			return error_set(error, "%s (--wait queues)", cause.text);
-		}
+		if (!target->wait)
+			return error_set(error, "%s (--wait queues)", error->text);
 		if (!queued && owner > 0)
 			target->note("waiting for pid %d to finish measuring", owner);
 		else if (!queued)

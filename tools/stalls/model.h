@@ -93,10 +93,9 @@ struct stalls_event {
 };
 
 /* Takes away an event of the base. */
-#define NO_EVENT   \
-	{          \
-		"" \
-	}
+/* clang-format off */
+#define NO_EVENT { "" }
+/* clang-format on */
 
 enum smt_mode {
 	SMT_UNKNOWN, /* in a request: follow the events. In a result: it does not matter. */

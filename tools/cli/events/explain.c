@@ -100,6 +100,7 @@ static int explain(const struct options *options, const struct spec_list *specs)
 		failed = explain_on_all(&report, model, specs, &error);
 	else
 		failed = explain_on_model(&report, model, specs, &error);
+	cli_check_events_dir(model);
 	failed = failed || print(&report, &options->catalog, &error);
 	explanations_free(&report.list);
 	cpu_model_close(model);

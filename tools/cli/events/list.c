@@ -124,6 +124,7 @@ static int list_events(const struct list_options *options, struct cpu_model *mod
 
 	if (listing_make(&listing, model, options->pattern, !options->names, error))
 		return -1;
+	cli_check_events_dir(model);
 	out = cli_open_output(catalog->output_path, stdout, error);
 	if (out)
 		print_events(out, options, model, &listing);

@@ -116,6 +116,7 @@ static int run_once(struct live_stat *stat, struct session *session)
 		cpu_model_match_device(stat->model, session->handle);
 		if (parse_events(stat, &error))
 			return cli_usage_error("%s", error.text);
+		cli_check_events_dir(stat->model);
 		prepare_events(stat, session->info.features & PMUSTALL_FEATURE_COUNTERS);
 	}
 	request.events = stat->live;

@@ -14,7 +14,7 @@ static const char help[] =
 	"       pmustall-read stat [OPTION...] --from FILE\n\n"
 	"Counts events. If there are more than counters, they take turns, and each count\n"
 	"gets a 95% interval.\n\n"
-	"  -e, --event LIST      such as cycles:u,r00c4,{branches,branch-misses}\n"
+	"  -e, --event LIST      such as 'cycles:u,r00c4,{branches,branch-misses}'\n"
 	"                        (default: perf's usual set)\n"
 	"  -r, --repeat N        run COMMAND N times, and give the mean\n"
 	"  -A, --no-aggr         show each CPU too\n" COUNTING_HELP "\nExample:\n"
