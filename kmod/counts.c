@@ -32,42 +32,65 @@ void pmustall_totals_will_change(struct pmustall_cpu *cpu)
 	smp_wmb();
 }
 
-/* @to = @from + @cpu. The two may be the same. */
-static __always_inline void add_one(const struct pmustall_cpu *cpu, u64 enabled,
-				    const struct pmustall_count *from, struct pmustall_count *to)
+/* In the next three, @to = @from + @cpu, and the two may be the same. */
+static __always_inline void add_counts_and_times(const struct pmustall_cpu *cpu, u64 enabled,
+						 const struct pmustall_count *from,
+						 struct pmustall_count *to)
 {
 	const struct pmustall_slot *slot = cpu->slots, *end = slot + cpu->m->nr_events;
-	u64 running = enabled - cpu->rotation.began;
+	u64 slice = enabled - cpu->rotation.began;
 
 	do {
 		to->count = from->count + slot->count;
-		to->samples = from->samples + slot->samples;
-		to->lost = from->lost + slot->lost;
-		to->flags = from->flags;
-		to->invalidations = from->invalidations + slot->invalidations;
-		if (unlikely(to->invalidations))
-			to->flags |= PMUSTALL_COUNT_INVALID;
 		if (likely(slot->loaded)) {
 			to->enabled = from->enabled + enabled;
-			to->running = from->running + slot->running + running;
+			to->running = from->running + slot->running + slice;
 		} else {
-			bool supported = cpu->supported & BIT_ULL(slot->event);
-
-			to->enabled = from->enabled + (supported ? enabled : 0);
+			to->enabled = from->enabled + (pmustall_supports(cpu, slot) ? enabled : 0);
 			to->running = from->running + slot->running;
-			if (!supported && enabled && !(to->flags & PMUSTALL_COUNT_UNSUPPORTED))
-				to->flags |= PMUSTALL_COUNT_PARTIAL;
 		}
 		from++;
 		to++;
 	} while (++slot < end);
 }
 
-static __always_inline void add_live(struct pmustall_cpu *cpu, const struct pmustall_count *from)
+static noinline void add_samples_and_flags(const struct pmustall_cpu *cpu, u64 enabled,
+					   const struct pmustall_count *from,
+					   struct pmustall_count *to)
 {
+	for (unsigned int i = 0; i < cpu->m->nr_events; i++) {
+		const struct pmustall_slot *slot = &cpu->slots[i];
+
+		to[i].samples = from[i].samples + slot->samples;
+		to[i].lost = from[i].lost + slot->lost;
+		to[i].invalidations = from[i].invalidations + slot->invalidations;
+		to[i].flags = from[i].flags | (to[i].invalidations ? PMUSTALL_COUNT_INVALID : 0);
+		if (enabled && !pmustall_supports(cpu, slot) &&
+		    !(to[i].flags & PMUSTALL_COUNT_UNSUPPORTED))
+			to[i].flags |= PMUSTALL_COUNT_PARTIAL;
+	}
+}
+
+static void add_one(const struct pmustall_cpu *cpu, u64 enabled, const struct pmustall_count *from,
+		    struct pmustall_count *to)
+{
+	add_counts_and_times(cpu, enabled, from, to);
+	add_samples_and_flags(cpu, enabled, from, to);
+}
+
+/* @again: the totals are those of the last READ, of which only this CPU's part can be old. */
+static __always_inline void add_live(struct pmustall_sums *sums, struct pmustall_cpu *cpu,
+				     bool again)
+{
+	const struct pmustall_count *from = again ? sums->others : sums->totals;
+	u64 enabled;
+
 	pmustall_cpu_enter(cpu);
 	pmustall_cpu_sync(cpu);
-	add_one(cpu, pmustall_enabled_time(cpu, pmustall_now()), from, cpu->m->sums.totals);
+	enabled = pmustall_enabled_time(cpu, pmustall_now());
+	add_counts_and_times(cpu, enabled, from, sums->totals);
+	if (!again || cpu->samples || cpu->invalidated)
+		add_samples_and_flags(cpu, enabled, from, sums->totals);
 	cpu->changing = cpu->on_target;
 	pmustall_cpu_leave(cpu);
 }
@@ -78,7 +101,7 @@ static void add_here(void *data)
 	struct pmustall_sums *sums = &cpu->m->sums;
 
 	if (pmustall_cpu_is_live(cpu))
-		add_live(cpu, sums->totals);
+		add_live(sums, cpu, false);
 	else
 		add_one(cpu, cpu->enabled, sums->totals, sums->totals);
 	if (cpu->changing && cpu != sums->reader)
@@ -128,6 +151,7 @@ static noinline int sum_one_cpu(struct pmustall_measurement *m, int id)
 {
 	if (id < 0 || id >= nr_cpu_ids || !m->cpus[id])
 		return -ENXIO;
+	m->sums.reader = NULL;
 	begin_sum(m, id, id + 1);
 	add_from(&m->sums, m->cpus[id]);
 	return 0;
@@ -162,7 +186,7 @@ int pmustall_gather(struct pmustall_measurement *m, int only)
 	local_irq_disable();
 	cpu = __this_cpu_read(pmustall_live_cpu);
 	if (likely(cpu && cpu == m->sums.reader && !READ_ONCE(m->sums.stale))) {
-		add_live(cpu, m->sums.others);
+		add_live(&m->sums, cpu, true);
 		local_irq_enable();
 		return 0;
 	}

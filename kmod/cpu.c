@@ -75,6 +75,11 @@ static bool should_run(const struct pmustall_cpu *cpu)
 	return cpu->on_target || !cpu->samples;
 }
 
+static void reload(struct pmustall_cpu *cpu, struct pmustall_slot *slot)
+{
+	pmustall_reload(cpu->pmu, cpu, slot, pmustall_is_sampling(cpu, slot));
+}
+
 void pmustall_cpu_load(struct pmustall_cpu *cpu)
 {
 	u8 slice = pmustall_current_slice(cpu);
@@ -84,7 +89,7 @@ void pmustall_cpu_load(struct pmustall_cpu *cpu)
 	for (unsigned int i = 0; i < cpu->m->nr_events; i++) {
 		struct pmustall_slot *slot = &cpu->slots[i];
 
-		slot->loaded = cpu->supported & BIT_ULL(i) &&
+		slot->loaded = pmustall_supports(cpu, slot) &&
 			       (slot->slice == slice || slot->slice == PMUSTALL_EVERY_SLICE);
 		if (!slot->loaded)
 			continue;
@@ -94,7 +99,7 @@ void pmustall_cpu_load(struct pmustall_cpu *cpu)
 	}
 	cpu->pmu->program(cpu);
 	for (unsigned int i = 0; i < cpu->nr_loaded; i++)
-		pmustall_reload(cpu->pmu, cpu, cpu->loaded[i]);
+		reload(cpu, cpu->loaded[i]);
 	set_started(cpu, should_run(cpu));
 }
 
@@ -116,7 +121,7 @@ static void enter_target(struct pmustall_cpu *cpu)
 	if (cpu->samples) {
 		for (unsigned int i = 0; i < cpu->nr_loaded; i++)
 			if (cpu->loaded[i]->period)
-				pmustall_reload(cpu->pmu, cpu, cpu->loaded[i]);
+				reload(cpu, cpu->loaded[i]);
 		set_started(cpu, true);
 	}
 }
@@ -144,26 +149,16 @@ void pmustall_cpu_set_on_target(struct pmustall_cpu *cpu, bool on_target)
 }
 
 /* Nothing says when the register changed, so everything since the last check is suspect. */
-static noinline void repair(struct pmustall_cpu *cpu, u32 reg)
+void pmustall_cpu_repair(struct pmustall_cpu *cpu, u32 reg)
 {
 	for (unsigned int i = 0; cpu->changing && i < cpu->nr_loaded; i++) {
-		cpu->loaded[i]->invalidations++;
+		pmustall_invalidate(cpu, cpu->loaded[i]);
 		/* Or the next sample would stand for events that never happened. */
 		cpu->loaded[i]->left = cpu->loaded[i]->period;
 	}
 	pmustall_notice(cpu, PMUSTALL_NOTICE_INTERFERENCE, reg);
 	set_started(cpu, false);
 	pmustall_cpu_load(cpu);
-}
-
-void pmustall_cpu_sync(struct pmustall_cpu *cpu)
-{
-	u32 reg = cpu->pmu->sync(cpu);
-
-	if (unlikely(reg))
-		repair(cpu, reg);
-	if (unlikely(cpu->flags & PMUSTALL_CONFIG_SELF))
-		pmustall_self_publish(cpu);
 }
 
 void pmustall_cpu_start(struct pmustall_cpu *cpu, enum pmustall_notice_kind notice)

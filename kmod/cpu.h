@@ -17,6 +17,7 @@
 #include <linux/timekeeping.h>
 
 #include "buffer.h"
+#include "self.h"
 #include "slot.h"
 #include "throttle.h"
 
@@ -71,6 +72,7 @@ struct pmustall_cpu {
 	bool stranded; /* an overflow may have lost its interrupt */
 	bool counts_kernel; /* a loaded event does */
 	bool samples; /* any event does */
+	bool invalidated; /* any event has been */
 	bool changing; /* the totals may be; see counts.c */
 	bool claimed;
 	bool usable; /* claimed, and every event has its place */
@@ -127,6 +129,19 @@ static inline void pmustall_note_held(struct pmustall_cpu *cpu, unsigned int cou
 	cpu->held_by[counter] = (struct pmustall_held){ value, reg };
 }
 
+static inline bool pmustall_supports(const struct pmustall_cpu *cpu,
+				     const struct pmustall_slot *slot)
+{
+	return cpu->supported & BIT_ULL(slot->event);
+}
+
+/* The count since the last READ cannot be trusted. */
+static inline void pmustall_invalidate(struct pmustall_cpu *cpu, struct pmustall_slot *slot)
+{
+	slot->invalidations++;
+	cpu->invalidated = true;
+}
+
 static inline bool pmustall_is_sampling(const struct pmustall_cpu *cpu,
 					const struct pmustall_slot *slot)
 {
@@ -135,13 +150,12 @@ static inline bool pmustall_is_sampling(const struct pmustall_cpu *cpu,
 
 /* Below, @pmu is cpu->pmu. A back end passes its table, to have the calls inlined. */
 
-/* Sets the counter to interrupt at the next sample, or else only to report a wrap. */
+/* Sets the counter to interrupt at the next sample if @sampling, or else only to report a wrap. */
 static __always_inline void pmustall_reload(const struct pmustall_pmu *pmu,
-					    struct pmustall_cpu *cpu, struct pmustall_slot *slot)
+					    struct pmustall_cpu *cpu, struct pmustall_slot *slot,
+					    bool sampling)
 {
-	s64 events = pmustall_is_sampling(cpu, slot) ? slot->left : S64_MAX;
-
-	slot->previous = slot_load_value(slot, events);
+	slot->previous = slot_load_value(slot, sampling ? slot->left : S64_MAX);
 	pmu->write(cpu, slot, slot->previous);
 }
 
@@ -154,7 +168,7 @@ static __always_inline u64 pmustall_fold(const struct pmustall_pmu *pmu, struct 
 	if (unlikely(!on_target))
 		slot->previous = raw;
 	else if (unlikely(!slot_advance(slot, raw)))
-		slot->invalidations++;
+		pmustall_invalidate(cpu, slot);
 	return raw;
 }
 
@@ -243,7 +257,18 @@ void pmustall_cpu_halt(struct pmustall_cpu *cpu);
 /* After pmustall_cpu_halt(): puts the current slice on the counters and lets them run. */
 void pmustall_cpu_load(struct pmustall_cpu *cpu);
 
+/* Someone else has changed register @reg: marks the counts invalid, and programs all afresh. */
+void pmustall_cpu_repair(struct pmustall_cpu *cpu, u32 reg);
+
 /* Brings the counts up to date. Checks and, if need be, repairs the registers. */
-void pmustall_cpu_sync(struct pmustall_cpu *cpu);
+static __always_inline void pmustall_cpu_sync(struct pmustall_cpu *cpu)
+{
+	u32 reg = cpu->pmu->sync(cpu);
+
+	if (unlikely(reg))
+		pmustall_cpu_repair(cpu, reg);
+	if (unlikely(cpu->flags & PMUSTALL_CONFIG_SELF))
+		pmustall_self_publish(cpu);
+}
 
 #endif

@@ -263,7 +263,7 @@ fault:
 	return false;
 }
 
-static long read_counts(struct pmustall_measurement *m, void __user *argument)
+static noinline long read_counts(struct pmustall_measurement *m, void __user *argument)
 {
 	struct pmustall_read request;
 	long error = 0;
@@ -296,6 +296,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 	struct pmustall_measurement *m = measurement_of(file);
 	void __user *argument = (void __user *)value;
 
+	if (likely(command == PMUSTALL_IOC_READ))
+		return m ? read_counts(m, argument) : -EINVAL;
 	switch (command) {
 	case PMUSTALL_IOC_INFO:
 		return get_info(file->private_data, argument);
@@ -310,8 +312,6 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 			return -EINVAL;
 		pmustall_stop(m);
 		return 0;
-	case PMUSTALL_IOC_READ:
-		return m ? read_counts(m, argument) : -EINVAL;
 	case PMUSTALL_IOC_LAYOUT:
 		return m ? get_layout(m, argument) : -EINVAL;
 	default:

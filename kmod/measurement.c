@@ -106,7 +106,7 @@ static void join_late(struct pmustall_cpu *cpu, enum pmustall_reason reason,
 	if (reason) {
 		pr_info_ratelimited("cannot measure CPU %u, reason %u\n", cpu->id, reason);
 		for (unsigned int i = 0; i < cpu->m->nr_events; i++)
-			cpu->slots[i].invalidations++;
+			pmustall_invalidate(cpu, &cpu->slots[i]);
 		pmustall_sums_outdate(&cpu->m->sums);
 		return;
 	}

@@ -54,39 +54,44 @@ static __always_inline void record_sample(struct pmustall_cpu *cpu, struct pmust
 	pmustall_commit(cpu, size);
 }
 
-static __always_inline void end_period(struct pmustall_cpu *cpu, struct pmustall_slot *slot,
+/* Returns whether sampling goes on, and is not throttled. */
+static __always_inline bool end_period(struct pmustall_cpu *cpu, struct pmustall_slot *slot,
 				       u64 overshoot, bool wanted)
 {
 	u64 events = slot_end_period(slot);
-	bool starving = false;
 
+	throttle_renew(&cpu->throttle, cpu->site.time);
 	if (unlikely(events > slot->period || events < THROTTLE_TINY_PERIOD))
-		starving = pmustall_is_starving(cpu, slot, events, wanted);
+		pmustall_check_starvation(cpu, slot, events, wanted);
 	if (wanted)
 		record_sample(cpu, slot, events, overshoot);
 	if (slot->interval)
 		pmustall_follow_frequency(cpu, slot, events, overshoot);
 	if (unlikely(throttle_wants_timing(&cpu->throttle)))
 		throttle_note_timing(&cpu->throttle, pmustall_now() - cpu->site.time);
-	if (unlikely(throttle_charge(&cpu->throttle, cpu->site.time, starving)))
-		pmustall_throttle_begin(cpu);
+	if (likely(!throttle_charge(&cpu->throttle, cpu->site.time)))
+		return true;
+	pmustall_throttle_begin(cpu);
+	return false;
 }
 
 static __always_inline bool handle_overflow(const struct pmustall_pmu *pmu,
 					    struct pmustall_cpu *cpu, struct pmustall_slot *slot,
 					    bool wanted)
 {
+	bool sampling;
 	u64 raw;
 
-	if (!cpu->site.time)
+	if (likely(!cpu->site.time))
 		cpu->site.time = pmustall_now();
 	raw = pmustall_fold(pmu, cpu, slot, cpu->on_target);
 	if (unlikely(!slot_has_wrapped(slot, raw)))
 		return false;
+	sampling = pmustall_is_sampling(cpu, slot);
 	/* Events may be left: a period longer than the counter takes several overflows. */
-	if (likely(slot->left <= 0 && pmustall_is_sampling(cpu, slot)))
-		end_period(cpu, slot, raw & slot->mask, wanted);
-	pmustall_reload(pmu, cpu, slot);
+	if (likely(sampling && slot->left <= 0))
+		sampling = end_period(cpu, slot, raw & slot->mask, wanted);
+	pmustall_reload(pmu, cpu, slot, sampling);
 	if (unlikely(cpu->flags & PMUSTALL_CONFIG_SELF))
 		pmustall_self_publish(cpu);
 	return true;

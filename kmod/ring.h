@@ -72,24 +72,32 @@ static inline void ring_report_loss(struct pmustall_ring *ring, __u32 cpu, __u64
 	ring_commit(ring, sizeof(*lost));
 }
 
+static inline void *ring_count_loss(struct pmustall_ring *ring, __u16 type)
+{
+	if (type == PMUSTALL_RECORD_SAMPLE)
+		ring->lost_samples++;
+	else
+		ring->lost_others++;
+	return NULL;
+}
+
 /*
  * Begins a record of at most header.size bytes with @header, or counts it as lost
  * and returns NULL.
  */
 static inline void *ring_reserve(struct pmustall_ring *ring, struct pmustall_record header)
 {
-	int owes = (ring->lost_samples | ring->lost_others) != 0;
+	/* A LOST record follows whatever fails to fit, so its room is always kept. */
+	__u32 needed = header.size + sizeof(struct pmustall_lost);
 	struct pmustall_record *record;
 
-	if (ring_room(ring) < header.size + (1 + owes) * sizeof(struct pmustall_lost)) {
-		if (header.type == PMUSTALL_RECORD_SAMPLE)
-			ring->lost_samples++;
-		else
-			ring->lost_others++;
-		return NULL;
-	}
-	if (owes)
+	if (__builtin_expect(ring->lost_samples || ring->lost_others, 0)) {
+		if (ring_room(ring) < needed + sizeof(struct pmustall_lost))
+			return ring_count_loss(ring, header.type);
 		ring_report_loss(ring, header.cpu, header.time);
+	} else if (ring_room(ring) < needed) {
+		return ring_count_loss(ring, header.type);
+	}
 	record = ring_next(ring);
 	*record = header;
 	return record;

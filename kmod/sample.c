@@ -112,14 +112,15 @@ void pmustall_follow_frequency(struct pmustall_cpu *cpu, struct pmustall_slot *s
 	slot->sampled_at = enabled;
 }
 
-bool pmustall_is_starving(const struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
-			  u64 events, bool wanted)
+void pmustall_check_starvation(struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
+			       u64 events, bool wanted)
 {
 	/* A whole period went by between overflow and handler, and not in user code. */
-	if (events > slot->period && (!slot->user_only || !wanted))
-		return true;
-	return slot->period < THROTTLE_TINY_PERIOD &&
-	       throttle_is_back_to_back(&cpu->throttle, cpu->site.time);
+	bool overrun = events > slot->period && (!slot->user_only || !wanted);
+
+	if (overrun || (slot->period < THROTTLE_TINY_PERIOD &&
+			throttle_is_back_to_back(&cpu->throttle, cpu->site.time)))
+		throttle_charge_gap(&cpu->throttle, cpu->site.time);
 }
 
 bool pmustall_filtered_overflow(struct pmustall_cpu *cpu, enum pmustall_mode mode)

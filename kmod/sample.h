@@ -37,9 +37,9 @@ u32 pmustall_add_sections(struct pmustall_cpu *cpu, const struct pmustall_slot *
 void pmustall_follow_frequency(struct pmustall_cpu *cpu, struct pmustall_slot *slot, u64 events,
 			       u64 overshoot);
 
-/* Whether the CPU may have done nothing since the last sample but take this one. */
-bool pmustall_is_starving(const struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
-			  u64 events, bool wanted);
+/* Charges the time since the last sample, if the CPU may have spent it all on this one. */
+void pmustall_check_starvation(struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
+			       u64 events, bool wanted);
 
 /*
  * pmustall_overflow() for the one event of a source that cannot filter by privilege

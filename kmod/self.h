@@ -3,7 +3,11 @@
 #ifndef PMUSTALL_SELF_H
 #define PMUSTALL_SELF_H
 
-#include "cpu.h"
+#include <linux/types.h>
+#include <pmustall.h>
+
+struct pmustall_cpu;
+struct pmustall_measurement;
 
 /* Only the CPU that runs the thread touches this, so the scheduler orders all access. */
 struct pmustall_self {

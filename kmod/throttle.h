@@ -51,19 +51,25 @@ static inline bool throttle_is_back_to_back(const struct pmustall_throttle_state
 	return now - state->last_sample < (u64)state->cost * THROTTLE_UNSEEN_COST;
 }
 
-/*
- * Charges a sample, and returns true once the budget is spent. @starving: the CPU may
- * have done nothing since the last sample but leave one interrupt and enter the next.
- */
-static inline bool throttle_charge(struct pmustall_throttle_state *state, u64 now, bool starving)
+/* Call first for each sample. */
+static inline void throttle_renew(struct pmustall_throttle_state *state, u64 now)
 {
 	if (unlikely(now - state->window_start >= THROTTLE_WINDOW)) {
 		state->window_start = now;
 		state->spent = 0;
 		state->samples = 0;
 	}
-	if (unlikely(starving))
-		state->spent += min_t(u64, now - state->last_sample, THROTTLE_TIME / 4);
+}
+
+/* The CPU may have done nothing since the last sample but leave one interrupt and enter the next. */
+static inline void throttle_charge_gap(struct pmustall_throttle_state *state, u64 now)
+{
+	state->spent += min_t(u64, now - state->last_sample, THROTTLE_TIME / 4);
+}
+
+/* Charges a sample, and returns true once the budget is spent. */
+static inline bool throttle_charge(struct pmustall_throttle_state *state, u64 now)
+{
 	state->last_sample = now;
 	state->spent += state->cost;
 	return ++state->samples > THROTTLE_SAMPLES || state->spent > THROTTLE_TIME;

@@ -106,28 +106,37 @@ fault:
 	return false;
 }
 
+/* Frames climb the stack: anything else is not a frame pointer, and might loop. */
+static __always_inline unsigned int follow_frames(unsigned long fp, u64 *frames, unsigned int max,
+						  bool wide)
+{
+	unsigned long last = 0, address;
+	unsigned int nr = 0;
+
+	while (nr < max && fp > last) {
+		last = fp;
+		if (!read_frame(&fp, &address, wide) || !address)
+			break;
+		frames[nr++] = address;
+	}
+	return nr;
+}
+
 unsigned int pmustall_arch_user_frames(struct pt_regs *regs, u64 *frames, unsigned int max)
 {
 	bool wide = user_64bit_mode(regs);
 	unsigned long fp = wide ? regs->bp : (u32)regs->bp;
-	unsigned long floor = regs->sp;
-	unsigned int nr = 0;
-	unsigned long address;
+	unsigned long probe;
+	unsigned int nr;
 
 	/*
 	 * Only this call can tell whether the page tables are the task's, which they are not
 	 * in the middle of a context switch. Once it has, plain loads are safe, and cheaper.
 	 */
-	if (fp < floor || copy_from_user_nmi(&address, (void __user *)fp, sizeof(address)))
+	if (fp < regs->sp || copy_from_user_nmi(&probe, (void __user *)fp, sizeof(probe)))
 		return 0;
 	pagefault_disable();
-	/* Frames climb the stack: anything else is not a frame pointer, and might loop. */
-	while (nr < max && fp >= floor) {
-		floor = fp + 1;
-		if (!read_frame(&fp, &address, wide) || !address)
-			break;
-		frames[nr++] = address;
-	}
+	nr = wide ? follow_frames(fp, frames, max, true) : follow_frames(fp, frames, max, false);
 	pagefault_enable();
 	return nr;
 }

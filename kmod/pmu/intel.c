@@ -29,7 +29,7 @@ static u64 intel_read(struct pmustall_cpu *cpu, const struct pmustall_slot *slot
 {
 	if (unlikely(!slot->reg))
 		return *intel_metric_total(cpu->state, slot->counter);
-	return counter_get(slot->index);
+	return x86_read(cpu, slot);
 }
 
 static void intel_write(struct pmustall_cpu *cpu, const struct pmustall_slot *slot, u64 value)
@@ -37,7 +37,7 @@ static void intel_write(struct pmustall_cpu *cpu, const struct pmustall_slot *sl
 	if (unlikely(!slot->reg))
 		*intel_metric_total(cpu->state, slot->counter) = value;
 	else
-		msr_put(slot->reg, value);
+		x86_write(cpu, slot, value);
 }
 
 static void intel_start(struct pmustall_cpu *cpu)
@@ -85,10 +85,12 @@ static bool program_extra(struct intel_state *intel, const struct pmustall_deman
 	return true;
 }
 
-static void program_general(struct intel_state *intel, struct pmustall_slot *slot)
+static void program_general(struct pmustall_cpu *cpu, struct pmustall_slot *slot)
 {
+	struct intel_state *intel = cpu->state;
+
 	if (slot->hw.demand.extra_register && !program_extra(intel, &slot->hw.demand))
-		slot->invalidations++;
+		pmustall_invalidate(cpu, slot);
 	set_register(intel, intel_select_msr(&intel->caps, slot->counter), slot->hw.select);
 }
 
@@ -138,7 +140,7 @@ static void intel_program(struct pmustall_cpu *cpu)
 		struct pmustall_slot *slot = cpu->loaded[i];
 
 		if (slot->counter < PMUSTALL_COUNTER_FIXED)
-			program_general(intel, slot);
+			program_general(cpu, slot);
 		else
 			program_fixed(intel, slot);
 		if (slot->reg)
@@ -178,7 +180,7 @@ static __always_inline unsigned int handle_overflows(struct pmustall_cpu *cpu)
 	if (unlikely(!status || intel->placeholder))
 		status = intel->interrupting;
 	for_each_bit(counter, status)
-		handled += pmustall_overflow(&intel_pmu, cpu, cpu->on_counter[counter]);
+		handled += pmustall_overflow(&x86_plain_counters, cpu, cpu->on_counter[counter]);
 	if (unlikely(intel->lbr.freezes))
 		pmustall_lbr_thaw(cpu);
 	return handled;

@@ -50,12 +50,21 @@ static __always_inline u64 x86_read(struct pmustall_cpu *cpu, const struct pmust
 	return counter_get(slot->index);
 }
 
-/* pmustall_fold_all(), for counters that RDPMC can read. */
+static __always_inline void x86_write(struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
+				      u64 value)
+{
+	msr_put(slot->reg, value);
+}
+
+/* In place of a back end's table, where every counter is known to be one register. */
+static const struct pmustall_pmu x86_plain_counters __maybe_unused = {
+	.read = x86_read,
+	.write = x86_write,
+};
+
 static __always_inline u64 x86_fold(struct pmustall_cpu *cpu)
 {
-	static const struct pmustall_pmu by_rdpmc = { .read = x86_read };
-
-	return pmustall_fold_all(&by_rdpmc, cpu);
+	return pmustall_fold_all(&x86_plain_counters, cpu);
 }
 
 /* pmustall_locate(), without a call for 64-bit user code. */

@@ -6,12 +6,20 @@
 
 #define MANY 10000
 
+static bool take_sample(struct pmustall_throttle_state *state, u64 now, bool starving)
+{
+	throttle_renew(state, now);
+	if (starving)
+		throttle_charge_gap(state, now);
+	return throttle_charge(state, now);
+}
+
 /* How many samples, @gap apart, pass before the budget is spent; at most MANY. */
 static unsigned int samples_allowed(struct pmustall_throttle_state *state, u64 gap, bool starving)
 {
 	unsigned int nr = 0;
 
-	while (nr < MANY && !throttle_charge(state, NSEC_PER_SEC + nr * gap, starving))
+	while (nr < MANY && !take_sample(state, NSEC_PER_SEC + nr * gap, starving))
 		nr++;
 	return nr;
 }
@@ -31,7 +39,7 @@ static void a_higher_rate_rests_for_the_window(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, samples_allowed(&state, 1000, false), THROTTLE_SAMPLES);
 	KUNIT_EXPECT_EQ(test, throttle_end(&state), NSEC_PER_SEC + THROTTLE_WINDOW);
-	KUNIT_EXPECT_FALSE(test, throttle_charge(&state, throttle_end(&state), false));
+	KUNIT_EXPECT_FALSE(test, take_sample(&state, throttle_end(&state), false));
 }
 
 static void slow_samples_spend_the_time(struct kunit *test)
