@@ -254,4 +254,18 @@ TEST(the_mean_of_runs_has_students_interval)
 	EXPECT_TRUE(isnan(mean[1].value));
 }
 
+/* An interval's total has the slice in progress, of which the fixed counter's part is unknown. */
+TEST(both_sides_of_a_ratio_come_from_the_finished_slices)
+{
+	struct count totals[] = { count_exact(1000), count_scaled(1020, 0.5) };
+	struct count finished[] = { count_scaled(990, 0.4), count_scaled(980, 0.4) };
+	struct count_slice slice = { .events = 0x3, .counts = finished };
+	struct count_part part = { .counts = totals, .slices = &slice, .nr_slices = 1 };
+
+	EXPECT_EQ(&finished[0], count_beside(&part, 0, 1));
+	EXPECT_EQ(&finished[1], count_beside(&part, 1, 0));
+	totals[1].reason = "slices were lost";
+	EXPECT_EQ(&totals[1], count_beside(&part, 1, 0));
+}
+
 TEST_HARNESS_MAIN

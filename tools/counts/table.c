@@ -110,7 +110,9 @@ const struct count *count_beside(const struct count_part *part, unsigned int eve
 {
 	const struct count *own = &part->counts[event];
 
-	if (own->status != COUNT_EXACT || part->counts[other].status == COUNT_EXACT)
+	/* A reason says that the slices are not the whole story. */
+	if ((own->status == COUNT_EXACT) == (part->counts[other].status == COUNT_EXACT) ||
+	    own->reason)
 		return own;
 	for (unsigned int i = 0; i < part->nr_slices; i++) {
 		const struct count_slice *slice = &part->slices[i];

@@ -122,8 +122,8 @@ struct count_part *count_table_cpu(struct count_table *table, int cpu);
 struct count_part *count_table_core_type(struct count_table *table, const char *core_type);
 
 /*
- * The count of @event to set against that of @other. For an event that never rotates beside
- * one that does, it is the estimate from the other's slices; else it is the event's own.
+ * The count of @event to set against that of @other. If one of them rotates and the other does
+ * not, it is the estimate from the finished slices that have both; else it is the event's own.
  */
 const struct count *count_beside(const struct count_part *part, unsigned int event,
 				 unsigned int other);

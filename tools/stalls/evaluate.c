@@ -169,32 +169,41 @@ static const struct input *use(struct evaluation *e, struct input input)
 	return &e->used[e->nr_used++];
 }
 
+/* The metrics are only divided by each other, and so stay exact. */
+static bool follows_turns(const struct input *input)
+{
+	return input && !(MEMBER(input->role) & METRIC_ROLES);
+}
+
+/* Cycles never leave their fixed counter, but must be those of the other counts' turns. */
+static struct input from_same_slices(struct input input, const struct input *const *found,
+				     uint64_t roles)
+{
+	bool exact = input.count->status == COUNT_EXACT;
+
+	for_each_role(role, follows_turns(&input) ? roles : 0) {
+		if (follows_turns(found[role]) &&
+		    (found[role]->count->status == COUNT_EXACT) != exact) {
+			input.count = count_beside(input.part, input.event, found[role]->event);
+			break;
+		}
+	}
+	return input;
+}
+
 static void bind_formula(struct evaluation *e, enum quantity quantity, const struct input *inputs,
 			 unsigned int nr)
 {
 	uint64_t roles = e->needs[quantity].roles;
 	unsigned int group = best_group(inputs, nr, roles);
-	const struct input *found[NR_ROLES], *rotating = NULL;
+	const struct input *found[NR_ROLES] = { 0 };
 
-	for_each_role(role, roles) {
+	for_each_role(role, roles)
 		found[role] = find(inputs, nr, role, group) ?: find(inputs, nr, role, 0);
-		if (!rotating && found[role] && found[role]->count->status != COUNT_EXACT)
-			rotating = found[role];
-	}
-	for_each_role(role, roles) {
-		struct input input;
-
-		if (!found[role])
-			continue;
-		input = *found[role];
-		/*
-		 * Cycles never leave their fixed counter, but must be those of the other counts'
-		 * turns. The metrics are only divided by each other, and so stay exact.
-		 */
-		if (rotating && !(MEMBER(role) & METRIC_ROLES))
-			input.count = count_beside(input.part, input.event, rotating->event);
-		e->bound[quantity][role] = use(e, input);
-	}
+	for_each_role(role, roles)
+		if (found[role])
+			e->bound[quantity][role] =
+				use(e, from_same_slices(*found[role], found, roles));
 }
 
 void evaluation_bind(struct evaluation *e, const struct input *inputs, unsigned int nr)

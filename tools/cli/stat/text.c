@@ -59,6 +59,8 @@ static void put_value(FILE *row, const struct count_event *event, const struct c
 
 static int put_margin(FILE *row, double value, double low, double high)
 {
+	if (high == 0)
+		return fprintf(row, "+-0");
 	if (high >= 2 * value && high < 0x1p64)
 		return fprintf(row, "up to %s", text_grouped((uint64_t)ceil(high)).text);
 	return fprintf(row, "+-%.*f%%", high - value < 0.01 * value ? 2 : 1,
