@@ -332,11 +332,14 @@ FIXTURE_TEARDOWN(arm) {}
 FIXTURE_VARIANT(arm)
 {
 	const char *compiler, *name, *load;
+	const char *recording, *countdown;
 	unsigned int machine;
 };
 
-FIXTURE_VARIANT_ADD(arm, a64){ "aarch64-linux-gnu-gcc", "a64", "ldr x2, [x1]", EM_AARCH64 };
-FIXTURE_VARIANT_ADD(arm, thumb){ "arm-linux-gnueabihf-gcc", "thumb", "ldr r2, [r1]", EM_ARM };
+FIXTURE_VARIANT_ADD(arm, a64){ "aarch64-linux-gnu-gcc", "a64",	   "ldr x2, [x1]", "arm64.data",
+			       "subs x0, x0, #1",	EM_AARCH64 };
+FIXTURE_VARIANT_ADD(arm, thumb){ "arm-linux-gnueabihf-gcc", "thumb", "ldr r2, [r1]", "armhf.data",
+				 "subs r0, r0, #1",	    EM_ARM };
 
 TEST_F(arm, is_listed_and_walked)
 {
@@ -360,6 +363,23 @@ TEST_F(arm, is_listed_and_walked)
 	EXPECT_EQ(500, attributed(document, "at_left"));
 	EXPECT_EQ(500, attributed(document, "at_right"));
 	EXPECT_STREQ("control-flow", method(document, "at_branch"));
+}
+
+/* Recorded in a guest. workloads/loop was deleted there, so the trace carries its code. */
+TEST_F(arm, a_guests_recording_opens)
+{
+	const char *path = xasprintf(SOURCE_PATH("selftests/data/traces/%s"), variant->recording);
+	struct json_object *document = parse_json(run_reader("annotate", "--json", path).out);
+	struct json_object *report = report_json(path);
+
+	EXPECT_STREQ("loop", json_string_at(document, "/symbol"));
+	EXPECT_STREQ(variant->countdown, json_string_at(document, "/instructions/0/text"));
+	EXPECT_LT(10, json_u64_at(document, "/instructions/0/attributed"));
+	EXPECT_NE(NULL, json_find(document, "/notes", "code", "no-distance"));
+	EXPECT_LT(0, report_samples(report, "object", TRACE_KERNEL_NAME));
+	EXPECT_STRNE("[unknown]",
+		     json_string_at(json_find(report, "/rows", "object", TRACE_KERNEL_NAME),
+				    "/symbol"));
 }
 
 TEST_HARNESS_MAIN

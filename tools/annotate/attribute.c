@@ -151,8 +151,7 @@ static bool overshoot_is_exact(const struct pmustall_event *event, const struct 
 			       enum cause cause)
 {
 	return event->flags & PMUSTALL_EVENT_EXCLUDE_KERNEL &&
-	       !(sample->raw->flags & PMUSTALL_SAMPLE_NO_OVERSHOOT) &&
-	       cause >= CAUSE_EVERY_INSTRUCTION && cause <= CAUSE_EVERY_MISPREDICTION;
+	       !(sample->raw->flags & PMUSTALL_SAMPLE_NO_OVERSHOOT) && cause_is_countable(cause);
 }
 
 static struct attribution by_walking(struct attributor *attributor, const struct sample *sample)

@@ -17,6 +17,12 @@ enum cause {
 	CAUSE_ACCESS,
 };
 
+/* Whether the code tells which instructions counted, so that an overshoot is a way back. */
+static inline bool cause_is_countable(enum cause cause)
+{
+	return cause >= CAUSE_EVERY_INSTRUCTION && cause <= CAUSE_EVERY_MISPREDICTION;
+}
+
 enum cause cause_of_event(const struct trace_info *info, unsigned int event);
 
 /* "loads", "branches". */

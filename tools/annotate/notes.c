@@ -19,7 +19,7 @@ static const char *const outcomes[NR_METHODS] = {
 		"landed at idle entry or wake-up, where the address says nothing of the cause",
 	[METHOD_NO_CODE] =
 		"landed in code that is not at hand (the kernel, JIT code, a missing file)",
-	[METHOD_NO_PATH] = "have no path back to a cause",
+	[METHOD_NO_PATH] = "have no path back to a cause, or too long a one",
 };
 
 static void note_methods(struct notes *notes, const struct attributed_event *state,
@@ -44,23 +44,23 @@ static void note_methods(struct notes *notes, const struct attributed_event *sta
 	free(parts);
 }
 
-void attribution_notes(struct notes *notes, const struct attributor *attributor, unsigned int event)
+/* How another recording would leave fewer samples split. */
+static void note_remedy(struct notes *notes, const struct trace_info *info, unsigned int event,
+			const struct attributed_event *state)
 {
-	const struct attributed_event *state = &attributor->events[event];
-	const struct trace_info *info = attributor->samples->info;
-	const char *name = info->events[event].name;
 	bool user_only = info->events[event].event.flags & PMUSTALL_EVENT_EXCLUDE_KERNEL;
 	bool can_branch = info->backend == PMUSTALL_BACKEND_INTEL;
+	const char *name = info->events[event].name;
 
-	note_methods(notes, state, name);
-	if (state->bounded)
+	if (state->cause == CAUSE_ANY)
 		notes_add(
-			notes, NOTE_PROFILE, "assumed-skid",
-			"The candidates for %s are the %s that ran at most %u instructions before the interrupt. That limit is assumed, not measured: the overshoot of instructions:u shows this machine's, and --max-skid sets it.",
-			name, cause_name(state->cause), attributor->max_skid);
-	if (!state->by_method[METHOD_SPLIT])
-		return;
-	if (!user_only)
+			notes, NOTE_PROFILE, "no-distance",
+			"The overshoot of %s does not say how far back the cause lies, so its samples are spread over the skid. That of instructions:u does%s.",
+			name,
+			info->backend == PMUSTALL_BACKEND_AMD ?
+				", and cycles:p gives exact addresses" :
+				"");
+	else if (!user_only && cause_is_countable(state->cause))
 		notes_add(
 			notes, NOTE_PROFILE, "kernel-counted",
 			"%s also counts the kernel, so its overshoot includes the interrupt's own work and cannot be walked back. Record it with :u%s.",
@@ -70,6 +70,23 @@ void attribution_notes(struct notes *notes, const struct attributor *attributor,
 			notes, NOTE_PROFILE, "frozen-branches",
 			"The branch records were frozen before the interrupt arrived, and so were not used. They cover the skid if every event has :u, except on Core 2.");
 	else if (can_branch && !(info->config_flags & PMUSTALL_CONFIG_BRANCHES))
-		notes_add(notes, NOTE_PROFILE, "no-branch-records",
-			  "With 'record -b', branch records would say which path was taken.");
+		notes_add(
+			notes, NOTE_PROFILE, "no-branch-records",
+			"With :u and 'record -b', branch records would say which path was taken.");
+}
+
+void attribution_notes(struct notes *notes, const struct attributor *attributor, unsigned int event)
+{
+	const struct attributed_event *state = &attributor->events[event];
+	const struct trace_info *info = attributor->samples->info;
+	const char *name = info->events[event].name;
+
+	note_methods(notes, state, name);
+	if (state->bounded)
+		notes_add(
+			notes, NOTE_PROFILE, "assumed-skid",
+			"The candidates for %s are the %s that ran within a skid of %u instructions. That limit is assumed, not measured: the overshoot of instructions:u shows this machine's, and --max-skid sets it.",
+			name, cause_name(state->cause), attributor->max_skid);
+	if (state->by_method[METHOD_SPLIT])
+		note_remedy(notes, info, event, state);
 }

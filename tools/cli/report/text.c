@@ -17,8 +17,10 @@ static void print_heading(FILE *out, const char *lead, const char *name)
 
 static void print_bar(FILE *out, double share)
 {
-	fprintf(out, "  %s", text_style(out, STYLE_GREEN));
-	text_print_bar(out, 1, (int)lround(fmin(share, 1) * BAR_WIDTH));
+	int width = (int)lround(fmin(share, 1) * BAR_WIDTH);
+
+	fprintf(out, "%s%s", width ? "  " : "", text_style(out, STYLE_GREEN));
+	text_print_bar(out, 1, width);
 	fprintf(out, "%s\n", text_style(out, STYLE_PLAIN));
 }
 
