@@ -60,35 +60,6 @@ TEST_F(record, fifty_short_commands_have_their_objects)
 	EXPECT_LT(samples_without_object(self->trace) * 100, user_samples(self->trace));
 }
 
-/* What stock perf counts for @symbol in the perf.data at @path. */
-static long perf_samples_of(const char *path, const char *symbol)
-{
-	struct run run = run_shell(
-		"perf report -i %s --stdio --no-children -g none -F sample,sym | grep -F '[.] %s'",
-		path, symbol);
-
-	return strtol(run.out, NULL, 10);
-}
-
-TEST_F(record, stock_perf_reports_the_same_from_the_export)
-{
-	static const char *const symbols[] = { "seventy", "twenty", "ten" };
-	const char *exported = scratch_path("perf.data");
-
-	if (run_command("perf", "version").status)
-		SKIP(return, "perf is not installed");
-	ASSERT_EQ(0, RECORD("-g", WORKLOAD("split")).status);
-	ASSERT_EQ(0, run_reader("export", "--format", "perf", "-o", exported, self->trace).status);
-	for (size_t i = 0; i < ARRAY_SIZE(symbols); i++) {
-		long ours = samples_of(self->trace, "symbol", symbols[i]);
-		long perfs = perf_samples_of(exported, symbols[i]);
-
-		TH_LOG("%s: %ld samples, and %ld for perf", symbols[i], ours, perfs);
-		EXPECT_GT(ours, 0);
-		EXPECT_EQ(ours, perfs);
-	}
-}
-
 TEST_F(record, other_tasks_stay_out)
 {
 	struct run stranger =

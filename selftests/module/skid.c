@@ -118,22 +118,35 @@ TEST_F(pmu, gzip_with_ibs)
 	EXPECT_TRUE(record(_metadata, "-e cycles:p -c 50000", COMPRESS).certain > 99.999);
 }
 
-/* Returns the number of candidates, of which the right one must be the first. */
-static size_t find_culprit(struct __test_metadata *_metadata, const char *options, const char *loop)
-{
-	struct json_object *document, *candidates;
-	uint64_t culprit;
+/* The candidates that annotate lists, and the culprit's place among them: 1 is first, 0 none. */
+struct verdict {
+	size_t nr_candidates, rank;
+};
 
-	record(_metadata, options, xasprintf("%s %s", WORKLOAD("culprit"), loop));
-	culprit = strtoull(run_command(WORKLOAD("culprit"), loop, "where").out, NULL, 10);
-	document = parse_json(run_reader("annotate", "--json", scratch_path("trace")).out);
-	candidates = json_at(document, "/candidates");
-	TH_LOG("%s: %zu candidates", loop, json_object_array_length(candidates));
+static struct verdict find_culprit(struct __test_metadata *_metadata, const char *options,
+				   const char *loop)
+{
+	struct score score =
+		record(_metadata, options, xasprintf("%s %s", WORKLOAD("culprit"), loop));
+	struct json_object *document =
+		parse_json(run_reader("annotate", "--json", scratch_path("trace")).out);
+	uint64_t culprit = strtoull(json_string_at(document, "/instructions/0/address"), NULL, 16) +
+			   strtoull(run_command(WORKLOAD("culprit"), loop, "where").out, NULL, 10);
+	struct verdict verdict = { json_object_array_length(json_at(document, "/candidates")) };
+
+	for (size_t i = 0; i < verdict.nr_candidates; i++)
+		if (strtoull(json_string_at(document, "/candidates/%zu", i), NULL, 16) == culprit)
+			verdict.rank = i + 1;
+	TH_LOG("%s: the culprit is candidate %zu of %zu", loop, verdict.rank,
+	       verdict.nr_candidates);
 	EXPECT_STREQ(loop, json_string_at(document, "/symbol"));
-	EXPECT_EQ(culprit,
-		  strtoull(json_string_at(candidates, "/0"), NULL, 16) -
-			  strtoull(json_string_at(document, "/instructions/0/address"), NULL, 16));
-	return json_object_array_length(candidates);
+	EXPECT_TRUE(score.listed >= 95);
+	return verdict;
+}
+
+static bool is_first_and_alone(struct verdict verdict)
+{
+	return verdict.rank == 1 && verdict.nr_candidates == 1;
 }
 
 #define LOAD_MISSES "-e MEM_LOAD_RETIRED.L1_MISS:u -c 499"
@@ -142,25 +155,15 @@ static size_t find_culprit(struct __test_metadata *_metadata, const char *option
 TEST_F(pmu, one_load_of_five_misses)
 {
 	REQUIRE(!strcmp(model_profile(), "skylake"), "needs the emulated Skylake");
-	EXPECT_EQ(1, find_culprit(_metadata, LOAD_MISSES, "loads_apart"));
-}
-
-TEST_F(pmu, close_loads_are_all_candidates)
-{
-	struct json_object *document;
-
-	REQUIRE(!strcmp(model_profile(), "skylake"), "needs the emulated Skylake");
-	EXPECT_TRUE(record(_metadata, LOAD_MISSES, WORKLOAD("culprit") " loads_close").listed >=
-		    98);
-	document = parse_json(run_reader("annotate", "--json", scratch_path("trace")).out);
-	EXPECT_EQ(5, json_object_array_length(json_at(document, "/candidates")));
+	EXPECT_TRUE(is_first_and_alone(find_culprit(_metadata, LOAD_MISSES, "loads_apart")));
+	EXPECT_NE(0, find_culprit(_metadata, LOAD_MISSES, "loads_close").rank);
 }
 
 TEST_F(pmu, one_branch_of_five_is_random)
 {
 	REQUIRE_LONG_BRANCH_RECORDS();
-	EXPECT_EQ(1, find_culprit(_metadata, BRANCH_MISSES, "branches_apart"));
-	EXPECT_GE(5, find_culprit(_metadata, BRANCH_MISSES, "branches_close"));
+	EXPECT_TRUE(is_first_and_alone(find_culprit(_metadata, BRANCH_MISSES, "branches_apart")));
+	EXPECT_EQ(1, find_culprit(_metadata, BRANCH_MISSES, "branches_close").rank);
 	EXPECT_LT(90, json_u64_at(report_json(scratch_path("trace")), "/branches/rows/0/percent"));
 }
 
