@@ -223,6 +223,7 @@ static __always_inline int put_counts(const struct pmustall_count *counts,
 	struct pmustall_count __user *to = u64_to_user_ptr(request->counts);
 	const struct pmustall_count *end = counts + request->nr_counts;
 
+	BUILD_BUG_ON(sizeof(*counts) != offsetof(struct pmustall_count, flags) + sizeof(u64));
 	if (unlikely(request->count_size != sizeof(*counts)))
 		return put_resized_counts(counts, request);
 	if (!user_write_access_begin(to, request->nr_counts * sizeof(*counts)))
@@ -233,8 +234,8 @@ static __always_inline int put_counts(const struct pmustall_count *counts,
 		unsafe_put_user(counts->running, &to->running, fault);
 		unsafe_put_user(counts->samples, &to->samples, fault);
 		unsafe_put_user(counts->lost, &to->lost, fault);
-		unsafe_put_user(counts->flags, &to->flags, fault);
-		unsafe_put_user(counts->invalidations, &to->invalidations, fault);
+		/* With the invalidations that follow them. */
+		unsafe_put_user(*(const u64 *)&counts->flags, (u64 __user *)&to->flags, fault);
 	}
 	user_write_access_end();
 	return 0;
@@ -247,15 +248,13 @@ fault:
 static __always_inline bool get_request(struct pmustall_read *request,
 					const struct pmustall_read __user *from)
 {
+	const unsigned long __user *words = (const unsigned long __user *)from;
+
 	if (!user_read_access_begin(from, sizeof(*from)))
 		return false;
-	unsafe_get_user(request->size, &from->size, fault);
-	unsafe_get_user(request->cpu, &from->cpu, fault);
-	/* In halves, since not every 32-bit kernel can get eight bytes. */
-	unsafe_get_user(((u32 *)&request->counts)[0], (const u32 __user *)&from->counts, fault);
-	unsafe_get_user(((u32 *)&request->counts)[1], (const u32 __user *)&from->counts + 1, fault);
-	unsafe_get_user(request->nr_counts, &from->nr_counts, fault);
-	unsafe_get_user(request->count_size, &from->count_size, fault);
+#pragma GCC unroll 6
+	for (int i = 0; i < sizeof(*request) / sizeof(*words); i++)
+		unsafe_get_user(((unsigned long *)request)[i], &words[i], fault);
 	user_read_access_end();
 	return request->size == sizeof(*request);
 fault:

@@ -85,7 +85,7 @@ static inline void *ring_count_loss(struct pmustall_ring *ring, __u16 type)
  * Begins a record of at most header.size bytes with @header, or counts it as lost
  * and returns NULL.
  */
-static inline void *ring_reserve(struct pmustall_ring *ring, struct pmustall_record header)
+static __always_inline void *ring_reserve(struct pmustall_ring *ring, struct pmustall_record header)
 {
 	/* A LOST record follows whatever fails to fit, so its room is always kept. */
 	__u32 needed = header.size + sizeof(struct pmustall_lost);

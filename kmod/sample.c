@@ -128,6 +128,6 @@ bool pmustall_filtered_overflow(struct pmustall_cpu *cpu, enum pmustall_mode mod
 	u32 exclusion = mode == PMUSTALL_MODE_USER ? PMUSTALL_EVENT_EXCLUDE_USER :
 						     PMUSTALL_EVENT_EXCLUDE_KERNEL;
 
-	return cpu->nr_loaded &&
-	       handle_overflow(cpu->pmu, cpu, cpu->loaded[0], !(cpu->m->events[0].flags & exclusion));
+	return cpu->nr_loaded && handle_overflow(cpu->pmu, cpu, cpu->loaded[0],
+						 !(cpu->m->events[0].flags & exclusion));
 }

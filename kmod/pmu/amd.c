@@ -116,9 +116,9 @@ static void amd_write(struct pmustall_cpu *cpu, const struct pmustall_slot *slot
 }
 
 /* Before PerfMonV2, the only switch is each counter's own enable bit. */
-static u64 select_value(const struct pmustall_slot *slot, bool started)
+static u64 select_mask(bool started)
 {
-	return started || amd.v2 ? slot->hw.select : slot->hw.select & ~SELECT_ENABLE;
+	return started || amd.v2 ? U64_MAX : ~SELECT_ENABLE;
 }
 
 static void switch_counters(struct pmustall_cpu *cpu, bool on)
@@ -130,7 +130,7 @@ static void switch_counters(struct pmustall_cpu *cpu, bool on)
 		return;
 	}
 	for_each_bit(counter, state->counters)
-		msr_put(select_msr(counter), select_value(cpu->on_counter[counter], on));
+		msr_put(select_msr(counter), cpu->on_counter[counter]->hw.select & select_mask(on));
 }
 
 static void amd_start(struct pmustall_cpu *cpu)
@@ -156,7 +156,7 @@ static void amd_program(struct pmustall_cpu *cpu)
 			msr_put(select_msr(slot->counter + 1), SELECT_MERGE);
 			partners |= BIT_ULL(slot->counter + 1);
 		}
-		msr_put(select_msr(slot->counter), select_value(slot, false));
+		msr_put(select_msr(slot->counter), slot->hw.select & select_mask(false));
 		counters |= BIT_ULL(slot->counter);
 	}
 	for_each_bit(counter, state->selected & ~(counters | partners))
@@ -231,7 +231,7 @@ static noinline u32 find_written(struct pmustall_cpu *cpu, u64 wrapped)
 static u32 amd_sync(struct pmustall_cpu *cpu)
 {
 	const struct amd_state *state = cpu->state;
-	u64 wrapped;
+	u64 wrapped, mask = select_mask(cpu->started);
 
 	if (amd.v2 && cpu->started && unlikely(~msr_get(AMD_GLOBAL_CTRL) & state->selected))
 		return AMD_GLOBAL_CTRL;
@@ -240,7 +240,7 @@ static u32 amd_sync(struct pmustall_cpu *cpu)
 		/* In either layout, the selects lie a fixed distance from their counters. */
 		u32 select = slot->reg - amd.first_counter + amd.first_select;
 
-		if (unlikely(msr_get(select) != select_value(slot, cpu->started)))
+		if (unlikely(msr_get(select) != (slot->hw.select & mask)))
 			return select;
 	}
 	if (unlikely(cpu->samples) && pmustall_lvtpc_audit())

@@ -76,9 +76,13 @@ static void back_to_back_is_judged_by_the_cost(struct kunit *test)
 }
 
 static struct kunit_case throttle_cases[] = {
-	KUNIT_CASE(the_stated_rate_passes),	 KUNIT_CASE(a_higher_rate_rests_for_the_window),
-	KUNIT_CASE(slow_samples_spend_the_time), KUNIT_CASE(one_stretched_timing_is_ignored),
-	KUNIT_CASE(slow_livelock_is_caught), KUNIT_CASE(back_to_back_is_judged_by_the_cost),	 {},
+	KUNIT_CASE(the_stated_rate_passes),
+	KUNIT_CASE(a_higher_rate_rests_for_the_window),
+	KUNIT_CASE(slow_samples_spend_the_time),
+	KUNIT_CASE(one_stretched_timing_is_ignored),
+	KUNIT_CASE(slow_livelock_is_caught),
+	KUNIT_CASE(back_to_back_is_judged_by_the_cost),
+	{},
 };
 
 static struct kunit_suite throttle_suite = {

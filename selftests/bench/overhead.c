@@ -136,7 +136,7 @@ static struct plan four_counters(unsigned int flags)
 
 static void print_row(const char *work, struct cost perf, struct cost us, const char *target)
 {
-	printf("%-42s %7.0f %4.1f %9.0f %4.1f %6.2f  %s\n", work, perf.work, perf.msrs, us.work,
+	printf("%-42s %7.0f %4.1f %9.0f %4.1f %6.3f  %s\n", work, perf.work, perf.msrs, us.work,
 	       us.msrs, us.work / perf.work, target);
 }
 
