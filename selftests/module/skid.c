@@ -6,15 +6,17 @@
 #include "reader-test.h"
 #include "scratch.h"
 #include "synth.h"
+#include "trace/sections.h"
 #include "util/alloc.h"
 
 #define MAX_SKID 30
 #define SEED 1
 #define GZIP "/usr/bin/gzip"
 
-/* All but the first two are percentages of the samples. */
+/* All but the counts are percentages of the samples. */
 struct score {
 	uint64_t samples, wrongly_certain;
+	uint64_t exact, exact_and_right; /* with a valid address from IBS */
 	double landed; /* the raw IP is the cause */
 	double just_after; /* it is the next instruction to run, as with no skid at all */
 	double certain; /* the right instruction is the only one given */
@@ -28,7 +30,10 @@ static void score_sample(struct score *score, struct attributor *attributor,
 	struct model_overflow truth = model_log_entry(score->samples++);
 	struct place cause = samples_locate(attributor->samples, sample, truth.ip);
 	struct attribution given = attribute(attributor, sample);
+	uint64_t exact = sample_exact_ip(sample->raw);
 
+	score->exact += exact != 0;
+	score->exact_and_right += exact && exact == truth.ip;
 	score->landed += truth.ip == sample->raw->ip;
 	score->just_after += !truth.skid;
 	for (size_t i = 0; i < given.nr; i++) {
@@ -114,13 +119,20 @@ TEST_F(pmu, gzip_by_control_flow)
 
 TEST_F(pmu, gzip_with_ibs)
 {
+	struct score score;
+
 	REQUIRE(on_model() && has_feature(PMUSTALL_FEATURE_IBS_OP), "needs the emulated IBS");
-	EXPECT_TRUE(record(_metadata, "-e cycles:p -c 50000", COMPRESS).certain > 99.999);
+	score = record(_metadata, "-e cycles:p -c 50000", COMPRESS);
+	/* An op of an interrupt's entry has no address. */
+	TH_LOG("%" PRIu64 " samples have an address", score.exact);
+	EXPECT_EQ(score.exact, score.exact_and_right);
+	EXPECT_TRUE(score.certain >= 99);
 }
 
 /* The candidates that annotate lists, and the culprit's place among them: 1 is first, 0 none. */
 struct verdict {
 	size_t nr_candidates, rank;
+	double share; /* the percentage of the samples that it gets */
 };
 
 static struct verdict find_culprit(struct __test_metadata *_metadata, const char *options,
@@ -132,7 +144,9 @@ static struct verdict find_culprit(struct __test_metadata *_metadata, const char
 		parse_json(run_reader("annotate", "--json", scratch_path("trace")).out);
 	uint64_t culprit = strtoull(json_string_at(document, "/instructions/0/address"), NULL, 16) +
 			   strtoull(run_command(WORKLOAD("culprit"), loop, "where").out, NULL, 10);
-	struct verdict verdict = { json_object_array_length(json_at(document, "/candidates")) };
+	struct verdict verdict = { .nr_candidates = json_object_array_length(
+					   json_at(document, "/candidates")),
+				   .share = score.share };
 
 	for (size_t i = 0; i < verdict.nr_candidates; i++)
 		if (strtoull(json_string_at(document, "/candidates/%zu", i), NULL, 16) == culprit)
@@ -161,9 +175,13 @@ TEST_F(pmu, one_load_of_five_misses)
 
 TEST_F(pmu, one_branch_of_five_is_random)
 {
+	struct verdict crowded;
+
 	REQUIRE_LONG_BRANCH_RECORDS();
 	EXPECT_TRUE(is_first_and_alone(find_culprit(_metadata, BRANCH_MISSES, "branches_apart")));
-	EXPECT_EQ(1, find_culprit(_metadata, BRANCH_MISSES, "branches_close").rank);
+	crowded = find_culprit(_metadata, BRANCH_MISSES, "branches_close");
+	EXPECT_EQ(1, crowded.rank);
+	EXPECT_TRUE(crowded.share >= 80);
 	EXPECT_LT(90, json_u64_at(report_json(scratch_path("trace")), "/branches/rows/0/percent"));
 }
 

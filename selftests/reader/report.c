@@ -85,6 +85,16 @@ TEST(totals_count_recursion_once_and_callers_split)
 					  "/callers/1/samples"));
 }
 
+TEST(samples_without_a_caller_are_owned_up_to)
+{
+	struct synth synth = begin(NULL);
+
+	synth_samples(&synth, 30, IN(HOT), IN(PARENT));
+	synth_samples(&synth, 70, IN(HOT));
+	EXPECT_NE(NULL, strstr(report_text(synth_end(&synth)),
+			       "30.0% <- parent 70.0% have no known caller"));
+}
+
 /* 10 samples of "demo" on CPU 0, 20 of its thread on CPU 1, 40 of "third" on CPU 3. */
 static const char *three_tasks(void)
 {

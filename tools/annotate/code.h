@@ -14,6 +14,8 @@ struct links {
 	uint32_t block; /* the index of its basic block's first instruction */
 	uint32_t block_length; /* these two are kept by a block's first instruction */
 	uint64_t block_landings;
+	/* What walks along branch records have seen of a branch. */
+	uint64_t taken_by_surprise, not_taken;
 	bool after_previous; /* the one before it in memory can run just before it */
 	bool from_outside; /* a call, a return or another function can lead here */
 };

@@ -36,7 +36,7 @@ static void find_accesses(const ZydisDecodedInstruction *decoded,
 	}
 }
 
-/* In the syntax of objdump and perf. */
+/* AT&T's operand order, as in objdump and perf. */
 static bool format(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands,
 		   uint64_t address, char *text)
 {

@@ -27,20 +27,36 @@ static void lose(struct walk *walk, double chance)
 	walk->lost += chance;
 }
 
-static void add_candidate(struct walk *walk, const struct code *code, const struct path *path)
+/*
+ * How likely a branch without a record was mispredicted. Predictors err about as often one
+ * way as the other, so one that is never taken by surprise is hardly ever passed by surprise.
+ */
+static double chance_of_surprise(const struct links *branch)
 {
-	struct place place = { code->function, code->instructions[path->index].address };
+	return fmin(1, ((double)branch->taken_by_surprise + 1) / ((double)branch->not_taken + 1));
+}
+
+static void learn_from_records(struct code_cache *cache, struct code *code, uint32_t index,
+			       unsigned int branch_flags)
+{
+	code_link(cache, code);
+	code->links[index].taken_by_surprise += !!(branch_flags & PMUSTALL_BRANCH_MISPREDICTED);
+	code->links[index].not_taken += !branch_flags;
+}
+
+static void add_candidate(struct walk *walk, struct place place, double chance)
+{
 	struct blame *candidate = walk->candidates, *end = candidate + walk->nr;
 
 	while (candidate < end && (candidate->place.address != place.address ||
 				   candidate->place.function != place.function))
 		candidate++;
 	if (candidate < end)
-		candidate->fraction = fmin(1, candidate->fraction + path->chance);
+		candidate->fraction = fmin(1, candidate->fraction + chance);
 	else if (walk->nr < MAX_CANDIDATES)
-		walk->candidates[walk->nr++] = (struct blame){ place, path->chance };
+		walk->candidates[walk->nr++] = (struct blame){ place, chance };
 	else
-		lose(walk, path->chance);
+		lose(walk, chance);
 }
 
 /*
@@ -50,13 +66,16 @@ static void add_candidate(struct walk *walk, const struct code *code, const stru
 static bool visit(struct walk *walk, const struct code *code, struct path *path,
 		  unsigned int branch_flags)
 {
-	enum counted counted =
-		cause_counted(walk->cause, &code->instructions[path->index], branch_flags);
+	const struct instruction *instruction = &code->instructions[path->index];
+	enum counted counted = cause_counted(walk->cause, instruction, branch_flags);
+	double chance = path->chance;
 
 	if (counted == COUNTED_NEVER)
 		return true;
+	if (counted == COUNTED_PERHAPS && walk->cause == CAUSE_EVERY_MISPREDICTION)
+		chance *= chance_of_surprise(&code->links[path->index]);
 	if (!walk->counting || path->surely + path->perhaps >= walk->overshoot)
-		add_candidate(walk, code, path);
+		add_candidate(walk, (struct place){ code->function, instruction->address }, chance);
 	if (!walk->counting)
 		return true;
 	if (counted == COUNTED_SURELY)
@@ -255,7 +274,11 @@ void walk_back(struct walk *walk, struct code_cache *cache, struct code *code, u
 			code_link(cache, cursor.code);
 			follow_control_flow(walk, cursor.code, &cursor.path, steps);
 		}
-		if (move != MOVED || !visit(walk, cursor.code, &cursor.path, branch_flags))
+		if (move != MOVED)
+			return;
+		if (walk->cause == CAUSE_EVERY_MISPREDICTION)
+			learn_from_records(cache, cursor.code, cursor.path.index, branch_flags);
+		if (!visit(walk, cursor.code, &cursor.path, branch_flags))
 			return;
 	}
 }

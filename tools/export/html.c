@@ -6,7 +6,7 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-#define TOP_ROWS 12
+#define TOP_ROWS 16
 
 static void print_element(FILE *out, const char *open, const char *text, const char *close)
 {
@@ -65,11 +65,12 @@ static void print_share(FILE *out, const struct tally *part, const struct tally 
 		share_error_shown(&share));
 }
 
-static void print_function(FILE *out, const struct row *row, const struct tally *whole, bool total)
+static void print_function(FILE *out, const struct row *row, const struct tally *whole,
+			   double heaviest, bool total)
 {
 	fputs(is_idle_edge(row->context) ? "<tr class=\"edge\">" : "<tr>", out);
 	print_share(out, &row->self, whole);
-	print_bar(out, 100 * row->self.weight / whole->weight);
+	print_bar(out, 100 * row->self.weight / heaviest);
 	if (total)
 		print_share(out, &row->total, whole);
 	print_element(out, "<td class=\"name\">", function_name(row->site.function), "");
@@ -81,6 +82,7 @@ static void print_functions(FILE *out, const struct export_view *view, unsigned 
 {
 	bool total = view->samples->info->config_flags & PMUSTALL_CONFIG_CALLCHAIN;
 	const struct ranking *ranking = view->ranking;
+	double heaviest = 0;
 	size_t seen = 0;
 
 	fprintf(out,
@@ -89,8 +91,11 @@ static void print_functions(FILE *out, const struct export_view *view, unsigned 
 	for (size_t i = 0; i < ranking->nr_rows; i++) {
 		const struct row *row = ranking->rows[i];
 
-		if (row->event == event && (seen++ < TOP_ROWS || is_idle_edge(row->context)))
-			print_function(out, row, ranking_whole(ranking, row), total);
+		if (row->event != event)
+			continue;
+		heaviest = fmax(heaviest, row->self.weight);
+		if (seen++ < TOP_ROWS || is_idle_edge(row->context))
+			print_function(out, row, ranking_whole(ranking, row), heaviest, total);
 	}
 	fputs("</table>\n", out);
 	print_notes(out, view->notes, NOTE_PROFILE);

@@ -158,11 +158,12 @@ static void print_suspects(FILE *out, const struct annotation *annotation)
 		fprintf(out,
 			"\nThese %zu cannot be told apart for certain; the likeliest is first:\n",
 			annotation->nr_suspects);
+	fputs("  Likely  At least  At most\n", out);
 	for (size_t i = 0; i < annotation->nr_suspects && i < MAX_SUSPECTS; i++) {
 		const struct annotated *suspect = annotation->suspects[i];
 
 		print_percent(out, 8, annotation, &suspect->tally.attributed);
-		fprintf(out, "  (%5.1f%% to %5.1f%%)  %" PRIx64 "  ",
+		fprintf(out, " %8.2f%% %7.2f%%  %" PRIx64 "  ",
 			annotated_percent(annotation, &suspect->tally.alone),
 			annotated_percent(annotation, &suspect->tally.candidate),
 			suspect->tally.place.address);

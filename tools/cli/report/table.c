@@ -221,6 +221,13 @@ static void print_callers_of(FILE *out, const struct node *node, double row_weig
 			nr == 1 ? "" : "s", text_style(out, STYLE_PLAIN));
 }
 
+static void print_without_caller(FILE *out, double percent)
+{
+	if (percent >= CALLER_PERCENT)
+		fprintf(out, "   %s%5.1f%%  have no known caller%s\n", text_style(out, STYLE_DIM),
+			percent, text_style(out, STYLE_PLAIN));
+}
+
 static void print_row_name(FILE *out, const struct row *row, unsigned int keys)
 {
 	const char *separator = "  ";
@@ -263,5 +270,6 @@ void report_print_callers(FILE *out, const struct report *report, unsigned int e
 				text_style(out, STYLE_BOLD), text_style(out, STYLE_PLAIN));
 		print_row_name(out, row, ranking->options.keys);
 		print_callers_of(out, &row->callers, weight, 0);
+		print_without_caller(out, 100 * (1 - row->callers.weight / weight));
 	}
 }
