@@ -130,6 +130,21 @@ TEST(splits_where_paths_join)
 	EXPECT_EQ(2, json_object_array_length(json_at(document, "/candidates")));
 }
 
+static size_t nr_candidates(unsigned int on_left, unsigned int on_test)
+{
+	struct synth synth = begin(INSTRUCTIONS);
+
+	synth_samples(&synth, on_left, at("at_jump"));
+	synth_samples(&synth, on_test, at("at_branch"));
+	return json_object_array_length(json_at(annotate(&synth, "_start"), "/candidates"));
+}
+
+TEST(a_lead_within_the_sampling_error_is_none)
+{
+	EXPECT_EQ(2, nr_candidates(8, 6));
+	EXPECT_EQ(1, nr_candidates(800, 600));
+}
+
 TEST(a_hot_loop_outweighs_the_way_into_it)
 {
 	struct synth synth = begin(INSTRUCTIONS);

@@ -164,7 +164,16 @@ static int most_attributed_first(const void *one, const void *other)
 	return (more > 0) - (more < 0) ?: by_address(a, b);
 }
 
-/* Another instruction is cleared only if the most that it can have is less than the leader's least. */
+/* The most that @other can have must be less than the least of @leader, sampling error included. */
+static bool is_behind(const struct annotation *annotation, const struct annotated *other,
+		      const struct annotated *leader)
+{
+	const struct tally *whole = &annotation->samples->summary.events[annotation->event].all;
+
+	return share_of(&other->tally.candidate, whole).high <
+	       share_of(&leader->tally.alone, whole).low;
+}
+
 static void find_suspects(struct annotation *annotation)
 {
 	struct annotated **ranked = xcalloc(annotation->nr + 1, sizeof(struct annotated *));
@@ -176,7 +185,7 @@ static void find_suspects(struct annotation *annotation)
 	qsort(ranked, nr, sizeof(struct annotated *), most_attributed_first);
 	annotation->suspects = ranked;
 	for (size_t i = 0; i < nr; i++)
-		if (ranked[i]->tally.candidate.weight >= ranked[0]->tally.alone.weight)
+		if (!is_behind(annotation, ranked[i], ranked[0]))
 			ranked[annotation->nr_suspects++] = ranked[i];
 }
 
