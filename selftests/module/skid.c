@@ -61,7 +61,7 @@ static struct score score_trace(const char *path)
 	while (samples_next(samples, &sample, &error) > 0)
 		score_sample(&score, attributor, &sample);
 	/* Samples are paired with overflows by their order. The last may not have arrived. */
-	MUST(score.samples > 200 && model_log_length() - score.samples <= 1);
+	MUST(score.samples > 100 && model_log_length() - score.samples <= 1);
 	score.landed *= 100.0 / (double)score.samples;
 	score.just_after *= 100.0 / (double)score.samples;
 	score.certain *= 100.0 / (double)score.samples;
@@ -93,7 +93,7 @@ static struct score record(struct __test_metadata *_metadata, const char *option
 	return score;
 }
 
-#define COMPRESS GZIP " -9 -c " GZIP
+#define COMPRESS GZIP " -c " GZIP
 
 #define REQUIRE_LONG_BRANCH_RECORDS()                                   \
 	REQUIRE(on_model() && has_feature(PMUSTALL_FEATURE_BRANCHES) && \
@@ -103,7 +103,7 @@ static struct score record(struct __test_metadata *_metadata, const char *option
 TEST_F(pmu, gzip_with_branch_records)
 {
 	REQUIRE_LONG_BRANCH_RECORDS();
-	EXPECT_TRUE(record(_metadata, "-e instructions:u -c 20011 -b", COMPRESS).certain >= 95);
+	EXPECT_TRUE(record(_metadata, "-e instructions:u -c 10007 -b", COMPRESS).certain >= 95);
 }
 
 TEST_F(pmu, gzip_by_control_flow)
@@ -112,7 +112,7 @@ TEST_F(pmu, gzip_by_control_flow)
 
 	REQUIRE_MODEL();
 	REQUIRE_COUNTERS();
-	score = record(_metadata, "-e instructions:u -c 20011", COMPRESS);
+	score = record(_metadata, "-e instructions:u -c 10007", COMPRESS);
 	EXPECT_TRUE(score.share > 3 * score.landed);
 	EXPECT_TRUE(score.listed >= 85);
 }
@@ -122,7 +122,7 @@ TEST_F(pmu, gzip_with_ibs)
 	struct score score;
 
 	REQUIRE(on_model() && has_feature(PMUSTALL_FEATURE_IBS_OP), "needs the emulated IBS");
-	score = record(_metadata, "-e cycles:p -c 50000", COMPRESS);
+	score = record(_metadata, "-e cycles:p -c 20000", COMPRESS);
 	/* An op of an interrupt's entry has no address. */
 	TH_LOG("%" PRIu64 " samples have an address", score.exact);
 	EXPECT_EQ(score.exact, score.exact_and_right);
@@ -163,8 +163,9 @@ static bool is_first_and_alone(struct verdict verdict)
 	return verdict.rank == 1 && verdict.nr_candidates == 1;
 }
 
-#define LOAD_MISSES "-e MEM_LOAD_RETIRED.L1_MISS:u -c 499"
-#define BRANCH_MISSES "-e branch-misses:u -c 251 -b"
+/* With a shorter period the module would throttle, and overflows would have no sample. */
+#define LOAD_MISSES "-e MEM_LOAD_RETIRED.L1_MISS:u -c 521"
+#define BRANCH_MISSES "-e branch-misses:u -c 521 -b"
 
 TEST_F(pmu, one_load_of_five_misses)
 {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Moves the lines of JIT maps that samples hit into the trace. */
+#include <ctype.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,7 +66,8 @@ static const char *parse_line(char *line, struct trace_symbol *symbol)
 {
 	char *size, *name;
 
-	line[strcspn(line, "\r\n")] = 0;
+	for (char *end = strchr(line, 0); end > line && isspace((unsigned char)end[-1]);)
+		*--end = 0;
 	symbol->start = strtoull(line, &size, 16);
 	symbol->length = strtoull(size, &name, 16);
 	if (name == size || !strspn(name, " \t") || symbol->start + symbol->length <= symbol->start)
