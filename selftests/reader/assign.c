@@ -145,9 +145,8 @@ TEST(agrees_with_exhaustive_search)
 		}
 		for (unsigned int i = 0; i < p.nr; i++) {
 			ASSERT_TRUE(is_legal(&p, result.places, i)) TH_LOG("seed %u", seed);
-			if (result.places[i].counter < PMUSTALL_COUNTER_FIXED) {
+			if (result.places[i].counter < PMUSTALL_COUNTER_FIXED)
 				ASSERT_LT(result.places[i].slice, result.nr_slices);
-			}
 		}
 		ASSERT_EQ(fewest == 1, result.nr_slices == 1) TH_LOG("seed %u", seed);
 		ASSERT_LE(result.nr_slices, fewest + 1) TH_LOG("seed %u", seed);
@@ -170,9 +169,8 @@ TEST(places_the_most_events)
 		p.demands[i].counters = i < p.nr / 2 ? 0xff | FIXED(0) : 0x0f;
 	ASSERT_EQ(PMUSTALL_REASON_NONE, pmustall_assign(p.demands, p.nr, p.usable, &result));
 	EXPECT_EQ(8, result.nr_slices);
-	for (unsigned int i = 0; i < p.nr; i++) {
+	for (unsigned int i = 0; i < p.nr; i++)
 		EXPECT_TRUE(is_legal(&p, result.places, i));
-	}
 }
 
 TEST_HARNESS_MAIN

@@ -152,8 +152,7 @@ TEST(a_model_goes_by_its_other_names_too)
 static const char *user_dir(const char *events)
 {
 	scratch_text("mapfile.csv",
-		     "\xef\xbb\xbf"
-		     "Family-model,Version,Filename,EventType,Core Type,Model,Role\r\n"
+		     "\ufeffFamily-model,Version,Filename,EventType,Core Type,Model,Role\r\n"
 		     "GenuineIntel-6-97,V9,/missing.json,uncore,,,\r\n"
 		     "GenuineIntel-6-97,V9,/alderlake_small.json,hybridcore,0x20,0x1,Atom\r\n"
 		     "GenuineIntel-6-97,V9,/alderlake_big.json,hybridcore,0x40,0x1,Core\r\n"

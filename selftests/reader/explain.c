@@ -36,9 +36,8 @@ TEST(one_name_across_generations)
 		run_reader("explain", "DTLB_LOAD_MISSES.WALK_COMPLETED", "--all-models", "--json");
 	struct json_object *models = json_at(parse_json(run.out), "/models");
 
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		EXPECT_STREQ(cases[i][1], encoding_on(models, cases[i][0]));
-	}
 	run = run_reader("explain", "dtlb_load_misses:walk_completed", "--all-models");
 	EXPECT_NE(NULL, strstr(run.out, "* ivybridge               0x8208"));
 	EXPECT_NE(NULL, strstr(run.out, "BDM69"));

@@ -88,9 +88,9 @@ static void check_plan(struct __test_metadata *_metadata, const struct stalls_mo
 			continue;
 		EXPECT_EQ(0, roles & ~counted);
 		/* With all its counters, a CPU counts level 1 at one time, so that it adds up. */
-		if (quantity_level(node) == 1 && capacity.general >= model_counters(model)) {
-			EXPECT_EQ(0, roles & ~plan.groups[0]) TH_LOG("%s", model->title);
-		}
+		if (quantity_level(node) != 1 || capacity.general < model_counters(model))
+			continue;
+		EXPECT_EQ(0, roles & ~plan.groups[0]) TH_LOG("%s", model->title);
 	}
 }
 

@@ -351,7 +351,9 @@ TEST(bad_options_are_usage_errors)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
-		EXPECT_EQ(2, stalls(options[i], "cycles=1").status) TH_LOG("%s", options[i]);
+		struct run run = stalls(options[i], "cycles=1");
+
+		EXPECT_EQ(2, run.status) TH_LOG("%s", options[i]);
 	}
 	EXPECT_EQ(2, run_reader("stalls", "--smt", "core", "--", "true").status);
 }

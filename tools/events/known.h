@@ -61,13 +61,9 @@ struct known_model {
 	const char *small_core; /* of a hybrid: the model whose cores are most like them */
 };
 
-/* Oldest first within each line of cores. */
+/* Oldest first within each line of cores. The stand-ins, which have no ids, come last. */
 extern const struct known_model known_models[];
 extern const size_t nr_known_models;
-
-/* Leaves out the stand-ins for CPUs that we do not know. */
-#define for_each_real_model(known) \
-	for (const struct known_model *known = known_models; (known)->ids; (known)++)
 
 const struct known_model *known_model_by_name(const char *name);
 

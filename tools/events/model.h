@@ -42,8 +42,8 @@ struct cpu_model {
 	 */
 	const char *name;
 	enum cpu_vendor vendor;
-	char cpuid
-		[MAP_KEY_SIZE]; /* "GenuineIntel-6-3A-9", or the MIDR in hex; "" for a named model */
+	/* "GenuineIntel-6-3A-9", or the MIDR in hex; "" for a named model */
+	char cpuid[MAP_KEY_SIZE];
 	char *events_dir; /* or NULL */
 	char *name_in_data; /* holds name, for a model that only the event files know */
 	unsigned int nr_core_types;

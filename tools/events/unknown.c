@@ -32,7 +32,7 @@ static char *models_with(const struct cpu_model *model, const char *name, bool s
 {
 	char *names = NULL;
 
-	for_each_real_model(known) {
+	for (const struct known_model *known = known_models; known->ids; known++) {
 		struct cpu_model *other;
 		struct error ignored;
 

@@ -151,15 +151,22 @@ static bool read_header(struct csv *csv, const char *line)
 	return false;
 }
 
+static bool find_header(struct csv *csv)
+{
+	struct importer *importer = csv->importer;
+
+	for (importer->at = 0; importer->at < importer->nr_lines; importer->at++)
+		if (read_header(csv, importer->lines[importer->at]))
+			return true;
+	return false;
+}
+
 int import_own_csv(struct importer *importer)
 {
 	struct csv csv = { .importer = importer };
 	int status = 0;
 
-	for (importer->at = 0; importer->at < importer->nr_lines; importer->at++)
-		if (read_header(&csv, importer->lines[importer->at]))
-			break;
-	if (importer->at == importer->nr_lines)
+	if (!find_header(&csv))
 		return 0;
 	while (!status && ++importer->at < importer->nr_lines) {
 		fields_split(&csv.row, importer->lines[importer->at], csv.separator);

@@ -191,10 +191,10 @@ static struct input from_same_slices(struct input input, const struct input *con
 	return input;
 }
 
-static void bind_formula(struct evaluation *e, enum quantity quantity, const struct input *inputs,
+static void bind_formula(struct evaluation *e, enum quantity step, const struct input *inputs,
 			 unsigned int nr)
 {
-	uint64_t roles = e->needs[quantity].roles;
+	uint64_t roles = e->needs[step].roles;
 	unsigned int group = best_group(inputs, nr, roles);
 	const struct input *found[NR_ROLES] = { 0 };
 
@@ -202,8 +202,7 @@ static void bind_formula(struct evaluation *e, enum quantity quantity, const str
 		found[role] = find(inputs, nr, role, group) ?: find(inputs, nr, role, 0);
 	for_each_role(role, roles)
 		if (found[role])
-			e->bound[quantity][role] =
-				use(e, from_same_slices(*found[role], found, roles));
+			e->bound[step][role] = use(e, from_same_slices(*found[role], found, roles));
 }
 
 void evaluation_bind(struct evaluation *e, const struct input *inputs, unsigned int nr)

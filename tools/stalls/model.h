@@ -82,9 +82,9 @@ _Static_assert(NR_ROLES <= 64 && NR_QUANTITIES <= 64, "a set must fit a word");
 
 #define METRIC_ROLES (MEMBER(EV_METRIC_MEMORY + 1) - MEMBER(EV_METRIC_RETIRING))
 
-#define for_each_role(role, set)                          \
-	for (enum role role = 0; role < NR_ROLES; role++) \
-		if ((set) >> role & 1)
+#define for_each_role(r, set)                        \
+	for (enum role r = 0; (r) < NR_ROLES; (r)++) \
+		if ((set) >> (r)&1)
 
 struct stalls_event {
 	const char *name; /* the vendor's; NAME:cN has counter mask N */
@@ -178,12 +178,5 @@ static inline double at_most(double value, double limit)
 /* The count of @role over the cycles, and over all their slots. */
 double per_cycle(struct evaluation *e, enum role role);
 double per_slot(struct evaluation *e, enum role role);
-
-/* Defines a formula that is one expression in e. */
-#define FORMULA(name, expression)                \
-	static double name(struct evaluation *e) \
-	{                                        \
-		return expression;               \
-	}
 
 #endif

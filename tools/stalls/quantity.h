@@ -80,7 +80,7 @@ struct quantity_info {
 
 extern const struct quantity_info quantities[NR_QUANTITIES];
 
-#define for_each_quantity(q) for (enum quantity q = NO_QUANTITY + 1; q < NR_QUANTITIES; q++)
+#define for_each_quantity(q) for (enum quantity q = NO_QUANTITY + 1; (q) < NR_QUANTITIES; (q)++)
 
 /* 1 or 2 for a node, else 0. */
 static inline int quantity_level(enum quantity quantity)

@@ -5,7 +5,7 @@
 #include "util/alloc.h"
 
 /* The first of these that the model has; else cycles. EV_SLOTS, which is 0, ends a row. */
-static const enum role to_sample[NR_QUANTITIES][3] = {
+static const enum role to_sample[NR_QUANTITIES][2] = {
 	[FRONTEND_BOUND] = { EV_FRONTEND_SLOTS },
 	[FETCH_LATENCY] = { EV_LATENCY_SLOTS, EV_FRONTEND_SLOTS },
 	[FETCH_BANDWIDTH] = { EV_BANDWIDTH_SLOTS, EV_FRONTEND_SLOTS },
@@ -25,11 +25,14 @@ static const enum role to_sample[NR_QUANTITIES][3] = {
 
 static const char *event_to_sample(const struct stalls_model *model, enum quantity node)
 {
+	const enum role *roles = to_sample[node];
+
 	/* The kernel's own top-down events cannot be sampled. */
-	for (const enum role *role = to_sample[node]; *role && model != &kernel_topdown_model;
-	     role++)
-		if (model_event_for(model, *role))
-			return model_event_for(model, *role)->name;
+	if (model == &kernel_topdown_model)
+		return "cycles";
+	for (size_t i = 0; i < ARRAY_SIZE(*to_sample) && roles[i]; i++)
+		if (model_event_for(model, roles[i]))
+			return model_event_for(model, roles[i])->name;
 	return "cycles";
 }
 

@@ -62,7 +62,7 @@ static int explain_on_all(struct explain_report *report, struct cpu_model *model
 			  const struct spec_list *specs, struct error *error)
 {
 	report->all_models = true;
-	for_each_real_model(known)
+	for (const struct known_model *known = known_models; known->ids; known++)
 		if (explain_on_known(report, known->name, model->events_dir, specs->specs, error))
 			return -1;
 	/* No model has it, so the one at hand can say why. */

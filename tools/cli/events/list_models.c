@@ -50,7 +50,7 @@ int list_models(const struct list_options *options, struct cpu_model *model, str
 	int status = 0;
 	FILE *out;
 
-	for_each_real_model(known)
+	for (const struct known_model *known = known_models; known->ids; known++)
 		if (!status && name_matches(options->pattern ?: "", known->name))
 			status = add_model(rows, known, model->events_dir, error);
 	out = status ? NULL : cli_open_output(path, stdout, error);

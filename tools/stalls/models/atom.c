@@ -4,13 +4,40 @@
 
 #include "stalls/models/intel.h"
 
-FORMULA(fetch_latency, per_slot(e, EV_LATENCY_SLOTS))
-FORMULA(fetch_bandwidth, per_slot(e, EV_BANDWIDTH_SLOTS))
-FORMULA(bad_speculation, per_slot(e, EV_SPECULATION_SLOTS))
-FORMULA(mispredicts, per_slot(e, EV_MISPREDICT_SLOTS))
-FORMULA(machine_clears, per_slot(e, EV_CLEAR_SLOTS))
-FORMULA(core_bound, per_slot(e, EV_CORE_SLOTS))
-FORMULA(memory_bound, value_of(e, BACKEND_BOUND) - value_of(e, CORE_BOUND))
+static double fetch_latency(struct evaluation *e)
+{
+	return per_slot(e, EV_LATENCY_SLOTS);
+}
+
+static double fetch_bandwidth(struct evaluation *e)
+{
+	return per_slot(e, EV_BANDWIDTH_SLOTS);
+}
+
+static double bad_speculation(struct evaluation *e)
+{
+	return per_slot(e, EV_SPECULATION_SLOTS);
+}
+
+static double mispredicts(struct evaluation *e)
+{
+	return per_slot(e, EV_MISPREDICT_SLOTS);
+}
+
+static double machine_clears(struct evaluation *e)
+{
+	return per_slot(e, EV_CLEAR_SLOTS);
+}
+
+static double core_bound(struct evaluation *e)
+{
+	return per_slot(e, EV_CORE_SLOTS);
+}
+
+static double memory_bound(struct evaluation *e)
+{
+	return value_of(e, BACKEND_BOUND) - value_of(e, CORE_BOUND);
+}
 
 #define RESOURCE_BOUND \
 	"On this core, memory bound is what Intel calls resource bound: every backend stall but an allocation restriction."

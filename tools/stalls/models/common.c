@@ -17,11 +17,30 @@ static double miss_cost(struct evaluation *e)
 	return sum;
 }
 
-FORMULA(l1_cost, cost(e, 0))
-FORMULA(l2_cost, cost(e, 1))
-FORMULA(l3_cost, cost(e, 2))
-FORMULA(stall_share, per_cycle(e, EV_STALLS))
-FORMULA(full_buffer_share, per_cycle(e, EV_FULL_BUFFER_STALLS))
+static double l1_cost(struct evaluation *e)
+{
+	return cost(e, 0);
+}
+
+static double l2_cost(struct evaluation *e)
+{
+	return cost(e, 1);
+}
+
+static double l3_cost(struct evaluation *e)
+{
+	return cost(e, 2);
+}
+
+static double stall_share(struct evaluation *e)
+{
+	return per_cycle(e, EV_STALLS);
+}
+
+static double full_buffer_share(struct evaluation *e)
+{
+	return per_cycle(e, EV_FULL_BUFFER_STALLS);
+}
 
 const struct stalls_model common_model = {
 	.formulas = {
@@ -41,21 +60,75 @@ static double mispredict_part(struct evaluation *e)
 	return ratio(mispredicts, mispredicts + count_of(e, EV_MACHINE_CLEARS));
 }
 
-FORMULA(frontend, per_slot(e, EV_FRONTEND_SLOTS))
-FORMULA(backend, per_slot(e, EV_BACKEND_SLOTS))
-FORMULA(retiring, per_slot(e, EV_RETIRED))
-FORMULA(bad_speculation,
-	1 - value_of(e, FRONTEND_BOUND) - value_of(e, BACKEND_BOUND) - value_of(e, RETIRING))
-FORMULA(fetch_bandwidth, value_of(e, FRONTEND_BOUND) - value_of(e, FETCH_LATENCY))
-FORMULA(mispredicts, value_of(e, MISPREDICT_PART) * value_of(e, BAD_SPECULATION))
-FORMULA(machine_clears, value_of(e, BAD_SPECULATION) - value_of(e, BRANCH_MISPREDICTS))
-FORMULA(memory_bound, value_of(e, MEMORY_PART) * value_of(e, BACKEND_BOUND))
-FORMULA(core_bound, value_of(e, BACKEND_BOUND) - value_of(e, MEMORY_BOUND))
-FORMULA(light_operations, value_of(e, RETIRING) - value_of(e, HEAVY_OPERATIONS))
-FORMULA(wasted_uops, count_of(e, EV_ISSUED) - count_of(e, EV_RETIRED))
-FORMULA(wasted_uops_share, ratio(wasted_uops(e), count_of(e, EV_ISSUED)))
-FORMULA(recovery_cycles, count_of(e, EV_RECOVERY))
-FORMULA(recovery_share, per_cycle(e, EV_RECOVERY))
+static double frontend(struct evaluation *e)
+{
+	return per_slot(e, EV_FRONTEND_SLOTS);
+}
+
+static double backend(struct evaluation *e)
+{
+	return per_slot(e, EV_BACKEND_SLOTS);
+}
+
+static double retiring(struct evaluation *e)
+{
+	return per_slot(e, EV_RETIRED);
+}
+
+static double bad_speculation(struct evaluation *e)
+{
+	return 1 - value_of(e, FRONTEND_BOUND) - value_of(e, BACKEND_BOUND) - value_of(e, RETIRING);
+}
+
+static double fetch_bandwidth(struct evaluation *e)
+{
+	return value_of(e, FRONTEND_BOUND) - value_of(e, FETCH_LATENCY);
+}
+
+static double mispredicts(struct evaluation *e)
+{
+	return value_of(e, MISPREDICT_PART) * value_of(e, BAD_SPECULATION);
+}
+
+static double machine_clears(struct evaluation *e)
+{
+	return value_of(e, BAD_SPECULATION) - value_of(e, BRANCH_MISPREDICTS);
+}
+
+static double memory_bound(struct evaluation *e)
+{
+	return value_of(e, MEMORY_PART) * value_of(e, BACKEND_BOUND);
+}
+
+static double core_bound(struct evaluation *e)
+{
+	return value_of(e, BACKEND_BOUND) - value_of(e, MEMORY_BOUND);
+}
+
+static double light_operations(struct evaluation *e)
+{
+	return value_of(e, RETIRING) - value_of(e, HEAVY_OPERATIONS);
+}
+
+static double wasted_uops(struct evaluation *e)
+{
+	return count_of(e, EV_ISSUED) - count_of(e, EV_RETIRED);
+}
+
+static double wasted_uops_share(struct evaluation *e)
+{
+	return ratio(wasted_uops(e), count_of(e, EV_ISSUED));
+}
+
+static double recovery_cycles(struct evaluation *e)
+{
+	return count_of(e, EV_RECOVERY);
+}
+
+static double recovery_share(struct evaluation *e)
+{
+	return per_cycle(e, EV_RECOVERY);
+}
 
 /* A model has those of these whose events and steps it has. */
 const struct stalls_model topdown_model = {
@@ -80,12 +153,26 @@ const struct stalls_model topdown_model = {
 };
 
 /* The kernel has scaled these events to slots already, SMT included. */
-FORMULA(kernel_frontend, ratio(count_of(e, EV_FRONTEND_SLOTS), count_of(e, EV_SLOTS)))
-FORMULA(kernel_retiring, ratio(count_of(e, EV_RETIRED), count_of(e, EV_SLOTS)))
-FORMULA(kernel_bad_speculation,
-	ratio(wasted_uops(e) + count_of(e, EV_SPECULATION_SLOTS), count_of(e, EV_SLOTS)))
-FORMULA(kernel_backend,
-	1 - value_of(e, FRONTEND_BOUND) - value_of(e, BAD_SPECULATION) - value_of(e, RETIRING))
+static double kernel_frontend(struct evaluation *e)
+{
+	return ratio(count_of(e, EV_FRONTEND_SLOTS), count_of(e, EV_SLOTS));
+}
+
+static double kernel_retiring(struct evaluation *e)
+{
+	return ratio(count_of(e, EV_RETIRED), count_of(e, EV_SLOTS));
+}
+
+static double kernel_bad_speculation(struct evaluation *e)
+{
+	return ratio(wasted_uops(e) + count_of(e, EV_SPECULATION_SLOTS), count_of(e, EV_SLOTS));
+}
+
+static double kernel_backend(struct evaluation *e)
+{
+	return 1 - value_of(e, FRONTEND_BOUND) - value_of(e, BAD_SPECULATION) -
+	       value_of(e, RETIRING);
+}
 
 const struct stalls_model kernel_topdown_model = {
 	.title = "perf stat --topdown",
@@ -105,11 +192,30 @@ const struct stalls_model kernel_topdown_model = {
 	},
 };
 
-FORMULA(ipc, per_cycle(e, EV_INSTRUCTIONS))
-FORMULA(frontend_stall_share, per_cycle(e, EV_FRONTEND_STALLS))
-FORMULA(backend_stall_share, per_cycle(e, EV_BACKEND_STALLS))
-FORMULA(branch_miss_rate, ratio(count_of(e, EV_MISPREDICTS), count_of(e, EV_BRANCHES)))
-FORMULA(cache_miss_rate, ratio(count_of(e, EV_L3_MISSES), count_of(e, EV_CACHE_REFERENCES)))
+static double ipc(struct evaluation *e)
+{
+	return per_cycle(e, EV_INSTRUCTIONS);
+}
+
+static double frontend_stall_share(struct evaluation *e)
+{
+	return per_cycle(e, EV_FRONTEND_STALLS);
+}
+
+static double backend_stall_share(struct evaluation *e)
+{
+	return per_cycle(e, EV_BACKEND_STALLS);
+}
+
+static double branch_miss_rate(struct evaluation *e)
+{
+	return ratio(count_of(e, EV_MISPREDICTS), count_of(e, EV_BRANCHES));
+}
+
+static double cache_miss_rate(struct evaluation *e)
+{
+	return ratio(count_of(e, EV_L3_MISSES), count_of(e, EV_CACHE_REFERENCES));
+}
 
 /* perf's generic names, with no encodings: the CPU's catalog has those. */
 const struct stalls_model generic_model = {

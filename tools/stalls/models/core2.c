@@ -5,22 +5,66 @@
 #include "stalls/model.h"
 
 /* A fused uop retires as one and is dispatched as two. */
-FORMULA(retired_uops, count_of(e, EV_RETIRED) + count_of(e, EV_FUSED))
+static double retired_uops(struct evaluation *e)
+{
+	return count_of(e, EV_RETIRED) + count_of(e, EV_FUSED);
+}
 
 /* The three events do not fit two counters, so each side is first set against its own cycles. */
-FORMULA(dispatch_rate, per_cycle(e, EV_ISSUED))
-FORMULA(retire_rate, ratio(retired_uops(e), count_of(e, EV_CYCLES)))
-FORMULA(kept_part, ratio(value_of(e, RETIRE_RATE), value_of(e, DISPATCH_RATE)))
+static double dispatch_rate(struct evaluation *e)
+{
+	return per_cycle(e, EV_ISSUED);
+}
 
-FORMULA(stalled, per_cycle(e, EV_STALLS))
-FORMULA(useful, (1 - value_of(e, STALLED)) * at_most(value_of(e, KEPT_PART), 1))
-FORMULA(wasted, (1 - value_of(e, STALLED)) * (1 - at_most(value_of(e, KEPT_PART), 1)))
+static double retire_rate(struct evaluation *e)
+{
+	return ratio(retired_uops(e), count_of(e, EV_CYCLES));
+}
 
-FORMULA(wasted_uops_share, 1 - value_of(e, KEPT_PART))
-FORMULA(wasted_uops, count_of(e, EV_ISSUED) * (1 - value_of(e, KEPT_PART)))
-FORMULA(recovery_cycles, count_of(e, EV_RECOVERY))
-FORMULA(recovery_share, per_cycle(e, EV_RECOVERY))
-FORMULA(wrong_path_branches, count_of(e, EV_BRANCHES_EXECUTED) - count_of(e, EV_BRANCHES))
+static double kept_part(struct evaluation *e)
+{
+	return ratio(value_of(e, RETIRE_RATE), value_of(e, DISPATCH_RATE));
+}
+
+static double stalled(struct evaluation *e)
+{
+	return per_cycle(e, EV_STALLS);
+}
+
+static double useful(struct evaluation *e)
+{
+	return (1 - value_of(e, STALLED)) * at_most(value_of(e, KEPT_PART), 1);
+}
+
+static double wasted(struct evaluation *e)
+{
+	return (1 - value_of(e, STALLED)) * (1 - at_most(value_of(e, KEPT_PART), 1));
+}
+
+static double wasted_uops_share(struct evaluation *e)
+{
+	return 1 - value_of(e, KEPT_PART);
+}
+
+static double wasted_uops(struct evaluation *e)
+{
+	return count_of(e, EV_ISSUED) * (1 - value_of(e, KEPT_PART));
+}
+
+static double recovery_cycles(struct evaluation *e)
+{
+	return count_of(e, EV_RECOVERY);
+}
+
+static double recovery_share(struct evaluation *e)
+{
+	return per_cycle(e, EV_RECOVERY);
+}
+
+static double wrong_path_branches(struct evaluation *e)
+{
+	return count_of(e, EV_BRANCHES_EXECUTED) - count_of(e, EV_BRANCHES);
+}
 
 static const struct stalls_model core2 = {
 	.names = "core2",

@@ -4,8 +4,11 @@
 
 #include "stalls/models/intel.h"
 
-FORMULA(level_1_slots, count_of(e, EV_METRIC_RETIRING) + count_of(e, EV_METRIC_BAD_SPECULATION) +
-			       count_of(e, EV_METRIC_FRONTEND) + count_of(e, EV_METRIC_BACKEND))
+static double level_1_slots(struct evaluation *e)
+{
+	return count_of(e, EV_METRIC_RETIRING) + count_of(e, EV_METRIC_BAD_SPECULATION) +
+	       count_of(e, EV_METRIC_FRONTEND) + count_of(e, EV_METRIC_BACKEND);
+}
 
 /* The bytes are rounded, so their own sum is a better whole than the slots are. */
 static double metric(struct evaluation *e, enum role role)
@@ -21,13 +24,31 @@ static double corrected(struct evaluation *e, enum role role)
 	return events > 0 ? share : 0;
 }
 
-FORMULA(slots_accounted, ratio(level_1_slots(e), count_of(e, EV_SLOTS)))
-FORMULA(frontend, metric(e, EV_METRIC_FRONTEND) - corrected(e, EV_DROPPED_SLOTS))
-FORMULA(backend, metric(e, EV_METRIC_BACKEND) + width_of(e) * corrected(e, EV_ALL_CLEARS))
-FORMULA(retiring, metric(e, EV_METRIC_RETIRING))
-FORMULA(icelake_fetch_latency,
-	ratio(width_of(e) * count_of(e, EV_FRONTEND_STALLS), count_of(e, EV_SLOTS)) -
-		corrected(e, EV_DROPPED_SLOTS))
+static double slots_accounted(struct evaluation *e)
+{
+	return ratio(level_1_slots(e), count_of(e, EV_SLOTS));
+}
+
+static double frontend(struct evaluation *e)
+{
+	return metric(e, EV_METRIC_FRONTEND) - corrected(e, EV_DROPPED_SLOTS);
+}
+
+static double backend(struct evaluation *e)
+{
+	return metric(e, EV_METRIC_BACKEND) + width_of(e) * corrected(e, EV_ALL_CLEARS);
+}
+
+static double retiring(struct evaluation *e)
+{
+	return metric(e, EV_METRIC_RETIRING);
+}
+
+static double icelake_fetch_latency(struct evaluation *e)
+{
+	return ratio(width_of(e) * count_of(e, EV_FRONTEND_STALLS), count_of(e, EV_SLOTS)) -
+	       corrected(e, EV_DROPPED_SLOTS);
+}
 
 static double icelake_heavy(struct evaluation *e)
 {
@@ -87,10 +108,25 @@ static const struct stalls_model icelake = {
 	},
 };
 
-FORMULA(fetch_latency, metric(e, EV_METRIC_FETCH_LATENCY) - corrected(e, EV_DROPPED_SLOTS))
-FORMULA(mispredicts, metric(e, EV_METRIC_MISPREDICTS))
-FORMULA(memory_bound, metric(e, EV_METRIC_MEMORY))
-FORMULA(heavy, metric(e, EV_METRIC_HEAVY))
+static double fetch_latency(struct evaluation *e)
+{
+	return metric(e, EV_METRIC_FETCH_LATENCY) - corrected(e, EV_DROPPED_SLOTS);
+}
+
+static double mispredicts(struct evaluation *e)
+{
+	return metric(e, EV_METRIC_MISPREDICTS);
+}
+
+static double memory_bound(struct evaluation *e)
+{
+	return metric(e, EV_METRIC_MEMORY);
+}
+
+static double heavy(struct evaluation *e)
+{
+	return metric(e, EV_METRIC_HEAVY);
+}
 
 static const struct stalls_model golden_cove = {
 	.names = "sapphirerapids emeraldrapids graniterapids alderlake meteorlake",

@@ -10,25 +10,86 @@ static double correction_per_cycle(struct evaluation *e, enum role role)
 }
 
 /* These are counted as stalls, and belong to bad speculation. */
-FORMULA(frontend_flushes, correction_per_cycle(e, EV_ALL_CLEARS))
-FORMULA(mispredict_cycles, correction_per_cycle(e, EV_MISPREDICTS))
+static double frontend_flushes(struct evaluation *e)
+{
+	return correction_per_cycle(e, EV_ALL_CLEARS);
+}
+
+static double mispredict_cycles(struct evaluation *e)
+{
+	return correction_per_cycle(e, EV_MISPREDICTS);
+}
 
 /* N2 before r0p3 counts one stalled frontend slot too many in each cycle. */
-FORMULA(erratum, 1 / width_of(e))
+static double erratum(struct evaluation *e)
+{
+	return 1 / width_of(e);
+}
 
-FORMULA(kept, ratio(count_of(e, EV_RETIRED), count_of(e, EV_ISSUED)))
-FORMULA(used, 1 - per_slot(e, EV_STALL_SLOTS))
-FORMULA(retiring, kept(e) * used(e))
-FORMULA(thrown_away, (1 - kept(e)) * used(e))
-FORMULA(bad_speculation, thrown_away(e) + 4 * mispredict_cycles(e))
-FORMULA(v1_frontend, per_slot(e, EV_FRONTEND_SLOTS) - 4 * mispredict_cycles(e))
-FORMULA(n2_frontend, per_slot(e, EV_FRONTEND_SLOTS) - mispredict_cycles(e))
-FORMULA(n2_backend, per_slot(e, EV_BACKEND_SLOTS) - 3 * mispredict_cycles(e))
-FORMULA(early_n2_frontend, n2_frontend(e) - erratum(e))
-FORMULA(early_n2_retiring, retiring(e) + kept(e) * erratum(e))
-FORMULA(early_n2_bad_speculation, bad_speculation(e) + (1 - kept(e)) * erratum(e))
-FORMULA(v3_frontend, per_slot(e, EV_FRONTEND_SLOTS) - frontend_flushes(e))
-FORMULA(v3_bad_speculation, thrown_away(e) + frontend_flushes(e))
+static double kept(struct evaluation *e)
+{
+	return ratio(count_of(e, EV_RETIRED), count_of(e, EV_ISSUED));
+}
+
+static double used(struct evaluation *e)
+{
+	return 1 - per_slot(e, EV_STALL_SLOTS);
+}
+
+static double retiring(struct evaluation *e)
+{
+	return kept(e) * used(e);
+}
+
+static double thrown_away(struct evaluation *e)
+{
+	return (1 - kept(e)) * used(e);
+}
+
+static double bad_speculation(struct evaluation *e)
+{
+	return thrown_away(e) + 4 * mispredict_cycles(e);
+}
+
+static double v1_frontend(struct evaluation *e)
+{
+	return per_slot(e, EV_FRONTEND_SLOTS) - 4 * mispredict_cycles(e);
+}
+
+static double n2_frontend(struct evaluation *e)
+{
+	return per_slot(e, EV_FRONTEND_SLOTS) - mispredict_cycles(e);
+}
+
+static double n2_backend(struct evaluation *e)
+{
+	return per_slot(e, EV_BACKEND_SLOTS) - 3 * mispredict_cycles(e);
+}
+
+static double early_n2_frontend(struct evaluation *e)
+{
+	return n2_frontend(e) - erratum(e);
+}
+
+static double early_n2_retiring(struct evaluation *e)
+{
+	return retiring(e) + kept(e) * erratum(e);
+}
+
+static double early_n2_bad_speculation(struct evaluation *e)
+{
+	return bad_speculation(e) + (1 - kept(e)) * erratum(e);
+}
+
+static double v3_frontend(struct evaluation *e)
+{
+	return per_slot(e, EV_FRONTEND_SLOTS) - frontend_flushes(e);
+}
+
+static double v3_bad_speculation(struct evaluation *e)
+{
+	return thrown_away(e) + frontend_flushes(e);
+}
 
 static const struct stalls_model v1 = {
 	.names = "neoverse-v1",

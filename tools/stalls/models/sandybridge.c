@@ -18,8 +18,10 @@ const struct stalls_model intel_model = {
 };
 
 /* A thread has the whole core while its sibling sleeps, and half of it otherwise. */
-FORMULA(sibling_factor,
-	(1 + ratio(count_of(e, EV_ONE_THREAD_ACTIVE), count_of(e, EV_REFERENCE_CLOCK))) / 2)
+static double sibling_factor(struct evaluation *e)
+{
+	return (1 + ratio(count_of(e, EV_ONE_THREAD_ACTIVE), count_of(e, EV_REFERENCE_CLOCK))) / 2;
+}
 
 static double core_cycles(struct evaluation *e)
 {
@@ -33,16 +35,41 @@ static double of_slots(struct evaluation *e, double slots)
 	return ratio(slots, width_of(e) * core_cycles(e));
 }
 
-FORMULA(recovery_cycles,
-	smt_of(e) == SMT_OFF ? count_of(e, EV_RECOVERY) : count_of(e, EV_RECOVERY_ANY) / 2)
-FORMULA(recovery_share, ratio(recovery_cycles(e), core_cycles(e)))
+static double recovery_cycles(struct evaluation *e)
+{
+	return smt_of(e) == SMT_OFF ? count_of(e, EV_RECOVERY) : count_of(e, EV_RECOVERY_ANY) / 2;
+}
+
+static double recovery_share(struct evaluation *e)
+{
+	return ratio(recovery_cycles(e), core_cycles(e));
+}
 
 /* Slots that took a uop or were lost to a recovery. */
-FORMULA(issue_slots, count_of(e, EV_ISSUED) + width_of(e) * recovery_cycles(e))
-FORMULA(frontend, of_slots(e, count_of(e, EV_FRONTEND_SLOTS)))
-FORMULA(retiring, of_slots(e, count_of(e, EV_RETIRED)))
-FORMULA(bad_speculation, of_slots(e, issue_slots(e) - count_of(e, EV_RETIRED)))
-FORMULA(backend, 1 - of_slots(e, count_of(e, EV_FRONTEND_SLOTS) + issue_slots(e)))
+static double issue_slots(struct evaluation *e)
+{
+	return count_of(e, EV_ISSUED) + width_of(e) * recovery_cycles(e);
+}
+
+static double frontend(struct evaluation *e)
+{
+	return of_slots(e, count_of(e, EV_FRONTEND_SLOTS));
+}
+
+static double retiring(struct evaluation *e)
+{
+	return of_slots(e, count_of(e, EV_RETIRED));
+}
+
+static double bad_speculation(struct evaluation *e)
+{
+	return of_slots(e, issue_slots(e) - count_of(e, EV_RETIRED));
+}
+
+static double backend(struct evaluation *e)
+{
+	return 1 - of_slots(e, count_of(e, EV_FRONTEND_SLOTS) + issue_slots(e));
+}
 
 /* Before Broadwell, events with a counter mask can count more cycles than there were. */
 static double limited(struct evaluation *e, enum role role)
@@ -50,12 +77,27 @@ static double limited(struct evaluation *e, enum role role)
 	return at_most(count_of(e, role), count_of(e, EV_CYCLES));
 }
 
-FORMULA(limited_fetch_latency, of_slots(e, width_of(e) * limited(e, EV_FRONTEND_STALLS)))
-FORMULA(fetch_latency, of_slots(e, width_of(e) * count_of(e, EV_FRONTEND_STALLS)))
-FORMULA(microcode, of_slots(e, ratio(count_of(e, EV_RETIRED), count_of(e, EV_ISSUED)) *
-				       count_of(e, EV_MICROCODE)))
-FORMULA(extra_uops,
-	of_slots(e, count_of(e, EV_RETIRED) + count_of(e, EV_FUSED) - count_of(e, EV_INSTRUCTIONS)))
+static double limited_fetch_latency(struct evaluation *e)
+{
+	return of_slots(e, width_of(e) * limited(e, EV_FRONTEND_STALLS));
+}
+
+static double fetch_latency(struct evaluation *e)
+{
+	return of_slots(e, width_of(e) * count_of(e, EV_FRONTEND_STALLS));
+}
+
+static double microcode(struct evaluation *e)
+{
+	return of_slots(e, ratio(count_of(e, EV_RETIRED), count_of(e, EV_ISSUED)) *
+				   count_of(e, EV_MICROCODE));
+}
+
+static double extra_uops(struct evaluation *e)
+{
+	return of_slots(e, count_of(e, EV_RETIRED) + count_of(e, EV_FUSED) -
+				   count_of(e, EV_INSTRUCTIONS));
+}
 
 /* Cycles that executed something, but less than this code could have. */
 static double few_uops_cycles(struct evaluation *e)
@@ -76,14 +118,25 @@ static double memory_part(struct evaluation *e, double loads, double unproductiv
 	return ratio(loads + stores, unproductive - starved + stores);
 }
 
-FORMULA(sandybridge_memory_part,
-	memory_part(e, limited(e, EV_MEMORY_STALLS), limited(e, EV_STALLS) + few_uops_cycles(e)))
+static double sandybridge_memory_part(struct evaluation *e)
+{
+	return memory_part(e, limited(e, EV_MEMORY_STALLS),
+			   limited(e, EV_STALLS) + few_uops_cycles(e));
+}
+
 /* Haswell counts executed uops for the whole core. */
-FORMULA(haswell_memory_part,
-	memory_part(e, limited(e, EV_MEMORY_STALLS),
-		    limited(e, EV_STALLS) + few_uops_cycles(e) / (smt_of(e) == SMT_OFF ? 1 : 2)))
-FORMULA(broadwell_memory_part,
-	memory_part(e, count_of(e, EV_MEMORY_STALLS), count_of(e, EV_STALLS) + few_uops_cycles(e)))
+static double haswell_memory_part(struct evaluation *e)
+{
+	return memory_part(e, limited(e, EV_MEMORY_STALLS),
+			   limited(e, EV_STALLS) +
+				   few_uops_cycles(e) / (smt_of(e) == SMT_OFF ? 1 : 2));
+}
+
+static double broadwell_memory_part(struct evaluation *e)
+{
+	return memory_part(e, count_of(e, EV_MEMORY_STALLS),
+			   count_of(e, EV_STALLS) + few_uops_cycles(e));
+}
 
 double skylake_memory_part(struct evaluation *e)
 {

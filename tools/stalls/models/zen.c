@@ -10,13 +10,40 @@ static double rest(struct evaluation *e, enum role whole, enum role part)
 	return per_slot(e, whole) - per_slot(e, part);
 }
 
-FORMULA(fetch_latency, per_cycle(e, EV_FRONTEND_STALLS))
-FORMULA(fetch_bandwidth, per_slot(e, EV_FRONTEND_SLOTS) - fetch_latency(e))
-FORMULA(bad_speculation, rest(e, EV_ISSUED, EV_RETIRED))
-FORMULA(memory_part, ratio(count_of(e, EV_MEMORY_STALLS), count_of(e, EV_STALLS)))
-FORMULA(heavy, per_slot(e, EV_MICROCODE))
-FORMULA(light, rest(e, EV_RETIRED, EV_MICROCODE))
-FORMULA(smt_contention, per_slot(e, EV_SIBLING_SLOTS))
+static double fetch_latency(struct evaluation *e)
+{
+	return per_cycle(e, EV_FRONTEND_STALLS);
+}
+
+static double fetch_bandwidth(struct evaluation *e)
+{
+	return per_slot(e, EV_FRONTEND_SLOTS) - fetch_latency(e);
+}
+
+static double bad_speculation(struct evaluation *e)
+{
+	return rest(e, EV_ISSUED, EV_RETIRED);
+}
+
+static double memory_part(struct evaluation *e)
+{
+	return ratio(count_of(e, EV_MEMORY_STALLS), count_of(e, EV_STALLS));
+}
+
+static double heavy(struct evaluation *e)
+{
+	return per_slot(e, EV_MICROCODE);
+}
+
+static double light(struct evaluation *e)
+{
+	return rest(e, EV_RETIRED, EV_MICROCODE);
+}
+
+static double smt_contention(struct evaluation *e)
+{
+	return per_slot(e, EV_SIBLING_SLOTS);
+}
 
 static const struct stalls_model zen4 = {
 	.names = "amdzen4",
