@@ -179,8 +179,11 @@ TEST(the_examples_stream_decodes)
 	EXPECT_GT(samples_in(scratch_path("s")), 10);
 }
 
-/* With a nanosecond an instruction, of which a sample itself takes about a thousand. */
-TEST(fifty_thousand_samples_a_second_lose_none)
+/*
+ * With a nanosecond an instruction, of which a sample itself takes about a thousand. A
+ * shorter run would fit in the ring, and prove nothing.
+ */
+TEST(a_fast_rate_loses_none)
 {
 	const char *trace = scratch_path("t");
 	struct json_object *report;
@@ -189,7 +192,7 @@ TEST(fifty_thousand_samples_a_second_lose_none)
 	if (!getenv("PMUSTALL_ICOUNT") || !counts_instructions())
 		SKIP(return, "needs a guest whose clock counts instructions");
 	ASSERT_EQ(0, run_reader("record", "-g", "-e", "instructions:u", "-c", "17000", "-o", trace,
-				LOOP, getenv("PMUSTALL_LONG") ? "600000000" : "200000000")
+				LOOP, "600000000")
 			     .status);
 	report = parse_json(run_reader("report", "--json", trace).out);
 	rate = 1e9 * json_double_at(report, "/samples") / json_double_at(report, "/duration");

@@ -99,7 +99,7 @@ const char *cause_name(enum cause cause)
 		[CAUSE_ANY] = "instructions",
 		[CAUSE_EVERY_INSTRUCTION] = "instructions",
 		[CAUSE_EVERY_BRANCH] = "branches",
-		[CAUSE_EVERY_MISPREDICTION] = "branches that may have been mispredicted",
+		[CAUSE_EVERY_MISPREDICTION] = "possibly mispredicted branches",
 		[CAUSE_SOME_BRANCH] = "branches",
 		[CAUSE_LOAD] = "loads",
 		[CAUSE_STORE] = "stores",
