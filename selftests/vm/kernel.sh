@@ -107,9 +107,11 @@ kbuild() {
 		-regex '.*(\.[chS]|Kbuild|Makefile|VERSION)' -printf '%p\n') | while read -r file; do
 		[[ -L $3/$file ]] || { mkdir -p "$(dirname "$3/$file")" && ln -s "$TOP/$file" "$3/$file"; }
 	done
-	# The last two let gcc 12 build for a kernel that a later gcc built.
+	# Without BTF, pahole's version is of no account. The last line lets gcc 12 build for a
+	# kernel that another gcc built.
 	make -s -j"$(nproc)" -C "$2/build" M="$3" ARCH="${arch/armhf/arm}" CROSS_COMPILE="$triplet-" \
-		CONFIG_DEBUG_INFO_BTF_MODULES= CC="$triplet-gcc" CONFIG_CC_HAS_MIN_FUNCTION_ALIGNMENT= \
+		CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_PAHOLE_VERSION=0 PAHOLE_VERSION=0 \
+		CC="$triplet-gcc" CONFIG_CC_HAS_MIN_FUNCTION_ALIGNMENT= DEBIAN_KERNEL_NO_CC_VERSION_CHECK=1 \
 		"${@:4}" modules >&2
 }
 
