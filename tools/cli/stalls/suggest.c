@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/stalls/stalls.h"
+#include "measure/watchdog.h"
 #include "stalls/plan.h"
 #include "util/alloc.h"
 
@@ -93,9 +94,11 @@ static void print_perf_group(FILE *out, const struct stalls_model *model, uint64
 
 /*
  * The NMI watchdog usually holds the cycle counter, and perf never schedules a group that
- * then needs one counter more. So a full group leaves its cycles to be counted apart.
+ * then needs one counter more. Beside it, a full group leaves its cycles to be counted apart,
+ * at the price that they are of other turns.
  */
-static void print_perf_groups(FILE *out, const struct plan *plan, const char *core_type)
+static void print_perf_groups(FILE *out, const struct plan *plan, const char *core_type,
+			      bool beside_watchdog)
 {
 	struct capacity capacity = plan->capacity;
 	uint64_t apart = 0;
@@ -103,7 +106,7 @@ static void print_perf_groups(FILE *out, const struct plan *plan, const char *co
 	for (unsigned int group = 0; group < plan->nr_groups; group++) {
 		uint64_t roles = plan->groups[group], cycles = 0;
 
-		if (plan->model != &generic_model &&
+		if (beside_watchdog && plan->model != &generic_model &&
 		    __builtin_popcountll(roles & ~capacity.fixed) >= (int)capacity.general)
 			cycles = roles & (MEMBER(EV_CYCLES) | MEMBER(EV_CYCLES_ANY));
 		print_perf_group(out, plan->model, roles & ~cycles, core_type);
@@ -117,13 +120,17 @@ void stalls_print_perf_command(FILE *out, const struct cpu_model *model,
 			       const struct stalls_request *request,
 			       const struct target_options *target)
 {
+	/* A model that was named is another machine, whose watchdog we cannot see. */
+	bool beside_watchdog = !*model->cpuid || watchdog_is_on();
+
 	fputs("perf stat", out);
 	for (unsigned int i = 0; i < model->nr_core_types; i++) {
 		const char *core_type = model->core_types[i].name;
 		const struct stalls_model *entry = plan_model(model->name, core_type);
 		struct plan plan = plan_groups(entry, request, plan_least_capacity(entry));
 
-		print_perf_groups(out, &plan, model->nr_core_types > 1 ? core_type : NULL);
+		print_perf_groups(out, &plan, model->nr_core_types > 1 ? core_type : NULL,
+				  beside_watchdog);
 		if (entry == &generic_model)
 			break;
 	}
