@@ -58,6 +58,9 @@ unsigned int pmustall_arch_kernel_frames(struct pt_regs *regs, u64 *frames, unsi
 	if (skip == depth)
 		return 0;
 	nr = stack_trace_save(narrow, max, skip + 1);
+	/* It goes on through a system call's entry, to where user code made the call. */
+	while (nr && narrow[nr - 1] < TASK_SIZE)
+		nr--;
 	/* From the end, as each entry grows over the ones after it. */
 	for (unsigned int i = nr; i--;)
 		frames[i] = narrow[i];

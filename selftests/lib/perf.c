@@ -60,7 +60,8 @@ static int open_work_event(uint64_t period)
 /* Two events, because perf stops counting one that it throttles. */
 bool perf_works(void)
 {
-	int counting = open_work_event(0), sampling = open_work_event(TURNS / 2);
+	/* The first gets Arm's cycle counter, the only one whose overflow QEMU sees in time. */
+	int sampling = open_work_event(TURNS / 2), counting = open_work_event(0);
 	size_t size = (size_t)2 * getpagesize();
 	struct perf_event_mmap_page *page =
 		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, sampling, 0);
