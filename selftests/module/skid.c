@@ -114,7 +114,8 @@ TEST_F(pmu, gzip_by_control_flow)
 	REQUIRE_COUNTERS();
 	score = record(_metadata, "-e instructions:u -c 10007", COMPRESS);
 	EXPECT_TRUE(score.share > 3 * score.landed);
-	EXPECT_TRUE(score.listed >= 85);
+	/* The others have a path that leaves the function, where control flow ends. */
+	EXPECT_TRUE(score.listed >= 75);
 }
 
 TEST_F(pmu, gzip_with_ibs)

@@ -18,8 +18,7 @@ struct event_summary {
 	uint64_t withheld;
 	uint64_t no_interrupt;
 	uint64_t exact; /* samples with an address from IBS */
-	uint64_t
-		exact_elsewhere; /* of those, the ones whose interrupt landed in another function */
+	uint64_t exact_elsewhere; /* of those, the ones that landed in another function */
 	bool has_total;
 	struct trace_total total; /* of the whole recording, whatever the filter */
 };

@@ -17,7 +17,7 @@ int record_output_open(struct record_output *output, const char *path, struct er
 /* Renames a previous file to PATH.old, and puts the new one in its place. Returns 0 or -1. */
 int record_output_commit(struct record_output *output, struct error *error);
 
-/* Removes the new file unless it was committed. */
+/* Removes a new file that has not yet displaced the previous one. */
 void record_output_free(struct record_output *output);
 
 #endif

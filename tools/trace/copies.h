@@ -13,7 +13,7 @@ struct copies {
 	size_t nr;
 };
 
-/* Walks the blocks to the end of @input. Damage stops it quietly: reading the records reports it. */
+/* Walks the rest of @input. Damage stops it quietly: reading the records reports it. */
 void copies_index(struct copies *copies, struct input *input);
 
 /* A descriptor with the bytes of @object, or -1. @input keeps its position. */

@@ -38,6 +38,14 @@ static struct source *read_source(const char *root, const char *path)
 	return source;
 }
 
+/* libdw gives each file's name one address. */
+static const struct source *get_source(struct table *sources, const char *root, const char *path)
+{
+	const struct source *known = table_get(sources, (uintptr_t)path, 0);
+
+	return known ?: table_set(sources, (uintptr_t)path, 0, read_source(root, path));
+}
+
 static void free_source(void *value)
 {
 	free(((struct source *)value)->text);
@@ -66,13 +74,8 @@ static char *source_line(const struct source *source, int number)
 static void print_source(FILE *out, const struct annotation *annotation, struct table *sources,
 			 const struct annotated *instruction)
 {
-	uint64_t key = (uintptr_t)instruction->file;
-	const struct source *source =
-		table_get(sources, key, 0) ?:
-					     table_set(sources, key, 0,
-						       read_source(annotation->samples->options.search.symfs,
-								   instruction->file));
-	char *line = source_line(source, instruction->line);
+	const char *symfs = annotation->samples->options.search.symfs;
+	char *line = source_line(get_source(sources, symfs, instruction->file), instruction->line);
 
 	fprintf(out, "%*s%s", MARGIN, "", text_style(out, STYLE_DIM));
 	text_print(out, basename(instruction->file), 0);
