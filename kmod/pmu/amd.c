@@ -210,14 +210,28 @@ static int amd_interrupt(unsigned int type, struct pt_regs *regs)
 	return pmustall_nmi_result(cpu, regs, handled);
 }
 
+/*
+ * Before PerfMonV2 only its interrupt shows that a counter has overflowed, and that can
+ * wait for the counter's stop. Should it come later still, it must not go unclaimed.
+ */
+static bool interrupt_comes(struct pmustall_cpu *cpu)
+{
+	amd_stop(cpu);
+	for (int i = 0; i < PMI_LATENCY_US && !READ_ONCE(cpu->missed); i++)
+		udelay(1);
+	switch_counters(cpu, cpu->started);
+	if (READ_ONCE(cpu->missed))
+		return true;
+	pmustall_nmi_settle(1, 0);
+	return false;
+}
+
 /* Past zero without having overflowed means that it was written. */
 static bool has_overflowed(struct pmustall_cpu *cpu, const struct pmustall_slot *slot)
 {
-	if (amd.v2)
-		return msr_get(AMD_GLOBAL_STATUS) & (is_pair(slot) ? 3ULL : 1ULL) << slot->counter;
-	for (int i = 0; i < PMI_LATENCY_US && !READ_ONCE(cpu->missed); i++)
-		udelay(1);
-	return READ_ONCE(cpu->missed);
+	if (!amd.v2)
+		return interrupt_comes(cpu);
+	return msr_get(AMD_GLOBAL_STATUS) & (is_pair(slot) ? 3ULL : 1ULL) << slot->counter;
 }
 
 static noinline u32 find_written(struct pmustall_cpu *cpu, u64 wrapped)

@@ -80,7 +80,7 @@ bool snapshot_restore(const struct snapshot *snapshot)
 uint32_t select_msr(unsigned int n)
 {
 	if (is_intel())
-		return MSR_SELECT + n;
+		return has_msr(MSR_SELECT + n) ? MSR_SELECT + n : MSR_V6_SELECT + 4 * n;
 	return has_msr(MSR_AMD_SELECT) ? MSR_AMD_SELECT + 2 * n : MSR_AMD_LEGACY_SELECT + n;
 }
 
