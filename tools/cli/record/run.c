@@ -109,6 +109,13 @@ static int record(struct recording *recording, char **argv)
 	return EXIT_SUCCESS;
 }
 
+static int configure_and_record(struct recording *recording, const struct record_options *options,
+				char **argv)
+{
+	return record_configure(&recording->plan, options, recording->session) ?:
+		       record(recording, argv);
+}
+
 int record_run(const struct record_options *options, const struct record_destination *destination,
 	       char **argv)
 {
@@ -117,10 +124,8 @@ int record_run(const struct record_options *options, const struct record_destina
 	int status;
 
 	recording.session = session_open(&options->target, &error);
-	status = recording.session ? record_configure(&recording.plan, options, recording.session) :
+	status = recording.session ? configure_and_record(&recording, options, argv) :
 				     cli_fail(&error);
-	if (!status)
-		status = record(&recording, argv);
 	if (!recording.writer && destination->fd >= 0)
 		close(destination->fd);
 	recorder_free(recording.recorder);
