@@ -24,6 +24,6 @@ clean:
 	find . -path ./.git -prune -o -type f \( -name '*.o' -o -name '.*.cmd' -o -name '*.mod' \
 		-o -name '*.mod.c' \) -exec rm -f {} +
 
-include $(wildcard scripts/*.mk)
+include scripts/install.mk
 
 .PHONY: all module tools test test-all demo shell stress bench fuzz lint clean

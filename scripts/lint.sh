@@ -37,6 +37,8 @@ checkpatch() {
 tidy() {
 	local -n flags=$1
 
+	# At its default depth the analyser takes half an hour, most of it inside macros.
+	flags+=('-DPMUSTALL_VERSION="0"' -Xclang -analyzer-config -Xclang max-nodes=10000)
 	printf '%s\n' "${@:3}" | in_parallel -I{} clang-tidy --quiet --checks="$2" {} -- "${flags[@]}" 2>&1 |
 		sed '/^[0-9]* warnings* generated/d'
 }
@@ -45,7 +47,6 @@ tidy_user() {
 	local user_flags
 
 	mapfile -t user_flags < <(make -s -C selftests print-flags)
-	user_flags+=('-DPMUSTALL_VERSION="0"')
 	tidy user_flags "$@"
 }
 
@@ -59,8 +60,7 @@ tidy_kernel() {
 		-DCC_USING_FENTRY -D'KBUILD_MODNAME="pmustall"' -Ikmod -Iuapi
 		-isystem{"$common/arch/$arch/include","$build/arch/$arch/include/generated"}{,/uapi}
 		-isystem{"$common/include","$build/include"}{,/uapi} -isystem"$build/include/generated/uapi"
-		-include linux/kconfig.h -include linux/compiler_types.h)
-	[[ ! -e kmod/compat.h ]] || kernel_flags+=(-include kmod/compat.h)
+		-include linux/kconfig.h -include linux/compiler_types.h -include kmod/compat.h)
 	# The kernel's macros take the size of pointers and repeat branches on purpose.
 	tidy kernel_flags -bugprone-sizeof-expression,-bugprone-branch-clone "${@:3}"
 }
@@ -69,7 +69,6 @@ tidy_kernel() {
 strict_module() {
 	local kernel
 
-	[[ -e Kbuild ]] || return 0
 	kernel=$(kernel_dir "$1" 6.12)
 	kbuild "$1" "$kernel" "$TOP/build/lint/${kernel##*/}" W=1 C=2 CF=-Wsparse-error KCFLAGS=-Werror
 }

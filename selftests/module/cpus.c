@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the module makes of each kind of CPU, and of machines with more than one. */
+#include <pthread.h>
+
 #include "lib/module-test.h"
 
 #define TURNS 200000
@@ -185,6 +187,34 @@ TEST_F(pmu, each_core_type_gets_its_own_encoding_or_none)
 	EXPECT_TRUE(count_on(handle, 1, 0).flags & PMUSTALL_COUNT_UNSUPPORTED);
 	EXPECT_EQ(total(handle, 0).flags, PMUSTALL_COUNT_PARTIAL);
 	EXPECT_EQ(total(handle, 1).flags, 0);
+}
+
+static void *spin_on_cpu_1(void *unused)
+{
+	pin(1);
+	spin(TURNS);
+	return NULL;
+}
+
+/* The module keeps the sum of the other CPUs from one read to the next. */
+TEST_F(pmu, each_read_sees_what_another_cpu_has_done_since_the_last)
+{
+	struct plan plan = thread_plan(user_only(instructions()));
+	struct pmustall *handle;
+
+	REQUIRE_INSTRUCTIONS();
+	REQUIRE_CPUS(2);
+	plan.target = PMUSTALL_TARGET_PROCESS;
+	handle = measure(&plan);
+	for (int round = 0; round < 3; round++) {
+		int64_t first = total(handle, 0).count, before = total(handle, 0).count;
+		pthread_t thread;
+
+		EXPECT_WITHIN(before - first, 1, WORK / 10);
+		MUST(!pthread_create(&thread, NULL, spin_on_cpu_1, NULL));
+		pthread_join(thread, NULL);
+		EXPECT_WITHIN(total(handle, 0).count - before, WORK, WORK * 11 / 10);
+	}
 }
 
 TEST_HARNESS_MAIN

@@ -6,6 +6,13 @@
 #define PERIOD 100003
 #define TURNS 5000000
 
+/*
+ * The model takes any skid. Arm's in QEMU comes by itself: the overflow of an event counter
+ * waits for the next exception, and that of the cycle counter for the way into the handler.
+ */
+#define REQUIRE_SKID() \
+	REQUIRE(on_model() || number_from_environment("PMUSTALL_ICOUNT", 0), "needs an emulator")
+
 static struct pmustall *sample_spin(const struct plan *plan, unsigned long turns,
 				    struct records *records)
 {
@@ -66,10 +73,19 @@ TEST_F(pmu, a_sample_says_who_where_and_when)
 }
 
 /* Were the overshoot dropped, a skid of 40 at this period would cost 3 of the 832 samples. */
-TEST_F(pmu, overshoot_is_the_skid_and_is_carried)
+static void expect_way_into_handler(struct __test_metadata *_metadata)
 {
-	REQUIRE_MODEL();
-	REQUIRE_ICOUNT();
+	struct plan plan = thread_plan(every(20011, cycles()));
+	struct records records;
+	struct pmustall_count count = total(sample_spin(&plan, TURNS, &records), 0);
+
+	ASSERT_GT(records.nr_samples, 400);
+	EXPECT_WITHIN(records.samples[records.nr_samples / 2]->overshoot, 50, 2000);
+	EXPECT_WITHIN(count.count - records.periods, 0, 20011);
+}
+
+static void expect_skids_of_model(struct __test_metadata *_metadata)
+{
 	static const unsigned int skids[] = { 0, 3, 40 };
 	struct plan plan = thread_plan(every(12007, user_work()));
 
@@ -94,10 +110,19 @@ TEST_F(pmu, overshoot_is_the_skid_and_is_carried)
 	}
 }
 
+TEST_F(pmu, overshoot_is_the_skid_and_is_carried)
+{
+	REQUIRE_ICOUNT();
+	if (is_arm())
+		expect_way_into_handler(_metadata);
+	else
+		expect_skids_of_model(_metadata);
+}
+
 TEST_F(pmu, overshoot_beyond_the_period_is_recorded_in_full)
 {
-	REQUIRE_MODEL();
-	struct plan plan = thread_plan(every(10000, user_work()));
+	REQUIRE_SKID();
+	struct plan plan = thread_plan(every(10000, user_only(instructions())));
 	struct pmustall_count count;
 	struct records records;
 	size_t in_full = 0;
@@ -105,7 +130,8 @@ TEST_F(pmu, overshoot_beyond_the_period_is_recorded_in_full)
 	model_set_skid(50000);
 	count = total(sample_spin(&plan, TURNS / 2, &records), 0);
 	for (size_t i = 0; i < records.nr_samples; i++)
-		in_full += records.samples[i]->overshoot == 50000;
+		in_full += is_arm() ? records.samples[i]->overshoot > 50000 :
+				      records.samples[i]->overshoot == 50000;
 	EXPECT_GT(in_full, records.nr_samples / 4);
 	EXPECT_NEAR(count.count, SPIN_INSTRUCTIONS * TURNS / 2, 2000);
 	EXPECT_WITHIN(count.count - records.periods, 0, 10000);
@@ -175,8 +201,8 @@ TEST_F(pmu, the_period_carries_over_context_switches)
 
 TEST_F(pmu, a_user_event_that_skids_into_the_kernel_is_kept_and_flagged)
 {
-	REQUIRE_MODEL();
-	struct plan plan = thread_plan(every(1009, user_work()));
+	REQUIRE_SKID();
+	struct plan plan = thread_plan(every(1009, user_only(instructions())));
 	struct pmustall *handle;
 	struct records records;
 

@@ -155,33 +155,6 @@ TEST_F(pmu, a_migrating_task_gets_its_own_count)
 	EXPECT_COUNT(count_of_turns(&plan, migrating_job, 1000), SPIN_INSTRUCTIONS * YIELDS * 1000);
 }
 
-static void *spin_on_cpu_1(void *unused)
-{
-	pin(1);
-	spin(TURNS);
-	return NULL;
-}
-
-/* The module keeps the sum of the other CPUs from one read to the next. */
-TEST_F(pmu, each_read_sees_what_another_cpu_has_done_since_the_last)
-{
-	struct plan plan = worker_plan(PMUSTALL_TARGET_PROCESS, 0);
-	struct pmustall *handle;
-
-	REQUIRE_INSTRUCTIONS();
-	REQUIRE_CPUS(2);
-	handle = measure(&plan);
-	for (int round = 0; round < 3; round++) {
-		int64_t first = total(handle, 0).count, before = total(handle, 0).count;
-		pthread_t thread;
-
-		EXPECT_WITHIN(before - first, 1, OVERHEAD);
-		MUST(!pthread_create(&thread, NULL, spin_on_cpu_1, NULL));
-		pthread_join(thread, NULL);
-		EXPECT_WITHIN(total(handle, 0).count - before, WORK, WORK + OVERHEAD);
-	}
-}
-
 TEST_F(pmu, a_process_includes_the_threads_that_it_has)
 {
 	REQUIRE_INSTRUCTIONS();

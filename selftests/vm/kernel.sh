@@ -65,16 +65,16 @@ build_debug_kernel() {
 	local source
 	source=$(linux_source)
 
-	say BUILD "the debug kernel (about ten minutes, once)"
+	say BUILD "the debug kernel (about six minutes, once)"
 	KCONFIG_ALLCONFIG=$VM/debug.config make -s -C "$source" O="$PWD/build" allnoconfig
 	if grep '^CONFIG_' "$VM/debug.config" | grep -vxFf build/.config; then
 		die "the debug kernel did not take the options above"
 	fi
-	make -s -C build -j"$(nproc)" bzImage modules
-	cp build/arch/x86/boot/bzImage vmlinuz
+	# The checkers' own code is most of what this kernel runs, and need not be checked itself.
+	make -s -C build -j"$(nproc)" {KASAN,UBSAN}_SANITIZE_{lockdep,kmemleak,stacktrace,unwind_frame}.o=n \
+		vmlinux modules
 	ln -s build/vmlinux vmlinux
 	mkdir -p lib/modules
-	find build -name '*.o' ! -path 'build/scripts/*' ! -path 'build/tools/*' -delete
 }
 
 # kernel_dir ARCH 6.1|6.12|7|debug
@@ -117,13 +117,11 @@ kbuild() {
 
 # module_dir ARCH KERNEL-DIR: bring pmustall.ko up to date and print its directory.
 module_dir() {
-	local out=$TOP/build/kmod/${2##*/} inputs=
+	local out=$TOP/build/kmod/${2##*/} inputs
 
-	if [[ -e $TOP/Kbuild ]]; then
-		# Kbuild takes seconds to find that there is nothing to do.
-		inputs=$(find "$TOP"/{Kbuild,VERSION,kmod,uapi} -type f -printf '%p %T@\n' | digest)
-	fi
-	if [[ $inputs && ! -e $out/built-$inputs ]]; then
+	# Kbuild takes seconds to find that there is nothing to do.
+	inputs=$(find "$TOP"/{Kbuild,VERSION,kmod,uapi} -type f -printf '%p %T@\n' | digest)
+	if [[ ! -e $out/built-$inputs ]]; then
 		say MODULE "for ${2##*/}"
 		rm -f "$out"/built-*
 		locked "$out.lock" kbuild "$1" "$2" "$out" KCFLAGS=-Werror

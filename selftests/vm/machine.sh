@@ -11,12 +11,25 @@ profile_line() {
 		die "no profile '$profile' for $arch: choose from$(awk '/^[^#]/ { printf " %s", $1 }' "$1")"
 }
 
+# The BIOS's other table lists one CPU a socket, and no timer is good enough to measure the TSC.
+without_acpi() {
+	local khz=1000000
+
+	[[ ! $kaslr$out ]] || die "the debug kernel has no --kaslr and no --out"
+	[[ $icount ]] || khz=$(awk '/^cpu MHz/ { printf "%d", $4 * 1000; exit }' /proc/cpuinfo)
+	cpus+=,sockets=$cpus
+	append=" tsc_early_khz=$khz tsc=reliable no_timer_check$append"
+}
+
 x86_machine() {
 	local line cpu options binary image=vmlinux
 
 	: "${profile:=skylake}"
 	[[ ! $kaslr ]] || image=vmlinuz
 	[[ ! $skid ]] || pmu=,skid=${skid/-/,skid-max=}$pmu
+	if [[ $kernel_dir == */kernel-debug-* ]]; then without_acpi; fi
+	# An enabled counter makes QEMU instrument all code, so the watchdog starts only in init.
+	append=" nmi_watchdog=0$append"
 	line=$(profile_line "$VM/model/profiles")
 	read -r cpu options <<<"$line"
 	binary=$("$VM/model/build.sh")
@@ -45,6 +58,7 @@ edit_device_tree() {
 				fdtput -t i "$dtb" $state/off "${setting%=*}" "${setting#*=}"
 			done
 			for ((cpu = 0; cpu < cpus; cpu++)); do
+				fdtput -t s "$dtb" /cpus/cpu@$cpu enable-method psci
 				fdtput -t i "$dtb" /cpus/cpu@$cpu cpu-idle-states 36864
 			done
 			;;

@@ -181,7 +181,6 @@ mapfile -t programs < <(named_programs)
 kernel_dir=$(kernel_dir "$arch" "$kernel")
 describe_machine
 module=$(module_dir "$arch" "$kernel_dir")
-[[ -e $module/pmustall.ko ]] || load=
 [[ ${PMUSTALL_PREBUILT:-} ]] || locked "$build/selftests.lock" build_programs
 list_files | write_initramfs "$arch" >"$work/initramfs"
 boot

@@ -56,12 +56,26 @@ run_commands() {
 	fi
 }
 
-# run_job MACHINE FILE: leaves FILE.log and FILE.tally, and prints a line and any failures.
+# note_times FILE: passes a log on, and lists what each command took by the host's clock.
+note_times() {
+	local line name=boot since=$SECONDS
+
+	while IFS= read -r line || [[ $line ]]; do
+		printf '%s\n' "$line"
+		[[ $line == '#>> '* ]] || continue
+		echo "$((SECONDS - since)) $name" >>"$1"
+		name=${line#* } since=$SECONDS
+	done
+	echo "$((SECONDS - since)) $name" >>"$1"
+}
+
+# run_job MACHINE FILE: leaves FILE.log, .times and .tally, and prints a line and any failures.
 run_job() {
 	local commands status=0 start=$SECONDS
 
 	mapfile -t commands < <(printf %s "${commands_of[$1]}")
-	(run_commands "$1" "${commands[@]}") </dev/null >"$2.log" 2>&1 || status=$?
+	(run_commands "$1" "${commands[@]}") </dev/null 2>&1 | note_times "$2.times" >"$2.log" ||
+		status=$?
 	awk -v commands=${#commands[@]} -v status=$status -f "$VM/tally.awk" "$2.log" |
 		MACHINE=${1/#host */host} awk '{ print $0 "\t" ENVIRON["MACHINE"] }' >"$2.tally"
 	TITLE=$1 awk -F'\t' -v seconds=$((SECONDS - start)) -v file="${2#"$TOP"/}.log" '

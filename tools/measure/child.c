@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Forking, holding and reaping the user's command. */
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,17 +16,24 @@
 #define STATUS_NOT_FOUND 127
 #define STATUS_SIGNAL 128
 
-/* The gate carries errno values: 0 for "ready" and for "go". Its closing tells of the exec. */
-static void send_errno(int gate, int value)
+/* The pipes carry errno values: 0 for "ready" and for "go". The news ends at the exec. */
+static bool send_errno(int pipe_end, int value)
 {
-	send(gate, &value, sizeof(value), MSG_NOSIGNAL);
+	return write(pipe_end, &value, sizeof(value)) == sizeof(value);
 }
 
-static int receive_errno(int gate, int if_closed)
+static int receive_errno(int pipe_end, int if_closed)
 {
 	int value;
 
-	return recv(gate, &value, sizeof(value), 0) == sizeof(value) ? value : if_closed;
+	return read(pipe_end, &value, sizeof(value)) == sizeof(value) ? value : if_closed;
+}
+
+static void close_pipes(const struct child *child)
+{
+	close(child->gate[0]);
+	close(child->gate[1]);
+	close(child->news);
 }
 
 static int become(const struct passwd *user)
@@ -39,17 +46,17 @@ static int become(const struct passwd *user)
 	return setuid(user->pw_uid);
 }
 
-__attribute__((noreturn)) static void wait_and_exec(int gate, char **command,
+__attribute__((noreturn)) static void wait_and_exec(int gate, int news, char **command,
 						    const struct passwd *user)
 {
 	int failure = user && become(user) ? errno : 0;
 
-	send_errno(gate, failure);
+	send_errno(news, failure);
 	if (failure || receive_errno(gate, ECANCELED))
 		_exit(EXIT_FAILURE);
 	execvp(command[0], command);
 	failure = errno;
-	send_errno(gate, failure);
+	send_errno(news, failure);
 	_exit(failure == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
@@ -57,28 +64,32 @@ int child_hold(struct child *child, char **command, const char *user, int device
 	       struct error *error)
 {
 	const struct passwd *account = user ? getpwnam(user) : NULL;
-	int ends[2], failure;
+	int gate[2], news[2], failure;
 	pid_t pid;
 
 	if (user && !account)
 		return error_set(error, "there is no user '%s'; --user takes a login name", user);
 	/* If our parent left it ignored, the command's status would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+	if (pipe2(gate, O_CLOEXEC) || pipe2(news, O_CLOEXEC))
 		return error_set(error, "cannot start %s: %s", command[0], strerror(errno));
 	pid = fork();
 	if (!pid) {
 		close(device);
-		close(ends[0]);
-		wait_and_exec(ends[1], command, account);
+		close(gate[1]);
+		wait_and_exec(gate[0], news[1], command, account);
 	}
-	close(ends[1]);
-	if (pid < 0) {
-		close(ends[0]);
-		return error_set(error, "cannot start %s: %s", command[0], strerror(errno));
+	failure = pid < 0 ? errno : 0;
+	close(news[1]);
+	*child =
+		(struct child){ .gate = { gate[0], gate[1] }, .news = news[0], .name = command[0] };
+	if (failure) {
+		close_pipes(child);
+		return error_set(error, "cannot start %s: %s", command[0], strerror(failure));
 	}
-	*child = (struct child){ .pid = pid, .held = true, .gate = ends[0], .name = command[0] };
-	failure = receive_errno(child->gate, ESRCH);
+	child->pid = pid;
+	child->held = true;
+	failure = receive_errno(child->news, ESRCH);
 	if (failure)
 		return error_set(error, "cannot start %s%s: %s", command[0],
 				 user ? " as another user, which only root may do" : "",
@@ -90,9 +101,9 @@ int child_release(struct child *child, struct error *error)
 {
 	int failure;
 
-	send_errno(child->gate, 0);
-	failure = receive_errno(child->gate, 0);
-	close(child->gate);
+	send_errno(child->gate[1], 0);
+	failure = receive_errno(child->news, 0);
+	close_pipes(child);
 	child->held = false;
 	if (!failure)
 		return 0;
@@ -118,7 +129,7 @@ void child_dismiss(struct child *child)
 	if (!child->pid)
 		return;
 	if (child->held)
-		close(child->gate);
+		close_pipes(child);
 	kill(child->pid, child->held ? SIGKILL : SIGTERM);
 	child_reap(child, true);
 	child->status = 0;

@@ -13,7 +13,8 @@
 struct child {
 	pid_t pid; /* 0 before the fork and once reaped */
 	bool held;
-	int gate;
+	int gate[2]; /* we keep the reading end too, so that a dead child brings no SIGPIPE */
+	int news;
 	const char *name;
 	int status; /* as a shell reports it */
 	struct rusage usage;
