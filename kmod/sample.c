@@ -117,10 +117,11 @@ void pmustall_check_starvation(struct pmustall_cpu *cpu, const struct pmustall_s
 {
 	/* A whole period went by between overflow and handler, and not in user code. */
 	bool overrun = events > slot->period && (!slot->user_only || !wanted);
+	u64 then = cpu->site.time;
 
 	if (overrun || (slot->period < THROTTLE_TINY_PERIOD &&
-			throttle_is_back_to_back(&cpu->throttle, cpu->site.time)))
-		throttle_charge_gap(&cpu->throttle, cpu->site.time);
+			throttle_is_back_to_back(&cpu->throttle, then, pmustall_now() - then)))
+		throttle_charge_gap(&cpu->throttle, then);
 }
 
 bool pmustall_filtered_overflow(struct pmustall_cpu *cpu, enum pmustall_mode mode)

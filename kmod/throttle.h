@@ -19,7 +19,7 @@
 #define THROTTLE_TIMING_STRIDE 16
 /* Fewer events than an interrupt has instructions. */
 #define THROTTLE_TINY_PERIOD 512
-/* In a VM, entering and leaving the interrupt can take this many times what we can time. */
+/* A whole interrupt takes up to this many times as long as reading a counter and the clock. */
 #define THROTTLE_UNSEEN_COST 64
 
 struct pmustall_throttle_state {
@@ -46,9 +46,14 @@ static inline void throttle_note_timing(struct pmustall_throttle_state *state, u
 	state->last_timing = timing;
 }
 
-static inline bool throttle_is_back_to_back(const struct pmustall_throttle_state *state, u64 now)
+/*
+ * Whether the time since the last sample may all have gone into leaving one interrupt and
+ * entering the next. We cannot time those, but they are slow where @reading is, as in a VM.
+ */
+static inline bool throttle_is_back_to_back(const struct pmustall_throttle_state *state, u64 now,
+					    u64 reading)
 {
-	return now - state->last_sample < (u64)state->cost * THROTTLE_UNSEEN_COST;
+	return now - state->last_sample < state->cost + reading * THROTTLE_UNSEEN_COST;
 }
 
 /* Call first for each sample. */

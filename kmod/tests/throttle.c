@@ -67,12 +67,12 @@ static void slow_livelock_is_caught(struct kunit *test)
 	KUNIT_EXPECT_LT(test, samples_allowed(&state, THROTTLE_TIME / 20, true), 20);
 }
 
-static void back_to_back_is_judged_by_the_cost(struct kunit *test)
+static void back_to_back_depends_on_the_machine(struct kunit *test)
 {
 	struct pmustall_throttle_state state = { .last_sample = NSEC_PER_SEC, .cost = 1000 };
 
-	KUNIT_EXPECT_TRUE(test, throttle_is_back_to_back(&state, NSEC_PER_SEC + 20000));
-	KUNIT_EXPECT_FALSE(test, throttle_is_back_to_back(&state, NSEC_PER_SEC + NSEC_PER_MSEC));
+	KUNIT_EXPECT_TRUE(test, throttle_is_back_to_back(&state, NSEC_PER_SEC + 20000, 1000));
+	KUNIT_EXPECT_FALSE(test, throttle_is_back_to_back(&state, NSEC_PER_SEC + 20000, 50));
 }
 
 static struct kunit_case throttle_cases[] = {
@@ -81,7 +81,7 @@ static struct kunit_case throttle_cases[] = {
 	KUNIT_CASE(slow_samples_spend_the_time),
 	KUNIT_CASE(one_stretched_timing_is_ignored),
 	KUNIT_CASE(slow_livelock_is_caught),
-	KUNIT_CASE(back_to_back_is_judged_by_the_cost),
+	KUNIT_CASE(back_to_back_depends_on_the_machine),
 	{},
 };
 
