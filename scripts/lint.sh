@@ -46,6 +46,7 @@ tidy() {
 tidy_user() {
 	local user_flags
 
+	# shellcheck disable=SC2034 # tidy takes it by name
 	mapfile -t user_flags < <(make -s -C selftests print-flags)
 	tidy user_flags "$@"
 }
@@ -56,6 +57,7 @@ tidy_kernel() {
 
 	build=$(kernel_dir "$1" "$2")/build
 	common=$(echo "$build"/../*-common)
+	# shellcheck disable=SC2034 # tidy takes it by name
 	kernel_flags=(--target="$(triplet "$1")" -std=gnu11 -nostdinc -O2 -w -D__KERNEL__ -DMODULE
 		-DCC_USING_FENTRY -D'KBUILD_MODNAME="pmustall"' -Ikmod -Iuapi
 		-isystem{"$common/arch/$arch/include","$build/arch/$arch/include/generated"}{,/uapi}
@@ -90,7 +92,8 @@ linux=$(linux_source)
 
 check clang-format '\.[ch]$' clang-format --dry-run --Werror
 check shellcheck '\.sh$|^\.ci/run$|/init$|\.bash$' shellcheck --external-sources
-check 'checkpatch, module' '^(kmod|uapi)/.*\.[ch]$' checkpatch ''
+check 'checkpatch, module' '^(?!kmod/compat.h)(kmod|uapi)/.*\.[ch]$' checkpatch ''
+check 'checkpatch, compat.h' '^kmod/compat.h$' checkpatch LINUX_VERSION_CODE,CONSTANT_COMPARISON
 check 'checkpatch, user space' '^(?!kmod|uapi).*\.[ch]$' checkpatch "$KERNEL_ONLY"
 check 'clang-tidy, tools' '^tools/.*\.c$' tidy_user ''
 # A test is a process of its own that ends at its first failed assertion, so it need not free.

@@ -13,7 +13,7 @@
 
 static inline unsigned int arm_index(unsigned int counter)
 {
-	return min(counter, (unsigned int)ARM_CYCLE_COUNTER);
+	return min_t(unsigned int, counter, ARM_CYCLE_COUNTER);
 }
 
 static inline u64 arm_abi_mask(u32 mask)

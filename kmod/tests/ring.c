@@ -22,7 +22,9 @@ static int make_ring(struct kunit *test)
 
 static bool put(struct pmustall_ring *ring, u16 type)
 {
-	if (!ring_reserve(ring, (struct pmustall_record){ .type = type, .size = SAMPLE }))
+	struct pmustall_record header = { .type = type, .size = SAMPLE };
+
+	if (!ring_reserve(ring, header))
 		return false;
 	ring_commit(ring, SAMPLE);
 	return true;

@@ -45,7 +45,7 @@ static int ping[2], pong[2];
 #define read_counter __builtin_ia32_rdpmc
 #else
 #define read_cycles() 0
-#define read_counter(index) 0
+#define read_counter(index) ((void)(index), 0)
 #endif
 
 static struct cost meter(void)

@@ -57,27 +57,44 @@ static int open_work_event(uint64_t period)
 	return fd;
 }
 
-/* Two events, because perf stops counting one that it throttles. */
-bool perf_works(void)
+static int64_t count_by_perf(void)
 {
-	/* The first gets Arm's cycle counter, the only one whose overflow QEMU sees in time. */
-	int sampling = open_work_event(TURNS / 2), counting = open_work_event(0);
+	int fd = open_work_event(0);
+	int64_t count = perf_count_of_spin(fd, TURNS);
+
+	close(fd);
+	return count;
+}
+
+static uint64_t bytes_sampled_by_perf(void)
+{
+	int fd = open_work_event(TURNS / 2);
 	size_t size = (size_t)2 * getpagesize();
 	struct perf_event_mmap_page *page =
-		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, sampling, 0);
-	int64_t count;
-	bool works;
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	uint64_t bytes;
 
 	MUST(page != MAP_FAILED);
-	pin(0);
-	count = perf_count_of_spin(counting, TURNS);
-	/* Other tasks may have run on the CPU too, so there is no upper bound. */
-	works = page->data_head && count >= (is_arm() ? TURNS / 8 : TURNS * (int)SPIN_INSTRUCTIONS);
-	if (!works)
-		warnx("perf counted %lld, and wrote %llu bytes of samples", (long long)count,
-		      (unsigned long long)page->data_head);
+	spin(TURNS);
+	bytes = __atomic_load_n(&page->data_head, __ATOMIC_RELAXED);
 	munmap(page, size);
-	close(sampling);
-	close(counting);
-	return works;
+	close(fd);
+	return bytes;
+}
+
+/* One after the other: perf stops counting an event that it throttles, and ARMv7 takes only one. */
+bool perf_works(void)
+{
+	uint64_t bytes;
+	int64_t count;
+
+	pin(0);
+	count = count_by_perf();
+	bytes = bytes_sampled_by_perf();
+	/* Other tasks may have run on the CPU too, so there is no upper bound. */
+	if (bytes && count >= (is_arm() ? TURNS / 8 : TURNS * (int)SPIN_INSTRUCTIONS))
+		return true;
+	warnx("perf counted %lld, and wrote %llu bytes of samples", (long long)count,
+	      (unsigned long long)bytes);
+	return false;
 }

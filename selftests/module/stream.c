@@ -66,9 +66,10 @@ TEST_F(pmu, the_stream_describes_itself_and_ends_with_the_target)
 {
 	REQUIRE_COUNTERS();
 	const struct pmustall_stream_header *header = &stream.header;
-	const ElfW(Ehdr) *program = (const void *)read_whole_file("/proc/self/exe", NULL);
 	struct plan plan = thread_plan(every(PERIOD, user_work()));
 	struct pmustall *handle;
+
+	const ElfW(Ehdr) *program = (const void *)read_whole_file("/proc/self/exe", NULL);
 	struct records records;
 
 	plan.events[plan.nr_events++] = user_only(cycles());

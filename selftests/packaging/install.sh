@@ -26,7 +26,7 @@ rm -rf "$work/clone"
 
 say CHECK "the reader, its event lists and its completion"
 cd "$work"
-"$prefix/bin/pmustall-read" explain --cpu-model amdzen5 bp_redirects.resync | grep -i 0x0*19f
+"$prefix/bin/pmustall-read" explain --cpu-model amdzen5 bp_redirects.resync | grep -i '0x0*19f'
 # shellcheck disable=SC2016 # for the inner shell
 PATH=$prefix/bin:$PATH bash -c '. /usr/share/bash-completion/bash_completion && . "$0"
 	COMP_LINE="pmustall-read stat --cpu-model ivybridge -e cycles,dtlb_load_misses.walk_c"

@@ -8,7 +8,9 @@
 
 #include "kselftest_harness.h"
 
+/* The kernel's two barriers, as ThreadSanitizer knows them: this for A in ring.h, */
 #define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+/* and this for B. */
 #define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 #include "../kmod/ring.h"
 #include "handle.h"

@@ -83,14 +83,7 @@ __asm__(".macro mark name\n"
 	"	branches branches_apart, 30\n"
 	"	.popsection\n");
 
-#define DECLARE(name)                       \
-	void name(char *data, long rounds); \
-	extern const char name##_culprit[]
-
-DECLARE(loads_close);
-DECLARE(loads_apart);
-DECLARE(branches_close);
-DECLARE(branches_apart);
+#include "culprit.h"
 
 static const struct loop {
 	const char *name;

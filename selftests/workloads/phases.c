@@ -22,13 +22,11 @@ static void call_kernel(long number, long first, void *second, long third)
 }
 
 /* @body is six instructions, and the loop adds two. */
-#define REPEAT(iterations, body)                                            \
-	do {                                                                \
-		asm volatile("xor %%eax, %%eax; 1:" body "; dec %0; jnz 1b" \
-			     : "+r"(iterations), "+r"(coins)                \
-			     : "r"(memory)                                  \
-			     : "rax", "rdx", "cc", "memory");               \
-	} while (0)
+#define REPEAT(iterations, body)                                    \
+	asm volatile("xor %%eax, %%eax; 1:" body "; dec %0; jnz 1b" \
+		     : "+r"(iterations), "+r"(coins)                \
+		     : "r"(memory)                                  \
+		     : "rax", "rdx", "cc", "memory")
 
 static void behave(enum behaviour behaviour, uint64_t iterations)
 {

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The loops that culprit.c has in assembly, and the instruction to blame in each. */
+#ifndef WORKLOADS_CULPRIT_H
+#define WORKLOADS_CULPRIT_H
+
+#define DECLARE(name)                       \
+	void name(char *data, long rounds); \
+	extern const char name##_culprit[]
+
+DECLARE(loads_close);
+DECLARE(loads_apart);
+DECLARE(branches_close);
+DECLARE(branches_apart);
+
+#endif
