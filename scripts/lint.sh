@@ -13,6 +13,8 @@ KERNEL_ONLY+=,ENOSYS,INLINE,PREFER_ETHER_ADDR_COPY,EMBEDDED_FUNCTION_NAME,VSPRIN
 KERNEL_ONLY+=,STATIC_CONST_CHAR_ARRAY,COMPLEX_MACRO
 # Layout is clang-format's to decide.
 LAYOUT=LEADING_SPACE,CODE_INDENT,SUSPECT_CODE_INDENT,OPEN_BRACE,SPACING,POINTER_LOCATION
+# The kernel's macros take the size of pointers, repeat branches and set `x = x` on purpose.
+KERNEL_IDIOMS=-bugprone-sizeof-expression,-bugprone-branch-clone,-clang-analyzer-core.uninitialized.Assign
 
 failed=()
 
@@ -63,8 +65,8 @@ tidy_kernel() {
 		-isystem{"$common/arch/$arch/include","$build/arch/$arch/include/generated"}{,/uapi}
 		-isystem{"$common/include","$build/include"}{,/uapi} -isystem"$build/include/generated/uapi"
 		-include linux/kconfig.h -include linux/compiler_types.h -include kmod/compat.h)
-	# The kernel's macros take the size of pointers and repeat branches on purpose.
-	tidy kernel_flags -bugprone-sizeof-expression,-bugprone-branch-clone "${@:3}"
+	[[ $2 == 6.1 ]] || kernel_flags+=(-DHAVE_vm_flags_mod)
+	tidy kernel_flags "$KERNEL_IDIOMS" "${@:3}"
 }
 
 # strict_module ARCH: sparse, W=1 and -Werror.

@@ -82,6 +82,9 @@ static void expect_bottleneck(struct __test_metadata *_metadata, const char *wor
 		EXPECT_NE(0, json_u64_at(result, "/events/%zu/group", i));
 	if (on("hybrid") || on("v6"))
 		return;
+	/* perf counts level 1 alone. Level 2's turns on the counters are work of their own. */
+	snprintf(arguments, sizeof(arguments), "-l 1 -- %s %s", BOUND, workload);
+	result = stalls(arguments, NULL);
 	/* With one counter fewer perf would rotate once a tick, and be no referee. */
 	MUST(write_setting(WATCHDOG_SETTING, "0"));
 	expect_shares(_metadata, result, truth, by_perf(workload), "perf");

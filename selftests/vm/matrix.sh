@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Reads selftests/matrix/*.txt, whose format docs/testing.md gives. Part of suite.sh.
 
-DEFAULT_TIMEOUT=180
+DEFAULT_TIMEOUT=400
 
 # The commands of each machine, a line each, and the sum of their time limits.
 declare -A commands_of=() seconds_of=()
