@@ -85,7 +85,7 @@ static inline bool current_is_dumpable(void)
 #include <asm/cpuid/api.h>
 #endif
 #ifndef HAVE_wrmsrq
-#define native_wrmsrq native_wrmsrl
+#define native_wrmsrq(msr, value) __wrmsr(msr, lower_32_bits(value), upper_32_bits(value))
 #define rdmsrq_safe rdmsrl_safe
 #define wrmsrq_safe wrmsrl_safe
 #endif
