@@ -74,17 +74,17 @@ static void expect_bottleneck(struct __test_metadata *_metadata, const char *wor
 	REQUIRE(has_breakdown(), "needs an emulated PMU with a top-down model");
 	pin(0);
 	snprintf(arguments, sizeof(arguments), "-- %s %s", BOUND, workload);
-	result = stalls(arguments, &truth);
+	result = stalls(arguments, NULL);
 	EXPECT_STREQ(bottleneck, json_string_at(result, "/bottleneck") ?: "none");
-	expect_shares(_metadata, result, truth, truth, "the truth");
 	/* A group that did not fit would have been broken up. */
 	for (size_t i = 0; i < json_object_array_length(json_at(result, "/events")); i++)
 		EXPECT_NE(0, json_u64_at(result, "/events/%zu/group", i));
+	/* Level 2 rotates, which is work that the truth includes, and that perf's run lacks. */
+	snprintf(arguments, sizeof(arguments), "-l 1 -- %s %s", BOUND, workload);
+	result = stalls(arguments, &truth);
+	expect_shares(_metadata, result, truth, truth, "the truth");
 	if (on("hybrid") || on("v6"))
 		return;
-	/* perf counts level 1 alone. Level 2's turns on the counters are work of their own. */
-	snprintf(arguments, sizeof(arguments), "-l 1 -- %s %s", BOUND, workload);
-	result = stalls(arguments, NULL);
 	/* With one counter fewer perf would rotate once a tick, and be no referee. */
 	MUST(write_setting(WATCHDOG_SETTING, "0"));
 	expect_shares(_metadata, result, truth, by_perf(workload), "perf");

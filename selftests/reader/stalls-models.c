@@ -12,6 +12,15 @@ static char *first_name(const struct stalls_model *model)
 	return strndup(model->names, strcspn(model->names, " "));
 }
 
+static bool keeps_to_counters(const struct stalls_model *model, const struct stalls_event *event,
+			      uint64_t allowed)
+{
+	if (!allowed || allowed & ~PMUSTALL_GENERAL_COUNTERS ||
+	    __builtin_popcountll(allowed) >= model_counters(model))
+		return true;
+	return event->counters == allowed;
+}
+
 /* The events that live runs count, or that verdicts suggest, under @cpu's own names. */
 static int check_encodings(const struct stalls_model *model, struct cpu_model *cpu)
 {
@@ -28,10 +37,12 @@ static int check_encodings(const struct stalls_model *model, struct cpu_model *c
 		if (event && !strcmp(event->name, "STALL_FRONTEND_FLUSH"))
 			continue;
 		if (!event || (!event_encode(cpu, type, event->name, &encoding, &error) &&
-			       encoding.config == event->config))
+			       encoding.config == event->config &&
+			       keeps_to_counters(model, event, encoding.counters)))
 			continue;
-		ksft_print_msg("%s: %s is %#llx, not %#llx. %.90s\n", cpu->name, event->name,
-			       encoding.config, (unsigned long long)event->config, error.text);
+		ksft_print_msg("%s: %s is %#llx on counters %#llx, not %#llx. %.90s\n", cpu->name,
+			       event->name, encoding.config, encoding.counters,
+			       (unsigned long long)event->config, error.text);
 		wrong++;
 	}
 	return wrong;

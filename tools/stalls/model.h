@@ -90,6 +90,7 @@ struct stalls_event {
 	const char *name; /* the vendor's; NAME:cN has counter mask N */
 	uint64_t config;
 	const char *aliases; /* other names that files may have, with spaces between */
+	uint64_t counters; /* where only some can count it; the others would silently give 0 */
 };
 
 /* Takes away an event of the base. */

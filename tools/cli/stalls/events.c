@@ -34,6 +34,7 @@ static void add_group(struct stalls_events *events, const struct stalls_model *m
 		live->event.group = events->nr_groups;
 		live->event.core_types = core_type ? 1U << index : 0;
 		live->event.encodings[index].config = event->config;
+		live->event.encodings[index].counters = event->counters;
 		/* Firmware may turn out to hold a counter that the plan relied on. */
 		live->loose = true;
 	}
