@@ -27,6 +27,7 @@ static int parse_events(struct record_plan *plan, const struct record_options *o
 	for (unsigned int i = 0; i < options->nr_events; i++)
 		if (event_list_parse(&plan->list, plan->model, options->events[i], error))
 			return -1;
+	cli_check_events_dir(plan->model);
 	if (plan->list.nr > PMUSTALL_MAX_EVENTS)
 		return error_set(error, "at most %d events can be given", PMUSTALL_MAX_EVENTS);
 	return 0;
