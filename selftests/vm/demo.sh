@@ -7,9 +7,12 @@
 
 # Debian strips its own gzip. zlib's keeps its function names if it is linked here.
 build_minigzip() {
+	local root=/
+
+	[[ $1 == amd64 ]] || root=$(sysroot "$1")
 	unpack_debs "bookworm/$1" zlib zlib1g-dev
 	zcat -f zlib/usr/share/doc/zlib1g-dev/examples/minigzip.c* >minigzip.c
-	"$(triplet "$1")-gcc" -O2 -w -Izlib/usr/include -o minigzip minigzip.c \
+	"$(triplet "$1")-gcc" --sysroot="$root" -O2 -w -Izlib/usr/include -o minigzip minigzip.c \
 		"zlib/usr/lib/$(triplet "$1")/libz.a"
 	rm -r zlib
 }
