@@ -57,6 +57,7 @@ tidy_user() {
 tidy_kernel() {
 	local arch=${1/amd64/x86} build common kernel_flags
 
+	arch=${arch/armhf/arm}
 	build=$(kernel_dir "$1" "$2")/build
 	common=$(echo "$build"/../*-common)
 	# shellcheck disable=SC2034 # tidy takes it by name
@@ -65,6 +66,7 @@ tidy_kernel() {
 		-isystem{"$common/arch/$arch/include","$build/arch/$arch/include/generated"}{,/uapi}
 		-isystem{"$common/include","$build/include"}{,/uapi} -isystem"$build/include/generated/uapi"
 		-include linux/kconfig.h -include linux/compiler_types.h -include kmod/compat.h)
+	[[ $1 != armhf ]] || kernel_flags+=(-D__LINUX_ARM_ARCH__=7)
 	[[ $2 == 6.1 ]] || kernel_flags+=(-DHAVE_vm_flags_mod)
 	tidy kernel_flags "$KERNEL_IDIOMS" "${@:3}"
 }
@@ -102,7 +104,8 @@ check 'clang-tidy, tools' '^tools/.*\.c$' tidy_user ''
 check 'clang-tidy, tests' '^selftests/(?!vm/model/).*\.c$' tidy_user -clang-analyzer-unix.Malloc
 # Later kernels' per-CPU variables use a GCC extension.
 check 'clang-tidy, module' '^kmod/(?!.*arm|tests/).*\.c$' tidy_kernel amd64 6.1
-check 'clang-tidy, Arm' '^kmod/.*arm.*\.c$' tidy_kernel arm64 6.12
+check 'clang-tidy, arm64' '^kmod/(?!arch/arm\.c).*arm.*\.c$' tidy_kernel arm64 6.12
+check 'clang-tidy, armhf' '^kmod/arch/arm\.c$' tidy_kernel armhf 6.12
 check 'sparse and W=1' '^kmod/(?!.*arm).*\.[ch]$' strict_module amd64
 check 'sparse and W=1, arm64' '^kmod/.*arm.*\.[ch]$' strict_module arm64
 check 'sparse and W=1, armhf' '^kmod/.*arm.*\.[ch]$' strict_module armhf
