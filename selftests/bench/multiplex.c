@@ -182,7 +182,7 @@ int main(int argc, char **argv)
 	static struct tally tallies[NR_SHAPES];
 
 	ksft_print_header();
-	if (strcmp(model_profile(), "core2") != 0 || !number_from_environment("PMUSTALL_ICOUNT", 0))
+	if (strcmp(model_profile(), "core2") != 0 || !has_icount())
 		ksft_exit_skip("needs the core2 profile with one CPU\n");
 	ksft_set_plan(4);
 	/* perf would have a counter fewer, or a fixed one taken. */

@@ -52,6 +52,16 @@ bool on_model(void)
 	return (is_intel() || is_amd()) && model_present();
 }
 
+bool has_pmuv3(void)
+{
+	return is_arm() && (sizeof(long) == 8 || first_cpu().version >= 3);
+}
+
+bool has_icount(void)
+{
+	return number_from_environment("PMUSTALL_ICOUNT", 0);
+}
+
 bool counts_instructions(void)
 {
 	struct plan plan = system_plan(instructions());

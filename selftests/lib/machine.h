@@ -16,6 +16,10 @@ bool is_amd(void);
 bool is_arm(void);
 /* The emulated x86 PMU, which counts exactly and takes the commands of control.h. */
 bool on_model(void);
+/* Arm's PMUv3, which lists its events. */
+bool has_pmuv3(void);
+/* A guest whose clock counts instructions, a nanosecond each. */
+bool has_icount(void);
 /* False without a PMU, and on Arm under QEMU without -icount. */
 bool counts_instructions(void);
 

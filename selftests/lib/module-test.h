@@ -29,8 +29,7 @@
 #define REQUIRE_INSTRUCTIONS() REQUIRE(counts_instructions(), "needs a count of instructions")
 #define REQUIRE_MODEL() REQUIRE(on_model(), "needs the emulated x86 PMU")
 /* For tests that an emulator is too slow for, unless its clock counts instructions. */
-#define REQUIRE_ICOUNT() \
-	REQUIRE(number_from_environment("PMUSTALL_ICOUNT", 0), "needs QEMU's -icount")
+#define REQUIRE_ICOUNT() REQUIRE(has_icount(), "needs QEMU's -icount")
 #define REQUIRE_CPUS(nr) REQUIRE(nr_online() >= (nr), "needs " #nr " CPUs")
 
 static inline void expect_within(struct __test_metadata *_metadata, int line, const char *what,

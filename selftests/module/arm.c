@@ -7,25 +7,13 @@
 
 #define REQUIRE_ARM() REQUIRE(is_arm(), "needs an Arm PMU")
 #define REQUIRE_QEMU() \
-	REQUIRE(is_arm() && read_icount(), "needs QEMU's Arm PMU, counting instructions")
+	REQUIRE(is_arm() && has_icount(), "needs QEMU's Arm PMU, counting instructions")
 
 #define EVENT_L1D_REFILL 0x03
 #define EVENT_CHAIN 0x1e
 
 /* QEMU counts an instruction that faults, and counts it again when it is retried. */
 #define LOOP_SLACK 4
-
-static bool read_icount(void)
-{
-	const char *icount = getenv("PMUSTALL_ICOUNT");
-
-	return icount && !strcmp(icount, "1");
-}
-
-static bool has_pmuv3(void)
-{
-	return sizeof(long) == 8 || first_cpu().version >= 3;
-}
 
 TEST_F(pmu, the_known_program_counts_within_a_constant)
 {

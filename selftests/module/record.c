@@ -189,7 +189,7 @@ TEST(a_fast_rate_loses_none)
 	struct json_object *report;
 	double rate;
 
-	if (!getenv("PMUSTALL_ICOUNT") || !counts_instructions())
+	if (!has_icount() || !counts_instructions())
 		SKIP(return, "needs a guest whose clock counts instructions");
 	ASSERT_EQ(0, run_reader("record", "-g", "-e", "instructions:u", "-c", "17000", "-o", trace,
 				LOOP, "600000000")

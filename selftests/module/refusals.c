@@ -145,8 +145,7 @@ TEST_F(pmu, a_counter_that_is_not_there)
 
 TEST_F(pmu, an_event_that_the_cpu_disowns)
 {
-	REQUIRE(is_arm() && (sizeof(long) == 8 || first_cpu().version >= 3),
-		"needs the PMCEID of PMUv3");
+	REQUIRE(has_pmuv3(), "needs the PMCEID of PMUv3");
 	/* One of the last common events, which older cores and QEMU lack. */
 	struct plan plan = after_a_good_event(raw_event(0x3e));
 

@@ -10,8 +10,7 @@
  * The model takes any skid. Arm's in QEMU comes by itself: the overflow of an event counter
  * waits for the next exception, and that of the cycle counter for the way into the handler.
  */
-#define REQUIRE_SKID() \
-	REQUIRE(on_model() || number_from_environment("PMUSTALL_ICOUNT", 0), "needs an emulator")
+#define REQUIRE_SKID() REQUIRE(on_model() || has_icount(), "needs an emulator")
 
 static struct pmustall *sample_spin(const struct plan *plan, unsigned long turns,
 				    struct records *records)
@@ -72,7 +71,6 @@ TEST_F(pmu, a_sample_says_who_where_and_when)
 	EXPECT_GE(in_loop, records.nr_samples * 9 / 10);
 }
 
-/* Were the overshoot dropped, a skid of 40 at this period would cost 3 of the 832 samples. */
 static void expect_way_into_handler(struct __test_metadata *_metadata)
 {
 	struct plan plan = thread_plan(every(20011, cycles()));
@@ -84,6 +82,7 @@ static void expect_way_into_handler(struct __test_metadata *_metadata)
 	EXPECT_WITHIN(count.count - records.periods, 0, 20011);
 }
 
+/* Were the overshoot dropped, a skid of 40 at this period would cost 3 of the 832 samples. */
 static void expect_skids_of_model(struct __test_metadata *_metadata)
 {
 	static const unsigned int skids[] = { 0, 3, 40 };

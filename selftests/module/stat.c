@@ -199,7 +199,7 @@ TEST_F(pmu, a_run_of_few_turns_is_too_short_and_one_of_none_fails)
 {
 	REQUIRE_MODEL();
 	REQUIRE_COUNTERS();
-	REQUIRE(number_from_environment("PMUSTALL_ICOUNT", 0), "needs -icount");
+	REQUIRE(has_icount(), "needs -icount");
 	struct run run = run_reader("stat", "-e", MANY, LOOP, "1500000");
 
 	EXPECT_EQ(run.status, 0);
