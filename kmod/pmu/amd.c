@@ -257,7 +257,7 @@ static u32 amd_sync(struct pmustall_cpu *cpu)
 		if (unlikely(msr_get(select) != (slot->hw.select & mask)))
 			return select;
 	}
-	if (unlikely(cpu->samples) && pmustall_lvtpc_audit())
+	if (unlikely(cpu->samples) && pmustall_lvtpc_repair())
 		return APIC_LVTPC;
 	wrapped = x86_fold(cpu);
 	return unlikely(wrapped) ? find_written(cpu, wrapped) : 0;

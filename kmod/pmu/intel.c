@@ -266,7 +266,7 @@ static u32 intel_sync(struct pmustall_cpu *cpu)
 	while (setting-- > intel->settings)
 		if (unlikely(msr_get(setting->reg) != setting->value))
 			return setting->reg;
-	if (unlikely(cpu->samples) && pmustall_lvtpc_audit())
+	if (unlikely(cpu->samples) && pmustall_lvtpc_repair())
 		return APIC_LVTPC;
 	wrapped = intel_fold(cpu);
 	return unlikely(wrapped) ? find_written(cpu, wrapped) : 0;

@@ -117,8 +117,8 @@ static __always_inline void lvtpc_unmask(void)
 	apic->write(APIC_LVTPC, APIC_DM_NMI);
 }
 
-/* Returns APIC_LVTPC if the entry no longer delivers NMIs. */
-u32 pmustall_lvtpc_audit(void);
+/* If someone has stopped the entry from delivering NMIs: undoes that, and returns true. */
+bool pmustall_lvtpc_repair(void);
 
 /* @handled overflows were dealt with, and @delivered interrupts have come for them. */
 void pmustall_nmi_settle(unsigned int handled, unsigned int delivered);

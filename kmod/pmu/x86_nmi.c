@@ -71,18 +71,18 @@ void pmustall_lvtpc_give_back(void)
 	apic->write(APIC_LVTPC, nmi->saved_lvtpc);
 }
 
-u32 pmustall_lvtpc_audit(void)
+bool pmustall_lvtpc_repair(void)
 {
 	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
 
 	if (likely((apic->read(APIC_LVTPC) & ~APIC_SEND_PENDING) == APIC_DM_NMI))
-		return 0;
+		return false;
 	/* It is masked from a PMI's delivery until the NMI arrives. */
 	udelay(10);
 	if (READ_ONCE(cpu->missed))
-		return 0;
+		return false;
 	lvtpc_unmask();
-	return APIC_LVTPC;
+	return true;
 }
 
 static bool any_owed(void)
