@@ -4,8 +4,6 @@
 #include "rotate.h"
 #include "sample.h"
 
-#define MAX_CATCH_UP_ROUNDS 8
-
 DEFINE_PER_CPU(struct pmustall_cpu *, pmustall_live_cpu);
 
 void *pmustall_reserve(struct pmustall_cpu *cpu, u16 type, u16 size, u64 time)
@@ -38,24 +36,10 @@ static void set_started(struct pmustall_cpu *cpu, bool started)
 		cpu->pmu->stop(cpu);
 }
 
-/*
- * With a tiny period, restarting the counters raises the next interrupt at once. The
- * budget of one window need not catch that, on a machine slow enough to fit few into it.
- */
-static void break_storm(struct pmustall_cpu *cpu)
-{
-	if (cpu->throttled || !cpu->samples)
-		return;
-	cpu->site.time = pmustall_now();
-	cpu->throttle.last_sample = cpu->site.time;
-	cpu->throttle.spent = MAX_CATCH_UP_ROUNDS * THROTTLE_WINDOW;
-	pmustall_throttle_begin(cpu);
-}
-
+/* With a tiny period each restart raises the next interrupt, until the throttle ends that. */
 void pmustall_cpu_catch_up(struct pmustall_cpu *cpu)
 {
 	bool started = cpu->started;
-	unsigned int rounds = 0;
 
 	do {
 		pmustall_cpu_enter(cpu);
@@ -63,8 +47,6 @@ void pmustall_cpu_catch_up(struct pmustall_cpu *cpu)
 		cpu->site = cpu->missed_site;
 		barrier();
 		WRITE_ONCE(cpu->missed, false);
-		if (++rounds > MAX_CATCH_UP_ROUNDS)
-			break_storm(cpu);
 		cpu->pmu->collect(cpu, 1);
 		set_started(cpu, started);
 		barrier();

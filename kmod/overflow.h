@@ -61,8 +61,8 @@ static __always_inline bool end_period(struct pmustall_cpu *cpu, struct pmustall
 	u64 events = slot_end_period(slot);
 
 	throttle_renew(&cpu->throttle, cpu->site.time);
-	if (unlikely(events > slot->period || events < THROTTLE_TINY_PERIOD))
-		pmustall_check_starvation(cpu, slot, events, wanted);
+	if (unlikely(overshoot > events / OVERSHOOT_MARGIN || events < THROTTLE_TINY_PERIOD))
+		pmustall_check_starvation(cpu, slot, events, overshoot, wanted);
 	if (wanted)
 		record_sample(cpu, slot, events, overshoot);
 	if (slot->interval)

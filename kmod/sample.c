@@ -112,16 +112,31 @@ void pmustall_follow_frequency(struct pmustall_cpu *cpu, struct pmustall_slot *s
 	slot->sampled_at = enabled;
 }
 
-void pmustall_check_starvation(struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
-			       u64 events, bool wanted)
+/* Whether interrupt code may have caused many of these @events. */
+static bool is_self_inflicted(const struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
+			      u64 events, u64 overshoot)
 {
-	/* A whole period went by between overflow and handler, and not in user code. */
-	bool overrun = events > slot->period && (!slot->user_only || !wanted);
+	if (events > slot->period)
+		return true;
+	/* A frequency steers clear of the overshoot itself, and an idle CPU's timer is often late. */
+	return !slot->interval && cpu->pmu != &pmustall_clock_pmu &&
+	       overshoot > events / OVERSHOOT_MARGIN;
+}
+
+void pmustall_check_starvation(struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
+			       u64 events, u64 overshoot, bool wanted)
+{
+	bool counts_kernel = !slot->user_only || !wanted;
 	u64 then = cpu->site.time;
 
-	if (overrun || (slot->period < THROTTLE_TINY_PERIOD &&
-			throttle_is_back_to_back(&cpu->throttle, then, pmustall_now() - then)))
+	if (counts_kernel && is_self_inflicted(cpu, slot, events, overshoot)) {
+		if (overshoot >= THROTTLE_STORM_OVERSHOOT)
+			throttle_note_storm(&cpu->throttle, then);
 		throttle_charge_gap(&cpu->throttle, then);
+	} else if (slot->period < THROTTLE_TINY_PERIOD &&
+		   throttle_is_back_to_back(&cpu->throttle, then, pmustall_now() - then)) {
+		throttle_charge_gap(&cpu->throttle, then);
+	}
 }
 
 bool pmustall_filtered_overflow(struct pmustall_cpu *cpu, enum pmustall_mode mode)

@@ -39,7 +39,7 @@ void pmustall_follow_frequency(struct pmustall_cpu *cpu, struct pmustall_slot *s
 
 /* Charges the time since the last sample, if the CPU may have spent it all on this one. */
 void pmustall_check_starvation(struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
-			       u64 events, bool wanted);
+			       u64 events, u64 overshoot, bool wanted);
 
 /*
  * pmustall_overflow() for the one event of a source that cannot filter by privilege

@@ -16,6 +16,12 @@
  */
 #define PMUSTALL_MAX_LOAD BIT_ULL(36)
 
+/*
+ * Overshoot is the way into the handler, and the way out is about twice as long. In a
+ * period of fewer overshoots than this, interrupts crowd out the code that they sample.
+ */
+#define OVERSHOOT_MARGIN 8
+
 struct pmustall_slot {
 	u64 count;
 	u64 previous; /* the counter when it was last read or written */
@@ -100,7 +106,7 @@ static inline void slot_adapt_period(struct pmustall_slot *slot, u64 events, u64
 		period = (period + ideal) / 2;
 	else
 		period = (7 * period + ideal + 4) / 8;
-	period = clamp_t(u64, max(period, min(4 * overshoot, 2 * slot->period)), 1,
+	period = clamp_t(u64, max(period, min(OVERSHOOT_MARGIN * overshoot, 2 * slot->period)), 1,
 			 PMUSTALL_MAX_PERIOD);
 	slot->left = max_t(s64, slot->left + (s64)(period - slot->period), 1);
 	slot->period = period;

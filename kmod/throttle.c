@@ -42,6 +42,7 @@ static void end_throttle(struct pmustall_cpu *cpu)
 		cpu->slots[i].left = cpu->slots[i].period;
 		cpu->slots[i].sampled_at = pmustall_enabled_time(cpu, now);
 	}
+	throttle_resume(&cpu->throttle, now);
 	cpu->throttled = false;
 	record_throttle(cpu, PMUSTALL_RECORD_UNTHROTTLE, now);
 }

@@ -21,6 +21,12 @@
 #define THROTTLE_TINY_PERIOD 512
 /* A whole interrupt takes up to this many times as long as reading a counter and the clock. */
 #define THROTTLE_UNSEEN_COST 64
+/* The most that one gap is charged: a longer one is more likely idle time or a rare event. */
+#define THROTTLE_GAP (THROTTLE_TIME / 4)
+/* But not after this many samples in a row, each with more overshoot than a rare event has. */
+#define THROTTLE_STORM_SAMPLES 16
+#define THROTTLE_STORM_OVERSHOOT 32
+#define THROTTLE_STORM_GAP (25 * NSEC_PER_MSEC)
 
 struct pmustall_throttle_state {
 	u64 window_start;
@@ -30,6 +36,8 @@ struct pmustall_throttle_state {
 	u32 cost; /* of a sample */
 	u32 last_timing;
 	u32 until_timing;
+	u32 storm_samples; /* in a row */
+	u64 last_storm_sample;
 };
 
 static inline bool throttle_wants_timing(struct pmustall_throttle_state *state)
@@ -66,10 +74,28 @@ static inline void throttle_renew(struct pmustall_throttle_state *state, u64 now
 	}
 }
 
+/*
+ * For a sample that the previous interrupt's own code may have caused. Storms are counted
+ * in samples, since a machine can be so slow that no window ever holds enough of them.
+ */
+static inline void throttle_note_storm(struct pmustall_throttle_state *state, u64 now)
+{
+	/* An ordinary sample of another counter in this same interrupt does not end a storm. */
+	if (state->last_sample != state->last_storm_sample && state->last_sample != now)
+		state->storm_samples = 0;
+	if (state->storm_samples < THROTTLE_STORM_SAMPLES)
+		state->storm_samples++;
+	state->last_storm_sample = now;
+}
+
 /* The CPU may have done nothing since the last sample but leave one interrupt and enter the next. */
 static inline void throttle_charge_gap(struct pmustall_throttle_state *state, u64 now)
 {
-	state->spent += min_t(u64, now - state->last_sample, THROTTLE_TIME / 4);
+	bool storm = state->last_storm_sample == now &&
+		     state->storm_samples == THROTTLE_STORM_SAMPLES;
+
+	state->spent +=
+		min_t(u64, now - state->last_sample, storm ? THROTTLE_STORM_GAP : THROTTLE_GAP);
 }
 
 /* Charges a sample, and returns true once the budget is spent. */
@@ -83,7 +109,17 @@ static inline bool throttle_charge(struct pmustall_throttle_state *state, u64 no
 /* When sampling may go on: at the window's end, and later if the time was overdrawn. */
 static inline u64 throttle_end(const struct pmustall_throttle_state *state)
 {
-	return max_t(u64, state->window_start + THROTTLE_WINDOW, state->last_sample + state->spent);
+	u64 window = max_t(u64, THROTTLE_WINDOW, state->spent * (THROTTLE_WINDOW / THROTTLE_TIME));
+
+	return max(state->window_start + window, state->last_sample + state->spent);
+}
+
+/* The rest is no gap to charge, and no proof that a storm is over. */
+static inline void throttle_resume(struct pmustall_throttle_state *state, u64 now)
+{
+	if (state->last_storm_sample == state->last_sample)
+		state->last_storm_sample = now;
+	state->last_sample = now;
 }
 
 #endif

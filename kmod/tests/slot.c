@@ -104,7 +104,7 @@ static void period_follows_the_frequency(struct kunit *test)
 {
 	KUNIT_EXPECT_LT(test, abs((s64)settled_period(2000, 3000000000, 0) - 3000000), 60000);
 	KUNIT_EXPECT_LT(test, abs((s64)settled_period(1000000000, 500000, 0) - 500), 15);
-	KUNIT_EXPECT_EQ(test, settled_period(2000, 1000, 300), 1200);
+	KUNIT_EXPECT_EQ(test, settled_period(2000, 1000, 300), 2400);
 }
 
 static struct kunit_case slot_cases[] = {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The budget for samples. */
 #include <kunit/test.h>
+#include <linux/math64.h>
 
 #include "throttle.h"
 
@@ -67,6 +68,58 @@ static void slow_livelock_is_caught(struct kunit *test)
 	KUNIT_EXPECT_LT(test, samples_allowed(&state, THROTTLE_TIME / 20, true), 20);
 }
 
+static bool take_storm_sample(struct pmustall_throttle_state *state, u64 now)
+{
+	throttle_note_storm(state, now);
+	return take_sample(state, now, true);
+}
+
+/* The percentage of the time that is left to tasks, if each interrupt of a storm takes @round. */
+static u64 share_left_by_storm(u64 round)
+{
+	struct pmustall_throttle_state state = {};
+	u64 now = NSEC_PER_SEC, rested = 0;
+
+	for (unsigned int nr = 0; nr < MANY; nr++) {
+		now += round;
+		if (!take_storm_sample(&state, now))
+			continue;
+		rested += throttle_end(&state) - now;
+		now = throttle_end(&state);
+		throttle_resume(&state, now);
+	}
+	return div64_u64(100 * rested, now - NSEC_PER_SEC);
+}
+
+static void a_storm_of_any_speed_leaves_most_of_the_time(struct kunit *test)
+{
+	for (u64 round = 3 * NSEC_PER_USEC; round < THROTTLE_STORM_GAP; round += round / 2) {
+		KUNIT_EXPECT_GE_MSG(test, share_left_by_storm(round), 60, "at %llu ns", round);
+		KUNIT_EXPECT_LE_MSG(test, share_left_by_storm(round), 85, "at %llu ns", round);
+	}
+}
+
+static void a_rare_event_is_no_storm(struct kunit *test)
+{
+	struct pmustall_throttle_state state = {};
+
+	KUNIT_EXPECT_EQ(test, samples_allowed(&state, THROTTLE_WINDOW, true), MANY);
+}
+
+static void an_ordinary_sample_ends_a_storm(struct kunit *test)
+{
+	struct pmustall_throttle_state state = {};
+
+	for (u64 nr = 1; nr < 10 * THROTTLE_STORM_SAMPLES; nr++) {
+		u64 now = nr * THROTTLE_WINDOW;
+
+		if (nr % THROTTLE_STORM_SAMPLES)
+			KUNIT_ASSERT_FALSE(test, take_storm_sample(&state, now));
+		else
+			KUNIT_ASSERT_FALSE(test, take_sample(&state, now, false));
+	}
+}
+
 static void back_to_back_depends_on_the_machine(struct kunit *test)
 {
 	struct pmustall_throttle_state state = { .last_sample = NSEC_PER_SEC, .cost = 1000 };
@@ -81,6 +134,9 @@ static struct kunit_case throttle_cases[] = {
 	KUNIT_CASE(slow_samples_spend_the_time),
 	KUNIT_CASE(one_stretched_timing_is_ignored),
 	KUNIT_CASE(slow_livelock_is_caught),
+	KUNIT_CASE(a_storm_of_any_speed_leaves_most_of_the_time),
+	KUNIT_CASE(a_rare_event_is_no_storm),
+	KUNIT_CASE(an_ordinary_sample_ends_a_storm),
 	KUNIT_CASE(back_to_back_depends_on_the_machine),
 	{},
 };

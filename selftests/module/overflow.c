@@ -109,6 +109,33 @@ TEST_F(pmu, a_period_of_one_is_throttled_and_the_next_run_is_not)
 	EXPECT_EQ(nr_of_type(&records, PMUSTALL_RECORD_THROTTLE), 0);
 }
 
+static void expect_progress(struct __test_metadata *_metadata, struct pmustall_event event)
+{
+	const unsigned long turns = 1000000;
+	struct plan plan = thread_plan(event);
+	struct pmustall *handle = measure(&plan);
+	uint64_t with_interrupts = count_of_spin(handle, 0, turns);
+
+	EXPECT_LT(with_interrupts, 3 * SPIN_INSTRUCTIONS * turns)
+	TH_LOG("at a period of %u", (unsigned int)event.period);
+	pmustall_close(handle);
+}
+
+/*
+ * Somewhere in this range the interrupt's own instructions fill the period without
+ * overrunning it. A slow machine, as without -icount, also stays under the limit on the rate.
+ */
+TEST_F(pmu, no_period_lets_interrupts_crowd_out_the_task)
+{
+	REQUIRE_INSTRUCTIONS();
+	struct pmustall_event fastest = instructions();
+
+	for (uint64_t period = 200; period < 20000; period += period / 4)
+		expect_progress(_metadata, every(period, instructions()));
+	fastest.frequency = machine()->max_sample_rate;
+	expect_progress(_metadata, fastest);
+}
+
 TEST_F(pmu, a_throttled_event_still_counts_exactly)
 {
 	REQUIRE_MODEL();
