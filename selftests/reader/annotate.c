@@ -181,6 +181,9 @@ TEST(hidden_ways_in_make_nothing_certain)
 	synth = begin(INSTRUCTIONS);
 	add(&synth, "at_rejoin", 0, NULL, 0);
 	EXPECT_EQ(1, json_u64_at(annotate(&synth, "with_cold_part"), "/methods/split"));
+	synth = begin(INSTRUCTIONS);
+	add(&synth, "at_shared", 0, NULL, 0);
+	EXPECT_EQ(1, json_u64_at(annotate(&synth, "lender"), "/methods/split"));
 }
 
 static void add_through_the_call(struct synth *synth, uint64_t overshoot)

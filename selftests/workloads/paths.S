@@ -69,6 +69,23 @@ MARK(at_rejoin)
 	ret
 END(with_cold_part)
 
+BEGIN(borrower)
+	jmp at_shared
+END(borrower)
+
+BEGIN(lender)
+	inc %eax
+MARK(at_shared)
+	ret
+END(lender)
+
+/* The cold part is too far away to be found as a neighbour. */
+	.irp n, 1, 2, 3, 4, 5, 6, 7, 8
+BEGIN(filler\n)
+	ret
+END(filler\n)
+	.endr
+
 BEGIN(cold_part)
 	jmp at_rejoin
 END(cold_part)

@@ -8,6 +8,8 @@
 
 /* A symbol's size is the file's word. Code beyond this is taken as unknown. */
 #define MAX_FUNCTION_BYTES (4 << 20)
+/* How many functions on either side are searched for jumps into one. */
+#define NEIGHBOURS 8
 
 /* Calls @take with each instruction of @function, and with its text if @with_text. */
 static void sweep(struct function *function, bool with_text,
@@ -107,11 +109,9 @@ static bool is_direct_jump(const struct instruction *instruction)
 	return instruction->flow == FLOW_JUMP && !instruction->indirect;
 }
 
-/* Compilers move rare blocks to a function of their own, which then jumps back. */
-static void mark_ways_back(struct code_cache *cache, struct code *code, uint64_t exit)
+static void mark_jumps_from(struct code_cache *cache, struct code *code, struct function *source)
 {
-	const struct code *other =
-		code_of(cache, object_place_at(code->function->object, exit).function);
+	const struct code *other = code_of(cache, source);
 
 	for (uint32_t i = 0; other != code && i < other->nr; i++) {
 		uint32_t entry = is_direct_jump(&other->instructions[i]) ?
@@ -121,6 +121,24 @@ static void mark_ways_back(struct code_cache *cache, struct code *code, uint64_t
 		if (entry != NO_INDEX)
 			code->links[entry].from_outside = true;
 	}
+}
+
+/* Hand-written functions share their tails, as mempcpy() does with memmove(). */
+static void mark_jumps_from_nearby(struct code_cache *cache, struct code *code)
+{
+	for (int distance = -NEIGHBOURS; distance <= NEIGHBOURS; distance++) {
+		struct function *source =
+			symtab_neighbour(&code->function->object->symtab, code->function, distance);
+
+		if (source)
+			mark_jumps_from(cache, code, source);
+	}
+}
+
+/* Compilers move rare blocks to a function of their own, which then jumps back. */
+static void mark_ways_back(struct code_cache *cache, struct code *code, uint64_t exit)
+{
+	mark_jumps_from(cache, code, object_place_at(code->function->object, exit).function);
 }
 
 static void link_jumps(struct code_cache *cache, struct code *code)
@@ -175,5 +193,6 @@ void code_link(struct code_cache *cache, struct code *code)
 		return;
 	code->links = xcalloc(code->nr, sizeof(*code->links));
 	link_jumps(cache, code);
+	mark_jumps_from_nearby(cache, code);
 	link_neighbours(code);
 }

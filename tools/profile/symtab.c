@@ -106,12 +106,13 @@ static void build_index(struct symtab *symtab)
 	symtab->nr_indexed = nr;
 }
 
-struct function *symtab_find(struct symtab *symtab, uint64_t address)
+/* How many functions start at @address or before it. */
+static size_t rank_of(struct symtab *symtab, uint64_t address)
 {
 	size_t low = 0, high;
 
 	if (!symtab->nr)
-		return NULL;
+		return 0;
 	if (!symtab->starts)
 		build_index(symtab);
 	for (high = symtab->nr_indexed; low < high;) {
@@ -122,10 +123,25 @@ struct function *symtab_find(struct symtab *symtab, uint64_t address)
 		else
 			high = middle;
 	}
-	for (size_t back = 1; back <= low && back <= MAX_NESTED; back++)
-		if (address < symtab->functions[low - back]->end)
-			return symtab->functions[low - back];
+	return low;
+}
+
+struct function *symtab_find(struct symtab *symtab, uint64_t address)
+{
+	size_t rank = rank_of(symtab, address);
+
+	for (size_t back = 1; back <= rank && back <= MAX_NESTED; back++)
+		if (address < symtab->functions[rank - back]->end)
+			return symtab->functions[rank - back];
 	return NULL;
+}
+
+struct function *symtab_neighbour(struct symtab *symtab, const struct function *function,
+				  int distance)
+{
+	size_t index = rank_of(symtab, function->start) - 1 + distance;
+
+	return index < symtab->nr_indexed ? symtab->functions[index] : NULL;
 }
 
 void symtab_clear(struct symtab *symtab)

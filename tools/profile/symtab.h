@@ -47,6 +47,10 @@ struct function *symtab_add(struct symtab *symtab, struct object *object, const 
 
 /* The function that holds @address, or NULL. */
 struct function *symtab_find(struct symtab *symtab, uint64_t address);
+
+/* The function @distance places after @function, or before it if negative; or NULL. */
+struct function *symtab_neighbour(struct symtab *symtab, const struct function *function,
+				  int distance);
 void symtab_clear(struct symtab *symtab);
 
 #endif
