@@ -121,7 +121,8 @@ TEST_F(pmu, the_suggested_record_command_finds_the_code)
 	struct run run;
 
 	REQUIRE(has_breakdown(), "needs an emulated PMU with a top-down model");
-	result = stalls("-- " BOUND " chase 30", NULL);
+	result = stalls("-- " BOUND " chase", NULL);
+	ASSERT_NE(NULL, json_string_at(result, "/record_command"));
 	run = run_shell("cd %s && $READER %s >&2 && $READER report --json", scratch_path(""),
 			json_string_at(result, "/record_command") + strlen("pmustall-read "));
 	ASSERT_EQ(0, run.status) TH_LOG("%s", run.err);
