@@ -25,32 +25,36 @@ static u32 first_select(void)
 	return MSR_K7_EVNTSEL0;
 }
 
-static struct perf_event *create_disabled_event(unsigned int id)
+static struct perf_event *create_disabled_event(unsigned int id, enum perf_hw_id which)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
 		.size = sizeof(attr),
-		.config = PERF_COUNT_HW_INSTRUCTIONS,
+		.config = which,
 		.disabled = 1,
 	};
 
 	return perf_event_create_kernel_counter(&attr, id, NULL, NULL, NULL);
 }
 
-/* Returns 0 if perf accepts a hardware event. Being disabled, it programs nothing. */
-static int try_perf(void)
+/* Returns 0 if perf accepts the hardware event. Being disabled, it programs no counter. */
+static int try_perf(enum perf_hw_id which)
 {
 	struct perf_event *event;
 
 	cpus_read_lock();
-	event = create_disabled_event(cpumask_first(cpu_online_mask));
+	event = create_disabled_event(cpumask_first(cpu_online_mask), which);
 	cpus_read_unlock();
 	return IS_ERR(event) ? PTR_ERR(event) : perf_event_release_kernel(event);
 }
 
+/*
+ * Only a driver can find an event's number invalid. For one that it accepted, perf would
+ * write the global control register, and loading the module must write none.
+ */
 bool pmustall_x86_perf_has_pmu(void)
 {
-	return try_perf() != -ENOENT;
+	return try_perf(PERF_COUNT_HW_MAX) != -ENOENT;
 }
 
 bool pmustall_x86_needs_placeholder(void)
@@ -66,7 +70,7 @@ struct perf_event *pmustall_x86_place_holder(unsigned int id, u64 config)
 		.pinned = 1,
 		.exclusive = 1,
 	};
-	struct perf_event *event = create_disabled_event(id);
+	struct perf_event *event = create_disabled_event(id, PERF_COUNT_HW_INSTRUCTIONS);
 
 	if (IS_ERR(event))
 		return NULL;
@@ -124,7 +128,7 @@ enum pmustall_reason pmustall_x86_claim(nmi_handler_t handler)
 {
 	if (!reserve_evntsel_nmi(first_select()))
 		return PMUSTALL_REASON_WATCHDOG_OR_PERF;
-	needs_placeholder = !try_perf();
+	needs_placeholder = !try_perf(PERF_COUNT_HW_INSTRUCTIONS);
 	if (pmustall_arch_user_can_read())
 		flush_perf_leftovers();
 	if (!pmustall_nmi_register(handler))
