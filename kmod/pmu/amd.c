@@ -19,9 +19,6 @@
 #define SELECT_MERGE (0xf000000ffULL | SELECT_ENABLE)
 #define MERGE_HIGH_BITS 0xffff
 
-/* Longer than any overflow takes to become an NMI. */
-#define PMI_LATENCY_US 200
-
 struct amd_state {
 	u64 counters; /* the loaded ones */
 	u64 selected; /* those and their merge partners */

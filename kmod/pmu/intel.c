@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Intel: programming the counters, and their interrupt. */
+#include <linux/delay.h>
+
 #include "pmu/intel.h"
 
 /* Without full-width writes the CPU takes 32 bits and extends their sign. */
@@ -244,13 +246,22 @@ static __always_inline u64 intel_fold(struct pmustall_cpu *cpu)
 	return unlikely(intel->metrics.on) ? fold_with_metrics(cpu) : x86_fold(cpu);
 }
 
+/* perf's live handler may have taken an overflow's status bit, but not its interrupt. */
+static bool interrupt_comes(const struct pmustall_cpu *cpu)
+{
+	udelay(PMI_LATENCY_US);
+	return READ_ONCE(cpu->missed) || READ_ONCE(cpu->stranded);
+}
+
 /* A counter that is past zero without having overflowed was written. */
 static noinline u32 find_written(const struct pmustall_cpu *cpu, u64 wrapped)
 {
 	const struct intel_state *intel = cpu->state;
 	u64 written = wrapped & intel->interrupting & ~msr_get(INTEL_GLOBAL_STATUS);
 
-	return written && !intel->placeholder ? cpu->on_counter[__ffs64(written)]->reg : 0;
+	if (!written || (intel->placeholder && interrupt_comes(cpu)))
+		return 0;
+	return cpu->on_counter[__ffs64(written)]->reg;
 }
 
 static u32 intel_sync(struct pmustall_cpu *cpu)

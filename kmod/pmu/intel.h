@@ -97,6 +97,8 @@ struct intel_state {
 	unsigned int nr_settings;
 	struct intel_setting settings[2 * INTEL_MAX_GENERAL + 1];
 
+	u64 ctrl_before_placeholder; /* GLOBAL_CTRL */
+	u32 lvtpc_before_placeholder;
 	u64 saved_global_ctrl;
 	u64 saved_fixed_ctrl;
 	u64 saved_selects[INTEL_MAX_GENERAL];

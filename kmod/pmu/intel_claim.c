@@ -45,6 +45,8 @@ enum pmustall_reason pmustall_intel_claim_cpu(struct pmustall_cpu *cpu)
 		return PMUSTALL_REASON_NONE;
 
 	held_before = cpu->held;
+	intel->ctrl_before_placeholder = msr_get(INTEL_GLOBAL_CTRL);
+	intel->lvtpc_before_placeholder = lvtpc_read();
 	intel->placeholder = pmustall_x86_place_holder(cpu->id, PLACEHOLDER_CONFIG);
 	note_held_counters(cpu);
 	/* A counter that the placeholder has freed was in use by perf, which came first. */
@@ -54,13 +56,31 @@ enum pmustall_reason pmustall_intel_claim_cpu(struct pmustall_cpu *cpu)
 	return PMUSTALL_REASON_WATCHDOG_OR_PERF;
 }
 
+/* perf sets two registers for any event and leaves them so. It sets them again for its next. */
+static void undo_placeholder(struct pmustall_cpu *cpu)
+{
+	const struct intel_state *intel = cpu->state;
+	u64 held_before = cpu->held;
+
+	local_irq_disable();
+	note_held_counters(cpu);
+	/* Or that next event has already come. */
+	if (cpu->held == held_before) {
+		msr_put(INTEL_GLOBAL_CTRL, intel->ctrl_before_placeholder);
+		apic->write(APIC_LVTPC, intel->lvtpc_before_placeholder);
+	}
+	local_irq_enable();
+}
+
 void pmustall_intel_release_cpu(struct pmustall_cpu *cpu)
 {
 	struct intel_state *intel = cpu->state;
 
-	if (intel->placeholder)
-		perf_event_release_kernel(intel->placeholder);
+	if (!intel->placeholder)
+		return;
+	perf_event_release_kernel(intel->placeholder);
 	intel->placeholder = NULL;
+	undo_placeholder(cpu);
 }
 
 /* The counters that are ours and that exist as registers. */

@@ -18,6 +18,9 @@
 /* Counts on either vendor's general counters, in whichever mode the test runs. */
 #define SELECT_TEST (0xc0 | SELECT_USER | SELECT_KERNEL | SELECT_ENABLE)
 
+/* Longer than any overflow takes to become an NMI. */
+#define PMI_LATENCY_US 200
+
 /* Visits the set bits of a counter mask, lowest first. */
 #define for_each_bit(bit, mask) \
 	for (u64 rest = (mask), bit; rest && ((bit) = __ffs64(rest), true); rest &= rest - 1)
@@ -110,6 +113,11 @@ void pmustall_nmi_unregister(void);
 
 void pmustall_lvtpc_take(void);
 void pmustall_lvtpc_give_back(void);
+
+static inline u32 lvtpc_read(void)
+{
+	return apic->read(APIC_LVTPC) & ~APIC_SEND_PENDING;
+}
 
 /* Intel masks the entry at each delivery, and so do some hypervisors for AMD. */
 static __always_inline void lvtpc_unmask(void)

@@ -57,7 +57,7 @@ void pmustall_lvtpc_take(void)
 {
 	struct pmustall_nmi_state *nmi = this_cpu_ptr(&pmustall_nmi);
 
-	nmi->saved_lvtpc = apic->read(APIC_LVTPC) & ~APIC_SEND_PENDING;
+	nmi->saved_lvtpc = lvtpc_read();
 	WRITE_ONCE(nmi->lvtpc, APIC_DM_NMI);
 	lvtpc_unmask();
 }
@@ -75,7 +75,7 @@ bool pmustall_lvtpc_repair(void)
 {
 	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
 
-	if (likely((apic->read(APIC_LVTPC) & ~APIC_SEND_PENDING) == APIC_DM_NMI))
+	if (likely(lvtpc_read() == APIC_DM_NMI))
 		return false;
 	/* It is masked from a PMI's delivery until the NMI arrives. */
 	udelay(10);

@@ -37,24 +37,24 @@ static struct perf_event *create_disabled_event(unsigned int id, enum perf_hw_id
 	return perf_event_create_kernel_counter(&attr, id, NULL, NULL, NULL);
 }
 
-/* Returns 0 if perf accepts the hardware event. Being disabled, it programs no counter. */
-static int try_perf(enum perf_hw_id which)
+/*
+ * Offers perf a hardware event that does not exist; for a real one it would write the global
+ * control register. Returns -ENOENT if it has no driver, -EBUSY if the driver cannot reserve
+ * the counters, and -EINVAL if it got as far as looking at the event.
+ */
+static int try_perf(void)
 {
 	struct perf_event *event;
 
 	cpus_read_lock();
-	event = create_disabled_event(cpumask_first(cpu_online_mask), which);
+	event = create_disabled_event(cpumask_first(cpu_online_mask), PERF_COUNT_HW_MAX);
 	cpus_read_unlock();
 	return IS_ERR(event) ? PTR_ERR(event) : perf_event_release_kernel(event);
 }
 
-/*
- * Only a driver can find an event's number invalid. For one that it accepted, perf would
- * write the global control register, and loading the module must write none.
- */
 bool pmustall_x86_perf_has_pmu(void)
 {
-	return try_perf(PERF_COUNT_HW_MAX) != -ENOENT;
+	return try_perf() != -ENOENT;
 }
 
 bool pmustall_x86_needs_placeholder(void)
@@ -128,7 +128,7 @@ enum pmustall_reason pmustall_x86_claim(nmi_handler_t handler)
 {
 	if (!reserve_evntsel_nmi(first_select()))
 		return PMUSTALL_REASON_WATCHDOG_OR_PERF;
-	needs_placeholder = !try_perf(PERF_COUNT_HW_INSTRUCTIONS);
+	needs_placeholder = try_perf() == -EINVAL;
 	if (pmustall_arch_user_can_read())
 		flush_perf_leftovers();
 	if (!pmustall_nmi_register(handler))

@@ -125,14 +125,11 @@ TEST_F(pmu, idle_registers_are_put_back_not_zeroed)
 		poke(0, select_msr(i), 0x0101c5 + (i << 24));
 		plan.events[plan.nr_events++] = branches();
 	}
-	if (is_intel())
+	if (is_intel()) {
 		poke(0, MSR_FIXED_CTR_CTRL, 0x888);
-	/* From version 6 a perf event holds our place, and perf sets these two for any event. */
-	if (first_cpu().version < 6) {
-		poke(0, MODEL_LVTPC, 0x100fe);
-		if (is_intel())
-			poke(0, MSR_GLOBAL_CTRL, 2);
+		poke(0, MSR_GLOBAL_CTRL, 2);
 	}
+	poke(0, MODEL_LVTPC, 0x100fe);
 	snapshot_take(&odd);
 	pmustall_close(measure(&plan));
 	EXPECT_TRUE(snapshot_restore(&odd));
