@@ -79,7 +79,7 @@ TEST_F(pmu, so_is_one_from_mispredicted_returns)
 TEST_F(pmu, interrupt_work_is_sampled_and_is_not_idle)
 {
 	REQUIRE_MODEL();
-	struct records records = sample_naps(every(1009, kernel_only(instructions())), 300);
+	struct records records = sample_naps(every(3001, kernel_only(instructions())), 900);
 	struct address_range timers = kernel_function("hrtimer_interrupt");
 	size_t on_idle_task = 0;
 
@@ -93,6 +93,8 @@ TEST_F(pmu, interrupt_work_is_sampled_and_is_not_idle)
 		on_idle_task += !sample->pid;
 	}
 	EXPECT_GT(on_idle_task, 0);
+	/* The period is short, but the time between its samples is mostly sleep. */
+	EXPECT_EQ(nr_of_type(&records, PMUSTALL_RECORD_THROTTLE), 0);
 	EXPECT_GT(nr_in_context(&records, PMUSTALL_CONTEXT_IDLE_LOOP), 0);
 	EXPECT_GT(nr_in_context(&records, PMUSTALL_CONTEXT_TASK), 0);
 }

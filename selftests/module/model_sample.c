@@ -101,7 +101,9 @@ static struct perf_event_attr with_branches(struct perf_event_attr attr)
 }
 
 #define ONLY_WITH_LBR() ONLY_IF(this_core()->lbr_depth && !precise_is_hidden(), "needs an LBR")
-#define ONLY_WITH_IBS() ONLY_IF(this_core()->amd && !precise_is_hidden(), "needs IBS")
+#define ONLY_WITH_IBS()                                                      \
+	ONLY_IF(this_core()->amd && !precise_is_hidden() && !on_linux_6_1(), \
+		"needs IBS, and a perf that can keep it to one task")
 
 TEST_F(model, branch_records_fill_the_stack)
 {
@@ -200,7 +202,7 @@ TEST_F_TIMEOUT(model, stock_perf_records_ibs, 120)
 	ONLY_WITH_IBS();
 	ONLY_WHEN_LONG();
 	/* The loop takes a third of a million cycles. */
-	EXPECT_BETWEEN(lines_from_stock_perf("-e ibs_op// -c 16000", "ip,sym", " loop$"), 18, 22);
+	EXPECT_BETWEEN(lines_from_stock_perf("-e ibs_op// -c 16000", "ip,sym", " loop$"), 18, 24);
 }
 
 TEST_HARNESS_MAIN

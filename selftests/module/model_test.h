@@ -56,6 +56,12 @@ static inline bool core_is(const char *name)
 	return !strcmp(this_core()->name, name);
 }
 
+/* The referee is the kernel's driver, and this one is older than some of what the model has. */
+static inline bool on_linux_6_1(void)
+{
+	return setting_has("/proc/version", "Linux version 6.1.");
+}
+
 static inline uint64_t branches_encoding(void)
 {
 	return this_core()->amd ? 0xc2 : 0xc4;

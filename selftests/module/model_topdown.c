@@ -148,11 +148,15 @@ static bool measure_topdown(double *share)
 	return true;
 }
 
+#define ONLY_IF_PERF_KNOWS_CORE() \
+	ONLY_IF(!core_is("v6") || !on_linux_6_1(), "the kernel is older than this core")
+
 static void check_bottleneck(struct __test_metadata *_metadata, void (*workload)(void),
 			     enum model_slots bottleneck)
 {
 	double share[MODEL_ALL_SLOTS];
 
+	ONLY_IF_PERF_KNOWS_CORE();
 	work = workload;
 	ONLY_IF(measure_topdown(share), "this core has no top-down model");
 	EXPECT_BETWEEN(share[bottleneck], 0.5, 1 + TOLERANCE);
@@ -215,6 +219,7 @@ TEST_F(model, an_offcore_event_needs_its_extra_register)
 {
 	ONLY_IF(!this_core()->amd && !core_is("core2") && !core_is("future"),
 		"needs offcore events");
+	ONLY_IF_PERF_KNOWS_CORE();
 	bool golden_cove = core_is("spr") || core_is("hybrid") || core_is("v6");
 	struct perf_event_attr offcore = referee_raw(golden_cove ? 0x012a : 0x01b7);
 

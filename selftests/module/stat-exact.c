@@ -74,6 +74,8 @@ TEST_F_TIMEOUT(pmu, stock_perf_agrees_before_the_load_and_after_the_unload, 120)
 TEST_F_TIMEOUT(pmu, doctor_passes_every_counter, 120)
 {
 	REQUIRE_INSTRUCTIONS();
+	/* On Arm, counter 0 may be the one that keeps perf away. */
+	unsigned int first = __builtin_ctzll(general_counters());
 	struct json_object *result;
 	struct run run;
 
@@ -83,7 +85,7 @@ TEST_F_TIMEOUT(pmu, doctor_passes_every_counter, 120)
 	result = parse_json(run.out);
 	ASSERT_GE(json_object_array_length(json_at(result, "/counters")), nr_general_counters());
 	for (unsigned int i = 0; i < nr_general_counters(); i++) {
-		EXPECT_EQ(json_u64_at(result, "/counters/%u/counter", i), i);
+		EXPECT_EQ(json_u64_at(result, "/counters/%u/counter", i), first + i);
 		EXPECT_COUNT(json_u64_at(result, "/counters/%u/user", i), 200000);
 		EXPECT_GT(json_u64_at(result, "/counters/%u/kernel", i), 0);
 		EXPECT_GT(json_u64_at(result, "/counters/%u/samples", i), 0);

@@ -179,8 +179,8 @@ TEST_F(pmu, events_that_take_turns_get_an_interval_and_ratios_share_their_slices
 {
 	REQUIRE_MODEL();
 	REQUIRE_COUNTERS();
-	struct json_object *result =
-		result_of(run_reader(STAT_JSON, "-e", "branch-misses:u," MANY, LOOP, "15000000"));
+	struct json_object *result = result_of(
+		run_reader(STAT_JSON, "-e", "branch-misses:u,branches:u," MANY, LOOP, "15000000"));
 	int64_t truth = (int64_t)loop_program_branches(15000000);
 
 	for (int i = 1; i <= 12; i++) {
