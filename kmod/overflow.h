@@ -61,7 +61,7 @@ static __always_inline bool end_period(struct pmustall_cpu *cpu, struct pmustall
 	u64 events = slot_end_period(slot);
 
 	throttle_renew(&cpu->throttle, cpu->site.time);
-	if (unlikely(overshoot > events / OVERSHOOT_MARGIN || events < THROTTLE_TINY_PERIOD))
+	if (unlikely(overshoot > events / OVERSHOOT_MARGIN || events < TINY_PERIOD))
 		pmustall_check_starvation(cpu, slot, events, overshoot, wanted);
 	if (wanted)
 		record_sample(cpu, slot, events, overshoot);

@@ -123,20 +123,30 @@ static bool is_self_inflicted(const struct pmustall_cpu *cpu, const struct pmust
 	       overshoot > events / OVERSHOOT_MARGIN;
 }
 
+/* Whether hardly any code ran since the last sample, though the interrupt is not counted. */
+static bool is_too_soon(const struct pmustall_cpu *cpu, const struct pmustall_slot *slot)
+{
+	u64 then = cpu->site.time;
+
+	if (slot->period >= TINY_PERIOD)
+		return false;
+	return slot->hw.dense ||
+	       throttle_is_back_to_back(&cpu->throttle, then, pmustall_now() - then);
+}
+
 void pmustall_check_starvation(struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
 			       u64 events, u64 overshoot, bool wanted)
 {
+	bool too_soon = is_too_soon(cpu, slot);
 	bool counts_kernel = !slot->user_only || !wanted;
-	u64 then = cpu->site.time;
 
-	if (counts_kernel && is_self_inflicted(cpu, slot, events, overshoot)) {
-		if (overshoot >= THROTTLE_STORM_OVERSHOOT)
-			throttle_note_storm(&cpu->throttle, then);
-		throttle_charge_gap(&cpu->throttle, then);
-	} else if (slot->period < THROTTLE_TINY_PERIOD &&
-		   throttle_is_back_to_back(&cpu->throttle, then, pmustall_now() - then)) {
-		throttle_charge_gap(&cpu->throttle, then);
-	}
+	if (!too_soon && !(counts_kernel && is_self_inflicted(cpu, slot, events, overshoot)))
+		return;
+	if (throttle_has_moved_on(&cpu->throttle, cpu->site.context))
+		return;
+	if (too_soon || overshoot >= THROTTLE_STORM_OVERSHOOT)
+		throttle_note_storm(&cpu->throttle, cpu->site.time);
+	throttle_charge_gap(&cpu->throttle, cpu->site.time);
 }
 
 bool pmustall_filtered_overflow(struct pmustall_cpu *cpu, enum pmustall_mode mode)

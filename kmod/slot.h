@@ -22,6 +22,9 @@
  */
 #define OVERSHOOT_MARGIN 8
 
+/* Fewer events than an interrupt has instructions. */
+#define TINY_PERIOD 512
+
 struct pmustall_slot {
 	u64 count;
 	u64 previous; /* the counter when it was last read or written */
@@ -106,8 +109,8 @@ static inline void slot_adapt_period(struct pmustall_slot *slot, u64 events, u64
 		period = (period + ideal) / 2;
 	else
 		period = (7 * period + ideal + 4) / 8;
-	period = clamp_t(u64, max(period, min(OVERSHOOT_MARGIN * overshoot, 2 * slot->period)), 1,
-			 PMUSTALL_MAX_PERIOD);
+	period = clamp_t(u64, max(period, min(OVERSHOOT_MARGIN * overshoot, 2 * slot->period)),
+			 slot->hw.dense ? TINY_PERIOD : 1, PMUSTALL_MAX_PERIOD);
 	slot->left = max_t(s64, slot->left + (s64)(period - slot->period), 1);
 	slot->period = period;
 }

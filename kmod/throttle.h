@@ -17,16 +17,15 @@
 #define THROTTLE_TIME (THROTTLE_WINDOW / 4)
 /* A second look at the clock costs, so only one sample in this many is timed. */
 #define THROTTLE_TIMING_STRIDE 16
-/* Fewer events than an interrupt has instructions. */
-#define THROTTLE_TINY_PERIOD 512
 /* A whole interrupt takes up to this many times as long as reading a counter and the clock. */
 #define THROTTLE_UNSEEN_COST 64
 /* The most that one gap is charged: a longer one is more likely idle time or a rare event. */
 #define THROTTLE_GAP (THROTTLE_TIME / 4)
-/* But not after this many samples in a row, each with more overshoot than a rare event has. */
+/* But not after this many samples of a storm. */
 #define THROTTLE_STORM_SAMPLES 16
-#define THROTTLE_STORM_OVERSHOOT 32
 #define THROTTLE_STORM_GAP (25 * NSEC_PER_MSEC)
+/* More overshoot than a burst of a rare event has. */
+#define THROTTLE_STORM_OVERSHOOT 32
 
 struct pmustall_throttle_state {
 	u64 window_start;
@@ -37,6 +36,7 @@ struct pmustall_throttle_state {
 	u32 last_timing;
 	u32 until_timing;
 	u32 storm_samples; /* in a row */
+	u32 context; /* of the last sample that was suspect */
 	u64 last_storm_sample;
 };
 
@@ -74,8 +74,18 @@ static inline void throttle_renew(struct pmustall_throttle_state *state, u64 now
 	}
 }
 
+/* A CPU that has left one context for another is not stuck, and may well have slept. */
+static inline bool throttle_has_moved_on(struct pmustall_throttle_state *state, u32 context)
+{
+	if (state->context == context)
+		return false;
+	state->context = context;
+	state->storm_samples = 0;
+	return true;
+}
+
 /*
- * For a sample that the previous interrupt's own code may have caused. Storms are counted
+ * For a sample that left the CPU no time for anything else. Storms are counted
  * in samples, since a machine can be so slow that no window ever holds enough of them.
  */
 static inline void throttle_note_storm(struct pmustall_throttle_state *state, u64 now)

@@ -16,6 +16,8 @@
 
 /* Retired FLOPs can rise by more than 15 a cycle, so they need the next counter's help. */
 #define EVENT_FLOPS 0x003
+#define EVENT_CYCLES 0x076
+#define EVENT_INSTRUCTIONS 0x0c0
 #define SELECT_MERGE (0xf000000ffULL | SELECT_ENABLE)
 #define MERGE_HIGH_BITS 0xffff
 
@@ -87,6 +89,7 @@ static enum pmustall_reason amd_translate(const struct pmustall_cpu *cpu,
 	if (encoding->extra)
 		return refuse_value(refusal, PMUSTALL_REASON_EXTRA, encoding->extra);
 	hw->select = select_for(event, config);
+	hw->dense = config == EVENT_INSTRUCTIONS || config == EVENT_CYCLES;
 	hw->demand.counters = amd.counters;
 	if (boot_cpu_data.x86 == 0x15 && boot_cpu_has(X86_FEATURE_PERFCTR_CORE))
 		hw->demand.counters &= bulldozer_counters(EVENT_OF(config));

@@ -4,6 +4,7 @@
 #include "refusal.h"
 #include "topology.h"
 
+#define EVENT_INSTRUCTIONS 0x08
 #define EVENT_CYCLES 0x11
 #define EVENT_CHAIN 0x1e
 #define EVENT_V7_CYCLES 0xff /* Linux's name for ARMv7's cycle counter */
@@ -98,6 +99,7 @@ enum pmustall_reason pmustall_arm_translate(const struct pmustall_cpu *cpu,
 	if (encoding->extra)
 		return refuse_value(refusal, PMUSTALL_REASON_EXTRA, encoding->extra);
 	hw->select = filter | encoding->config;
+	hw->dense = encoding->config == EVENT_INSTRUCTIONS || encoding->config == EVENT_CYCLES;
 	hw->demand.counters = counters_for(cpu->id, caps->version, encoding->config);
 	if (!hw->demand.counters)
 		return PMUSTALL_REASON_EVENT_ABSENT;

@@ -4,6 +4,9 @@
 
 #include "pmu/intel.h"
 
+#define EVENT_CYCLES 0x003c
+#define EVENT_INSTRUCTIONS 0x00c0
+
 #define CODE(config) ((config)&0xffff) /* event and unit mask */
 
 #define OFFCORE_0 0x1a6
@@ -126,9 +129,9 @@ static u64 special_counter(u64 config)
 	u8 umask = config >> 8;
 
 	config &= ~INTEL_SELECT_ANY_THREAD;
-	if (config == 0x00c0)
+	if (config == EVENT_INSTRUCTIONS)
 		return INTEL_FIXED(0);
-	if (config == 0x003c)
+	if (config == EVENT_CYCLES)
 		return INTEL_FIXED(1);
 	if (config != umask << 8)
 		return 0;
@@ -193,6 +196,7 @@ enum pmustall_reason pmustall_intel_translate(const struct pmustall_cpu *cpu,
 	if (!hw->demand.counters)
 		return PMUSTALL_REASON_EVENT_ABSENT;
 	hw->select = select_for(event, config);
+	hw->dense = config == EVENT_INSTRUCTIONS || config == EVENT_CYCLES;
 	limit_period(hw);
 	if (hw->demand.counters & INTEL_TOPDOWN_COUNTERS && pmustall_metrics_wanted(cpu))
 		reason = check_metric(cpu, event, refusal);

@@ -32,6 +32,7 @@ struct pmustall_hw_event {
 	u64 select;
 	u32 min_period; /* the core sets 2 beforehand */
 	u32 period_step; /* a power of two that periods are rounded up to; 1 beforehand */
+	bool dense; /* instructions or cycles, of which any code has plenty */
 };
 
 struct pmustall_pmu {

@@ -107,6 +107,17 @@ static void period_follows_the_frequency(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, settled_period(2000, 1000, 300), 2400);
 }
 
+static void no_frequency_leads_to_a_tiny_period_of_cycles(struct kunit *test)
+{
+	struct pmustall_slot slot = slot_of(48, 2000);
+
+	slot.interval = NSEC_PER_MSEC;
+	slot.hw.dense = true;
+	for (int i = 0; i < 60; i++)
+		slot_adapt_period(&slot, slot.period, NSEC_PER_SEC, 0);
+	KUNIT_EXPECT_EQ(test, slot.period, TINY_PERIOD);
+}
+
 static struct kunit_case slot_cases[] = {
 	KUNIT_CASE(differences_wrap_at_the_width),
 	KUNIT_CASE(counter_that_went_back_adds_nothing),
@@ -115,6 +126,7 @@ static struct kunit_case slot_cases[] = {
 	KUNIT_CASE(long_period_takes_several_loads),
 	KUNIT_CASE(loads_respect_the_hardware),
 	KUNIT_CASE(period_follows_the_frequency),
+	KUNIT_CASE(no_frequency_leads_to_a_tiny_period_of_cycles),
 	{},
 };
 

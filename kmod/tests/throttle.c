@@ -120,6 +120,15 @@ static void an_ordinary_sample_ends_a_storm(struct kunit *test)
 	}
 }
 
+static void a_change_of_context_ends_a_storm(struct kunit *test)
+{
+	struct pmustall_throttle_state state = {};
+
+	for (u64 nr = 1; nr < 10 * THROTTLE_STORM_SAMPLES; nr++)
+		if (!throttle_has_moved_on(&state, nr / THROTTLE_STORM_SAMPLES))
+			KUNIT_ASSERT_FALSE(test, take_storm_sample(&state, nr * THROTTLE_WINDOW));
+}
+
 static void back_to_back_depends_on_the_machine(struct kunit *test)
 {
 	struct pmustall_throttle_state state = { .last_sample = NSEC_PER_SEC, .cost = 1000 };
@@ -137,6 +146,7 @@ static struct kunit_case throttle_cases[] = {
 	KUNIT_CASE(a_storm_of_any_speed_leaves_most_of_the_time),
 	KUNIT_CASE(a_rare_event_is_no_storm),
 	KUNIT_CASE(an_ordinary_sample_ends_a_storm),
+	KUNIT_CASE(a_change_of_context_ends_a_storm),
 	KUNIT_CASE(back_to_back_depends_on_the_machine),
 	{},
 };
