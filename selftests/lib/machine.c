@@ -69,7 +69,8 @@ bool counts_instructions(void)
 
 	if (!is_arm())
 		return has_feature(PMUSTALL_FEATURE_COUNTERS);
-	return try_plan(&plan, &refusal) != ENOENT;
+	/* ARMv7 does not list its events, so there the guest's own word must do. */
+	return number_from_environment("PMUSTALL_ICOUNT", 1) && try_plan(&plan, &refusal) != ENOENT;
 }
 
 struct pmustall_cpu_info cpu_info(struct pmustall *handle, unsigned int cpu)

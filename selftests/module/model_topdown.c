@@ -130,14 +130,20 @@ static void measure_zen4(double *share)
 	share[MODEL_MEMORY_BOUND] = share[MODEL_BACKEND_BOUND] * n[4] / n[5];
 }
 
-/* False on a core that has no top-down model. */
+static bool perf_offers_metrics(void)
+{
+	return !access("/sys/bus/event_source/devices/cpu/events/slots", F_OK) ||
+	       !access("/sys/bus/event_source/devices/cpu_core/events/slots", F_OK);
+}
+
+/* False on a core that has no top-down model, or whose metrics the kernel does not know of. */
 static bool measure_topdown(double *share)
 {
 	if (core_is("snb") || core_is("skylake"))
 		measure_by_uops(share);
 	else if (core_is("icelake"))
 		measure_icelake(share);
-	else if (core_is("spr") || core_is("hybrid") || core_is("v6"))
+	else if ((core_is("spr") || core_is("hybrid") || core_is("v6")) && perf_offers_metrics())
 		measure_by_metrics(share);
 	else if (core_is("small"))
 		measure_small_core(share);
@@ -148,17 +154,13 @@ static bool measure_topdown(double *share)
 	return true;
 }
 
-#define ONLY_IF_PERF_KNOWS_CORE() \
-	ONLY_IF(!core_is("v6") || !on_linux_6_1(), "the kernel is older than this core")
-
 static void check_bottleneck(struct __test_metadata *_metadata, void (*workload)(void),
 			     enum model_slots bottleneck)
 {
 	double share[MODEL_ALL_SLOTS];
 
-	ONLY_IF_PERF_KNOWS_CORE();
 	work = workload;
-	ONLY_IF(measure_topdown(share), "this core has no top-down model");
+	ONLY_IF(measure_topdown(share), "perf has no top-down model for this core");
 	EXPECT_BETWEEN(share[bottleneck], 0.5, 1 + TOLERANCE);
 	for (int i = 0; i < LEVEL_1; i++) {
 		double true_share = truth[i] / truth[MODEL_ALL_SLOTS];
@@ -219,7 +221,7 @@ TEST_F(model, an_offcore_event_needs_its_extra_register)
 {
 	ONLY_IF(!this_core()->amd && !core_is("core2") && !core_is("future"),
 		"needs offcore events");
-	ONLY_IF_PERF_KNOWS_CORE();
+	ONLY_IF(!core_is("v6") || !on_linux_6_1(), "the kernel is older than this core");
 	bool golden_cove = core_is("spr") || core_is("hybrid") || core_is("v6");
 	struct perf_event_attr offcore = referee_raw(golden_cove ? 0x012a : 0x01b7);
 

@@ -84,12 +84,14 @@ arm_machine() {
 
 # Sets qemu, output_port and status_port.
 describe_machine() {
-	local console signals=on
+	local console signals=on threads=single
 
 	if [[ $arch == amd64 ]]; then x86_machine; else arm_machine; fi
 	[[ ! $interactive ]] || signals=off
-	# Parallel emulation threads crash QEMU 7.2's guests when kernel text is patched.
-	qemu+=(-accel 'tcg,thread=single' -smp "$cpus" -m "$memory" -nodefaults -nic none
+	# Parallel emulation threads crash QEMU 7.2's x86 guests when kernel text is patched.
+	# But on one thread, an ARMv7 guest with several CPUs hangs at the end of its boot.
+	[[ $arch != armhf || $icount ]] || threads=multi
+	qemu+=(-accel "tcg,thread=$threads" -smp "$cpus" -m "$memory" -nodefaults -nic none
 		-display none -no-reboot -initrd "$work/initramfs"
 		-chardev "file,id=console,path=$work/console"
 		-chardev "stdio,id=output,signal=$signals"
