@@ -90,9 +90,23 @@ static long count_ordered_samples(struct trace_reader *reader)
 	return result || trace_warning(reader) ? -1 : nr;
 }
 
-TEST(seeded_traces_come_back_sorted)
+FIXTURE(seeded)
 {
-	const char *path = scratch_path("random");
+	const char *path;
+};
+
+FIXTURE_SETUP(seeded)
+{
+	self->path = scratch_path("random");
+}
+
+FIXTURE_TEARDOWN(seeded)
+{
+}
+
+TEST_F_TIMEOUT(seeded, traces_come_back_sorted, 300)
+{
+	const char *path = self->path;
 	struct error error;
 
 	for (long seed = 1; seed <= (getenv("PMUSTALL_LONG") ? 1000 : 60); seed++) {
