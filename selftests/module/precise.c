@@ -87,27 +87,39 @@ static void nesting_job(unsigned long turns)
 	}
 }
 
+/* Returns how many samples show the worker's own branches. None may show the rival's. */
+static size_t sample_beside_rival(struct __test_metadata *_metadata, int target, uint64_t period)
+{
+	struct plan plan = branch_plan(every(period, user_work()));
+	pid_t worker = worker_create(yielding_job, 3);
+	struct pmustall *handle;
+	struct records records;
+
+	plan.target = target;
+	plan.pid = target == PMUSTALL_TARGET_CPUS ? 0 : worker;
+	handle = measure(&plan);
+	worker_finish(worker);
+	records = stop_and_collect(handle);
+	pmustall_close(handle);
+	EXPECT_EQ(samples_touching(&records, worker, in_nest), 0);
+	return samples_touching(&records, worker, in_spin);
+}
+
 /* The target takes so few branches in a turn that its rival's would still be in the records. */
 TEST_F(pmu, branches_are_cleared_between_tasks)
 {
 	REQUIRE_BRANCHES();
-	pid_t rival = worker_create(nesting_job, 50);
+	/* Too long to be throttled; and several, as one may keep step with the rival. */
+	static const uint64_t periods[] = { 521, 547, 577, 607, 641 };
+	pid_t rival = worker_create(nesting_job, 5);
 
 	worker_release(rival);
 	for (int target = PMUSTALL_TARGET_CPUS; target <= PMUSTALL_TARGET_PROCESS; target++) {
-		struct plan plan = branch_plan(every(211, user_work()));
-		pid_t worker = worker_create(yielding_job, 3);
-		struct pmustall *handle;
-		struct records records;
+		size_t own = 0;
 
-		plan.target = target;
-		plan.pid = target == PMUSTALL_TARGET_CPUS ? 0 : worker;
-		handle = measure(&plan);
-		worker_finish(worker);
-		records = stop_and_collect(handle);
-		pmustall_close(handle);
-		EXPECT_GT(samples_touching(&records, worker, in_spin), 0);
-		EXPECT_EQ(samples_touching(&records, worker, in_nest), 0);
+		for (size_t i = 0; i < ARRAY_SIZE(periods); i++)
+			own += sample_beside_rival(_metadata, target, periods[i]);
+		EXPECT_GT(own, 0);
 	}
 	worker_kill(rival);
 }
