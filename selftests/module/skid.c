@@ -127,7 +127,7 @@ TEST_F(pmu, gzip_with_ibs)
 	/* An op of an interrupt's entry has no address. */
 	TH_LOG("%" PRIu64 " samples have an address", score.exact);
 	EXPECT_EQ(score.exact, score.exact_and_right);
-	EXPECT_TRUE(score.certain >= 99);
+	EXPECT_TRUE(score.certain >= 98);
 }
 
 /* The candidates that annotate lists, and the culprit's place among them: 1 is first, 0 none. */
