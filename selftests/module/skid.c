@@ -16,7 +16,7 @@
 /* All but the counts are percentages of the samples. */
 struct score {
 	uint64_t samples, wrongly_certain;
-	uint64_t exact, exact_and_right; /* with a valid address from IBS */
+	uint64_t exact, exact_and_right, exact_and_certain; /* with a valid address from IBS */
 	double landed; /* the raw IP is the cause */
 	double just_after; /* it is the next instruction to run, as with no skid at all */
 	double certain; /* the right instruction is the only one given */
@@ -43,6 +43,7 @@ static void score_sample(struct score *score, struct attributor *attributor,
 		score->listed += right;
 		score->share += right ? given.blames[i].fraction : 0;
 		score->certain += right && given.method != METHOD_SPLIT;
+		score->exact_and_certain += exact && right && given.method != METHOD_SPLIT;
 		score->wrongly_certain += !right && given.method != METHOD_SPLIT;
 	}
 }
@@ -124,10 +125,14 @@ TEST_F(pmu, gzip_with_ibs)
 
 	REQUIRE(on_model() && has_feature(PMUSTALL_FEATURE_IBS_OP), "needs the emulated IBS");
 	score = record(_metadata, "-e cycles:p -c 20000", COMPRESS);
-	/* An op of an interrupt's entry has no address. */
 	TH_LOG("%" PRIu64 " samples have an address", score.exact);
 	EXPECT_EQ(score.exact, score.exact_and_right);
-	EXPECT_TRUE(score.certain >= 98);
+	EXPECT_EQ(score.exact, score.exact_and_certain);
+	/*
+	 * An op of an interrupt's entry or within a REP has none. Chance decides which samples
+	 * fall on those: about 1%, with a standard deviation of 0.3.
+	 */
+	EXPECT_GT(score.exact, score.samples * 97 / 100);
 }
 
 /* The candidates that annotate lists, and the culprit's place among them: 1 is first, 0 none. */
