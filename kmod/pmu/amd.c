@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* AMD's core counters: the legacy four, the six of PerfCtrExtCore, and PerfMonV2. */
-#include <linux/delay.h>
-
 #include "pmu/x86.h"
 
 #define AMD_GLOBAL_STATUS 0xc0000300
@@ -216,14 +214,14 @@ static int amd_interrupt(unsigned int type, struct pt_regs *regs)
  */
 static bool interrupt_comes(struct pmustall_cpu *cpu)
 {
+	bool came;
+
 	amd_stop(cpu);
-	for (int i = 0; i < PMI_LATENCY_US && !READ_ONCE(cpu->missed); i++)
-		udelay(1);
+	came = pmustall_nmi_comes(cpu);
 	switch_counters(cpu, cpu->started);
-	if (READ_ONCE(cpu->missed))
-		return true;
-	pmustall_nmi_settle(1, 0);
-	return false;
+	if (!came)
+		pmustall_nmi_settle(1, 0);
+	return came;
 }
 
 /* Past zero without having overflowed means that it was written. */

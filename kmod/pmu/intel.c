@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Intel: programming the counters, and their interrupt. */
-#include <linux/delay.h>
-
 #include "pmu/intel.h"
 
 /* Without full-width writes the CPU takes 32 bits and extends their sign. */
@@ -246,20 +244,14 @@ static __always_inline u64 intel_fold(struct pmustall_cpu *cpu)
 	return unlikely(intel->metrics.on) ? fold_with_metrics(cpu) : x86_fold(cpu);
 }
 
-/* perf's live handler may have taken an overflow's status bit, but not its interrupt. */
-static bool interrupt_comes(const struct pmustall_cpu *cpu)
-{
-	udelay(PMI_LATENCY_US);
-	return READ_ONCE(cpu->missed) || READ_ONCE(cpu->stranded);
-}
-
 /* A counter that is past zero without having overflowed was written. */
 static noinline u32 find_written(const struct pmustall_cpu *cpu, u64 wrapped)
 {
 	const struct intel_state *intel = cpu->state;
 	u64 written = wrapped & intel->interrupting & ~msr_get(INTEL_GLOBAL_STATUS);
 
-	if (!written || (intel->placeholder && interrupt_comes(cpu)))
+	/* perf's live handler may have taken an overflow's status bit, but not its interrupt. */
+	if (!written || (intel->placeholder && pmustall_nmi_comes(cpu)))
 		return 0;
 	return cpu->on_counter[__ffs64(written)]->reg;
 }

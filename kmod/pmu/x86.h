@@ -18,9 +18,6 @@
 /* Counts on either vendor's general counters, in whichever mode the test runs. */
 #define SELECT_TEST (0xc0 | SELECT_USER | SELECT_KERNEL | SELECT_ENABLE)
 
-/* Longer than any overflow takes to become an NMI. */
-#define PMI_LATENCY_US 200
-
 /* Visits the set bits of a counter mask, lowest first. */
 #define for_each_bit(bit, mask) \
 	for (u64 rest = (mask), bit; rest && ((bit) = __ffs64(rest), true); rest &= rest - 1)
@@ -130,6 +127,9 @@ bool pmustall_lvtpc_repair(void);
 
 /* @handled overflows were dealt with, and @delivered interrupts have come for them. */
 void pmustall_nmi_settle(unsigned int handled, unsigned int delivered);
+
+/* While @cpu is busy: waits for the PMI of a counter that is past zero. False if none comes. */
+bool pmustall_nmi_comes(const struct pmustall_cpu *cpu);
 
 /* For a handler that finds no live CPU, a busy one, or no overflow. Returns its result. */
 int pmustall_nmi_aside(struct pmustall_cpu *cpu, struct pt_regs *regs);

@@ -14,6 +14,8 @@
 #define OWED_WINDOW (100 * NSEC_PER_MSEC)
 /* Someone else's NMI may have handled an overflow whose own PMI was just behind it. */
 #define GRACE (20 * NSEC_PER_USEC)
+/* Longer than any overflow takes to become an NMI. */
+#define PMI_LATENCY_US 200
 
 DEFINE_PER_CPU(struct pmustall_nmi_state, pmustall_nmi);
 
@@ -33,6 +35,16 @@ void pmustall_nmi_settle(unsigned int handled, unsigned int delivered)
 	/* Overflows that shared one PMI leave debts that are never collected. */
 	nmi->owed = min_t(u32, still_owed(nmi, now) + handled - delivered, PMUSTALL_MAX_COUNTERS);
 	nmi->owed_until = now + OWED_WINDOW;
+}
+
+bool pmustall_nmi_comes(const struct pmustall_cpu *cpu)
+{
+	for (int waited = 0; !READ_ONCE(cpu->missed) && !READ_ONCE(cpu->stranded); waited++) {
+		if (waited == PMI_LATENCY_US)
+			return false;
+		udelay(1);
+	}
+	return true;
 }
 
 int pmustall_nmi_aside(struct pmustall_cpu *cpu, struct pt_regs *regs)
