@@ -113,14 +113,12 @@ void pmustall_follow_frequency(struct pmustall_cpu *cpu, struct pmustall_slot *s
 }
 
 /* Whether interrupt code may have caused many of these @events. */
-static bool is_self_inflicted(const struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
-			      u64 events, u64 overshoot)
+static bool is_self_inflicted(const struct pmustall_slot *slot, u64 events, u64 overshoot)
 {
 	if (events > slot->period)
 		return true;
 	/* A frequency steers clear of the overshoot itself, and an idle CPU's timer is often late. */
-	return !slot->interval && cpu->pmu != &pmustall_clock_pmu &&
-	       overshoot > events / OVERSHOOT_MARGIN;
+	return !slot->interval && !slot->hw.timer && overshoot > events / OVERSHOOT_MARGIN;
 }
 
 /* Whether hardly any code ran since the last sample, though the interrupt is not counted. */
@@ -140,13 +138,12 @@ void pmustall_check_starvation(struct pmustall_cpu *cpu, const struct pmustall_s
 	bool too_soon = is_too_soon(cpu, slot);
 	bool counts_kernel = !slot->user_only || !wanted;
 
-	if (!too_soon && !(counts_kernel && is_self_inflicted(cpu, slot, events, overshoot)))
+	if (!too_soon && !(counts_kernel && is_self_inflicted(slot, events, overshoot)))
 		return;
 	if (throttle_has_moved_on(&cpu->throttle, cpu->site.context))
 		return;
-	if (too_soon || overshoot >= THROTTLE_STORM_OVERSHOOT)
-		throttle_note_storm(&cpu->throttle, cpu->site.time);
-	throttle_charge_gap(&cpu->throttle, cpu->site.time);
+	throttle_charge_gap(&cpu->throttle, cpu->site.time,
+			    too_soon || overshoot >= THROTTLE_STORM_OVERSHOOT);
 }
 
 bool pmustall_filtered_overflow(struct pmustall_cpu *cpu, enum pmustall_mode mode)

@@ -85,10 +85,10 @@ static inline bool throttle_has_moved_on(struct pmustall_throttle_state *state, 
 }
 
 /*
- * For a sample that left the CPU no time for anything else. Storms are counted
- * in samples, since a machine can be so slow that no window ever holds enough of them.
+ * Counts a sample that left the CPU no time for anything else, and says if enough came in a
+ * row. Not by time, since a machine can be so slow that no window ever holds enough of them.
  */
-static inline void throttle_note_storm(struct pmustall_throttle_state *state, u64 now)
+static inline bool throttle_storm_lasts(struct pmustall_throttle_state *state, u64 now)
 {
 	/* An ordinary sample of another counter in this same interrupt does not end a storm. */
 	if (state->last_sample != state->last_storm_sample && state->last_sample != now)
@@ -96,16 +96,18 @@ static inline void throttle_note_storm(struct pmustall_throttle_state *state, u6
 	if (state->storm_samples < THROTTLE_STORM_SAMPLES)
 		state->storm_samples++;
 	state->last_storm_sample = now;
+	return state->storm_samples == THROTTLE_STORM_SAMPLES;
 }
 
-/* The CPU may have done nothing since the last sample but leave one interrupt and enter the next. */
-static inline void throttle_charge_gap(struct pmustall_throttle_state *state, u64 now)
+/*
+ * The CPU may have done nothing since the last sample but leave one interrupt and enter
+ * the next. @storm says that the sample shows as much.
+ */
+static inline void throttle_charge_gap(struct pmustall_throttle_state *state, u64 now, bool storm)
 {
-	bool storm = state->last_storm_sample == now &&
-		     state->storm_samples == THROTTLE_STORM_SAMPLES;
+	u64 most = storm && throttle_storm_lasts(state, now) ? THROTTLE_STORM_GAP : THROTTLE_GAP;
 
-	state->spent +=
-		min_t(u64, now - state->last_sample, storm ? THROTTLE_STORM_GAP : THROTTLE_GAP);
+	state->spent += min(now - state->last_sample, most);
 }
 
 /* Charges a sample, and returns true once the budget is spent. */

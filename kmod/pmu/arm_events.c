@@ -99,7 +99,8 @@ enum pmustall_reason pmustall_arm_translate(const struct pmustall_cpu *cpu,
 	if (encoding->extra)
 		return refuse_value(refusal, PMUSTALL_REASON_EXTRA, encoding->extra);
 	hw->select = filter | encoding->config;
-	hw->dense = encoding->config == EVENT_INSTRUCTIONS || encoding->config == EVENT_CYCLES;
+	hw->dense = encoding->config == EVENT_INSTRUCTIONS || encoding->config == EVENT_CYCLES ||
+		    (encoding->config == EVENT_V7_CYCLES && caps->version < ARM_PMU_V3);
 	hw->demand.counters = counters_for(cpu->id, caps->version, encoding->config);
 	if (!hw->demand.counters)
 		return PMUSTALL_REASON_EVENT_ABSENT;

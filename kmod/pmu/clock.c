@@ -34,6 +34,7 @@ static enum pmustall_reason clock_translate(const struct pmustall_cpu *cpu,
 		return PMUSTALL_REASON_MUST_SAMPLE;
 	hw->demand.counters = BIT(0);
 	hw->min_period = MIN_CLOCK_PERIOD;
+	hw->timer = true;
 	return PMUSTALL_REASON_NONE;
 }
 

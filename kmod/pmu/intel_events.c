@@ -7,6 +7,9 @@
 #define EVENT_CYCLES 0x003c
 #define EVENT_INSTRUCTIONS 0x00c0
 
+/* Instructions, cycles, reference cycles and slots, on whichever counter they end up. */
+#define DENSE_COUNTERS (INTEL_FIXED(0) | INTEL_FIXED(1) | INTEL_FIXED(2) | INTEL_FIXED(3))
+
 #define CODE(config) ((config)&0xffff) /* event and unit mask */
 
 #define OFFCORE_0 0x1a6
@@ -196,7 +199,7 @@ enum pmustall_reason pmustall_intel_translate(const struct pmustall_cpu *cpu,
 	if (!hw->demand.counters)
 		return PMUSTALL_REASON_EVENT_ABSENT;
 	hw->select = select_for(event, config);
-	hw->dense = config == EVENT_INSTRUCTIONS || config == EVENT_CYCLES;
+	hw->dense = special_counter(config) & DENSE_COUNTERS;
 	limit_period(hw);
 	if (hw->demand.counters & INTEL_TOPDOWN_COUNTERS && pmustall_metrics_wanted(cpu))
 		reason = check_metric(cpu, event, refusal);

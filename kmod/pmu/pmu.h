@@ -33,6 +33,7 @@ struct pmustall_hw_event {
 	u32 min_period; /* the core sets 2 beforehand */
 	u32 period_step; /* a power of two that periods are rounded up to; 1 beforehand */
 	bool dense; /* instructions or cycles, of which any code has plenty */
+	bool timer; /* the overshoot is a timer's lateness, and says nothing of the handler */
 };
 
 struct pmustall_pmu {

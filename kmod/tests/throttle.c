@@ -11,7 +11,7 @@ static bool take_sample(struct pmustall_throttle_state *state, u64 now, bool sta
 {
 	throttle_renew(state, now);
 	if (starving)
-		throttle_charge_gap(state, now);
+		throttle_charge_gap(state, now, false);
 	return throttle_charge(state, now);
 }
 
@@ -70,8 +70,9 @@ static void slow_livelock_is_caught(struct kunit *test)
 
 static bool take_storm_sample(struct pmustall_throttle_state *state, u64 now)
 {
-	throttle_note_storm(state, now);
-	return take_sample(state, now, true);
+	throttle_renew(state, now);
+	throttle_charge_gap(state, now, true);
+	return throttle_charge(state, now);
 }
 
 /* The percentage of the time that is left to tasks, if each interrupt of a storm takes @round. */
@@ -91,12 +92,19 @@ static u64 share_left_by_storm(u64 round)
 	return div64_u64(100 * rested, now - NSEC_PER_SEC);
 }
 
-static void a_storm_of_any_speed_leaves_most_of_the_time(struct kunit *test)
+static void a_storm_leaves_most_of_the_time(struct kunit *test)
 {
 	for (u64 round = 3 * NSEC_PER_USEC; round < THROTTLE_STORM_GAP; round += round / 2) {
 		KUNIT_EXPECT_GE_MSG(test, share_left_by_storm(round), 60, "at %llu ns", round);
 		KUNIT_EXPECT_LE_MSG(test, share_left_by_storm(round), 85, "at %llu ns", round);
 	}
+}
+
+/* Beyond the longest gap that is charged the share shrinks, but tasks still get to run. */
+static void a_crawling_storm_still_rests(struct kunit *test)
+{
+	for (u64 round = THROTTLE_STORM_GAP; round <= NSEC_PER_SEC; round *= 2)
+		KUNIT_EXPECT_GE_MSG(test, share_left_by_storm(round), 8, "at %llu ns", round);
 }
 
 static void a_rare_event_is_no_storm(struct kunit *test)
@@ -143,7 +151,8 @@ static struct kunit_case throttle_cases[] = {
 	KUNIT_CASE(slow_samples_spend_the_time),
 	KUNIT_CASE(one_stretched_timing_is_ignored),
 	KUNIT_CASE(slow_livelock_is_caught),
-	KUNIT_CASE(a_storm_of_any_speed_leaves_most_of_the_time),
+	KUNIT_CASE(a_storm_leaves_most_of_the_time),
+	KUNIT_CASE(a_crawling_storm_still_rests),
 	KUNIT_CASE(a_rare_event_is_no_storm),
 	KUNIT_CASE(an_ordinary_sample_ends_a_storm),
 	KUNIT_CASE(a_change_of_context_ends_a_storm),
