@@ -168,6 +168,7 @@ void pmustall_cpu_start(struct pmustall_cpu *cpu, enum pmustall_notice_kind noti
 	__this_cpu_write(pmustall_live_cpu, cpu);
 	barrier();
 	pmustall_totals_will_change(cpu);
+	cpu->audited_at = jiffies;
 	cpu->pmu->take(cpu);
 	if (notice)
 		pmustall_notice(cpu, notice, 0);
@@ -212,6 +213,7 @@ static void audit_periodically(struct timer_list *timer)
 	if (pmustall_cpu_is_live(cpu)) {
 		pmustall_cpu_enter(cpu);
 		pmustall_cpu_sync(cpu);
+		cpu->audited_at = jiffies;
 		pmustall_cpu_leave(cpu);
 	}
 	local_irq_restore(flags);

@@ -100,6 +100,7 @@ struct pmustall_cpu {
 	struct irq_work deferred;
 	struct hrtimer unthrottle_timer;
 	struct timer_list audit_timer;
+	unsigned long audited_at; /* in jiffies; no counter was last read before that */
 
 	u64 held;
 	u64 dead;
@@ -167,7 +168,7 @@ static __always_inline u64 pmustall_fold(const struct pmustall_pmu *pmu, struct 
 
 	if (unlikely(!on_target))
 		slot->previous = raw;
-	else if (unlikely(!slot_advance(slot, raw)))
+	else if (unlikely(!slot_advance(slot, raw, cpu->audited_at)))
 		pmustall_invalidate(cpu, slot);
 	return raw;
 }

@@ -73,7 +73,7 @@ static void adopt(struct pmustall_cpu *cpu, const struct pmustall_assignment *as
 		slot->counter = assignment->places[i].counter;
 		slot->slice = assignment->places[i].slice;
 		cpu->pmu->bind(cpu, slot);
-		slot->sign = slot->mask ^ slot->mask >> 1;
+		slot_note_width(slot);
 		supported |= BIT_ULL(i);
 		if (assignment->nr_slices > 1 && slot->slice != PMUSTALL_EVERY_SLICE)
 			rotating |= BIT_ULL(i);

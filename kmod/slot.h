@@ -3,6 +3,7 @@
 #ifndef PMUSTALL_SLOT_H
 #define PMUSTALL_SLOT_H
 
+#include <linux/jiffies.h>
 #include <linux/math64.h>
 #include <linux/minmax.h>
 
@@ -10,11 +11,14 @@
 
 #define PMUSTALL_MAX_PERIOD BIT_ULL(56)
 
+/* No event counts 2 to this power in a second: that is 180 a cycle at 6 GHz. */
+#define IMPOSSIBLE_RATE_BITS 40
+
 /*
- * The most that a counter is loaded with where the hardware could take more. Values
- * outside that range, which a stray write is likely to leave, are then known as such.
+ * The most that a counter is loaded with. It is then so far from zero, and from any period,
+ * that the leap to a value which someone else writes would take a minute at that rate.
  */
-#define PMUSTALL_MAX_LOAD BIT_ULL(36)
+#define PMUSTALL_MAX_LOAD BIT_ULL(IMPOSSIBLE_RATE_BITS + 6)
 
 /*
  * Overshoot is the way into the handler, and the way out is about twice as long. In a
@@ -30,6 +34,7 @@ struct pmustall_slot {
 	u64 previous; /* the counter when it was last read or written */
 	u64 mask; /* of the counter's width */
 	u64 sign; /* its top bit */
+	u64 leap; /* the bits that an everyday difference does not have */
 	u64 max_load; /* below half of mask, and leaves room for the overshoot */
 	s64 left; /* events until the next sample */
 	u64 period; /* 0 if the event is only counted */
@@ -57,13 +62,26 @@ static inline bool slot_has_wrapped(const struct pmustall_slot *slot, u64 raw)
 	return !(raw & slot->sign);
 }
 
-/* Adds the events since the last read. False if the counter has gone backwards. */
-static inline bool slot_advance(struct pmustall_slot *slot, u64 raw)
+/* Call once the mask is set. */
+static inline void slot_note_width(struct pmustall_slot *slot)
+{
+	slot->sign = slot->mask ^ slot->mask >> 1;
+	slot->leap = slot->sign | U64_MAX << IMPOSSIBLE_RATE_BITS;
+}
+
+/* Whether a counter can have come this far by counting, if it was read at jiffy @since or later. */
+static inline bool slot_can_leap(const struct pmustall_slot *slot, u64 delta, unsigned long since)
+{
+	return !(delta & slot->sign) && delta >> IMPOSSIBLE_RATE_BITS <= (jiffies - since) / HZ;
+}
+
+/* Adds the events since the last read. False if the counter has gone back, or too far. */
+static inline bool slot_advance(struct pmustall_slot *slot, u64 raw, unsigned long since)
 {
 	u64 delta = (raw - slot->previous) & slot->mask;
 
 	slot->previous = raw;
-	if (unlikely(delta & slot->sign))
+	if (unlikely(delta & slot->leap) && !slot_can_leap(slot, delta, since))
 		return false;
 	slot->count += delta;
 	slot->left -= delta;

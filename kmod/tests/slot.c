@@ -6,21 +6,23 @@
 
 static struct pmustall_slot slot_of(unsigned int bits, u64 period)
 {
-	return (struct pmustall_slot){
+	struct pmustall_slot slot = {
 		.mask = GENMASK_ULL(bits - 1, 0),
-		.sign = BIT_ULL(bits - 1),
 		.max_load = BIT_ULL(31) - 64,
 		.period = period,
 		.left = period,
 		.hw = { .min_period = 2, .period_step = 1 },
 	};
+
+	slot_note_width(&slot);
+	return slot;
 }
 
 /* Loads the counter, runs it @overshoot past zero, and returns what a sample would stand for. */
 static u64 overflow(struct pmustall_slot *slot, u64 overshoot)
 {
 	slot->previous = slot_load_value(slot, slot->left);
-	slot_advance(slot, overshoot);
+	slot_advance(slot, overshoot, jiffies);
 	return slot->left <= 0 ? slot_end_period(slot) : 0;
 }
 
@@ -33,7 +35,7 @@ static void differences_wrap_at_the_width(struct kunit *test)
 
 		slot.previous = slot.mask - 0xf;
 		KUNIT_EXPECT_FALSE(test, slot_has_wrapped(&slot, slot.previous));
-		KUNIT_EXPECT_TRUE(test, slot_advance(&slot, 0x10));
+		KUNIT_EXPECT_TRUE(test, slot_advance(&slot, 0x10, jiffies));
 		KUNIT_EXPECT_TRUE(test, slot_has_wrapped(&slot, 0x10));
 		KUNIT_EXPECT_EQ(test, slot.count, 32);
 	}
@@ -44,9 +46,23 @@ static void counter_that_went_back_adds_nothing(struct kunit *test)
 	struct pmustall_slot slot = slot_of(48, 0);
 
 	slot.previous = 1000;
-	KUNIT_EXPECT_FALSE(test, slot_advance(&slot, 999));
-	KUNIT_EXPECT_TRUE(test, slot_advance(&slot, 1004));
+	KUNIT_EXPECT_FALSE(test, slot_advance(&slot, 999, jiffies));
+	KUNIT_EXPECT_TRUE(test, slot_advance(&slot, 1004, jiffies));
 	KUNIT_EXPECT_EQ(test, slot.count, 5);
+}
+
+static void leap_is_believed_only_with_time_for_it(struct kunit *test)
+{
+	struct pmustall_slot slot = slot_of(48, 0);
+
+	slot.previous = -PMUSTALL_MAX_LOAD & slot.mask;
+	KUNIT_EXPECT_FALSE(test, slot_advance(&slot, 0, jiffies - 30 * HZ));
+	KUNIT_EXPECT_EQ(test, slot.count, 0);
+
+	/* A CPU without a tick may go for hours with no audit. */
+	slot.previous = -PMUSTALL_MAX_LOAD & slot.mask;
+	KUNIT_EXPECT_TRUE(test, slot_advance(&slot, 0, jiffies - 3600 * HZ));
+	KUNIT_EXPECT_EQ(test, slot.count, PMUSTALL_MAX_LOAD);
 }
 
 static void overshoot_is_carried(struct kunit *test)
@@ -121,6 +137,7 @@ static void no_frequency_leads_to_a_tiny_period_of_cycles(struct kunit *test)
 static struct kunit_case slot_cases[] = {
 	KUNIT_CASE(differences_wrap_at_the_width),
 	KUNIT_CASE(counter_that_went_back_adds_nothing),
+	KUNIT_CASE(leap_is_believed_only_with_time_for_it),
 	KUNIT_CASE(overshoot_is_carried),
 	KUNIT_CASE(overshoot_beyond_the_period_joins_the_sample),
 	KUNIT_CASE(long_period_takes_several_loads),

@@ -28,6 +28,9 @@
 #define REQUIRE_COUNTERS() REQUIRE(has_feature(PMUSTALL_FEATURE_COUNTERS), "needs a PMU")
 #define REQUIRE_INSTRUCTIONS() REQUIRE(counts_instructions(), "needs a count of instructions")
 #define REQUIRE_MODEL() REQUIRE(on_model(), "needs the emulated x86 PMU")
+/* A wider counter that is sped up to wrap unread leaps so far that the module disbelieves it. */
+#define REQUIRE_NARROW_MODEL() \
+	REQUIRE(on_model() && first_cpu().counter_bits <= 40, "needs emulated 40-bit counters")
 /* For tests that an emulator is too slow for, unless its clock counts instructions. */
 #define REQUIRE_ICOUNT() REQUIRE(has_icount(), "needs QEMU's -icount")
 #define REQUIRE_CPUS(nr) REQUIRE(nr_online() >= (nr), "needs " #nr " CPUs")

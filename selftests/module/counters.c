@@ -192,6 +192,37 @@ TEST_F(pmu, a_counter_that_is_set_back_or_zeroed_gives_no_giant_count)
 	}
 }
 
+/* As by a tool that loads a period of its own. */
+TEST_F(pmu, a_counter_that_is_set_forward_gives_no_giant_count)
+{
+	REQUIRE(on_model() && first_cpu().counter_bits >= 48, "needs emulated 48-bit counters");
+	struct plan plan = plan_on(1);
+	struct pmustall *handle = measure(&plan);
+	struct pmustall_count count;
+
+	poke(0, counter_msr(0), (1ULL << first_cpu().counter_bits) - INT32_MAX);
+	count = total(handle, 0);
+	EXPECT_TRUE(count.flags & PMUSTALL_COUNT_INVALID);
+	EXPECT_LT(count.count, WORK);
+	EXPECT_COUNT(count_of_spin(handle, 0, TURNS), WORK);
+}
+
+/* A handler that has no status register to go by sees a counter past zero, as after a wrap. */
+TEST_F(pmu, a_zeroed_counter_is_no_overflow_to_another_counters_interrupt)
+{
+	REQUIRE_MODEL();
+	struct plan plan = plan_on(1);
+	struct pmustall *handle;
+
+	plan.events[plan.nr_events++] = every(20011, on_counters(2, user_work()));
+	plan.ring_bytes = BIG_RING;
+	handle = measure(&plan);
+	poke(0, counter_msr(0), 0);
+	spin(TURNS);
+	EXPECT_TRUE(total(handle, 0).flags & PMUSTALL_COUNT_INVALID);
+	EXPECT_COUNT(count_of_spin(handle, 0, TURNS), WORK);
+}
+
 TEST_F(pmu, interference_is_found_with_nobody_reading_and_at_the_stop)
 {
 	REQUIRE_MODEL();

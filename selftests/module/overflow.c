@@ -23,12 +23,33 @@ static void expect_exact_over_wraps(struct __test_metadata *_metadata, struct pl
 
 TEST_F(pmu, three_wraps_with_nobody_reading_give_the_exact_total)
 {
-	REQUIRE_MODEL();
+	REQUIRE_NARROW_MODEL();
 	struct pmustall_event event = user_only(instructions());
 
 	expect_exact_over_wraps(_metadata, thread_plan(on_counters(1, event)));
 	/* On Intel this one goes to a fixed counter. */
 	expect_exact_over_wraps(_metadata, thread_plan(event));
+}
+
+/* Each spin stays short of what the module takes for a leap, so it takes many. */
+TEST_F(pmu, three_wraps_between_reads_give_the_exact_total)
+{
+	REQUIRE_MODEL();
+	const int64_t step = 1LL << (first_cpu().counter_bits - 22), turns = 6007;
+	struct plan plan = thread_plan(on_counters(1, user_only(instructions())));
+	struct pmustall *handle = measure(&plan);
+	struct pmustall_count count = {};
+
+	while (count.count >> first_cpu().counter_bits < 3) {
+		int64_t counted;
+
+		model_set_step(step);
+		counted = count_of_spin(handle, 0, turns);
+		model_set_step(1);
+		ASSERT_EQ(counted, SPIN_INSTRUCTIONS * turns * step);
+		count = total(handle, 0);
+	}
+	EXPECT_EQ(count.flags, 0);
 }
 
 TEST_F(pmu, a_32_bit_counter_gives_a_64_bit_total)

@@ -154,7 +154,7 @@ TEST_F(own, migration_changes_nothing)
 /* Wraps and the reloads that follow them fall between the reads, and into them. */
 TEST_F(own, wraps_change_nothing)
 {
-	REQUIRE_MODEL();
+	REQUIRE_NARROW_MODEL();
 	uint32_t step = 1U << (first_cpu().counter_bits - 21);
 	const struct pmustall_event event = on_counters(1, user_only(instructions()));
 	uint64_t last = 0, value;
