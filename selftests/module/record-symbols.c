@@ -35,6 +35,25 @@ FIXTURE_TEARDOWN(record)
 #define RECORD(...) \
 	run_reader("record", "-e", self->event, "-c", "20011", "-o", self->trace, __VA_ARGS__)
 
+/* On the host's clock an emulated CPU is throttled for most of the time, so it needs more. */
+static const char *serving_seconds(void)
+{
+	return has_icount() ? "0.25" : "2";
+}
+
+/* Far longer than one pause of the throttle, which would hide a short loop whole. */
+static const char *loop_iterations(void)
+{
+	return has_icount() ? "1000000" : "20000000";
+}
+
+/* A line for sh that lets @server start, however long that takes, and then serve. */
+static const char *serve(const char *server)
+{
+	return xasprintf("%s | { read up; sleep %s; kill $(pidof server); }", server,
+			 serving_seconds());
+}
+
 static long samples_of(const char *trace, const char *key, const char *value)
 {
 	return (long)report_samples(report_json("--sort", key, trace), key, value);
@@ -50,7 +69,7 @@ static long samples_without_object(const char *trace)
 	return samples_of(trace, "object", "[unknown]");
 }
 
-TEST_F(record, fifty_short_commands_have_their_objects)
+TEST_F_TIMEOUT(record, fifty_short_commands_have_their_objects, 120)
 {
 	ASSERT_EQ(0, RECORD("sh", "-c", "for i in $(seq 50); do /usr/bin/gzip -V; done").status);
 	TH_LOG("%ld of %ld user samples have no object", samples_without_object(self->trace),
@@ -76,8 +95,8 @@ TEST_F(record, a_reused_pid_has_new_maps)
 {
 	const char *first = scratch_path("first"), *second = scratch_path("second");
 	const char *line = xasprintf(
-		"for p in %s %s; do cp %s $p; echo 499 >/proc/sys/kernel/ns_last_pid; $p; done; :",
-		first, second, WORKLOAD("loop"));
+		"for p in %s %s; do cp %s $p; echo 499 >/proc/sys/kernel/ns_last_pid; $p %s; done; :",
+		first, second, WORKLOAD("loop"), loop_iterations());
 	struct json_object *lines;
 
 	ASSERT_EQ(0, run_command("unshare", "-pf", "--mount-proc", reader_path(), "record", "-e",
@@ -111,10 +130,10 @@ static pid_t start_contained_server(const char *directory)
 	return pid;
 }
 
-TEST_F(record, a_contained_server_reports_after_its_files_are_gone)
+TEST_F_TIMEOUT(record, a_contained_server_reports_after_its_files_are_gone, 120)
 {
 	pid_t server = start_contained_server(scratch_path("root"));
-	struct run run = RECORD("-p", xasprintf("%d", server), "sleep", "0.25");
+	struct run run = RECORD("-p", xasprintf("%d", server), "sleep", serving_seconds());
 	long named, all;
 
 	kill(server, SIGKILL);
@@ -125,15 +144,16 @@ TEST_F(record, a_contained_server_reports_after_its_files_are_gone)
 	all = user_samples(self->trace);
 	TH_LOG("%ld of %ld user samples are in serve_request", named, all);
 	EXPECT_GT(named, 100);
-	EXPECT_GT(named * 10, all * 9);
+	/* By the host's clock, the way in and out of usleep() is dear under emulation. */
+	EXPECT_GT(named * 10, all * (has_icount() ? 9 : 5));
 	EXPECT_EQ(200, count_having(dumped(self->trace), "name", "<script>\\x1b=1+1"));
 	EXPECT_EQ(NULL, strchr(run_reader("dump", self->trace).out, '\033'));
 }
 
-TEST_F(record, a_program_deleted_meanwhile_keeps_its_symbols)
+TEST_F_TIMEOUT(record, a_program_deleted_meanwhile_keeps_its_symbols, 120)
 {
-	const char *line = xasprintf("p=%s; cp %s $p; $p & sleep 0.7; kill $!; rm $p",
-				     scratch_path("server"), WORKLOAD("server"));
+	const char *line = xasprintf("p=%s; cp %s $p; %s; rm $p", scratch_path("server"),
+				     WORKLOAD("server"), serve("$p"));
 
 	ASSERT_EQ(0, RECORD("sh", "-c", line).status);
 	EXPECT_GT(samples_of(self->trace, "symbol", "serve_request"), 100);
@@ -163,11 +183,11 @@ TEST_F(record, a_strangers_jit_map_is_refused)
 }
 
 /* The stopped recorder misses the new program's maps behind a flood of renames. */
-TEST_F(record, lost_maps_are_said_and_read_again)
+TEST_F_TIMEOUT(record, lost_maps_are_said_and_read_again, 120)
 {
 	const char *line = xasprintf(
-		"kill -STOP $PPID; for i in $(seq 8000); do echo -n 123456789012345; done >/proc/$$/comm; %s | { read up; kill -CONT $PPID; sleep 0.1; sleep 0.5; kill $(pidof server); }",
-		WORKLOAD("server"));
+		"kill -STOP $PPID; for i in $(seq 8000); do echo -n 123456789012345; done >/proc/$$/comm; %s | { read up; kill -CONT $PPID; sleep 0.35; sleep %s; kill $(pidof server); }",
+		WORKLOAD("server"), serving_seconds());
 	struct run run = run_reader("record", "-e", "cpu-clock:u", "-c", "100003", "-o",
 				    self->trace, "sh", "-c", line);
 
@@ -176,14 +196,14 @@ TEST_F(record, lost_maps_are_said_and_read_again)
 	EXPECT_GT(samples_of(self->trace, "symbol", "serve_request"), 0);
 }
 
-TEST_F(record, without_perf_events_proc_serves)
+TEST_F_TIMEOUT(record, without_perf_events_proc_serves, 120)
 {
 	struct run run;
 
 	if (read_setting("/proc/sys/kernel/perf_event_paranoid") < 3)
 		SKIP(return, "needs Debian's kernel.perf_event_paranoid=3");
 	ASSERT_EQ(0, prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN));
-	run = RECORD("sh", "-c", xasprintf("%s & sleep 0.5; kill $!", WORKLOAD("server")));
+	run = RECORD("sh", "-c", serve(WORKLOAD("server")));
 	EXPECT_EQ(0, run.status);
 	EXPECT_NE(NULL, strstr(run.err, "cannot follow new processes"));
 	EXPECT_GT(samples_of(self->trace, "symbol", "serve_request"), 0);
@@ -191,14 +211,13 @@ TEST_F(record, without_perf_events_proc_serves)
 
 TEST_F(record, a_cpu_that_comes_back_is_watched_again)
 {
+	const char *line = xasprintf(
+		"c=/sys/devices/system/cpu/cpu1/online; echo 0 >$c; echo 1 >$c; sleep 1; taskset 2 %s %s",
+		WORKLOAD("loop"), loop_iterations());
+
 	if (nr_online() < 2)
 		SKIP(return, "needs 2 CPUs");
-	ASSERT_EQ(
-		0,
-		RECORD("sh", "-c",
-		       "c=/sys/devices/system/cpu/cpu1/online; echo 0 >$c; echo 1 >$c; sleep 1; taskset 2 " WORKLOAD(
-			       "loop"))
-			.status);
+	ASSERT_EQ(0, RECORD("sh", "-c", line).status);
 	EXPECT_GT(samples_of(self->trace, "object", WORKLOAD("loop")), 0);
 }
 
