@@ -47,10 +47,10 @@ static const char *loop_iterations(void)
 	return has_icount() ? "1000000" : "20000000";
 }
 
-/* A line for sh that lets @server start, however long that takes, and then serve. */
-static const char *serve(const char *server)
+/* A line for sh that waits for @server to start, runs @once_up, and then lets it serve. */
+static const char *serve(const char *server, const char *once_up)
 {
-	return xasprintf("%s | { read up; sleep %s; kill $(pidof server); }", server,
+	return xasprintf("%s | { read up; %s; sleep %s; kill $(pidof server); }", server, once_up,
 			 serving_seconds());
 }
 
@@ -153,7 +153,7 @@ TEST_F_TIMEOUT(record, a_contained_server_reports_after_its_files_are_gone, 120)
 TEST_F_TIMEOUT(record, a_program_deleted_meanwhile_keeps_its_symbols, 120)
 {
 	const char *line = xasprintf("p=%s; cp %s $p; %s; rm $p", scratch_path("server"),
-				     WORKLOAD("server"), serve("$p"));
+				     WORKLOAD("server"), serve("$p", ":"));
 
 	ASSERT_EQ(0, RECORD("sh", "-c", line).status);
 	EXPECT_GT(samples_of(self->trace, "symbol", "serve_request"), 100);
@@ -186,8 +186,8 @@ TEST_F(record, a_strangers_jit_map_is_refused)
 TEST_F_TIMEOUT(record, lost_maps_are_said_and_read_again, 120)
 {
 	const char *line = xasprintf(
-		"kill -STOP $PPID; for i in $(seq 8000); do echo -n 123456789012345; done >/proc/$$/comm; %s | { read up; kill -CONT $PPID; sleep 0.35; sleep %s; kill $(pidof server); }",
-		WORKLOAD("server"), serving_seconds());
+		"kill -STOP $PPID; for i in $(seq 8000); do echo -n 123456789012345; done >/proc/$$/comm; %s",
+		serve(WORKLOAD("server"), "kill -CONT $PPID; sleep 0.35"));
 	struct run run = run_reader("record", "-e", "cpu-clock:u", "-c", "100003", "-o",
 				    self->trace, "sh", "-c", line);
 
@@ -203,7 +203,7 @@ TEST_F_TIMEOUT(record, without_perf_events_proc_serves, 120)
 	if (read_setting("/proc/sys/kernel/perf_event_paranoid") < 3)
 		SKIP(return, "needs Debian's kernel.perf_event_paranoid=3");
 	ASSERT_EQ(0, prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN));
-	run = RECORD("sh", "-c", serve(WORKLOAD("server")));
+	run = RECORD("sh", "-c", serve(WORKLOAD("server"), ":"));
 	EXPECT_EQ(0, run.status);
 	EXPECT_NE(NULL, strstr(run.err, "cannot follow new processes"));
 	EXPECT_GT(samples_of(self->trace, "symbol", "serve_request"), 0);
