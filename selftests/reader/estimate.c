@@ -172,8 +172,8 @@ TEST(errors_of_the_same_slices_cancel_in_a_ratio)
 	struct bounded apart = evaluate(ratio, &part->counts[3], &part->counts[0]);
 
 	EXPECT_EQ(part->counts[2].status, COUNT_EXACT);
-	EXPECT_TRUE(together.low > 1.999 && together.high < 2.001);
-	EXPECT_TRUE(beside.low > 2.999 && beside.high < 3.001);
+	EXPECT_TRUE(together.low > 1.99999 && together.high < 2.00001);
+	EXPECT_TRUE(beside.low > 2.99999 && beside.high < 3.00001);
 	EXPECT_TRUE(apart.high - apart.low > 0.5);
 }
 

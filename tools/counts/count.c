@@ -105,13 +105,19 @@ void count_add(struct count *sum, const struct count *part)
 		sum->errors[r] += part->errors[r];
 }
 
-/* Formulas are taken as linear around the values; small steps keep them off their poles. */
-#define STEP 1e-3
+/*
+ * Formulas are taken as linear around the values. The slope of a divisor is wrong by the
+ * relative step, and that share of its error fails to cancel in a ratio. The floor keeps the
+ * step of a small count from being rounded away beside a large one.
+ */
+#define RELATIVE_STEP 1e-6
+#define SMALLEST_STEP 1e-3
 
 static double slope(double *values, unsigned int index, double base, count_formula_fn formula,
 		    void *data)
 {
-	double value = values[index], step = STEP * fmax(fabs(value), 1), moved;
+	double value = values[index], step = fmax(RELATIVE_STEP * fabs(value), SMALLEST_STEP);
+	double moved;
 
 	values[index] = value + step;
 	moved = formula(values, data);
