@@ -62,6 +62,11 @@ bool has_icount(void)
 	return number_from_environment("PMUSTALL_ICOUNT", 0);
 }
 
+bool on_host_clock(void)
+{
+	return !number_from_environment("PMUSTALL_ICOUNT", 1);
+}
+
 bool counts_instructions(void)
 {
 	struct plan plan = system_plan(instructions());
@@ -70,7 +75,7 @@ bool counts_instructions(void)
 	if (!is_arm())
 		return has_feature(PMUSTALL_FEATURE_COUNTERS);
 	/* ARMv7 does not list its events, so there the guest's own word must do. */
-	return number_from_environment("PMUSTALL_ICOUNT", 1) && try_plan(&plan, &refusal) != ENOENT;
+	return !on_host_clock() && try_plan(&plan, &refusal) != ENOENT;
 }
 
 struct pmustall_cpu_info cpu_info(struct pmustall *handle, unsigned int cpu)

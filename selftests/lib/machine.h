@@ -20,6 +20,8 @@ bool on_model(void);
 bool has_pmuv3(void);
 /* A guest whose clock counts instructions, a nanosecond each. */
 bool has_icount(void);
+/* A guest without -icount, in which emulation itself takes time. False on real hardware. */
+bool on_host_clock(void);
 /* False without a PMU, and on Arm under QEMU without -icount. */
 bool counts_instructions(void);
 

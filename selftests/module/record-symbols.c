@@ -145,7 +145,7 @@ TEST_F_TIMEOUT(record, a_contained_server_reports_after_its_files_are_gone, 120)
 	TH_LOG("%ld of %ld user samples are in serve_request", named, all);
 	EXPECT_GT(named, 100);
 	/* By the host's clock, the way in and out of usleep() is dear under emulation. */
-	EXPECT_GT(named * 10, all * (has_icount() ? 9 : 5));
+	EXPECT_GT(named * 10, all * (on_host_clock() ? 5 : 9));
 	EXPECT_EQ(200, count_having(dumped(self->trace), "name", "<script>\\x1b=1+1"));
 	EXPECT_EQ(NULL, strchr(run_reader("dump", self->trace).out, '\033'));
 }
