@@ -250,4 +250,34 @@ TEST_F(model, nothing_is_traced_unless_it_is_needed)
 	EXPECT_GE(model_instructions(MODEL_THIS_CPU, MODEL_USER) - before, 2 * TURNS);
 }
 
+#ifdef __x86_64__
+#define ARITHMETIC_FLAGS 0x8d5
+#define ZERO_FLAG 0x40
+
+/*
+ * POPF leaves QEMU's lazy flags as IRET does. The addition then clears every flag, with an
+ * operand that would read as carry and overflow. The stack steps over the red zone.
+ */
+#define FLAGS_AFTER(exchange)                                                                \
+	({                                                                                   \
+		unsigned __int128 zero = 0;                                                  \
+		uint64_t flags = 0;                                                          \
+		asm volatile("lea -128(%%rsp), %%rsp; pushf; popf; add $0x801, %0;" exchange \
+			     " (%1); pushf; pop %0; lea 128(%%rsp), %%rsp"                   \
+			     : "+&r"(flags)                                                  \
+			     : "r"(&zero), "a"(0L), "b"(0L), "c"(0L), "d"(0L)                \
+			     : "cc", "memory");                                              \
+		flags;                                                                       \
+	})
+
+TEST_F(model, a_wide_compare_and_exchange_sets_only_the_zero_flag)
+{
+	uint64_t after_8_bytes = FLAGS_AFTER("cmpxchg8b");
+	uint64_t after_16_bytes = FLAGS_AFTER("cmpxchg16b");
+
+	EXPECT_EQ(ZERO_FLAG, after_8_bytes & ARITHMETIC_FLAGS);
+	EXPECT_EQ(ZERO_FLAG, after_16_bytes & ARITHMETIC_FLAGS);
+}
+#endif
+
 TEST_HARNESS_MAIN
