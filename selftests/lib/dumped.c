@@ -2,6 +2,7 @@
 /* Selects and sums in the reader's JSON. */
 #include <err.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "dumped.h"
 
@@ -12,6 +13,14 @@ struct json_object *dumped(const char *trace)
 	if (run.status)
 		errx(1, "dump ended with status %d: %s", run.status, run.err);
 	return parse_json_lines(run.out);
+}
+
+void wait_until_recorded(const char *trace, const char *type)
+{
+	/* Until the file has its header, dump fails and prints no line. */
+	while (!count_having(parse_json_lines(run_reader("dump", "--json", trace).out), "type",
+			     type))
+		usleep(100000);
 }
 
 struct json_object *having(struct json_object *array, const char *key, const char *value)

@@ -135,7 +135,7 @@ TEST(sigkill_leaves_a_trace_that_opens)
 					   "-p", xasprintf("%d", spinner.pid));
 	struct run dump;
 
-	wait_until_larger(trace, 2000);
+	wait_until_recorded(trace, "sample");
 	kill(recorder.pid, SIGKILL);
 	kill(spinner.pid, SIGKILL);
 	run_wait(&recorder);
