@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "dumped.h"
 #include "kselftest_harness.h"
@@ -188,12 +189,31 @@ TEST_F_TIMEOUT(record, lost_maps_are_said_and_read_again, 120)
 	const char *line = xasprintf(
 		"kill -STOP $PPID; for i in $(seq 8000); do echo -n 123456789012345; done >/proc/$$/comm; %s",
 		serve(WORKLOAD("server"), "kill -CONT $PPID; sleep 0.35"));
-	struct run run = run_reader("record", "-e", "cpu-clock:u", "-c", "100003", "-o",
+	struct run run = run_reader("record", "-e", "cpu-clock:u", "-c", "1000003", "-o",
 				    self->trace, "sh", "-c", line);
 
 	EXPECT_NE(NULL, strstr(run.err, "records of maps and tasks were lost"));
 	EXPECT_GT(count_having(dumped(self->trace), "type", "tasks-lost"), 0);
 	EXPECT_GT(samples_of(self->trace, "symbol", "serve_request"), 0);
+}
+
+/* Nothing forks, maps or exits after the flood, so perf has no record to attach its notice to. */
+TEST_F(record, a_loss_is_said_when_nothing_follows_it)
+{
+	struct run recorder = start_reader("record", "-e", "cpu-clock:u", "-F", "10", "-o",
+					   self->trace, "-p", xasprintf("%d", getpid()));
+
+	wait_until_recorded(self->trace, "comm");
+	kill(recorder.pid, SIGSTOP);
+	ASSERT_EQ(recorder.pid, waitpid(recorder.pid, NULL, WUNTRACED));
+	for (int i = 0; i < 20000; i++)
+		prctl(PR_SET_NAME, "flood");
+	prctl(PR_SET_NAME, "last");
+	kill(recorder.pid, SIGINT);
+	kill(recorder.pid, SIGCONT);
+	run_wait(&recorder);
+	EXPECT_NE(NULL, strstr(recorder.err, "records of maps and tasks were lost"));
+	EXPECT_EQ(0, run_shell("$READER dump %s | grep name=last", self->trace).status);
 }
 
 TEST_F_TIMEOUT(record, without_perf_events_proc_serves, 120)

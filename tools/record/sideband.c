@@ -21,6 +21,8 @@ struct ring {
 	struct perf_event_mmap_page *control; /* NULL for a CPU that is not watched */
 	int fd;
 	uint64_t next_time; /* of the record at the tail; UINT64_MAX if there is none */
+	size_t taken; /* bytes, in this pass */
+	uint64_t lost; /* records, as last read */
 };
 
 struct sideband {
@@ -40,6 +42,7 @@ static int open_dummy(unsigned int cpu)
 		.size = PERF_ATTR_SIZE_VER5,
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TIME,
+		.read_format = PERF_FORMAT_LOST,
 		.sample_id_all = 1,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
@@ -77,6 +80,7 @@ static int watch(struct sideband *sideband, unsigned int cpu)
 		return failure;
 	}
 	ring->control = mapped;
+	ring->lost = 0;
 	return epoll_ctl(sideband->epoll, EPOLL_CTL_ADD, ring->fd, &wanted) ? errno : 0;
 }
 
@@ -157,7 +161,27 @@ static void take_record(struct ring *ring, struct perf_event_header *record)
 	/* The kernel may reuse the space once it sees this. */
 	__atomic_store_n(&ring->control->data_tail, ring->control->data_tail + record->size,
 			 __ATOMIC_RELEASE);
+	ring->taken += record->size;
 	peek_time(ring);
+}
+
+/*
+ * PERF_RECORD_LOST comes only with the ring's next record, which a quiet CPU may never write,
+ * so read the event's count. That interrupts its CPU, and only a ring that was full needs it:
+ * its records leave in at most two passes, and one of them takes well over a quarter.
+ */
+static uint64_t newly_lost(struct ring *ring)
+{
+	bool may_have_been_full = ring->taken > RING_BYTES / 4;
+	uint64_t known = ring->lost;
+	struct {
+		uint64_t value, lost;
+	} counts;
+
+	ring->taken = 0;
+	if (may_have_been_full && read(ring->fd, &counts, sizeof(counts)) == sizeof(counts))
+		ring->lost = counts.lost;
+	return ring->lost - known;
 }
 
 /*
@@ -184,8 +208,11 @@ uint64_t sideband_drain(struct sideband *sideband, uint64_t until, struct follow
 			}
 		}
 		if (header.time > until)
-			return lost;
+			break;
 		take_record(&rings[header.cpu], &sideband->record.header);
-		lost += sideband_decode(follower, header, &sideband->record);
+		sideband_decode(follower, header, &sideband->record);
 	}
+	for (unsigned int cpu = 0; cpu < sideband->nr_cpus; cpu++)
+		lost += newly_lost(&rings[cpu]);
+	return lost;
 }

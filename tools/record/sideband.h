@@ -24,8 +24,7 @@ uint64_t sideband_drain(struct sideband *sideband, uint64_t until, struct follow
 /* Watches a CPU anew that has come online. Drain first. */
 void sideband_reopen(struct sideband *sideband, unsigned int cpu);
 
-/* Passes one record of perf's to @follower. Returns the records that it says were lost. */
-uint64_t sideband_decode(struct follower *follower, struct pmustall_record header,
-			 const void *from);
+/* Passes one record of perf's to @follower. */
+void sideband_decode(struct follower *follower, struct pmustall_record header, const void *from);
 
 #endif

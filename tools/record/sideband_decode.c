@@ -37,11 +37,6 @@ struct perf_task {
 	uint32_t pid, parent_pid, tid, parent_tid;
 };
 
-struct perf_lost {
-	struct perf_event_header header;
-	uint64_t id, count;
-};
-
 static void decode_map(struct follower *follower, struct pmustall_record header,
 		       const struct perf_mmap2 *from)
 {
@@ -82,22 +77,20 @@ static void decode_task(struct follower *follower, struct pmustall_record header
 	follower_fork_or_exit(follower, &task);
 }
 
-uint64_t sideband_decode(struct follower *follower, struct pmustall_record header, const void *from)
+void sideband_decode(struct follower *follower, struct pmustall_record header, const void *from)
 {
 	switch (((const struct perf_event_header *)from)->type) {
 	case PERF_RECORD_MMAP2:
 		decode_map(follower, header, from);
-		return 0;
+		break;
 	case PERF_RECORD_COMM:
 		decode_comm(follower, header, from);
-		return 0;
+		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		decode_task(follower, header, from);
-		return 0;
-	case PERF_RECORD_LOST:
-		return ((const struct perf_lost *)from)->count;
+		break;
 	default:
-		return 0;
+		break;
 	}
 }
