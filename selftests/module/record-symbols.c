@@ -135,7 +135,7 @@ TEST_F_TIMEOUT(record, a_contained_server_reports_after_its_files_are_gone, 120)
 {
 	pid_t server = start_contained_server(scratch_path("root"));
 	struct run run = RECORD("-p", xasprintf("%d", server), "sleep", serving_seconds());
-	long named, all;
+	long named, in_server, all;
 
 	kill(server, SIGKILL);
 	waitpid(server, NULL, 0);
@@ -145,8 +145,12 @@ TEST_F_TIMEOUT(record, a_contained_server_reports_after_its_files_are_gone, 120)
 	all = user_samples(self->trace);
 	TH_LOG("%ld of %ld user samples are in serve_request", named, all);
 	EXPECT_GT(named, 100);
-	/* By the host's clock, the way in and out of usleep() is dear under emulation. */
-	EXPECT_GT(named * 10, all * (on_host_clock() ? 5 : 9));
+	in_server = samples_of(self->trace, "object", scratch_path("root/server"));
+	EXPECT_GE(in_server, named);
+	EXPECT_GT(named * 10, in_server * 9);
+	/* By the host's clock, libc's share says only how fast the emulator leaves a sleep. */
+	if (!on_host_clock())
+		EXPECT_GT(named * 10, all * 9);
 	EXPECT_EQ(200, count_having(dumped(self->trace), "name", "<script>\\x1b=1+1"));
 	EXPECT_EQ(NULL, strchr(run_reader("dump", self->trace).out, '\033'));
 }
