@@ -21,12 +21,17 @@ FIXTURE(record)
 {
 	const char *trace;
 	const char *event;
+	const char *period;
 };
 
 FIXTURE_SETUP(record)
 {
+	bool counters = has_feature(PMUSTALL_FEATURE_COUNTERS);
+
 	self->trace = scratch_path("trace");
-	self->event = has_feature(PMUSTALL_FEATURE_COUNTERS) ? "cycles:u" : "cpu-clock:u";
+	self->event = counters ? "cycles:u" : "cpu-clock:u";
+	/* At 50 kHz of the host's time, the samples as JSON can outgrow a guest's memory. */
+	self->period = !counters && on_host_clock() ? "500009" : "20011";
 }
 
 FIXTURE_TEARDOWN(record)
@@ -34,7 +39,7 @@ FIXTURE_TEARDOWN(record)
 }
 
 #define RECORD(...) \
-	run_reader("record", "-e", self->event, "-c", "20011", "-o", self->trace, __VA_ARGS__)
+	run_reader("record", "-e", self->event, "-c", self->period, "-o", self->trace, __VA_ARGS__)
 
 /* On the host's clock an emulated CPU is throttled for most of the time, so it needs more. */
 static const char *serving_seconds(void)
@@ -72,12 +77,15 @@ static long samples_without_object(const char *trace)
 
 TEST_F_TIMEOUT(record, fifty_short_commands_have_their_objects, 120)
 {
+	long without_object, all;
+
 	ASSERT_EQ(0, RECORD("sh", "-c", "for i in $(seq 50); do /usr/bin/gzip -V; done").status);
-	TH_LOG("%ld of %ld user samples have no object", samples_without_object(self->trace),
-	       user_samples(self->trace));
+	without_object = samples_without_object(self->trace);
+	all = user_samples(self->trace);
+	TH_LOG("%ld of %ld user samples have no object", without_object, all);
 	EXPECT_EQ(50, count_having(dumped(self->trace), "path", "/usr/bin/gzip"));
-	EXPECT_GT(user_samples(self->trace), 100);
-	EXPECT_LT(samples_without_object(self->trace) * 100, user_samples(self->trace));
+	EXPECT_GT(all, 100);
+	EXPECT_LT(without_object * 100, all);
 }
 
 TEST_F(record, other_tasks_stay_out)
@@ -171,7 +179,9 @@ static void remove_map(struct run *jit)
 
 TEST_F(record, jit_symbols_that_were_hit_travel_in_the_trace)
 {
-	struct run run = RECORD(WORKLOAD("jit"));
+	/* The loop is brief, and needs the short period on every clock. */
+	struct run run = run_reader("record", "-e", self->event, "-c", "20011", "-o", self->trace,
+				    WORKLOAD("jit"));
 
 	remove_map(&run);
 	EXPECT_GT(samples_of(self->trace, "symbol", "LazyCompile:*hot loop.js:1"), 10);
