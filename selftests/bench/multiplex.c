@@ -28,7 +28,8 @@
 #define BY_PERF "perf stat -x, -e " EVENTS " -o %s --"
 #define BY_NOBODY ": %s;"
 
-#define MOST_RUNS 10
+/* With ten, chance alone takes the width over its limit now and then. */
+#define MOST_RUNS 40
 
 enum shape {
 	PHASED,
@@ -161,7 +162,7 @@ static void judge_intervals(struct tally *tallies, double least_coverage, double
 		struct tally *tally = &tallies[shape];
 
 		ksft_print_msg(
-			"%-8s  %2u of %2u intervals hold the truth; RMS error %5.2f%%; median half-width %.2f times that\n",
+			"%-8s  %3u of %3u intervals hold the truth; RMS error %5.2f%%; median half-width %.2f times that\n",
 			shape_names[shape], tally->covered, tally->nr,
 			100 * sqrt(tally->squares / tally->nr), width_to_error(tally));
 		covered += tally->covered;
