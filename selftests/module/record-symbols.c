@@ -179,10 +179,11 @@ static void remove_map(struct run *jit)
 
 TEST_F(record, jit_symbols_that_were_hit_travel_in_the_trace)
 {
-	/* The loop is brief, and needs the short period on every clock. */
-	struct run run = run_reader("record", "-e", self->event, "-c", "20011", "-o", self->trace,
-				    WORKLOAD("jit"));
+	struct run run;
 
+	/* The loop is brief, and needs the short period on every clock. */
+	self->period = "20011";
+	run = RECORD(WORKLOAD("jit"));
 	remove_map(&run);
 	EXPECT_GT(samples_of(self->trace, "symbol", "LazyCompile:*hot loop.js:1"), 10);
 	EXPECT_EQ(0, count_having(dumped(self->trace), "name", "never run"));

@@ -58,11 +58,11 @@ TEST(the_previous_file_is_kept_and_the_status_passed_on)
 	EXPECT_EQ(1, count_having(dumped(trace), "type", "total"));
 }
 
-static void wait_until_larger(const char *path, off_t size)
+static void wait_until_written(const char *path)
 {
 	struct stat status;
 
-	while (stat(path, &status) || status.st_size <= size)
+	while (stat(path, &status) || !status.st_size)
 		usleep(20000);
 }
 
@@ -74,7 +74,7 @@ TEST(a_refused_run_touches_no_file)
 					xasprintf("echo >%s; exec sleep 60", scratch_path("up")));
 	struct run second;
 
-	wait_until_larger(scratch_path("up"), 0);
+	wait_until_written(scratch_path("up"));
 	second = run_reader("record", "-e", user_event(), "-o", trace, "true");
 	kill(owner.pid, SIGINT);
 	run_wait(&owner);
