@@ -27,8 +27,10 @@
 #define PMUSTALL_IOC_READ _IO(PMUSTALL_IOC_TYPE, 0x45) /* struct pmustall_read */
 #define PMUSTALL_IOC_LAYOUT _IO(PMUSTALL_IOC_TYPE, 0x46) /* struct pmustall_layout */
 
-#define PMUSTALL_MAX_EVENTS 64
+#define PMUSTALL_EVENT_LIMIT 256 /* events in a measurement */
+#define PMUSTALL_MAX_EVENTS 64 /* events in the self page, and in one word of a slice's mask */
 #define PMUSTALL_MAX_CORE_TYPES 4
+#define PMUSTALL_MAX_PIDS 4096
 
 /*
  * Counter masks. Bit n is general counter n. The fixed counters start at bit 32
@@ -57,6 +59,7 @@ enum pmustall_feature {
 	PMUSTALL_FEATURE_BRANCHES = 1 << 4,
 	PMUSTALL_FEATURE_RDPMC = 1 << 5, /* user code may read counters right now */
 	PMUSTALL_FEATURE_KERNEL_ADDRESSES = 1 << 6, /* clear under lockdown=confidentiality */
+	PMUSTALL_FEATURE_CGROUPS = 1 << 7,
 };
 
 struct pmustall_info {
@@ -66,12 +69,14 @@ struct pmustall_info {
 	__u32 backend; /* the one that drives the counters, or NONE */
 	__u32 nr_cpus; /* every CPU number is below this */
 	__u32 nr_core_types;
-	__s32 owner_pid; /* who is measuring; 0: nobody; -1: in another pid namespace */
+	__s32 owner_pid; /* of the oldest running measurement; 0: none; -1: in another namespace */
 	__u32 max_events;
 	__u32 max_sample_rate; /* a second on each CPU; the module throttles beyond it */
 	__u32 max_stack; /* frames in a call chain */
 	__u32 max_ring_bytes; /* of one ring */
 	__aligned_u64 max_total_ring_bytes; /* of all open files together */
+	__u32 max_measurements; /* that run at once */
+	__u32 nr_measurements; /* that run now */
 };
 
 struct pmustall_cpu_info {
@@ -88,6 +93,7 @@ struct pmustall_cpu_info {
 	__aligned_u64 held_counters; /* enabled by firmware or another owner */
 	__aligned_u64 dead_counters; /* did not count */
 	__aligned_u64 host_counters; /* of those, the ones that count alone: the host has too few */
+	__aligned_u64 taken_counters; /* by measurements whose targets can meet this one's */
 };
 
 /* Refusals: CONFIGURE and START fill one in beside the errno */
@@ -112,7 +118,7 @@ enum pmustall_reason {
 	PMUSTALL_REASON_NO_BRANCHES, /* EOPNOTSUPP */
 	PMUSTALL_REASON_CPU_OFFLINE, /* ENXIO */
 	PMUSTALL_REASON_NO_TASK, /* ESRCH */
-	PMUSTALL_REASON_OWNED, /* EBUSY: pid is measuring */
+	PMUSTALL_REASON_OWNED, /* EBUSY: pid's measurement has counters or registers that it needs */
 	PMUSTALL_REASON_WATCHDOG_OR_PERF, /* EBUSY: the NMI watchdog, perf or a KVM guest */
 	PMUSTALL_REASON_COUNTER_HELD, /* EBUSY: on cpu, counter's register reg holds value */
 	PMUSTALL_REASON_COUNTER_DEAD, /* EIO: on cpu, counter does not count */
@@ -120,6 +126,8 @@ enum pmustall_reason {
 	PMUSTALL_REASON_SELF, /* EINVAL: PMUSTALL_CONFIG_SELF's conditions are not met */
 	PMUSTALL_REASON_KERNEL, /* ENOMEM and others: a kernel facility failed */
 	PMUSTALL_REASON_SIBLING, /* ENOSPC: the event would disturb the core's other thread */
+	PMUSTALL_REASON_MEASUREMENT_LIMIT, /* EBUSY: value is the limit */
+	PMUSTALL_REASON_NO_CGROUP, /* EBADF: cgroup_fd is no live directory of cgroup v2 */
 };
 
 /*
@@ -182,6 +190,7 @@ enum pmustall_target {
 	PMUSTALL_TARGET_CPUS, /* whatever runs */
 	PMUSTALL_TARGET_PROCESS, /* every thread of pid, and the tasks that they create */
 	PMUSTALL_TARGET_THREAD, /* the thread pid, and the tasks that it creates */
+	PMUSTALL_TARGET_CGROUP, /* the tasks that are in cgroup_fd or below it */
 };
 
 enum pmustall_config_flag {
@@ -193,6 +202,7 @@ enum pmustall_config_flag {
 	/* Offer the self page. Needs the calling thread as target, NO_INHERIT and no sampling. */
 	PMUSTALL_CONFIG_SELF = 1 << 5,
 	PMUSTALL_CONFIG_GUESTS = 1 << 6, /* count and sample in KVM's guests too */
+	PMUSTALL_CONFIG_CGROUP_IDS = 1 << 7, /* PMUSTALL_SECTION_CGROUP in each sample */
 };
 
 struct pmustall_config {
@@ -209,6 +219,9 @@ struct pmustall_config {
 	__u32 watermark; /* bytes in a ring that wake a reader; 0 for a quarter */
 	__u32 max_stack; /* 0 for the limit */
 	struct pmustall_refusal refusal; /* out */
+	__aligned_u64 pids; /* pointer to nr_pids __s32, which take the place of pid */
+	__u32 nr_pids; /* at most PMUSTALL_MAX_PIDS */
+	__s32 cgroup_fd; /* for PMUSTALL_TARGET_CGROUP; it may be closed afterwards */
 };
 
 struct pmustall_start {
@@ -262,7 +275,7 @@ struct pmustall_read {
  * Load head with acquire, read the records up to it, store tail with release.
  *
  * poll() gives POLLIN at the watermark, and POLLHUP once the measurement has
- * stopped or its last task has gone.
+ * stopped, its last task has gone, or its cgroup has been removed.
  */
 struct pmustall_layout {
 	__u32 size;
@@ -365,6 +378,8 @@ enum pmustall_section_type {
 	PMUSTALL_SECTION_BRANCHES,
 	/* one struct pmustall_ibs_op */
 	PMUSTALL_SECTION_IBS_OP,
+	/* one __u64: the ID of the task's cgroup v2, which is its directory's inode number */
+	PMUSTALL_SECTION_CGROUP,
 };
 
 struct pmustall_section {
@@ -424,6 +439,8 @@ struct pmustall_slice {
 	 */
 	__aligned_u64 planned;
 	__aligned_u64 idle_work; /* the module's own time, as the CPU slept and woke */
+	/* Events from 64 up, if counts_offset leaves room for this. Their counts come last. */
+	__aligned_u64 more_events[PMUSTALL_EVENT_LIMIT / 64 - 1];
 };
 
 /* Of the span that ends at header.time, the CPU spent idle in an idle state. */
