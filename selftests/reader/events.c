@@ -176,20 +176,28 @@ TEST(constraints_reach_raw_codes)
 	ASSERT_EQ(2, sandy.nr);
 	EXPECT_EQ(0x4, sandy.events[0].request.encodings[0].counters);
 	EXPECT_EQ(0x4, sandy.events[1].request.encodings[0].counters);
-	EXPECT_EQ(NULL, sandy.events[1].warning);
+	EXPECT_EQ(0, sandy.events[1].notes.nr);
+}
+
+static bool has_note(const struct event *event, enum note_topic topic, const char *code,
+		     const char *words)
+{
+	const struct note *note = notes_find(&event->notes, code);
+
+	return note && note->topic == topic && strstr(note->message, words);
 }
 
 TEST(notes_and_warnings)
 {
-	EXPECT_EQ(NULL, parse("ivybridge", "r8208").events->warning);
-	EXPECT_NE(NULL,
-		  strstr(parse("haswell", "r8208").events->warning, "not listed for haswell"));
-	EXPECT_NE(NULL, strstr(parse("cortex-a9", "branches").events->note, "PC_WRITE (0x0c)"));
-	EXPECT_EQ(NULL, parse("skylake", "branches").events->note);
+	EXPECT_EQ(0, parse("ivybridge", "r8208").events->notes.nr);
+	EXPECT_TRUE(has_note(parse("haswell", "r8208").events, NOTE_WARNING, "unlisted",
+			     "not listed for haswell"));
+	EXPECT_TRUE(has_note(parse("cortex-a9", "branches").events, NOTE_INFO, "generic-event",
+			     "PC_WRITE (0x0c)"));
+	EXPECT_EQ(0, parse("skylake", "branches").events->notes.nr);
 	EXPECT_EQ(EVENT_UNSUPPORTED, parse("skylake", "stalled-cycles-backend").events->kind);
-	EXPECT_NE(NULL,
-		  strstr(parse("skylake", "MEM_TRANS_RETIRED.LOAD_LATENCY_GT_4").events->warning,
-			 "PEBS"));
+	EXPECT_TRUE(has_note(parse("skylake", "MEM_TRANS_RETIRED.LOAD_LATENCY_GT_4").events,
+			     NOTE_WARNING, "needs-pebs", "PEBS"));
 }
 
 TEST(offcore_events_take_both_registers)
@@ -261,7 +269,7 @@ TEST(big_little_maps_per_core)
 	ASSERT_EQ(0, event_list_parse(&list, model, "branches,armv8_cortex_a76/cycles/", &error));
 	EXPECT_EQ(0x0c, list.events[0].request.encodings[0].config);
 	EXPECT_EQ(0x21, list.events[0].request.encodings[1].config);
-	EXPECT_NE(NULL, strstr(list.events[0].note, "on cortex-a53"));
+	EXPECT_TRUE(has_note(list.events, NOTE_INFO, "generic-event", "on cortex-a53"));
 	EXPECT_EQ(0x2, list.events[1].request.core_types);
 }
 

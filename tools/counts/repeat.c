@@ -102,10 +102,8 @@ static void blend_time(uint64_t *mean, uint64_t time, unsigned int runs)
 
 static void add_warning(struct notes *warnings, const struct note *warning)
 {
-	for (size_t i = 0; i < warnings->nr; i++)
-		if (!strcmp(warnings->all[i].code, warning->code))
-			return;
-	notes_add(warnings, warning->topic, warning->code, "%s", warning->message);
+	if (!notes_find(warnings, warning->code))
+		notes_add(warnings, warning->topic, warning->code, "%s", warning->message);
 }
 
 static void add_run(struct repeats *repeats, const struct count_table *run)

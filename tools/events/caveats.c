@@ -47,37 +47,38 @@ static const struct {
 	{ SPARC_II, EVENT, 0xc, "On UltraSPARC III, this code on PIC1 counts misses, not hits." },
 };
 
-static void say(struct explanation *item, const char *text)
-{
-	explanation_add_caveat(item, xstrdup(text));
-}
-
 static void add_speculation(struct explanation *item, const struct catalog_entry *entry)
 {
 	bool executed_branch = !strncasecmp(entry->name, "BR_", 3) && strstr(entry->name, "_EXEC");
 
 	if (!executed_branch && !name_matches("*_SPEC", entry->name))
 		return;
-	say(item, "It is speculative: it also counts on paths that were later thrown away.");
-	say(item,
-	    "It is imprecise: a sample shows where the interrupt landed, not the instruction that was counted. 'annotate' walks back to the candidates.");
+	notes_add(&item->caveats, NOTE_WARNING, "speculative",
+		  "It is speculative: it also counts on paths that were later thrown away.");
+	notes_add(
+		&item->caveats, NOTE_WARNING, "imprecise",
+		"It is imprecise: a sample shows where the interrupt landed, not the instruction that was counted. 'annotate' walks back to the candidates.");
 }
 
 static void add_from_entry(struct explanation *item, const struct catalog_entry *entry)
 {
 	add_speculation(item, entry);
 	if (entry->errata)
-		explanation_add_caveat(item, xasprintf("The vendor lists errata for it: %s.",
-						       entry->errata));
+		notes_add(&item->caveats, NOTE_WARNING, "errata",
+			  "The vendor lists errata for it: %s.", entry->errata);
 	if (entry->flags & ENTRY_DEPRECATED)
-		say(item, "The vendor has deprecated this name.");
+		notes_add(&item->caveats, NOTE_WARNING, "deprecated",
+			  "The vendor has deprecated this name.");
 	if (entry->flags & ENTRY_NEEDS_PEBS)
-		say(item, "It counts only under PEBS, which pmustall does not use.");
+		notes_add(&item->caveats, NOTE_WARNING, "needs-pebs",
+			  "It counts only under PEBS, which pmustall does not use.");
 	if (entry->flags & ENTRY_ALONE)
-		say(item, "It must have the general counters to itself.");
+		notes_add(&item->caveats, NOTE_WARNING, "alone",
+			  "It must have the general counters to itself.");
 	if (entry->flags & ENTRY_BUILT_IN && item->known->family & ANY_ARM_V8)
-		say(item,
-		    "Most of Arm's common events are optional; the module refuses an absent one.");
+		notes_add(
+			&item->caveats, NOTE_WARNING, "optional",
+			"Most of Arm's common events are optional; the module refuses an absent one.");
 }
 
 /* The listed events whose unit masks are bits of an unlisted one. */
@@ -100,9 +101,9 @@ static void add_parts(struct explanation *item, const struct catalog *catalog)
 		nr++;
 	}
 	if (parts)
-		explanation_add_caveat(item,
-				       xasprintf("Its unit mask has the bits of %s%s.", parts,
-						 config & umask & ~covered ? ", and others" : ""));
+		notes_add(&item->caveats, NOTE_WARNING, "umask-parts",
+			  "Its unit mask has the bits of %s%s.", parts,
+			  config & umask & ~covered ? ", and others" : "");
 	free(parts);
 }
 
@@ -111,15 +112,15 @@ static void add_unlisted(struct explanation *item, const struct catalog *catalog
 	struct hex_text code = encoding_hex(item->known, item->encoding.config);
 
 	if (!catalog->complete) {
-		say(item,
-		    "There is no full event list for this CPU here, so the code is unchecked.");
+		notes_add(
+			&item->caveats, NOTE_WARNING, "unchecked",
+			"There is no full event list for this CPU here, so the code is unchecked.");
 		return;
 	}
-	explanation_add_caveat(
-		item,
-		xasprintf(
-			"%s is not listed for this CPU, which will take it without an error and count something else, or nothing.",
-			code.text));
+	notes_add(
+		&item->caveats, NOTE_WARNING, "unlisted",
+		"%s is not listed for this CPU, which will take it without an error and count something else, or nothing.",
+		code.text);
 	add_parts(item, catalog);
 }
 
@@ -127,18 +128,19 @@ void explain_caveats(struct explanation *item, const struct catalog *catalog,
 		     const struct meaning *meaning)
 {
 	if (meaning->generic && meaning->generic->caveat)
-		explanation_add_caveat(item, xasprintf("As %s, %s.", meaning->generic->name,
-						       meaning->generic->caveat));
+		notes_add(&item->caveats, NOTE_WARNING, "generic-event", "As %s, %s.",
+			  meaning->generic->name, meaning->generic->caveat);
 	if (meaning->unlisted)
 		add_unlisted(item, catalog);
 	if (meaning->entry)
 		add_from_entry(item, meaning->entry);
 	if (meaning->coded && item->known->family & ANY_SPARC && item->encoding.config > 1)
-		say(item,
-		    "A code has one meaning on PIC0 and another on PIC1; give the event's name.");
+		notes_add(
+			&item->caveats, NOTE_WARNING, "ambiguous-code",
+			"A code has one meaning on PIC0 and another on PIC1; give the event's name.");
 	for (size_t i = 0; i < ARRAY_SIZE(pitfalls); i++)
 		if (pitfalls[i].families & item->known->family &&
 		    (item->encoding.config & pitfalls[i].mask) == pitfalls[i].config &&
 		    (!(item->known->family & ANY_SPARC) || item->encoding.counters & 0x2))
-			say(item, pitfalls[i].text);
+			notes_add(&item->caveats, NOTE_WARNING, "pitfall", "%s", pitfalls[i].text);
 }

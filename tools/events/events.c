@@ -11,13 +11,6 @@
 #define AMD_CYCLES 0x76
 #define AMD_RETIRED_OPS 0xc1
 
-/* Takes over @text. */
-static void add_message(char **message, char *text)
-{
-	list_append(message, "; ", text);
-	free(text);
-}
-
 static int describe_generic(struct event *event, struct cpu_model *model, unsigned int type,
 			    struct meaning *meaning, struct error *error)
 {
@@ -26,10 +19,10 @@ static int describe_generic(struct event *event, struct cpu_model *model, unsign
 
 	if (resolve_entry(model, type, meaning, error))
 		return -1;
-	add_message(&event->note, xasprintf("on %s, %s is %s (%s): %s",
-					    core_label(model, type).text, meaning->generic->name,
-					    meaning->entry ? meaning->entry->name : "event",
-					    code.text, meaning->generic->caveat));
+	notes_add(&event->notes, NOTE_INFO, "generic-event", "on %s, %s is %s (%s): %s",
+		  core_label(model, type).text, meaning->generic->name,
+		  meaning->entry ? meaning->entry->name : "event", code.text,
+		  meaning->generic->caveat);
 	return 0;
 }
 
@@ -42,22 +35,20 @@ static int describe(struct event *event, struct cpu_model *model, unsigned int t
 	if (meaning->generic && meaning->generic->caveat)
 		return describe_generic(event, model, type, meaning, error);
 	if (meaning->respelt && meaning->entry)
-		add_message(&event->note, xasprintf("on %s, %s is %s", where.text, event->name,
-						    meaning->entry->name));
+		notes_add(&event->notes, NOTE_INFO, "respelt", "on %s, %s is %s", where.text,
+			  event->name, meaning->entry->name);
 	if (meaning->entry && meaning->entry->flags & ENTRY_NEEDS_PEBS)
-		add_message(&event->warning,
-			    xasprintf("%s counts only under PEBS, which pmustall does not use",
-				      event->name));
+		notes_add(&event->notes, NOTE_WARNING, "needs-pebs",
+			  "%s counts only under PEBS, which pmustall does not use", event->name);
 	if (meaning->unlisted && core->catalog->complete)
-		add_message(
-			&event->warning,
-			xasprintf(
-				"%s is not listed for %s, so it may count something else or nothing; 'pmustall-read explain' says more",
-				event->name, where.text));
+		notes_add(
+			&event->notes, NOTE_WARNING, "unlisted",
+			"%s is not listed for %s, so it may count something else or nothing; 'pmustall-read explain' says more",
+			event->name, where.text);
 	else if (meaning->unlisted)
-		add_message(&event->note,
-			    xasprintf("%s is not checked: %s has no full event list here",
-				      event->name, where.text));
+		notes_add(&event->notes, NOTE_INFO, "unchecked",
+			  "%s is not checked: %s has no full event list here", event->name,
+			  where.text);
 	return 0;
 }
 
@@ -91,7 +82,8 @@ static int mark_unsupported(struct event *event, struct cpu_model *model,
 	if (!event->generic)
 		return refuse_unknown_event(model, spec, error);
 	event->kind = EVENT_UNSUPPORTED;
-	event->warning = xasprintf("%s has no one event for %s", model->name, event->name);
+	notes_add(&event->notes, NOTE_WARNING, "unsupported", "%s has no one event for %s",
+		  model->name, event->name);
 	return 0;
 }
 
@@ -179,11 +171,10 @@ static int set_options(struct event *event, const struct event_spec *spec, struc
 		bool period = !strcasecmp(term->name, "period");
 
 		if (!strcasecmp(term->name, "percore") && term->value)
-			add_message(
-				&event->note,
-				xasprintf(
-					"%s is counted for each thread; with -a, the total is that of whole cores",
-					event->name));
+			notes_add(
+				&event->notes, NOTE_INFO, "percore",
+				"%s is counted for each thread; with -a, the total is that of whole cores",
+				event->name);
 		if (!period && strcasecmp(term->name, "freq") != 0)
 			continue;
 		if (!term->value || (!period && term->value > UINT32_MAX))
@@ -203,8 +194,7 @@ static int set_options(struct event *event, const struct event_spec *spec, struc
 static void free_event(struct event *event)
 {
 	free(event->name);
-	free(event->note);
-	free(event->warning);
+	notes_clear(&event->notes);
 }
 
 static int append(struct event_list *list, struct cpu_model *model, const struct event_spec *spec,

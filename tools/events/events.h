@@ -4,10 +4,11 @@
 #define EVENTS_EVENTS_H
 
 #include "events/model.h"
+#include "util/notes.h"
 
 enum event_kind {
 	EVENT_MEASURED, /* by the module: a counter, cpu-clock or ibs_op */
-	EVENT_UNSUPPORTED, /* a generic name that this CPU has no event for; see warning */
+	EVENT_UNSUPPORTED, /* a generic name that this CPU has no event for; see notes */
 	/* perf's software events. For task-clock, request is that of cpu-clock. */
 	EVENT_TASK_CLOCK,
 	EVENT_CONTEXT_SWITCHES,
@@ -25,9 +26,7 @@ struct event {
 	/* The generic name with this meaning, however it was spelt: "cycles" for r3c. Or NULL. */
 	const char *generic;
 	const char *source; /* of the encoding: "Linux 6.12.57 pmu-events", "built in", "raw" */
-	/* To be printed before measuring, with cli_note() and cli_warn(). Each may be NULL. */
-	char *note; /* what a generic name with a caveat stands for */
-	char *warning; /* a raw code that this CPU does not list, or why it is unsupported */
+	struct notes notes; /* its caveats; "unsupported" says why it is */
 };
 
 /* Starts zeroed. It refers to the model, so free it first. */

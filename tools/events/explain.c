@@ -12,12 +12,6 @@
 /* Beyond any group of an event list. */
 #define DIFFERENCE_GROUPS 0x10000
 
-void explanation_add_caveat(struct explanation *item, char *text)
-{
-	item->caveats = array_grow(item->caveats, item->nr_caveats, sizeof(text));
-	item->caveats[item->nr_caveats++] = text;
-}
-
 static struct explanation *add_item(struct explanations *list, const struct cpu_model *model,
 				    unsigned int type, const struct event_spec *spec)
 {
@@ -92,8 +86,8 @@ static void explain_difference(struct explanations *list, const struct cpu_model
 				      parts[0], parts[1]);
 	item->source = xstrdup(SOURCE_BUILT_IN);
 	if (generic->caveat)
-		explanation_add_caveat(item,
-				       xasprintf("As %s, %s.", generic->name, generic->caveat));
+		notes_add(&item->caveats, NOTE_WARNING, "generic-event", "As %s, %s.",
+			  generic->name, generic->caveat);
 
 	for (int i = 0; i < 2; i++) {
 		const struct event_spec part = { .text = (char *)parts[i], .group = group };
@@ -119,14 +113,13 @@ static enum resolution explain_software(struct explanations *list, const struct 
 	item->description = xstrdup(software->description);
 	item->source = xstrdup(SOURCE_BUILT_IN);
 	if (software->source == PMUSTALL_SOURCE_CLOCK && spec->user != spec->kernel)
-		explanation_add_caveat(
-			item,
-			xstrdup("The kernel's clocks count the whole time, whatever the mode. Only samples keep to it."));
+		notes_add(
+			&item->caveats, NOTE_WARNING, "whole-time",
+			"The kernel's clocks count the whole time, whatever the mode. Only samples keep to it.");
 	if ((software->kind == EVENT_CONTEXT_SWITCHES || software->kind == EVENT_CPU_MIGRATIONS) &&
 	    spec->user && !spec->kernel)
-		explanation_add_caveat(
-			item,
-			xstrdup("These happen in the kernel, so there are none in user mode."));
+		notes_add(&item->caveats, NOTE_WARNING, "kernel-only",
+			  "These happen in the kernel, so there are none in user mode.");
 	return RESOLVED;
 }
 
@@ -228,9 +221,7 @@ int explanations_share(struct explanations *list, unsigned int type, struct erro
 void explanations_free(struct explanations *list)
 {
 	for (struct explanation *item = list->items; item < list->items + list->nr; item++) {
-		while (item->nr_caveats)
-			free(item->caveats[--item->nr_caveats]);
-		free(item->caveats);
+		notes_clear(&item->caveats);
 		free(item->typed);
 		free(item->model);
 		free(item->name);

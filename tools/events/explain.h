@@ -4,6 +4,7 @@
 #define EVENTS_EXPLAIN_H
 
 #include "events/resolve.h"
+#include "util/notes.h"
 
 enum explanation_kind {
 	EXPLAINS_COUNTER,
@@ -27,8 +28,7 @@ struct explanation {
 	struct pmustall_encoding encoding; /* counters is never 0 for "any" here */
 	unsigned int entry_flags;
 	unsigned int group;
-	char **caveats;
-	size_t nr_caveats;
+	struct notes caveats;
 
 	unsigned int counter, slice; /* from explanations_share() */
 };
@@ -48,8 +48,7 @@ int explanations_share(struct explanations *list, unsigned int type, struct erro
 
 void explanations_free(struct explanations *list);
 
-/* The parts of explain_event(). The first takes over @text. */
-void explanation_add_caveat(struct explanation *item, char *text);
+/* The parts of explain_event(). */
 void explain_caveats(struct explanation *item, const struct catalog *catalog,
 		     const struct meaning *meaning);
 void explain_history(struct explanation *item, const struct cpu_model *model);

@@ -22,9 +22,9 @@ static void compare_name(struct explanation *item, const struct catalog *there, 
 	const struct catalog_entry *entry = catalog_by_name(there, item->name);
 
 	if (entry && entry->encoding.config != item->encoding.config)
-		explanation_add_caveat(
-			item, xasprintf("On %s this event has another code, %s.", other,
-					encoding_hex(there->known, entry->encoding.config).text));
+		notes_add(&item->caveats, NOTE_WARNING, "other-code",
+			  "On %s this event has another code, %s.", other,
+			  encoding_hex(there->known, entry->encoding.config).text);
 }
 
 /* Returns true if the code is listed @there. */
@@ -40,18 +40,18 @@ static bool compare_code(struct explanation *item, const struct catalog *here,
 	if (!theirs || (ours && ours->encoding.config == code->config))
 		return theirs;
 	if (ours)
-		explanation_add_caveat(
-			item, xasprintf("On %s %s is %s. It %s on %s, where that event is %s.",
-					other, hex.text, theirs->name, verdict, item->where.text,
-					encoding_hex(item->known, ours->encoding.config).text));
+		notes_add(&item->caveats, NOTE_WARNING, "other-meaning",
+			  "On %s %s is %s. It %s on %s, where that event is %s.", other, hex.text,
+			  theirs->name, verdict, item->where.text,
+			  encoding_hex(item->known, ours->encoding.config).text);
 	else if (!item->name)
-		explanation_add_caveat(item,
-				       xasprintf("On %s %s is %s. It %s on %s.", other, hex.text,
-						 theirs->name, verdict, item->where.text));
+		notes_add(&item->caveats, NOTE_WARNING, "other-meaning",
+			  "On %s %s is %s. It %s on %s.", other, hex.text, theirs->name, verdict,
+			  item->where.text);
 	else
 		/* Lists do not say whether an event was renamed or replaced. */
-		explanation_add_caveat(item, xasprintf("On %s %s is listed as %s.", other, hex.text,
-						       theirs->name));
+		notes_add(&item->caveats, NOTE_WARNING, "other-name", "On %s %s is listed as %s.",
+			  other, hex.text, theirs->name);
 	return true;
 }
 

@@ -54,14 +54,13 @@ const char *breakdown_event_of(const struct breakdown *breakdown, enum quantity 
 
 const char *breakdown_warn(struct breakdown *breakdown, const char *code, const char *format, ...)
 {
-	char text[1024];
+	const char *message;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	message = notes_vadd(&breakdown->warnings, NOTE_WARNING, code, format, args);
 	va_end(args);
-	notes_add(&breakdown->warnings, NOTE_WARNING, code, "%s", text);
-	return breakdown->warnings.all[breakdown->warnings.nr - 1].message;
+	return message;
 }
 
 double breakdown_total(const struct breakdown *breakdown, unsigned int *nr_unknown)

@@ -264,9 +264,7 @@ int stalls_analyse(const struct count_table *table, const struct stalls_request 
 		spellings[i] = match_parse(table->events[i].name);
 	status = analyse_core_types(&source, result, error);
 	compare_core_types(result);
-	for (size_t i = 0; i < table->warnings.nr; i++)
-		breakdown_warn(result->by_core_type, table->warnings.all[i].code, "%s",
-			       table->warnings.all[i].message);
+	notes_add_all(&result->by_core_type->warnings, &table->warnings);
 	if (status)
 		stalls_result_free(result);
 	free(source.inputs);

@@ -47,8 +47,8 @@ static struct json_object *document_of(const struct explain_report *report)
 		json_add_text(entry, "description", item->description);
 		json_add_text(entry, "source", item->source);
 		caveats = json_add_array(entry, "caveats");
-		for (size_t i = 0; i < item->nr_caveats; i++)
-			json_object_array_add(caveats, json_new_text(item->caveats[i]));
+		for (size_t i = 0; i < item->caveats.nr; i++)
+			json_object_array_add(caveats, json_new_text(item->caveats.all[i].message));
 	}
 	return document;
 }

@@ -43,8 +43,8 @@ static void print_model_row(FILE *out, const struct explanation *item, bool chan
 
 static bool has_caveat(const struct explanation *item, const char *text)
 {
-	for (size_t i = 0; item->name && i < item->nr_caveats; i++)
-		if (!strcmp(item->caveats[i], text))
+	for (size_t i = 0; item->name && i < item->caveats.nr; i++)
+		if (!strcmp(item->caveats.all[i].message, text))
 			return true;
 	return false;
 }
@@ -100,6 +100,6 @@ void explain_print_models(FILE *out, const struct explain_report *report)
 		free(unlisted);
 	}
 	for (size_t i = 0; i < list->nr; i++)
-		for (size_t j = 0; list->items[i].name && j < list->items[i].nr_caveats; j++)
-			print_shared_caveat(out, list, i, list->items[i].caveats[j]);
+		for (size_t j = 0; list->items[i].name && j < list->items[i].caveats.nr; j++)
+			print_shared_caveat(out, list, i, list->items[i].caveats.all[j].message);
 }

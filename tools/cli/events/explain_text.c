@@ -43,9 +43,9 @@ static void print_item(FILE *out, const struct explanation *item)
 	if (item->kind == EXPLAINS_COUNTER)
 		print_encoding(out, item);
 	print_field(out, "Source", item->source);
-	for (size_t i = 0; i < item->nr_caveats; i++) {
+	for (size_t i = 0; i < item->caveats.nr; i++) {
 		fputs(i ? "\n" : "  Caveats\n", out);
-		text_print_wrapped(out, 4, item->caveats[i]);
+		text_print_wrapped(out, 4, item->caveats.all[i].message);
 	}
 }
 

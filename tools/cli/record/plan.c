@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/notes.h"
 #include "cli/record/plan.h"
 #include "util/text.h"
 
@@ -65,14 +66,11 @@ static int check_event(const struct event *event, const struct session *session,
 		return error_set(error, "%s: this machine has no PMU; sample with -e cpu-clock",
 				 event->name);
 	if (event->kind == EVENT_UNSUPPORTED)
-		return error_set(error, "%s", event->warning);
+		return error_set(error, "%s", notes_find(&event->notes, "unsupported")->message);
 	if (event->kind != EVENT_MEASURED && event->kind != EVENT_TASK_CLOCK)
 		return error_set(error, "%s can only be counted; use 'pmustall-read stat'",
 				 event->name);
-	if (event->note)
-		cli_note("%s", event->note);
-	if (event->warning)
-		cli_warn("%s", event->warning);
+	notes_add_all(&command_notes, &event->notes);
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "cli/notes.h"
 #include "cli/stat/stat.h"
 #include "counts/live.h"
 #include "counts/repeat.h"
@@ -110,10 +111,8 @@ static void prepare_events(struct live_stat *stat, bool has_counters)
 		stat->live[i] = live_event_from(event);
 		stat->live[i].optional = !stat->command->nr_event_lists;
 		stat->operands[i] = operand_of_event(event);
-		if (event->note && has_counters)
-			cli_note("%s", event->note);
-		if (event->warning && has_counters)
-			cli_warn("%s", event->warning);
+		if (has_counters)
+			notes_add_all(&command_notes, &event->notes);
 	}
 	group_ratios(stat);
 }
