@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "counts/live.h"
+#include "measure/live.h"
 #include "stalls/stalls.h"
 
 struct stalls_output {

@@ -5,9 +5,9 @@
 
 #include "cli/notes.h"
 #include "cli/stat/stat.h"
-#include "counts/live.h"
 #include "counts/repeat.h"
 #include "measure/child.h"
+#include "measure/live.h"
 #include "measure/signals.h"
 #include "util/alloc.h"
 

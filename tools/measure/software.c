@@ -9,8 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "counts/software.h"
 #include "measure/hotplug.h"
+#include "measure/software.h"
 #include "util/alloc.h"
 #include "util/procfs.h"
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Time, context switches and page faults, which the kernel counts for perf with no counter. */
-#ifndef COUNTS_SOFTWARE_H
-#define COUNTS_SOFTWARE_H
+#ifndef MEASURE_SOFTWARE_H
+#define MEASURE_SOFTWARE_H
 
-#include "counts/live.h"
+#include "measure/live.h"
 
 struct software_counts;
 

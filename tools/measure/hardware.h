@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Turns the module's totals into counts, each with the status that it has earned. */
-#ifndef COUNTS_HARDWARE_H
-#define COUNTS_HARDWARE_H
+#ifndef MEASURE_HARDWARE_H
+#define MEASURE_HARDWARE_H
 
 #include "counts/estimate.h"
 #include "events/model.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Counts events on a target, and gives tables of them. */
-#ifndef COUNTS_LIVE_H
-#define COUNTS_LIVE_H
+#ifndef MEASURE_LIVE_H
+#define MEASURE_LIVE_H
 
 #include "counts/table.h"
 #include "events/events.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counts/hardware.h"
+#include "measure/hardware.h"
 #include "util/alloc.h"
 
 #define ALL_TYPES (-1)

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "counts/hardware.h"
-#include "counts/live.h"
-#include "counts/software.h"
+#include "measure/hardware.h"
+#include "measure/live.h"
+#include "measure/software.h"
 #include "util/alloc.h"
 
 /* A second or so of slices, at their shortest. */
