@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "import/import.h"
+#include "counts/import/import.h"
 #include "lib/chance.h"
 #include "lib/machine.h"
 #include "lib/must.h"

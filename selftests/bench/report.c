@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "profile/object.h"
 #include "run.h"
 #include "scratch.h"
+#include "symbols/object.h"
 #include "synth.h"
 #include "util/alloc.h"
 #include "util/text.h"

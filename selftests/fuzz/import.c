@@ -3,8 +3,8 @@
 #include <assert.h>
 #include <math.h>
 
+#include "counts/import/import.h"
 #include "counts/metric.h"
-#include "import/import.h"
 #include "stalls/stalls.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);

@@ -28,7 +28,7 @@ struct score {
 	uint64_t samples, wrongly_certain;
 	uint64_t next_overflow; /* in the model's log */
 	uint64_t measured_skid;
-	struct table caused; /* the true number of samples, by address in workloads/culprit */
+	struct hash_table caused; /* the true number of samples, by address in workloads/culprit */
 	uint64_t exact, exact_and_right, exact_and_certain; /* with a valid address from IBS */
 	double landed; /* the raw IP is the cause */
 	double just_after; /* it is the next instruction to run, as with no skid at all */
@@ -66,8 +66,8 @@ static struct model_overflow next_overflow(struct score *score, struct samples *
 
 static uint64_t *caused_at(struct score *score, uint64_t address)
 {
-	return table_get(&score->caused, address, 0) ?:
-		       table_set(&score->caused, address, 0, xcalloc(1, sizeof(uint64_t)));
+	return hash_get(&score->caused, address, 0) ?:
+		       hash_set(&score->caused, address, 0, xcalloc(1, sizeof(uint64_t)));
 }
 
 static void score_sample(struct score *score, struct attributor *attributor,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* stat and doctor on a known loop, with stock perf as the referee. Meant for every profile. */
-#include "import/import.h"
+#include "counts/import/import.h"
 #include "lib/reader-test.h"
 #include "workloads/loop.h"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "import/import.h"
+#include "counts/import/import.h"
 #include "kselftest_harness.h"
 #include "run.h"
 #include "scratch.h"

@@ -4,9 +4,9 @@
 
 #include "dumped.h"
 #include "kselftest_harness.h"
-#include "record/jit.h"
 #include "scratch.h"
 #include "specimen.h"
+#include "symbols/jit.h"
 #include "util/alloc.h"
 
 static const char map[] = "1000 40 LazyCompile:*hot loop.js:1\r\n"

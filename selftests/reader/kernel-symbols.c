@@ -2,9 +2,9 @@
 /* Which lines of /proc/kallsyms reach a trace, and with what name and size. */
 #include "dumped.h"
 #include "kselftest_harness.h"
-#include "record/kernel.h"
 #include "scratch.h"
 #include "specimen.h"
+#include "symbols/kallsyms.h"
 #include "util/alloc.h"
 
 static const char kallsyms[] = "0000000000001000 A fixed_percpu_data\n"
@@ -38,7 +38,7 @@ static struct json_object *records_for(const char *text, bool *usable)
 
 	hits_add_sample(&hits, &hit.sample);
 	hits_sort(&hits);
-	*usable = kernel_write_symbols(file, &hits, writer);
+	*usable = kallsyms_write_symbols(file, &hits, writer);
 	fclose(file);
 	specimen_end(writer);
 	return dumped(scratch_path("t"));

@@ -4,25 +4,25 @@
 #include <math.h>
 
 #include "kselftest_harness.h"
-#include "profile/maps.h"
 #include "profile/ranking.h"
+#include "symbols/maps.h"
 #include "synth.h"
 
 TEST(table_agrees_with_an_array)
 {
 	static char model[500];
-	struct table table = { 0 };
+	struct hash_table table = { 0 };
 
 	srand48(1);
 	for (int step = 0; step < 100000; step++) {
 		size_t key = lrand48() % sizeof(model);
 
-		ASSERT_EQ(model[key] ? &model[key] : NULL, table_get(&table, key / 7, key % 7));
+		ASSERT_EQ(model[key] ? &model[key] : NULL, hash_get(&table, key / 7, key % 7));
 		model[key] = (char)(lrand48() % 2);
 		if (model[key])
-			table_set(&table, key / 7, key % 7, &model[key]);
+			hash_set(&table, key / 7, key % 7, &model[key]);
 		else
-			table_remove(&table, key / 7, key % 7);
+			hash_remove(&table, key / 7, key % 7);
 	}
 }
 

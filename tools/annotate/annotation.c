@@ -20,9 +20,9 @@ static bool is_called(struct function *function, const char *symbol)
 }
 
 /* A table of struct function_heat. */
-static struct table gather_functions(const struct table *places, bool informative)
+static struct hash_table gather_functions(const struct hash_table *places, bool informative)
 {
-	struct table functions = {};
+	struct hash_table functions = {};
 
 	for (size_t i = 0; i < places->nr_slots; i++) {
 		const struct address_tally *tally = places->slots[i].value;
@@ -30,9 +30,9 @@ static struct table gather_functions(const struct table *places, bool informativ
 
 		if (!tally)
 			continue;
-		heat = table_get(&functions, places->slots[i].a, 0) ?:
-			       table_set(&functions, places->slots[i].a, 0,
-					 xcalloc(1, sizeof(*heat)));
+		heat = hash_get(&functions, places->slots[i].a, 0) ?:
+			       hash_set(&functions, places->slots[i].a, 0,
+					xcalloc(1, sizeof(*heat)));
 		heat->function = tally->place.function;
 		heat->sampled += tally->sampled.weight;
 		heat->attributed += informative ? round(tally->attributed.weight) : 0;
@@ -56,10 +56,10 @@ static bool is_better(struct code_cache *cache, const struct function_heat *one,
 }
 
 static void choose_function(struct annotation *annotation, struct code_cache *cache,
-			    const struct table *places, const char *symbol, const char *object,
+			    const struct hash_table *places, const char *symbol, const char *object,
 			    struct suggestions *near)
 {
-	struct table functions = gather_functions(places, annotation->informative);
+	struct hash_table functions = gather_functions(places, annotation->informative);
 	const struct function_heat *best = NULL;
 
 	for (size_t i = 0; i < functions.nr_slots; i++) {
@@ -76,7 +76,7 @@ static void choose_function(struct annotation *annotation, struct code_cache *ca
 			best = heat;
 	}
 	annotation->function = best ? best->function : NULL;
-	table_clear(&functions, free);
+	hash_clear(&functions, free);
 }
 
 static struct annotated *add_instruction(struct annotation *annotation, uint64_t address)
@@ -124,7 +124,7 @@ static int by_address(const void *one, const void *other)
 }
 
 static void list_instructions(struct annotation *annotation, const struct code *code,
-			      const struct table *places)
+			      const struct hash_table *places)
 {
 	char **texts = code_texts(code);
 
@@ -200,7 +200,7 @@ int annotation_make(struct annotation *annotation, struct attributor *attributor
 
 	*annotation = (struct annotation){ .samples = attributor->samples };
 	for (; annotation->event < attributor->samples->info->nr_events; annotation->event++) {
-		const struct table *places = &tallies->by_place[annotation->event];
+		const struct hash_table *places = &tallies->by_place[annotation->event];
 
 		annotation->informative = attribution_is_informative(attributor, annotation->event);
 		choose_function(annotation, &attributor->code, places, symbol, object, &near);

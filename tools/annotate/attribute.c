@@ -104,7 +104,7 @@ void attributor_free(struct attributor *attributor)
 {
 	if (!attributor)
 		return;
-	table_clear(&attributor->remembered, free);
+	hash_clear(&attributor->remembered, free);
 	code_cache_clear(&attributor->code);
 	free(attributor);
 }
@@ -149,7 +149,7 @@ static struct attribution walk_or_recall(struct attributor *attributor, unsigned
 	struct walk *walk = &attributor->walk;
 	uint64_t where = (uintptr_t)&code->instructions[index];
 	uint64_t what = (walk->counting ? walk->overshoot + 1 : 0) * PMUSTALL_MAX_EVENTS + event;
-	struct remembered *known = table_get(&attributor->remembered, where, what);
+	struct remembered *known = hash_get(&attributor->remembered, where, what);
 
 	if (!known) {
 		struct attribution fresh;
@@ -162,7 +162,7 @@ static struct attribution walk_or_recall(struct attributor *attributor, unsigned
 		fresh.shared = true;
 		known->attribution = fresh;
 		known->bounded = walk->bounded;
-		table_set(&attributor->remembered, where, what, known);
+		hash_set(&attributor->remembered, where, what, known);
 	}
 	walk->bounded = known->bounded;
 	return known->attribution;

@@ -52,7 +52,7 @@ struct attributor {
 	struct code_cache code;
 	struct attributed_event events[PMUSTALL_MAX_EVENTS];
 
-	struct table remembered;
+	struct hash_table remembered;
 	struct walk walk;
 };
 

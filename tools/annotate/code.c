@@ -58,14 +58,14 @@ static void add_calls(struct code_cache *cache, struct code *code)
 		if (!is_direct_call(&code->instructions[i]))
 			continue;
 		call = xcalloc(1, sizeof(*call));
-		*call = (struct call){ code, i, table_get(&cache->calls, object, target) };
-		table_set(&cache->calls, object, target, call);
+		*call = (struct call){ code, i, hash_get(&cache->calls, object, target) };
+		hash_set(&cache->calls, object, target, call);
 	}
 }
 
 struct code *code_of(struct code_cache *cache, struct function *function)
 {
-	struct code *code = table_get(&cache->by_function, (uintptr_t)function, 0);
+	struct code *code = hash_get(&cache->by_function, (uintptr_t)function, 0);
 
 	if (code)
 		return code;
@@ -73,7 +73,7 @@ struct code *code_of(struct code_cache *cache, struct function *function)
 	code->function = function;
 	sweep(function, false, take_instruction, code);
 	add_calls(cache, code);
-	return table_set(&cache->by_function, (uintptr_t)function, 0, code);
+	return hash_set(&cache->by_function, (uintptr_t)function, 0, code);
 }
 
 struct texts {
@@ -128,8 +128,8 @@ static void free_calls(void *first)
 
 void code_cache_clear(struct code_cache *cache)
 {
-	table_clear(&cache->calls, free_calls);
-	table_clear(&cache->by_function, free_code);
+	hash_clear(&cache->calls, free_calls);
+	hash_clear(&cache->by_function, free_code);
 }
 
 uint32_t code_find(const struct code *code, uint64_t address)
@@ -149,7 +149,7 @@ uint32_t code_find(const struct code *code, uint64_t address)
 
 const struct call *code_callers(const struct code_cache *cache, const struct code *code)
 {
-	return table_get(&cache->calls, (uintptr_t)code->function->object, code->function->start);
+	return hash_get(&cache->calls, (uintptr_t)code->function->object, code->function->start);
 }
 
 struct code *code_callee(struct code_cache *cache, const struct code *code, uint32_t index)

@@ -4,7 +4,7 @@
 #define ANNOTATE_CODE_H
 
 #include "annotate/decode.h"
-#include "profile/object.h"
+#include "symbols/object.h"
 
 #define NO_INDEX UINT32_MAX
 
@@ -44,8 +44,8 @@ struct call {
 
 /* Decoded functions. A zeroed one is empty. */
 struct code_cache {
-	struct table by_function;
-	struct table calls; /* by object and target */
+	struct hash_table by_function;
+	struct hash_table calls; /* by object and target */
 };
 
 /* Never NULL. */

@@ -9,12 +9,12 @@
 
 static void add_branch(struct mispredicts *all, struct place place, bool missed)
 {
-	struct branch_site *site = table_get(&all->sites, (uintptr_t)place.function, place.address);
+	struct branch_site *site = hash_get(&all->sites, (uintptr_t)place.function, place.address);
 
 	if (!site) {
 		site = xcalloc(1, sizeof(*site));
 		site->place = place;
-		table_set(&all->sites, (uintptr_t)place.function, place.address, site);
+		hash_set(&all->sites, (uintptr_t)place.function, place.address, site);
 	}
 	site->taken++;
 	site->mispredicted += missed;
@@ -61,6 +61,6 @@ void mispredicts_finish(struct mispredicts *all)
 
 void mispredicts_clear(struct mispredicts *all)
 {
-	table_clear(&all->sites, free);
+	hash_clear(&all->sites, free);
 	free(all->ranked);
 }

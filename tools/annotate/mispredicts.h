@@ -15,7 +15,7 @@ struct mispredicts {
 	uint64_t taken, mispredicted;
 	struct branch_site **ranked; /* after mispredicts_finish(): those that missed, most first */
 	size_t nr_ranked;
-	struct table sites;
+	struct hash_table sites;
 };
 
 void mispredicts_add(struct mispredicts *mispredicts, struct samples *samples,

@@ -37,7 +37,7 @@ static char *read_text(struct sources *sources, int fd, const char *path)
 /* libdw gives each file's name one address. */
 static const char *get_text(struct sources *sources, const char *path)
 {
-	char *text = table_get(&sources->by_path, (uintptr_t)path, 0);
+	char *text = hash_get(&sources->by_path, (uintptr_t)path, 0);
 	int fd;
 
 	if (text)
@@ -46,7 +46,7 @@ static const char *get_text(struct sources *sources, const char *path)
 	text = read_text(sources, fd, path);
 	if (fd >= 0)
 		close(fd);
-	return table_set(&sources->by_path, (uintptr_t)path, 0, text);
+	return hash_set(&sources->by_path, (uintptr_t)path, 0, text);
 }
 
 char *source_line(struct sources *sources, const char *path, int number)
@@ -69,6 +69,6 @@ char *source_line(struct sources *sources, const char *path, int number)
 
 void sources_clear(struct sources *sources)
 {
-	table_clear(&sources->by_path, free);
+	hash_clear(&sources->by_path, free);
 	free(sources->newer);
 }

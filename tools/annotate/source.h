@@ -3,13 +3,13 @@
 #ifndef ANNOTATE_SOURCE_H
 #define ANNOTATE_SOURCE_H
 
-#include "profile/object.h"
+#include "symbols/object.h"
 
 /* The files of one object. Starts zeroed, but for that. */
 struct sources {
 	const struct object *object;
 	char *newer; /* the paths of those that changed after it was built, or NULL */
-	struct table by_path;
+	struct hash_table by_path;
 };
 
 /* A copy of a line without its indentation, or "". @path is from object_source_line(). */

@@ -73,7 +73,7 @@ static void add_elsewhere(const struct search *search, const struct address_tall
 }
 
 /* A skid can be longer than a function, so the cause may be in its caller or its callee. */
-static void look_elsewhere(const struct search *search, const struct table *places)
+static void look_elsewhere(const struct search *search, const struct hash_table *places)
 {
 	struct annotation *annotation = search->annotation;
 	double least = ELSEWHERE_SHARE * annotation->suspects[0]->tally.attributed.weight;

@@ -13,15 +13,15 @@ struct batch {
 	struct batch *next;
 };
 
-static struct address_tally *tally_at(struct table *table, struct place place)
+static struct address_tally *tally_at(struct hash_table *table, struct place place)
 {
-	struct address_tally *tally = table_get(table, (uintptr_t)place.function, place.address);
+	struct address_tally *tally = hash_get(table, (uintptr_t)place.function, place.address);
 
 	if (tally)
 		return tally;
 	tally = xcalloc(1, sizeof(*tally));
 	tally->place = place;
-	return table_set(table, (uintptr_t)place.function, place.address, tally);
+	return hash_set(table, (uintptr_t)place.function, place.address, tally);
 }
 
 static void distribute(struct tallies *tallies, const struct batch *batch)
@@ -59,12 +59,12 @@ void tallies_add(struct tallies *tallies, const struct sample *sample,
 		distribute(tallies, &single);
 		return;
 	}
-	batch = table_get(&tallies->batch_by_blames, key, 0);
+	batch = hash_get(&tallies->batch_by_blames, key, 0);
 	if (batch) {
 		tally_merge(&batch->samples, &single.samples, 1);
 		return;
 	}
-	batch = table_set(&tallies->batch_by_blames, key, 0, xcalloc(1, sizeof(*batch)));
+	batch = hash_set(&tallies->batch_by_blames, key, 0, xcalloc(1, sizeof(*batch)));
 	*batch = single;
 	batch->next = tallies->batches;
 	tallies->batches = batch;
@@ -79,9 +79,9 @@ void tallies_finish(struct tallies *tallies)
 
 void tallies_clear(struct tallies *tallies)
 {
-	table_clear(&tallies->batch_by_blames, free);
+	hash_clear(&tallies->batch_by_blames, free);
 	for (unsigned int event = 0; event < PMUSTALL_MAX_EVENTS; event++)
-		table_clear(&tallies->by_place[event], free);
+		hash_clear(&tallies->by_place[event], free);
 }
 
 enum method tally_method(const struct address_tally *tally)

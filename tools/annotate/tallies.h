@@ -17,10 +17,10 @@ struct address_tally {
 
 /* A zeroed one is empty. */
 struct tallies {
-	struct table by_place[PMUSTALL_MAX_EVENTS];
+	struct hash_table by_place[PMUSTALL_MAX_EVENTS];
 	struct tally anywhere[PMUSTALL_MAX_EVENTS]; /* samples whose cause may be no candidate */
 	struct batch *batches;
-	struct table batch_by_blames;
+	struct hash_table batch_by_blames;
 };
 
 void tallies_add(struct tallies *tallies, const struct sample *sample,

@@ -11,7 +11,7 @@
 #define CANDIDATE_SPACING 4
 
 /* A path that has come back to the instruction index, with what counted on the way. */
-struct path {
+struct walk_path {
 	struct code *code;
 	struct call *caller; /* that entered code, if the path came back through its return */
 	uint32_t index;
@@ -20,7 +20,7 @@ struct path {
 };
 
 struct frontier {
-	struct path paths[MAX_PATHS];
+	struct walk_path paths[MAX_PATHS];
 	size_t nr;
 };
 
@@ -50,7 +50,7 @@ static void learn_from_records(struct links *branch, unsigned int branch_flags)
 	branch->not_taken += !branch_flags;
 }
 
-static void add_candidate(struct walk *walk, const struct path *path, double chance)
+static void add_candidate(struct walk *walk, const struct walk_path *path, double chance)
 {
 	struct place place = { path->code->function,
 			       path->code->instructions[path->index].address };
@@ -73,7 +73,7 @@ static void add_candidate(struct walk *walk, const struct path *path, double cha
  * The overflow is the event that exactly overshoot others followed. Looks at the instruction
  * that @path has reached, and returns whether an earlier one can still be that.
  */
-static bool visit(struct walk *walk, struct path *path, unsigned int branch_flags)
+static bool visit(struct walk *walk, struct walk_path *path, unsigned int branch_flags)
 {
 	const struct code *code = path->code;
 	const struct instruction *instruction = &code->instructions[path->index];
@@ -112,19 +112,19 @@ static bool may_go_on(struct walk *walk)
 	return false;
 }
 
-static bool is_at(const struct path *path, const struct path *other)
+static bool is_at(const struct walk_path *path, const struct walk_path *other)
 {
 	return path->code == other->code && path->index == other->index;
 }
 
-static void add_path(struct walk *walk, struct frontier *frontier, const struct path *path)
+static void add_path(struct walk *walk, struct frontier *frontier, const struct walk_path *path)
 {
 	uint32_t *first = &path->code->links[path->index].path;
 
 	if (*first >= frontier->nr || !is_at(&frontier->paths[*first], path))
 		*first = frontier->nr;
-	for (struct path *same = frontier->paths + *first; same < frontier->paths + frontier->nr;
-	     same++) {
+	for (struct walk_path *same = frontier->paths + *first;
+	     same < frontier->paths + frontier->nr; same++) {
 		if (is_at(same, path) && same->caller == path->caller &&
 		    same->surely == path->surely && same->perhaps == path->perhaps) {
 			same->chance += path->chance;
@@ -138,7 +138,7 @@ static void add_path(struct walk *walk, struct frontier *frontier, const struct 
 }
 
 /* The call just before @path, once for all paths, so that they merge. NULL if there is no room. */
-static struct call *intern_call(struct walk *walk, const struct path *path)
+static struct call *intern_call(struct walk *walk, const struct walk_path *path)
 {
 	struct call *call = walk->calls;
 
@@ -162,7 +162,7 @@ static bool is_negligible(const struct walk *walk, double chance)
 	return walk->open_ended && chance < (walk->cause == CAUSE_ANY ? 1e-4 : 1e-9);
 }
 
-static void take_way(struct walk *walk, struct path path, const struct way *way,
+static void take_way(struct walk *walk, struct walk_path path, const struct way *way,
 		     struct frontier *next)
 {
 	if (way->kind == WAY_RETURN)
@@ -181,7 +181,7 @@ static void take_way(struct walk *walk, struct path path, const struct way *way,
 		add_path(walk, next, &path);
 }
 
-static void step_back(struct walk *walk, struct code_cache *cache, const struct path *path,
+static void step_back(struct walk *walk, struct code_cache *cache, const struct walk_path *path,
 		      struct frontier *next)
 {
 	struct ways ways;
@@ -195,13 +195,14 @@ static void step_back(struct walk *walk, struct code_cache *cache, const struct 
 
 static int likeliest_first(const void *one, const void *other)
 {
-	double a = ((const struct path *)one)->chance, b = ((const struct path *)other)->chance;
+	double a = ((const struct walk_path *)one)->chance,
+	       b = ((const struct walk_path *)other)->chance;
 
 	return (a < b) - (a > b);
 }
 
 static void follow_control_flow(struct walk *walk, struct code_cache *cache,
-				const struct path *start)
+				const struct walk_path *start)
 {
 	struct frontier frontiers[2], *now = &frontiers[0], *next = &frontiers[1];
 
@@ -226,7 +227,7 @@ static void follow_control_flow(struct walk *walk, struct code_cache *cache,
 struct cursor {
 	struct code_cache *cache;
 	struct trail trail;
-	struct path path;
+	struct walk_path path;
 	struct place arrival; /* where the newest record that is left led */
 	bool checked; /* the code can run from there to here without a branch */
 };

@@ -26,11 +26,11 @@ struct ranking *ranking_new(struct samples *samples, const struct ranking_option
 void ranking_free(struct ranking *ranking)
 {
 	tree_clear(&ranking->callers);
-	table_clear(&ranking->by_key, free);
-	table_clear(&ranking->scopes, free);
-	table_clear(&ranking->sites, free);
-	table_clear(&ranking->sites_by_address, NULL);
-	table_clear(&ranking->strings, free);
+	hash_clear(&ranking->by_key, free);
+	hash_clear(&ranking->scopes, free);
+	hash_clear(&ranking->sites, free);
+	hash_clear(&ranking->sites_by_address, NULL);
+	hash_clear(&ranking->strings, free);
 	function_free(ranking->unattributed);
 	free(ranking->path);
 	free(ranking->rows);
@@ -59,7 +59,7 @@ static struct site *site_with_line(struct ranking *ranking, const struct place *
 	/* Stray addresses have no line, and must not fill the table. */
 	uint64_t address = place->function->end ? place->address : 0;
 	uintptr_t function = (uintptr_t)place->function;
-	struct site *site = table_get(&ranking->sites_by_address, function, address);
+	struct site *site = hash_get(&ranking->sites_by_address, function, address);
 	uintptr_t owner = site_owner(ranking->options.keys, place);
 	const char *file;
 	int number;
@@ -70,20 +70,20 @@ static struct site *site_with_line(struct ranking *ranking, const struct place *
 	if (file) {
 		char *line = xasprintf("%s:%d", file, number);
 
-		wanted.line = table_intern(&ranking->strings, line);
+		wanted.line = hash_intern(&ranking->strings, line);
 		free(line);
 	} else {
 		/* One row for all code without lines would hold the whole kernel. */
 		wanted.function = place->function;
 		owner = function;
 	}
-	site = table_get(&ranking->sites, owner, (uintptr_t)wanted.line);
+	site = hash_get(&ranking->sites, owner, (uintptr_t)wanted.line);
 	if (!site) {
 		site = xcalloc(1, sizeof(*site));
 		*site = wanted;
-		table_set(&ranking->sites, owner, (uintptr_t)site->line, site);
+		hash_set(&ranking->sites, owner, (uintptr_t)site->line, site);
 	}
-	return table_set(&ranking->sites_by_address, function, address, site);
+	return hash_set(&ranking->sites_by_address, function, address, site);
 }
 
 /* A scope is a row without a site, from which the rows within it are copied. */
@@ -99,7 +99,7 @@ static const struct row *get_scope(struct ranking *ranking, const struct sample 
 	uint32_t pid = keys & KEY_PID ? raw->pid : 0;
 	/* A tid belongs to one pid, so one number serves for both. */
 	uint64_t key = (uint64_t)(tid ?: pid) << 32 | cpu << 16 | raw->event << 8 | context;
-	struct row *scope = table_get(&ranking->scopes, (uintptr_t)task, key);
+	struct row *scope = hash_get(&ranking->scopes, (uintptr_t)task, key);
 
 	if (scope)
 		return scope;
@@ -112,7 +112,7 @@ static const struct row *get_scope(struct ranking *ranking, const struct sample 
 		.tid = tid,
 		.cpu = cpu,
 	};
-	return table_set(&ranking->scopes, (uintptr_t)task, key, scope);
+	return hash_set(&ranking->scopes, (uintptr_t)task, key, scope);
 }
 
 static struct row *get_row(struct ranking *ranking, const struct row *scope,
@@ -121,7 +121,7 @@ static struct row *get_row(struct ranking *ranking, const struct row *scope,
 	unsigned int keys = ranking->options.keys;
 	const struct site *site = keys & KEY_LINE ? site_with_line(ranking, place) : NULL;
 	uintptr_t key = site ? (uintptr_t)site : site_owner(keys, place);
-	struct row *row = table_get(&ranking->by_key, key, (uintptr_t)scope);
+	struct row *row = hash_get(&ranking->by_key, key, (uintptr_t)scope);
 
 	if (row)
 		return row;
@@ -130,7 +130,7 @@ static struct row *get_row(struct ranking *ranking, const struct row *scope,
 	row->site = site ? *site : site_without_line(keys, place);
 	ranking->rows = array_grow(ranking->rows, ranking->nr_rows, sizeof(struct row *));
 	ranking->rows[ranking->nr_rows++] = row;
-	return table_set(&ranking->by_key, key, (uintptr_t)scope, row);
+	return hash_set(&ranking->by_key, key, (uintptr_t)scope, row);
 }
 
 /* One sample, or a part of one, on its way into the rows. */

@@ -63,7 +63,7 @@ struct ranking {
 
 	uint64_t nr_samples;
 	struct function *unattributed;
-	struct table by_key, scopes, sites, sites_by_address, strings;
+	struct hash_table by_key, scopes, sites, sites_by_address, strings;
 	struct step *path;
 };
 

@@ -4,7 +4,7 @@
 #define PROFILE_SAMPLES_H
 
 #include "profile/summary.h"
-#include "profile/tasks.h"
+#include "symbols/tasks.h"
 
 #define MAX_FILTER_IDS 64
 #define MAX_CALLERS (UINT16_MAX / sizeof(uint64_t)) /* all that a record can hold */

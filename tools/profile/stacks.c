@@ -15,7 +15,7 @@ static enum frame_kind kind_of(const struct object *object)
 
 static struct step frame_of(struct stacks *stacks, struct function *function)
 {
-	struct step *frame = table_get(&stacks->frames, (uintptr_t)function, 0);
+	struct step *frame = hash_get(&stacks->frames, (uintptr_t)function, 0);
 	const struct object *object;
 	char *name;
 
@@ -27,8 +27,8 @@ static struct step frame_of(struct stacks *stacks, struct function *function)
 		name = xstrdup(function_name(function));
 	else
 		name = xasprintf(*object->name == '[' ? "%s" : "[%s]", object->name);
-	frame = table_set(&stacks->frames, (uintptr_t)function, 0, xcalloc(1, sizeof(*frame)));
-	*frame = (struct step){ (void *)table_intern(&stacks->names, name), kind_of(object) };
+	frame = hash_set(&stacks->frames, (uintptr_t)function, 0, xcalloc(1, sizeof(*frame)));
+	*frame = (struct step){ (void *)hash_intern(&stacks->names, name), kind_of(object) };
 	free(name);
 	return *frame;
 }
@@ -67,6 +67,6 @@ void stacks_finish(struct stacks *stacks)
 void stacks_clear(struct stacks *stacks)
 {
 	tree_clear(&stacks->tree);
-	table_clear(&stacks->frames, free);
-	table_clear(&stacks->names, free);
+	hash_clear(&stacks->frames, free);
+	hash_clear(&stacks->names, free);
 }

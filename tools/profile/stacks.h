@@ -19,7 +19,7 @@ enum frame_kind {
 struct stacks {
 	struct node roots[PMUSTALL_MAX_EVENTS];
 	struct tree tree;
-	struct table names, frames;
+	struct hash_table names, frames;
 	struct step path[MAX_CALLERS + 3]; /* with the task, the IP and the idle context */
 };
 

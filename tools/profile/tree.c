@@ -26,7 +26,7 @@ static struct node *make_path(struct tree *tree, struct node *root, const struct
 		struct node *node;
 
 		digest = extend_digest(digest, &path[i]);
-		node = table_get(&tree->nodes, (uintptr_t)root, digest);
+		node = hash_get(&tree->nodes, (uintptr_t)root, digest);
 		if (!node && i && tree->limit && tree->nodes.nr >= tree->limit) {
 			tree->cut = true;
 			break;
@@ -35,7 +35,7 @@ static struct node *make_path(struct tree *tree, struct node *root, const struct
 			node = xcalloc(1, sizeof(*node));
 			node->step = path[i];
 			node->next = parent->children;
-			parent->children = table_set(&tree->nodes, (uintptr_t)root, digest, node);
+			parent->children = hash_set(&tree->nodes, (uintptr_t)root, digest, node);
 		}
 		parent = node;
 	}
@@ -50,7 +50,7 @@ void tree_add(struct tree *tree, struct node *root, const struct step *path, siz
 
 	for (size_t i = 0; i < nr; i++)
 		digest = extend_digest(digest, &path[i]);
-	node = table_get(&tree->nodes, (uintptr_t)root, digest) ?: make_path(tree, root, path, nr);
+	node = hash_get(&tree->nodes, (uintptr_t)root, digest) ?: make_path(tree, root, path, nr);
 	node->samples += samples;
 	node->weight += weight;
 }
@@ -86,5 +86,5 @@ void tree_finish(struct node *root, int (*compare)(const void *, const void *))
 
 void tree_clear(struct tree *tree)
 {
-	table_clear(&tree->nodes, free);
+	hash_clear(&tree->nodes, free);
 }

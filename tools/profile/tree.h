@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "profile/table.h"
+#include "util/hash.h"
 
 /* Siblings differ in one of these, which the caller defines. */
 struct step {
@@ -22,7 +22,7 @@ struct node {
 
 /* Holds the nodes below any number of roots, which belong to the caller. */
 struct tree {
-	struct table nodes;
+	struct hash_table nodes;
 	size_t limit; /* with this many nodes, only roots get new children; 0 for none */
 	bool cut; /* the limit has shortened a path */
 };

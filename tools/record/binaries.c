@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Numbers the files that tasks have mapped, and decides which the trace needs a copy of. */
+#include <inttypes.h>
 #include <libelf.h>
 #include <link.h>
-#include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -16,18 +17,9 @@
 
 #define VDSO_OBJECT 1
 
-/* A file is known by its build ID, by its inode, or by both. */
-struct key {
-	const char *path;
-	struct build_id build_id;
-	struct {
-		uint64_t device, number, generation;
-	} inode;
-	struct binary *binary;
-};
-
 struct binaries {
-	void *keys; /* a tsearch() tree */
+	struct hash_table names; /* paths, build IDs and inodes, as text */
+	struct hash_table by_key;
 	struct binary **list;
 	size_t nr;
 	pid_t guest; /* the last task seen in another mount namespace */
@@ -35,43 +27,37 @@ struct binaries {
 	struct snapshots snapshots;
 };
 
-static int compare_keys(const void *left, const void *right)
+static uintptr_t key_of(struct binaries *binaries, const char *text)
 {
-	const struct key *a = left, *b = right;
-
-	return memcmp(&a->inode, &b->inode, sizeof(a->inode))	    ?:
-		       build_id_compare(&a->build_id, &b->build_id) ?:
-								      strcmp(a->path, b->path);
+	return (uintptr_t)hash_intern(&binaries->names, text);
 }
 
-static struct binary *look_up(const struct binaries *binaries, const struct key *key)
+/* A file is known by its path, with its build ID, its inode, or each of them. */
+static uintptr_t build_id_key(struct binaries *binaries, const uint8_t *bytes, size_t size)
 {
-	struct key *const *node = tfind(key, &binaries->keys, compare_keys);
-
-	return node ? (*node)->binary : NULL;
+	return key_of(binaries, trace_build_id_text(bytes, size).text);
 }
 
-static void add_key(struct binaries *binaries, const struct key *key, struct binary *binary)
+static uintptr_t inode_key(struct binaries *binaries, const struct mapping *mapping)
 {
-	struct key *kept = xcalloc(1, sizeof(*kept));
+	char text[64];
 
-	*kept = *key;
-	kept->path = binary->path;
-	kept->binary = binary;
-	allocated(tsearch(kept, &binaries->keys, compare_keys));
+	snprintf(text, sizeof(text), "%" PRIx64 ":%" PRIx64 ":%" PRIx64, mapping->device,
+		 mapping->inode, mapping->generation);
+	return key_of(binaries, text);
 }
 
-static struct binary *add_binary(struct binaries *binaries, const struct key *key)
+static struct binary *add_binary(struct binaries *binaries, const struct mapping *mapping)
 {
 	struct binary *binary = xcalloc(1, sizeof(*binary));
 
 	binaries->list = array_grow(binaries->list, binaries->nr, sizeof(struct binary *));
 	binaries->list[binaries->nr++] = binary;
 	binary->id = VDSO_OBJECT + binaries->nr;
-	binary->path = xstrdup(key->path);
-	binary->build_id = key->build_id;
-	binary->inode = key->inode.number;
-	add_key(binaries, key, binary);
+	binary->path = xstrdup(mapping->path);
+	binary->build_id.size = mapping->map.build_id_size;
+	memcpy(binary->build_id.bytes, mapping->map.build_id, binary->build_id.size);
+	binary->inode = binary->build_id.size ? 0 : mapping->inode;
 	return binary;
 }
 
@@ -79,11 +65,12 @@ static struct binary *add_binary(struct binaries *binaries, const struct key *ke
 static struct binary *by_build_id(struct binaries *binaries, struct binary *binary,
 				  const struct trace_map *map)
 {
-	struct key key = { .path = binary->path, .build_id = binary->build_id };
-	struct binary *same = look_up(binaries, &key);
+	uintptr_t path = key_of(binaries, binary->path);
+	uintptr_t version = build_id_key(binaries, binary->build_id.bytes, binary->build_id.size);
+	struct binary *same = hash_get(&binaries->by_key, path, version);
 
 	if (!same)
-		add_key(binaries, &key, binary);
+		hash_set(&binaries->by_key, path, version, binary);
 	if (!same || same == binary || !same->found)
 		return binary;
 	if (!binary->hit)
@@ -95,17 +82,15 @@ static struct binary *by_build_id(struct binaries *binaries, struct binary *bina
 static struct binary *get_binary(struct binaries *binaries, const struct mapping *mapping)
 {
 	const struct trace_map *map = &mapping->map;
-	struct key key = { .path = mapping->path, .build_id.size = map->build_id_size };
-	struct binary *binary;
+	uintptr_t path = key_of(binaries, mapping->path);
+	uintptr_t version = map->build_id_size ?
+				    build_id_key(binaries, map->build_id, map->build_id_size) :
+				    inode_key(binaries, mapping);
+	struct binary *binary = hash_get(&binaries->by_key, path, version);
 	int fd;
 
-	memcpy(key.build_id.bytes, map->build_id, map->build_id_size);
-	if (!map->build_id_size) {
-		key.inode.device = mapping->device;
-		key.inode.number = mapping->inode;
-		key.inode.generation = mapping->generation;
-	}
-	binary = look_up(binaries, &key) ?: add_binary(binaries, &key);
+	if (!binary)
+		binary = hash_set(&binaries->by_key, path, version, add_binary(binaries, mapping));
 	binary_add_place(binary, map);
 	fd = binary->found ? -1 : binary_open(binary, binaries->guest);
 	if (!map->build_id_size && binary->build_id.size)
@@ -201,7 +186,8 @@ struct binaries *binaries_new(struct trace_writer *writer)
 
 void binaries_free(struct binaries *binaries)
 {
-	tdestroy(binaries->keys, free);
+	hash_clear(&binaries->by_key, NULL);
+	hash_clear(&binaries->names, free);
 	snapshots_free(&binaries->snapshots);
 	for (size_t i = 0; i < binaries->nr; i++) {
 		free(binaries->list[i]->places);

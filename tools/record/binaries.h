@@ -8,9 +8,9 @@
 
 #include <sys/types.h>
 
-#include "record/hits.h"
-#include "record/warn.h"
+#include "symbols/hits.h"
 #include "trace/writer.h"
+#include "util/error.h"
 
 /* A map as the kernel reports it: with a build ID, or else with an inode. */
 struct mapping {

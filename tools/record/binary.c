@@ -42,7 +42,7 @@ void binary_add_place(struct binary *binary, const struct trace_map *map)
 		binary->nr_places = 0;
 	binary->places = array_grow(binary->places, binary->nr_places, sizeof(*binary->places));
 	binary->places[binary->nr_places++] =
-		(struct place){ map->start, map->length, (pid_t)map->pid, false };
+		(struct binary_place){ map->start, map->length, (pid_t)map->pid, false };
 }
 
 /* A long build maps a library a million times. A process's last samples come one pass late. */
@@ -52,7 +52,7 @@ static void forget_exited(struct binary *binary)
 
 	binary->nr_living = 0;
 	for (size_t i = 0; i < binary->nr_places; i++) {
-		struct place place = binary->places[i];
+		struct binary_place place = binary->places[i];
 
 		if (place.exited)
 			continue;
@@ -122,7 +122,7 @@ static int try_path(struct binary *binary, char *path)
 
 int binary_open(struct binary *binary, pid_t guest)
 {
-	const struct place *place = &binary->places[binary->nr_places - 1];
+	const struct binary_place *place = &binary->places[binary->nr_places - 1];
 	int fd = try_path(binary, proc_task_path(place->pid, "map_files/%" PRIx64 "-%" PRIx64,
 						 place->start, place->start + place->length));
 

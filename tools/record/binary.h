@@ -5,7 +5,7 @@
 
 #include <sys/stat.h>
 
-#include "record/hits.h"
+#include "symbols/hits.h"
 #include "trace/records.h"
 
 struct build_id {
@@ -14,7 +14,7 @@ struct build_id {
 };
 
 /* Where a process has mapped it. */
-struct place {
+struct binary_place {
 	uint64_t start;
 	uint64_t length;
 	pid_t pid;
@@ -31,7 +31,7 @@ struct binary {
 	bool in_other_mounts;
 	struct stat status;
 	bool hit;
-	struct place *places; /* once it is hit, only the latest */
+	struct binary_place *places; /* once it is hit, only the latest */
 	size_t nr_places;
 	size_t nr_living; /* of the places, when they were last counted */
 

@@ -4,7 +4,7 @@
 #define RECORD_FOLLOWER_H
 
 #include "record/binaries.h"
-#include "record/jit.h"
+#include "symbols/jit.h"
 
 struct follower {
 	struct trace_writer *writer;

@@ -6,10 +6,10 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-#include "record/kernel.h"
 #include "record/proc.h"
 #include "record/recorder.h"
 #include "record/sideband.h"
+#include "symbols/kallsyms.h"
 #include "util/alloc.h"
 #include "util/procfs.h"
 
@@ -190,7 +190,7 @@ static void write_kernel_symbols(struct recorder *recorder)
 {
 	FILE *kallsyms = proc_open("/proc/kallsyms");
 
-	if (!kallsyms || !kernel_write_symbols(kallsyms, &recorder->hits, recorder->writer))
+	if (!kallsyms || !kallsyms_write_symbols(kallsyms, &recorder->hits, recorder->writer))
 		recorder->warn(
 			"kernel samples will have no symbols, as /proc/kallsyms hides its addresses; run as root, with kernel.kptr_restrict below 2");
 	if (kallsyms)

@@ -4,8 +4,8 @@
 #define RECORD_RECORDER_H
 
 #include "measure/session.h"
-#include "record/warn.h"
 #include "trace/writer.h"
+#include "util/error.h"
 #include "util/output.h"
 
 struct record_summary {

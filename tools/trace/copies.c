@@ -24,7 +24,7 @@ static void note_copy(struct copies *copies, uint32_t object, uint64_t offset)
 	copies->all[copies->nr++] = (struct copy){ object, offset };
 }
 
-void copies_index(struct copies *copies, struct input *input)
+void copies_index(struct copies *copies, struct trace_bytes *input)
 {
 	struct trace_block block;
 	struct error ignored;
@@ -36,7 +36,7 @@ void copies_index(struct copies *copies, struct input *input)
 	}
 }
 
-static bool unpack_copy(struct input *input, uint32_t object, int fd)
+static bool unpack_copy(struct trace_bytes *input, uint32_t object, int fd)
 {
 	char *bytes = allocated(malloc(TRACE_BLOCK_BYTES));
 	struct trace_block block;
@@ -56,7 +56,7 @@ static bool unpack_copy(struct input *input, uint32_t object, int fd)
 	return whole && !lseek(fd, 0, SEEK_SET);
 }
 
-int copies_open(const struct copies *copies, struct input *input, uint32_t object)
+int copies_open(const struct copies *copies, struct trace_bytes *input, uint32_t object)
 {
 	uint64_t resume = input->offset;
 	size_t i = 0;

@@ -14,10 +14,10 @@ struct copies {
 };
 
 /* Walks the rest of @input. Damage stops it quietly: reading the records reports it. */
-void copies_index(struct copies *copies, struct input *input);
+void copies_index(struct copies *copies, struct trace_bytes *input);
 
 /* A descriptor with the bytes of @object, or -1. @input keeps its position. */
-int copies_open(const struct copies *copies, struct input *input, uint32_t object);
+int copies_open(const struct copies *copies, struct trace_bytes *input, uint32_t object);
 void copies_clear(struct copies *copies);
 
 #endif

@@ -77,8 +77,8 @@ static bool counts_are_possible(uint32_t nr_cpus, uint32_t nr_events)
 	       nr_events <= PMUSTALL_MAX_EVENTS;
 }
 
-static enum input_result read_info_block(struct input *input, struct trace_info *info, char *bytes,
-					 struct error *error)
+static enum input_result read_info_block(struct trace_bytes *input, struct trace_info *info,
+					 char *bytes, struct error *error)
 {
 	struct trace_block block;
 	enum input_result result = input_read_block(input, &block, error);
@@ -103,7 +103,7 @@ static enum input_result read_info_block(struct input *input, struct trace_info 
 	return problem ? input_damaged(input, input->block_offset, problem, error) : INPUT_OK;
 }
 
-static enum input_result read_trace_header(struct input *input, struct trace_info *info,
+static enum input_result read_trace_header(struct trace_bytes *input, struct trace_info *info,
 					   char *bytes, struct error *error)
 {
 	const struct trace_file_header *header = (const void *)bytes;
@@ -127,7 +127,7 @@ static enum input_result read_trace_header(struct input *input, struct trace_inf
 	return read_info_block(input, info, bytes, error);
 }
 
-static enum input_result read_stream_event(struct input *input, struct trace_info *info,
+static enum input_result read_stream_event(struct trace_bytes *input, struct trace_info *info,
 					   char *bytes, struct error *error)
 {
 	const struct pmustall_record *record = (const void *)bytes;
@@ -145,7 +145,7 @@ static enum input_result read_stream_event(struct input *input, struct trace_inf
 	return problem ? input_damaged(input, offset, problem, error) : INPUT_OK;
 }
 
-static enum input_result read_stream_header(struct input *input, struct trace_info *info,
+static enum input_result read_stream_header(struct trace_bytes *input, struct trace_info *info,
 					    char *bytes, struct error *error)
 {
 	const struct pmustall_stream_header *header = (const void *)bytes;
@@ -166,8 +166,8 @@ static enum input_result read_stream_header(struct input *input, struct trace_in
 	return result;
 }
 
-static enum input_result read_any_header(struct input *input, struct trace_info *info, char *bytes,
-					 struct error *error)
+static enum input_result read_any_header(struct trace_bytes *input, struct trace_info *info,
+					 char *bytes, struct error *error)
 {
 	enum input_result result = input_read(input, bytes, MAGIC_SIZE, error);
 
@@ -188,7 +188,7 @@ static enum input_result read_any_header(struct input *input, struct trace_info 
 			 input->name);
 }
 
-int trace_read_header(struct input *input, struct trace_info *info, struct error *error)
+int trace_read_header(struct trace_bytes *input, struct trace_info *info, struct error *error)
 {
 	char *bytes = allocated(malloc(TRACE_BLOCK_BYTES));
 	enum input_result result = read_any_header(input, info, bytes, error);

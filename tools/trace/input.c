@@ -15,11 +15,11 @@
 
 #define PAUSE_MS 100
 
-void input_init(struct input *input, int fd, const char *name)
+void input_init(struct trace_bytes *input, int fd, const char *name)
 {
 	struct stat status;
 
-	*input = (struct input){
+	*input = (struct trace_bytes){
 		.fd = fd,
 		.name = xstrdup(name),
 		.zstd = allocated(ZSTD_createDCtx()),
@@ -29,7 +29,7 @@ void input_init(struct input *input, int fd, const char *name)
 		input->size = status.st_size;
 }
 
-void input_close(struct input *input)
+void input_close(struct trace_bytes *input)
 {
 	close(input->fd);
 	ZSTD_freeDCtx(input->zstd);
@@ -37,7 +37,7 @@ void input_close(struct input *input)
 	free(input->name);
 }
 
-ssize_t input_read_some(struct input *input, void *bytes, size_t size, struct error *error)
+ssize_t input_read_some(struct trace_bytes *input, void *bytes, size_t size, struct error *error)
 {
 	ssize_t got = TEMP_FAILURE_RETRY(read(input->fd, bytes, size));
 
@@ -48,7 +48,8 @@ ssize_t input_read_some(struct input *input, void *bytes, size_t size, struct er
 	return got;
 }
 
-enum input_result input_read(struct input *input, void *bytes, size_t size, struct error *error)
+enum input_result input_read(struct trace_bytes *input, void *bytes, size_t size,
+			     struct error *error)
 {
 	for (size_t done = 0; done < size;) {
 		ssize_t got = input_read_some(input, (char *)bytes + done, size - done, error);
@@ -60,14 +61,14 @@ enum input_result input_read(struct input *input, void *bytes, size_t size, stru
 	return INPUT_OK;
 }
 
-bool input_is_pausing(const struct input *input)
+bool input_is_pausing(const struct trace_bytes *input)
 {
 	struct pollfd readable = { .fd = input->fd, .events = POLLIN };
 
 	return !input->size && poll(&readable, 1, PAUSE_MS) == 0;
 }
 
-static int save_rest(struct input *input, FILE *copy, struct error *error)
+static int save_rest(struct trace_bytes *input, FILE *copy, struct error *error)
 {
 	ssize_t got;
 
@@ -82,7 +83,7 @@ static int save_rest(struct input *input, FILE *copy, struct error *error)
 	return 0;
 }
 
-int input_make_seekable(struct input *input, struct error *error)
+int input_make_seekable(struct trace_bytes *input, struct error *error)
 {
 	uint64_t offset = input->offset;
 	FILE *copy;
@@ -102,14 +103,14 @@ int input_make_seekable(struct input *input, struct error *error)
 }
 
 /* Relative, as a saved pipe lacks the bytes that had been read before. */
-void input_seek(struct input *input, uint64_t offset)
+void input_seek(struct trace_bytes *input, uint64_t offset)
 {
 	lseek(input->fd, (off_t)(offset - input->offset), SEEK_CUR);
 	input->offset = offset;
 }
 
-enum input_result input_damaged(const struct input *input, uint64_t offset, const char *problem,
-				struct error *error)
+enum input_result input_damaged(const struct trace_bytes *input, uint64_t offset,
+				const char *problem, struct error *error)
 {
 	if (!offset)
 		return error_set(error, "%s is damaged at offset 0: %s; copy or record it again",
@@ -121,7 +122,7 @@ enum input_result input_damaged(const struct input *input, uint64_t offset, cons
 	return INPUT_FAILED;
 }
 
-enum input_result input_read_block(struct input *input, struct trace_block *block,
+enum input_result input_read_block(struct trace_bytes *input, struct trace_block *block,
 				   struct error *error)
 {
 	enum input_result result;
@@ -137,8 +138,8 @@ enum input_result input_read_block(struct input *input, struct trace_block *bloc
 	return INPUT_OK;
 }
 
-enum input_result input_unpack(struct input *input, const struct trace_block *block, void *bytes,
-			       struct error *error)
+enum input_result input_unpack(struct trace_bytes *input, const struct trace_block *block,
+			       void *bytes, struct error *error)
 {
 	enum input_result result = input_read(input, input->packed, block->packed_size, error);
 

@@ -9,7 +9,7 @@
 #include "trace/format.h"
 #include "util/error.h"
 
-struct input {
+struct trace_bytes {
 	int fd;
 	char *name;
 	uint64_t offset;
@@ -26,28 +26,29 @@ enum input_result {
 	INPUT_OK
 };
 
-void input_init(struct input *input, int fd, const char *name);
-void input_close(struct input *input);
+void input_init(struct trace_bytes *input, int fd, const char *name);
+void input_close(struct trace_bytes *input);
 
 /* Reads what is there, waiting only for the first byte. Returns the bytes, 0 at the end, or -1. */
-ssize_t input_read_some(struct input *input, void *bytes, size_t size, struct error *error);
-enum input_result input_read(struct input *input, void *bytes, size_t size, struct error *error);
+ssize_t input_read_some(struct trace_bytes *input, void *bytes, size_t size, struct error *error);
+enum input_result input_read(struct trace_bytes *input, void *bytes, size_t size,
+			     struct error *error);
 
 /* Whether this is a pipe whose writer has nothing more for the moment. */
-bool input_is_pausing(const struct input *input);
+bool input_is_pausing(const struct trace_bytes *input);
 
 /* Saves the rest of a pipe to a temporary file, so that input_seek() works. Returns 0 or -1. */
-int input_make_seekable(struct input *input, struct error *error);
-void input_seek(struct input *input, uint64_t offset);
+int input_make_seekable(struct trace_bytes *input, struct error *error);
+void input_seek(struct trace_bytes *input, uint64_t offset);
 
 /* Reads a block's header, and then its contents into TRACE_BLOCK_BYTES at @bytes. */
-enum input_result input_read_block(struct input *input, struct trace_block *block,
+enum input_result input_read_block(struct trace_bytes *input, struct trace_block *block,
 				   struct error *error);
-enum input_result input_unpack(struct input *input, const struct trace_block *block, void *bytes,
-			       struct error *error);
+enum input_result input_unpack(struct trace_bytes *input, const struct trace_block *block,
+			       void *bytes, struct error *error);
 
 /* Reports damage at @offset. */
-enum input_result input_damaged(const struct input *input, uint64_t offset, const char *problem,
-				struct error *error);
+enum input_result input_damaged(const struct trace_bytes *input, uint64_t offset,
+				const char *problem, struct error *error);
 
 #endif

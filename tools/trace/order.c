@@ -9,7 +9,7 @@
 #define MAX_CHUNKS ((64U << 20) / TRACE_BLOCK_BYTES)
 #define MAX_RUNS (1U << 17)
 
-struct run {
+struct sorted_run {
 	uint64_t time; /* of the record at @at */
 	uint64_t sequence;
 	struct chunk *chunk;
@@ -17,12 +17,12 @@ struct run {
 	uint32_t end;
 };
 
-static const struct pmustall_record *first_record(const struct run *run)
+static const struct pmustall_record *first_record(const struct sorted_run *run)
 {
 	return (const void *)(run->chunk->bytes + run->at);
 }
 
-static bool is_before(const struct run *a, const struct run *b)
+static bool is_before(const struct sorted_run *a, const struct sorted_run *b)
 {
 	return a->time < b->time || (a->time == b->time && a->sequence < b->sequence);
 }
@@ -51,7 +51,7 @@ void order_put_chunk(struct order *order, struct chunk *chunk)
 
 void order_add_run(struct order *order, struct chunk *chunk, size_t start, size_t end)
 {
-	struct run run = { .chunk = chunk, .at = start, .end = end };
+	struct sorted_run run = { .chunk = chunk, .at = start, .end = end };
 	size_t hole;
 
 	if (start == end)
@@ -72,9 +72,9 @@ void order_add_run(struct order *order, struct chunk *chunk, size_t start, size_
 	order->heap[hole] = run;
 }
 
-static void replace_root(struct order *order, struct run run)
+static void replace_root(struct order *order, struct sorted_run run)
 {
-	struct run *heap = order->heap;
+	struct sorted_run *heap = order->heap;
 	size_t hole = 0;
 
 	for (size_t child = 1; child < order->nr_runs; child = 2 * hole + 1) {
@@ -91,7 +91,7 @@ static void replace_root(struct order *order, struct run run)
 const struct pmustall_record *order_take(struct order *order)
 {
 	const struct pmustall_record *record;
-	struct run run;
+	struct sorted_run run;
 
 	if (!order->nr_runs)
 		return NULL;

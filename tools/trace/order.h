@@ -14,12 +14,12 @@ struct chunk {
 	char bytes[TRACE_BLOCK_BYTES] __attribute__((aligned(8)));
 };
 
-struct run;
+struct sorted_run;
 
 /* All zero is empty. */
 struct order {
 	uint64_t horizon; /* the caller's: records up to this time may be taken */
-	struct run *heap;
+	struct sorted_run *heap;
 	size_t nr_runs;
 	size_t capacity;
 	uint64_t next_sequence;

@@ -24,7 +24,7 @@ enum phase {
 
 struct trace_reader {
 	struct order order;
-	struct input input;
+	struct trace_bytes input;
 	struct trace_info info;
 	unsigned int flags;
 	enum phase phase;
@@ -75,7 +75,7 @@ static enum input_result load_block(struct trace_reader *reader, const struct tr
 				    bool wanted)
 {
 	struct chunk *chunk = order_get_chunk(&reader->order);
-	struct input *input = &reader->input;
+	struct trace_bytes *input = &reader->input;
 	enum input_result result = input_unpack(input, block, chunk->bytes, &reader->outcome);
 	const char *problem;
 
@@ -89,7 +89,7 @@ static enum input_result load_block(struct trace_reader *reader, const struct tr
 
 static void step_symbols(struct trace_reader *reader)
 {
-	struct input *input = &reader->input;
+	struct trace_bytes *input = &reader->input;
 	struct trace_block block;
 	enum input_result result = input_read_block(input, &block, &reader->outcome);
 
@@ -144,7 +144,7 @@ static enum phase step_trace(struct trace_reader *reader)
 
 static enum phase read_stream(struct trace_reader *reader, struct chunk *chunk)
 {
-	struct input *input = &reader->input;
+	struct trace_bytes *input = &reader->input;
 	uint64_t offset = input->offset - reader->nr_partial;
 	size_t size = reader->nr_partial, taken;
 	const char *problem;
@@ -287,7 +287,7 @@ bool trace_is_pipe(const struct trace_reader *reader)
 
 double trace_progress(const struct trace_reader *reader)
 {
-	const struct input *input = &reader->input;
+	const struct trace_bytes *input = &reader->input;
 
 	if (!input->size || reader->phase == PHASE_SYMBOLS)
 		return 0;

@@ -4,7 +4,7 @@
 
 #include "cli/stalls/options.h"
 #include "cli/stalls/stalls.h"
-#include "import/import.h"
+#include "counts/import/import.h"
 #include "stalls/plan.h"
 #include "util/file.h"
 #include "util/json.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/stat/stat.h"
-#include "import/import.h"
+#include "counts/import/import.h"
 #include "util/alloc.h"
 
 #define MOST_RUNS 100000

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Opens ELF files through libdw, and finds their debug files without asking the network. */
+#include <elfutils/libdwelf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "symbols/image.h"
+#include "trace/info.h"
+#include "util/alloc.h"
+#include "util/regular.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+int open_regular_file(const char *root, const char *path)
+{
+	char *whole = xasprintf("%s%s", root ?: "", path);
+	int fd = file_open_regular(whole);
+
+	free(whole);
+	return fd;
+}
+
+bool image_has_build_id(const struct image *image, const uint8_t *id, size_t size)
+{
+	const void *own;
+
+	/* A trace keeps the start of an ID that is longer than SHA-1's. */
+	return dwelf_elf_gnu_build_id(image->elf, &own) >= (ssize_t)size && !memcmp(own, id, size);
+}
+
+static bool has_dwarf(Elf *elf)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	size_t names;
+
+	while (!elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section)) &&
+	       gelf_getshdr(section, &header))
+		if (header.sh_type != SHT_NOBITS &&
+		    !strcmp(elf_strptr(elf, names, header.sh_name) ?: "", ".debug_info"))
+			return true;
+	return false;
+}
+
+struct wanted_id {
+	const void *bytes;
+	ssize_t size; /* 0 or less for none */
+};
+
+/* Frees @path. Only a file with the build ID @wanted will do. */
+static int open_debug_file(struct image *image, struct wanted_id wanted, const char *root,
+			   char *path)
+{
+	int fd = open_regular_file(root, path);
+	const void *id;
+	bool matches;
+	Elf *elf;
+
+	free(path);
+	if (fd < 0)
+		return -1;
+	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	matches = wanted.size > 0 && dwelf_elf_gnu_build_id(elf, &id) == wanted.size &&
+		  !memcmp(id, wanted.bytes, wanted.size);
+	image->has_dwarf |= matches && has_dwarf(elf);
+	elf_end(elf);
+	if (matches)
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static int open_by_build_id(struct image *image, struct wanted_id id, const char *root)
+{
+	struct build_id_text hex;
+
+	if (id.size < 2)
+		return -1;
+	hex = trace_build_id_text(id.bytes, id.size);
+	return open_debug_file(image, id, root,
+			       xasprintf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", hex.text,
+					 hex.text + 2));
+}
+
+static int open_by_debug_link(struct image *image, struct wanted_id id, const char *link)
+{
+	static const char *const places[] = { "%.*s/%s", "%.*s/.debug/%s", DEBUG_ROOT "%.*s/%s" };
+	const char *slash = strrchr(image->path, '/');
+	int fd = -1;
+
+	for (size_t i = 0; link && slash && fd < 0 && i < ARRAY_SIZE(places); i++)
+		fd = open_debug_file(image, id, image->search->symfs,
+				     xasprintf(places[i], (int)(slash - image->path), image->path,
+					       link));
+	return fd;
+}
+
+/* dwz's shared file. If this fails, libdw looks for it by itself, but not below --symfs. */
+static int open_shared_file(struct image *image)
+{
+	const char *root = image->search->symfs, *path;
+	struct wanted_id id;
+	Dwarf_Addr bias;
+	int fd;
+
+	id.size = dwelf_dwarf_gnu_debugaltlink(dwfl_module_getdwarf(image->module, &bias), &path,
+					       &id.bytes);
+	if (!root || id.size <= 0)
+		return -1;
+	fd = open_by_build_id(image, id, root);
+	return fd < 0 ? open_debug_file(image, id, root, xstrdup(path)) : fd;
+}
+
+static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			   const char *file, const char *link, GElf_Word crc, char **found)
+{
+	struct image *image = *data;
+	Dwarf_Addr dwarf_bias;
+	struct wanted_id id;
+	int fd;
+
+	/* libdw asks for the shared file from within the DWARF that it has already opened. */
+	dwfl_module_info(module, NULL, NULL, NULL, &dwarf_bias, NULL, NULL, NULL);
+	if (dwarf_bias != (Dwarf_Addr)-1)
+		return open_shared_file(image);
+
+	id.size = dwelf_elf_gnu_build_id(image->elf, &id.bytes);
+	fd = open_by_build_id(image, id, image->search->symfs);
+	if (fd < 0 && image->search->symfs)
+		fd = open_by_build_id(image, id, NULL);
+	if (fd < 0)
+		fd = open_by_debug_link(image, id, link);
+	if (fd < 0 && image->search->debuginfod)
+		fd = dwfl_standard_find_debuginfo(module, data, name, base, NULL, NULL, 0, found);
+	return fd;
+}
+
+struct image *image_open(int fd, const char *path, const struct search_options *search)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_debuginfo = find_debug_file,
+		.section_address = dwfl_offline_section_address,
+	};
+	struct image *image = xcalloc(1, sizeof(*image));
+	GElf_Ehdr header;
+	void **data;
+
+	image->path = path;
+	image->search = search;
+	image->session = allocated(dwfl_begin(&callbacks));
+	image->module = dwfl_report_elf(image->session, path, path, fd, 0, true);
+	dwfl_report_end(image->session, NULL, NULL);
+	if (image->module) {
+		dwfl_module_info(image->module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
+		*data = image;
+		image->elf = dwfl_module_getelf(image->module, &image->bias);
+	} else {
+		close(fd);
+	}
+	if (!image->elf || !gelf_getehdr(image->elf, &header)) {
+		image_close(image);
+		return NULL;
+	}
+	image->machine = header.e_machine;
+	image->has_dwarf = has_dwarf(image->elf);
+	return image;
+}
+
+void image_close(struct image *image)
+{
+	if (!image)
+		return;
+	dwfl_end(image->session);
+	free(image->ranges);
+	hash_clear(&image->full_paths, free);
+	free(image);
+}
+
+const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *size)
+{
+	size_t file_size;
+	const char *file = elf_rawfile(image->elf, &file_size);
+	GElf_Phdr segment;
+
+	for (int i = 0; file && gelf_getphdr(image->elf, i, &segment); i++) {
+		uint64_t into = address - segment.p_vaddr;
+
+		if (segment.p_type != PT_LOAD || into >= segment.p_filesz ||
+		    segment.p_offset > file_size || segment.p_filesz > file_size - segment.p_offset)
+			continue;
+		*size = segment.p_filesz - into;
+		return (const uint8_t *)file + segment.p_offset + into;
+	}
+	return NULL;
+}

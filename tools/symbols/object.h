@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The programs, libraries and other code that a trace names. Files are read when first hit. */
+#ifndef SYMBOLS_OBJECT_H
+#define SYMBOLS_OBJECT_H
+
+#include <time.h>
+
+#include "symbols/image.h"
+#include "trace/reader.h"
+#include "util/hash.h"
+
+enum object_kind {
+	OBJECT_NONE, /* stands for addresses outside every map */
+	OBJECT_FILE,
+	OBJECT_ANONYMOUS, /* JIT code and the like */
+	OBJECT_KERNEL, /* or a module */
+};
+
+enum object_state {
+	OBJECT_UNREAD,
+	OBJECT_GOOD,
+	OBJECT_UNVERIFIED, /* used, though nothing shows that it is the file that ran */
+	/* These give no symbols: */
+	OBJECT_MISSING,
+	OBJECT_CHANGED,
+	OBJECT_UNUSABLE, /* not ELF, not a regular file, or not ours to read */
+};
+
+struct segment {
+	uint64_t offset, size, address;
+};
+
+struct object {
+	char *path;
+	const char *name; /* without the folder */
+	enum object_kind kind;
+	enum object_state state;
+	unsigned int machine; /* ELF's e_machine, once the file has been read */
+	struct timespec built; /* the same; 0 if unknown */
+	struct function *unknown; /* stands for its code outside every function */
+	struct symtab symtab;
+
+	struct objects *owner;
+	struct trace_map identity;
+	uint32_t *copies; /* the trace's numbers for it */
+	size_t nr_copies;
+	struct segment *segments;
+	size_t nr_segments;
+	struct image *image; /* open only once code or lines are wanted */
+};
+
+struct objects {
+	struct trace_reader *reader;
+	struct search_options search;
+	struct object **all;
+	size_t nr;
+	struct hash_table identities;
+	struct hash_table by_identity;
+};
+
+/* A code address. function is never NULL, and address is on the scale of function->start. */
+struct place {
+	struct function *function;
+	uint64_t address;
+};
+
+struct object *objects_get_mapped(struct objects *objects, const struct trace_map *map);
+struct object *objects_get_named(struct objects *objects, enum object_kind kind, const char *path);
+void objects_clear(struct objects *objects);
+
+/* The place at @offset in @object's file, and the one at an address of that file. */
+struct place object_place_at_offset(struct object *object, uint64_t offset);
+struct place object_place_at(struct object *object, uint64_t address);
+
+/*
+ * The code at a place's @address, with the number of bytes that follow in *@size.
+ * NULL for kernel and JIT code, and for a file that is missing or has changed.
+ */
+const uint8_t *object_code(struct object *object, uint64_t address, size_t *size);
+
+/* The path of @address's source file and its *@line, or NULL. Both last as long as @object. */
+const char *object_source_line(struct object *object, uint64_t address, int *line);
+
+#endif

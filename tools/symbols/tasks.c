@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Follows forks, execs and maps, and turns addresses into places. */
+#include <stdlib.h>
+
+#include "symbols/maps.h"
+#include "symbols/tasks.h"
+#include "util/alloc.h"
+
+/* Samples can follow a thread's EXIT, so it is forgotten only this many exits later. */
+#define EXITS_REMEMBERED 4096
+#define CACHE_SLOTS 65536
+
+struct process {
+	uint32_t pid;
+	uint32_t nr_threads;
+	uint64_t version; /* processes of one version give every address the same meaning */
+	struct maps maps;
+};
+
+struct cached_place {
+	uint64_t version, address;
+	struct place place;
+};
+
+struct tasks {
+	struct objects *objects;
+	struct object *nowhere;
+	struct hash_table threads;
+	struct hash_table processes;
+	struct hash_table names;
+	struct hash_table symtabs; /* by pid: the symbols that the trace carries */
+	struct process kernel;
+	uint64_t last_version;
+	uint64_t nr_exits;
+	uint32_t exited[EXITS_REMEMBERED];
+	struct cached_place cache[CACHE_SLOTS];
+};
+
+struct tasks *tasks_new(struct objects *objects)
+{
+	struct tasks *tasks = xcalloc(1, sizeof(*tasks));
+
+	tasks->objects = objects;
+	tasks->nowhere = objects_get_named(objects, OBJECT_NONE, "[unknown]");
+	tasks->kernel.pid = TRACE_KERNEL_PID;
+	tasks->kernel.version = ++tasks->last_version;
+	return tasks;
+}
+
+static void free_process(void *value)
+{
+	struct process *process = value;
+
+	maps_clear(&process->maps);
+	free(process);
+}
+
+static void free_symtab(void *symtab)
+{
+	symtab_clear(symtab);
+	free(symtab);
+}
+
+void tasks_free(struct tasks *tasks)
+{
+	hash_clear(&tasks->threads, free);
+	hash_clear(&tasks->processes, free_process);
+	hash_clear(&tasks->symtabs, free_symtab);
+	hash_clear(&tasks->names, free);
+	maps_clear(&tasks->kernel.maps);
+	free(tasks);
+}
+
+static struct process *get_process(struct tasks *tasks, uint32_t pid)
+{
+	struct process *process = hash_get(&tasks->processes, pid, 0);
+
+	if (process)
+		return process;
+	process = xcalloc(1, sizeof(*process));
+	process->pid = pid;
+	process->version = ++tasks->last_version;
+	return hash_set(&tasks->processes, pid, 0, process);
+}
+
+static void forget_thread(struct tasks *tasks, struct thread *thread)
+{
+	if (!--thread->process->nr_threads) {
+		hash_remove(&tasks->processes, thread->process->pid, 0);
+		free_process(thread->process);
+	}
+	hash_remove(&tasks->threads, thread->tid, 0);
+	free(thread);
+}
+
+struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	struct thread *thread = hash_get(&tasks->threads, tid, 0);
+	const struct thread *leader;
+
+	if (thread && thread->process->pid == pid)
+		return thread;
+	if (thread)
+		forget_thread(tasks, thread);
+	leader = hash_get(&tasks->threads, pid, 0);
+	thread = xcalloc(1, sizeof(*thread));
+	thread->tid = tid;
+	thread->name = leader ? leader->name :
+				hash_intern(&tasks->names, pid ? "[unknown]" : "swapper");
+	thread->process = get_process(tasks, pid);
+	thread->process->nr_threads++;
+	return hash_set(&tasks->threads, tid, 0, thread);
+}
+
+static void replace_maps(struct tasks *tasks, struct process *process, struct maps maps)
+{
+	maps_clear(&process->maps);
+	process->maps = maps;
+	process->version = ++tasks->last_version;
+}
+
+static void apply_map(struct tasks *tasks, const struct trace_map *record)
+{
+	bool kernel = record->pid == TRACE_KERNEL_PID;
+	struct process *process = kernel ? &tasks->kernel : get_process(tasks, record->pid);
+	struct map map = {
+		.start = record->start,
+		.end = record->start + record->length,
+		.offset = record->offset,
+		.object = objects_get_mapped(tasks->objects, record),
+	};
+
+	maps_insert(&process->maps, &map);
+	process->version = ++tasks->last_version;
+}
+
+static void apply_comm(struct tasks *tasks, const struct trace_comm *comm)
+{
+	struct thread *thread = tasks_thread(tasks, comm->pid, comm->tid);
+
+	thread->name = hash_intern(&tasks->names, trace_text(comm, comm->name));
+	/* A thread that execs takes over the number of the leader, whose EXIT came before. */
+	thread->exit_number = 0;
+	if (comm->flags & TRACE_COMM_EXEC)
+		replace_maps(tasks, thread->process, (struct maps){ 0 });
+}
+
+static void apply_fork(struct tasks *tasks, const struct trace_task *fork)
+{
+	const struct thread *parent = tasks_thread(tasks, fork->parent_pid, fork->parent_tid);
+	bool new_process = fork->pid != fork->parent_pid;
+	struct maps maps = new_process ? maps_copy(&parent->process->maps) : (struct maps){ 0 };
+	uint64_t version = parent->process->version;
+	const char *name = parent->name;
+	struct thread *child = tasks_thread(tasks, fork->pid, fork->tid);
+
+	child->name = name;
+	child->exit_number = 0;
+	if (!new_process)
+		return;
+	replace_maps(tasks, child->process, maps);
+	/* The workers of a forking server share what is cached, unless a JIT map sets one apart. */
+	if (!hash_get(&tasks->symtabs, fork->parent_pid, 0) &&
+	    !hash_get(&tasks->symtabs, fork->pid, 0))
+		child->process->version = version;
+}
+
+static void apply_exit(struct tasks *tasks, const struct trace_task *task)
+{
+	uint64_t number = ++tasks->nr_exits;
+	uint32_t *slot = &tasks->exited[number % EXITS_REMEMBERED];
+	struct thread *old = hash_get(&tasks->threads, *slot, 0);
+
+	if (old && old->exit_number && old->exit_number + EXITS_REMEMBERED == number)
+		forget_thread(tasks, old);
+	tasks_thread(tasks, task->pid, task->tid)->exit_number = number;
+	*slot = task->tid;
+}
+
+static void apply_symbol(struct tasks *tasks, const struct trace_symbol *symbol)
+{
+	enum object_kind kind = symbol->pid == TRACE_KERNEL_PID ? OBJECT_KERNEL : OBJECT_ANONYMOUS;
+	struct symtab *symtab = hash_get(&tasks->symtabs, symbol->pid, 0);
+
+	if (!symtab)
+		symtab = hash_set(&tasks->symtabs, symbol->pid, 0, xcalloc(1, sizeof(*symtab)));
+	symtab_add(symtab,
+		   objects_get_named(tasks->objects, kind, trace_text(symbol, symbol->object)),
+		   trace_text(symbol, symbol->name), symbol->start, symbol->start + symbol->length);
+}
+
+void tasks_apply(struct tasks *tasks, const struct pmustall_record *record)
+{
+	switch (record->type) {
+	case TRACE_RECORD_MAP:
+		apply_map(tasks, (const void *)record);
+		break;
+	case TRACE_RECORD_COMM:
+		apply_comm(tasks, (const void *)record);
+		break;
+	case TRACE_RECORD_FORK:
+		apply_fork(tasks, (const void *)record);
+		break;
+	case TRACE_RECORD_EXIT:
+		apply_exit(tasks, (const void *)record);
+		break;
+	case TRACE_RECORD_SYMBOL:
+		apply_symbol(tasks, (const void *)record);
+		break;
+	}
+}
+
+static struct place look_up(struct tasks *tasks, const struct process *process, uint64_t address)
+{
+	struct symtab *carried = hash_get(&tasks->symtabs, process->pid, 0);
+	struct function *function = carried ? symtab_find(carried, address) : NULL;
+	const struct map *map = maps_find(&process->maps, address);
+	struct object *object = map ? map->object : tasks->nowhere;
+
+	if (function)
+		return (struct place){ function, address };
+	if (map && object->kind == OBJECT_FILE)
+		return object_place_at_offset(object, address - map->start + map->offset);
+	if (!map && process == &tasks->kernel)
+		object = objects_get_named(tasks->objects, OBJECT_KERNEL, TRACE_KERNEL_NAME);
+	return (struct place){ object->unknown, address };
+}
+
+static struct cached_place *cache_slot(struct tasks *tasks, const struct process *process,
+				       uint64_t address)
+{
+	return &tasks->cache[hash_words(process->version, address) % CACHE_SLOTS];
+}
+
+void tasks_locate(struct tasks *tasks, const struct thread *thread, struct place *places, size_t nr)
+{
+	const struct process *process = thread ? thread->process : &tasks->kernel;
+
+	/* Waiting for the slots one by one would be a quarter of a report's time. */
+	for (size_t i = 0; i < nr; i++)
+		__builtin_prefetch(cache_slot(tasks, process, places[i].address));
+	for (size_t i = 0; i < nr; i++) {
+		uint64_t address = places[i].address;
+		struct cached_place *cached = cache_slot(tasks, process, address);
+
+		if (cached->version != process->version || cached->address != address) {
+			cached->version = process->version;
+			cached->address = address;
+			cached->place = look_up(tasks, process, address);
+		}
+		places[i] = cached->place;
+	}
+}

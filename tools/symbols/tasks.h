@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The threads and address spaces of a trace, as they are at the record last seen. */
+#ifndef SYMBOLS_TASKS_H
+#define SYMBOLS_TASKS_H
+
+#include "symbols/object.h"
+
+struct process;
+struct tasks;
+
+struct thread {
+	uint32_t tid;
+	const char *name; /* equal names have equal pointers, which outlast the thread */
+	struct process *process;
+	uint64_t exit_number; /* 0 while it lives */
+};
+
+struct tasks *tasks_new(struct objects *objects);
+void tasks_free(struct tasks *tasks);
+
+/* Applies a MAP, COMM, FORK, EXIT or SYMBOL record, and ignores others. */
+void tasks_apply(struct tasks *tasks, const struct pmustall_record *record);
+
+/* Never NULL; valid until the next tasks_apply(). */
+struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
+
+/* Resolves @places, which hold addresses of @thread, or of the kernel if @thread is NULL. */
+void tasks_locate(struct tasks *tasks, const struct thread *thread, struct place *places,
+		  size_t nr);
+
+#endif

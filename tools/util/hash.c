@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Open addressing with linear probing, at most half full. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/hash.h"
+
+static void grow(struct hash_table *table)
+{
+	struct hash_table old = *table;
+
+	table->nr_slots = old.nr_slots ? 2 * old.nr_slots : 16;
+	table->slots = xcalloc(table->nr_slots, sizeof(*table->slots));
+	for (size_t i = 0; i < old.nr_slots; i++)
+		if (old.slots[i].value)
+			*hash_slot(table, old.slots[i].a, old.slots[i].b) = old.slots[i];
+	free(old.slots);
+}
+
+void *hash_set(struct hash_table *table, uint64_t a, uint64_t b, void *value)
+{
+	struct hash_slot *slot;
+
+	if (2 * table->nr >= table->nr_slots)
+		grow(table);
+	slot = hash_slot(table, a, b);
+	table->nr += !slot->value;
+	*slot = (struct hash_slot){ a, b, value };
+	return value;
+}
+
+void hash_remove(struct hash_table *table, uint64_t a, uint64_t b)
+{
+	size_t mask = table->nr_slots - 1;
+	struct hash_slot *slot;
+
+	if (!hash_get(table, a, b))
+		return;
+	slot = hash_slot(table, a, b);
+	slot->value = NULL;
+	table->nr--;
+	/* The keys behind the hole may have probed past it, so each is placed again. */
+	for (size_t at = slot - table->slots + 1; table->slots[at & mask].value; at++) {
+		struct hash_slot moved = table->slots[at & mask];
+
+		table->slots[at & mask].value = NULL;
+		*hash_slot(table, moved.a, moved.b) = moved;
+	}
+}
+
+void hash_clear(struct hash_table *table, void (*release)(void *value))
+{
+	for (size_t i = 0; release && i < table->nr_slots; i++)
+		if (table->slots[i].value)
+			release(table->slots[i].value);
+	free(table->slots);
+	*table = (struct hash_table){ 0 };
+}
+
+const char *hash_intern(struct hash_table *strings, const char *text)
+{
+	uint64_t hash = 0xcbf29ce484222325ULL;
+
+	for (const char *at = text; *at; at++)
+		hash = (hash ^ (unsigned char)*at) * 0x100000001b3ULL;
+	for (uint64_t collisions = 0;; collisions++) {
+		const char *found = hash_get(strings, hash, collisions);
+
+		if (!found)
+			return hash_set(strings, hash, collisions, xstrdup(text));
+		if (!strcmp(found, text))
+			return found;
+	}
+}
