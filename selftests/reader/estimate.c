@@ -5,6 +5,7 @@
 
 #include "counts/estimate.h"
 #include "counts/repeat.h"
+#include "machine.h"
 
 #define LENGTH_US 200000
 #define NR_KINDS 3
@@ -38,6 +39,20 @@ struct simulation {
 };
 
 static const bool one_cpu[] = { true };
+
+/* Every choice follows from $TEST_SEED, the estimators' own too. */
+__attribute__((constructor)) static void take_seed(void)
+{
+	long seed = (long)number_from_environment("TEST_SEED", 1);
+
+	printf("# TEST_SEED=%ld\n", seed);
+	srand48(seed);
+}
+
+static struct estimator *new_estimator(unsigned int nr_cpus, unsigned int nr_events)
+{
+	return estimator_new(nr_cpus, nr_events, lrand48());
+}
 
 static unsigned int between(unsigned int low, unsigned int high)
 {
@@ -104,7 +119,7 @@ static void rotate(struct simulation *simulation, unsigned int from, unsigned in
 {
 	unsigned int order[NR_KINDS] = { 0 };
 
-	simulation->estimator = simulation->estimator ?: estimator_new(1, NR_EVENTS);
+	simulation->estimator = simulation->estimator ?: new_estimator(1, NR_EVENTS);
 	for (unsigned int turn = 0; from < to; turn = (turn + 1) % NR_KINDS) {
 		unsigned int planned = between(100, 300), end = from + 1;
 
@@ -222,7 +237,7 @@ TEST(many_cpus_with_few_turns_get_an_honest_interval)
 
 	memset(all, true, sizeof(all));
 	for (int trial = 0; trial < TRIALS; trial++) {
-		struct simulation simulation = { .estimator = estimator_new(MANY, NR_EVENTS) };
+		struct simulation simulation = { .estimator = new_estimator(MANY, NR_EVENTS) };
 		double truth;
 		struct count count;
 
@@ -275,6 +290,47 @@ TEST(an_event_never_seen_may_still_have_happened)
 	EXPECT_TRUE(count_of(&simulation, 0).low == 0 && count_of(&simulation, 0).high > 3);
 }
 
+/* Events 3 and 200 take turns with 70 and 255, and event n counts n in each slice. */
+TEST(slices_name_events_beyond_the_first_64)
+{
+	struct estimator *estimator = new_estimator(1, PMUSTALL_EVENT_LIMIT);
+	static struct pmustall_count totals[PMUSTALL_EVENT_LIMIT];
+	struct count_table *table = count_table_new();
+	struct {
+		struct pmustall_slice slice;
+		uint64_t counts[2];
+	} turns[] = {
+		{ { .events = 1 << 3, .more_events = { 0, 0, 1 << 8 } }, { 3, 200 } },
+		{ { .more_events = { 1 << 6, 0, 1ULL << 63 } }, { 70, 255 } },
+	};
+
+	for (unsigned int i = 0; i < 100; i++) {
+		struct pmustall_slice *slice = &turns[i % 2].slice;
+
+		slice->header.type = PMUSTALL_RECORD_SLICE;
+		slice->duration = 1000;
+		slice->planned = 1000;
+		slice->sequence = i;
+		slice->counts_offset = sizeof(*slice);
+		estimator_take(estimator, &slice->header);
+	}
+	for (unsigned int i = 0; i < 4; i++) {
+		uint64_t event = turns[i / 2].counts[i % 2];
+		struct count count;
+
+		totals[event] = (struct pmustall_count){ 50 * event, 100000, 50000 };
+		count = estimator_count(estimator, one_cpu, event, &totals[event]);
+		EXPECT_EQ(COUNT_ESTIMATED, count.status);
+		EXPECT_EQ(100 * event, count_round(count.value));
+	}
+	estimator_add_slices(estimator, one_cpu, totals, &table->total);
+	ASSERT_EQ(2, table->total.nr_slices);
+	EXPECT_TRUE(count_slice_has(&table->total.slices[0], 200));
+	EXPECT_FALSE(count_slice_has(&table->total.slices[0], 255));
+	count_table_free(table);
+	estimator_free(estimator);
+}
+
 TEST(the_mean_of_runs_has_students_interval)
 {
 	static const double values[] = { 90, 100, 110, 100 };
@@ -302,7 +358,7 @@ TEST(both_sides_of_a_ratio_come_from_the_finished_slices)
 {
 	struct count totals[] = { count_exact(1000), count_scaled(1020, 0.5) };
 	struct count finished[] = { count_scaled(990, 0.4), count_scaled(980, 0.4) };
-	struct count_slice slice = { .events = 0x3, .counts = finished };
+	struct count_slice slice = { .counts = finished };
 	struct count_part part = { .counts = totals, .slices = &slice, .nr_slices = 1 };
 
 	EXPECT_EQ(&finished[0], count_beside(&part, 0, 1));

@@ -125,6 +125,16 @@ TEST(impossible_records_are_refused_despite_a_good_checksum)
 		struct pmustall_section chain;
 	} deep = { { { PMUSTALL_RECORD_SAMPLE, 64 } }, { PMUSTALL_SECTION_CALLCHAIN, 8, 1 } };
 	const struct pmustall_slice slice = { { PMUSTALL_RECORD_SLICE, 40 }, 0, 1, 0, 40 };
+	const struct {
+		struct pmustall_slice slice;
+		uint64_t count;
+	} wide = { { { PMUSTALL_RECORD_SLICE, sizeof(wide) },
+		     .counts_offset = sizeof(wide.slice),
+		     .more_events = { 1 } } };
+	const struct {
+		struct pmustall_sample sample;
+		struct pmustall_section cgroup;
+	} no_id = { { { PMUSTALL_RECORD_SAMPLE, 64 } }, { PMUSTALL_SECTION_CGROUP, 8, 1 } };
 	const struct trace_map wrapping = { { TRACE_RECORD_MAP, 88 }, UINT64_MAX, 2 };
 	const struct {
 		struct trace_comm comm;
@@ -138,6 +148,8 @@ TEST(impossible_records_are_refused_despite_a_good_checksum)
 	EXPECT_REFUSED(no_event, "event that does not exist");
 	EXPECT_REFUSED(deep, "section does not fit");
 	EXPECT_REFUSED(slice, "counts do not fit");
+	EXPECT_REFUSED(wide, "event that does not exist");
+	EXPECT_REFUSED(no_id, "section does not fit");
 	EXPECT_REFUSED(wrapping, "wraps around");
 	EXPECT_REFUSED(endless, "does not end");
 }

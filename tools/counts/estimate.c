@@ -3,17 +3,17 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "counts/estimate.h"
 #include "counts/turns.h"
+#include "trace/slice.h"
 #include "util/alloc.h"
 
 /* The slices of one CPU that have the same events. */
 struct kind {
-	uint64_t events;
+	struct slice_events events;
 	struct span last_end; /* of the latest one, on the CPU's clock */
-	struct turns *turns; /* for each bit of events, lowest first */
+	struct turns *turns; /* for each of the events */
 };
 
 struct cpu_slices {
@@ -32,15 +32,14 @@ struct estimator {
 	unsigned short random[3];
 };
 
-struct estimator *estimator_new(unsigned int nr_cpus, unsigned int nr_events)
+struct estimator *estimator_new(unsigned int nr_cpus, unsigned int nr_events, uint32_t seed)
 {
 	struct estimator *estimator = xcalloc(1, sizeof(*estimator));
 
 	estimator->cpus = xcalloc(nr_cpus, sizeof(*estimator->cpus));
 	estimator->nr_cpus = nr_cpus;
 	estimator->nr_events = nr_events;
-	/* The errors of repeated runs are added up, so they must not share their signs. */
-	arc4random_buf(estimator->random, sizeof(estimator->random));
+	memcpy(estimator->random, &seed, sizeof(seed));
 	return estimator;
 }
 
@@ -57,22 +56,27 @@ void estimator_free(struct estimator *estimator)
 	free(estimator);
 }
 
-static struct kind *find_kind(const struct cpu_slices *cpu, uint64_t events)
+static bool is_kind(const struct kind *kind, const struct slice_events *events)
+{
+	return !memcmp(&kind->events, events, sizeof(*events));
+}
+
+static struct kind *find_kind(const struct cpu_slices *cpu, const struct slice_events *events)
 {
 	for (unsigned int i = 0; i < cpu->nr_kinds; i++)
-		if (cpu->kinds[i].events == events)
+		if (is_kind(&cpu->kinds[i], events))
 			return &cpu->kinds[i];
 	return NULL;
 }
 
-static struct kind *add_kind(struct cpu_slices *cpu, uint64_t events)
+static struct kind *add_kind(struct cpu_slices *cpu, const struct slice_events *events)
 {
 	struct kind *kind;
 
 	cpu->kinds = array_grow(cpu->kinds, cpu->nr_kinds, sizeof(*cpu->kinds));
 	kind = &cpu->kinds[cpu->nr_kinds++];
-	kind->events = events;
-	kind->turns = xcalloc(__builtin_popcountll(events), sizeof(*kind->turns));
+	kind->events = *events;
+	kind->turns = xcalloc(events->nr, sizeof(*kind->turns));
 	return kind;
 }
 
@@ -82,35 +86,26 @@ static struct span gap_after(const struct cpu_slices *cpu, const struct kind *ki
 			      cpu->clock.planned - kind->last_end.planned };
 }
 
-/* The fixed part of @slice, with zeroes for the fields that an older module lacks. */
-static struct pmustall_slice head_of(const struct pmustall_slice *slice)
-{
-	struct pmustall_slice head = { 0 };
-
-	memcpy(&head, slice, MIN(slice->counts_offset, sizeof(head)));
-	return head;
-}
-
 static void take_slice(struct estimator *estimator, struct cpu_slices *cpu,
 		       const struct pmustall_slice *slice)
 {
-	const uint64_t *counts = (const void *)((const char *)slice + slice->counts_offset);
-	unsigned int nr = __builtin_popcountll(slice->events), random;
-	struct pmustall_slice head = head_of(slice);
-	struct span time = { (double)head.duration, (double)(head.planned ?: head.duration) };
+	struct span time = { (double)slice->duration, (double)slice->planned };
+	struct slice_events events = slice_events(slice);
+	const uint64_t *counts = slice_counts(slice);
+	unsigned int random;
 	struct kind *kind;
 
 	if (cpu->nr_kinds && slice->sequence != cpu->next_sequence)
 		cpu->lost = true;
 	cpu->next_sequence = slice->sequence + 1;
-	if (!slice->duration || !nr)
+	if (!slice->duration || !events.nr)
 		return;
-	kind = find_kind(cpu, slice->events) ?: add_kind(cpu, slice->events);
+	kind = find_kind(cpu, &events) ?: add_kind(cpu, &events);
 	random = nrand48(estimator->random) >> 8;
-	for (unsigned int i = 0; i < nr; i++)
+	for (unsigned int i = 0; i < events.nr; i++)
 		turns_add(&kind->turns[i], (struct turn){ (double)counts[i], time },
 			  gap_after(cpu, kind), random);
-	cpu->idle_work += (double)head.idle_work;
+	cpu->idle_work += (double)slice->idle_work;
 	cpu->clock.actual += time.actual;
 	cpu->clock.planned += time.planned;
 	kind->last_end = cpu->clock;
@@ -133,7 +128,7 @@ void estimator_restart(struct estimator *estimator)
 
 		for (struct kind *kind = cpu->kinds; kind < cpu->kinds + cpu->nr_kinds; kind++) {
 			kind->last_end = (struct span){ 0 };
-			for (int n = 0; n < __builtin_popcountll(kind->events); n++)
+			for (unsigned int n = 0; n < kind->events.nr; n++)
 				memset(&kind->turns[n].sums, 0, sizeof(kind->turns[n].sums));
 		}
 		cpu->clock = (struct span){ 0 };
@@ -148,11 +143,18 @@ static double overhead(const struct cpu_slices *cpu)
 	return cpu->idle_work ? fmin(cpu->idle_work / cpu->clock.actual, 0.25) : 0;
 }
 
-/* Sums up @event's turns in slices of exactly the events @only, or for 0 in any. */
-static bool collect(const struct estimator *estimator, const bool *cpus, unsigned int event,
-		    uint64_t only, struct turn_sums *sums)
+/* The turns that @event has had in slices of @kind, or NULL if it is not in them. */
+static const struct turns *turns_of(const struct kind *kind, unsigned int event)
 {
-	const uint64_t bit = 1ULL << event;
+	const uint8_t *found = memchr(kind->events.indexes, (int)event, kind->events.nr);
+
+	return found ? &kind->turns[found - kind->events.indexes] : NULL;
+}
+
+/* Sums up @event's turns in slices of exactly the events @only, or for NULL in any. */
+static bool collect(const struct estimator *estimator, const bool *cpus, unsigned int event,
+		    const struct slice_events *only, struct turn_sums *sums)
+{
 	bool lost = false;
 
 	for (unsigned int i = 0; i < estimator->nr_cpus; i++) {
@@ -163,11 +165,10 @@ static bool collect(const struct estimator *estimator, const bool *cpus, unsigne
 		lost |= cpu->lost;
 		for (unsigned int k = 0; k < cpu->nr_kinds; k++) {
 			const struct kind *kind = &cpu->kinds[k];
+			const struct turns *turns = turns_of(kind, event);
 
-			if (kind->events & bit && (!only || kind->events == only))
-				turns_collect(&kind->turns[__builtin_popcountll(kind->events &
-										(bit - 1))],
-					      gap_after(cpu, kind), overhead(cpu), sums);
+			if (turns && (!only || is_kind(kind, only)))
+				turns_collect(turns, gap_after(cpu, kind), overhead(cpu), sums);
 		}
 	}
 	return !lost;
@@ -179,7 +180,7 @@ struct count estimator_count(const struct estimator *estimator, const bool *cpus
 	double running = (double)total->running, enabled = (double)total->enabled;
 	struct count count = count_scaled((double)total->count * enabled / running, 0);
 	struct turn_sums sums = { 0 };
-	bool complete = collect(estimator, cpus, event, 0, &sums);
+	bool complete = collect(estimator, cpus, event, NULL, &sums);
 
 	if (total->running >= total->enabled)
 		return count_exact((double)total->count);
@@ -198,7 +199,8 @@ struct count estimator_count(const struct estimator *estimator, const bool *cpus
 }
 
 static void add_slice(const struct estimator *estimator, const bool *cpus,
-		      const struct pmustall_count *totals, uint64_t events, struct count_part *part)
+		      const struct pmustall_count *totals, const struct kind *kind,
+		      struct count_part *part)
 {
 	struct count *counts = xcalloc(estimator->nr_events, sizeof(*counts));
 
@@ -206,15 +208,17 @@ static void add_slice(const struct estimator *estimator, const bool *cpus,
 		double enabled = (double)totals[event].enabled;
 		struct turn_sums sums = { 0 };
 
-		counts[event] = count_missing(COUNT_NOT_COUNTED, NULL);
-		if (!collect(estimator, cpus, event, events, &sums) || !sums.turns)
+		counts[event] =
+			count_missing(COUNT_NOT_COUNTED,
+				      turns_of(kind, event) ? "it has had no whole turn" : NULL);
+		if (!collect(estimator, cpus, event, &kind->events, &sums) || !sums.turns)
 			continue;
 		counts[event] = turns_estimate(&sums, event, sums.counted,
 					       fmax(enabled - sums.counted_time, 0));
 		counts[event].running = fmin(sums.counted_time / enabled, 1);
 	}
 	part->slices = array_grow(part->slices, part->nr_slices, sizeof(*part->slices));
-	part->slices[part->nr_slices++] = (struct count_slice){ events, counts };
+	part->slices[part->nr_slices++] = (struct count_slice){ counts };
 }
 
 void estimator_add_slices(const struct estimator *estimator, const bool *cpus,
@@ -229,8 +233,8 @@ void estimator_add_slices(const struct estimator *estimator, const bool *cpus,
 		return;
 	for (unsigned int i = 0; i < estimator->nr_cpus; i++)
 		for (unsigned int k = 0; cpus[i] && k < estimator->cpus[i].nr_kinds; k++)
-			if (!find_kind(fullest, estimator->cpus[i].kinds[k].events))
+			if (!find_kind(fullest, &estimator->cpus[i].kinds[k].events))
 				return;
 	for (unsigned int k = 0; k < fullest->nr_kinds; k++)
-		add_slice(estimator, cpus, totals, fullest->kinds[k].events, part);
+		add_slice(estimator, cpus, totals, &fullest->kinds[k], part);
 }

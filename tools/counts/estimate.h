@@ -12,7 +12,8 @@
 
 struct estimator;
 
-struct estimator *estimator_new(unsigned int nr_cpus, unsigned int nr_events);
+/* Counts that are added up, as those of repeated runs, need estimators with different @seeds. */
+struct estimator *estimator_new(unsigned int nr_cpus, unsigned int nr_events, uint32_t seed);
 void estimator_free(struct estimator *estimator);
 
 /* Takes any record, in its CPU's order. Slices and losses matter. */

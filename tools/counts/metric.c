@@ -113,11 +113,10 @@ static int find_denominator(const struct count_table *table, const struct operan
 /* A saved file has no slices to tell by. */
 static bool took_different_turns(const struct count_part *part, unsigned int a, unsigned int b)
 {
-	if (part->counts[a].status == COUNT_EXACT || part->counts[b].status == COUNT_EXACT ||
-	    a >= 64 || b >= 64)
+	if (part->counts[a].status == COUNT_EXACT || part->counts[b].status == COUNT_EXACT)
 		return false;
 	for (unsigned int i = 0; i < part->nr_slices; i++)
-		if (!part->slices[i].events ||
+		if (!part->slices[i].counts ||
 		    (count_slice_has(&part->slices[i], a) && count_slice_has(&part->slices[i], b)))
 			return false;
 	return part->nr_slices;

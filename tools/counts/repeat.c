@@ -51,24 +51,33 @@ static void copy_slices(struct count_part *mean, const struct count_part *part,
 	mean->nr_slices = part->nr_slices;
 	mean->slices = xcalloc(part->nr_slices + 1, sizeof(*mean->slices));
 	for (unsigned int i = 0; i < part->nr_slices; i++) {
-		mean->slices[i].events = part->slices[i].events;
 		mean->slices[i].counts = xcalloc(nr_events, sizeof(*part->counts));
 		memcpy(mean->slices[i].counts, part->slices[i].counts,
 		       nr_events * sizeof(*part->counts));
 	}
 }
 
+static bool have_same_events(const struct count_slice *a, const struct count_slice *b,
+			     unsigned int nr_events)
+{
+	for (unsigned int event = 0; event < nr_events; event++)
+		if (count_slice_has(a, event) != count_slice_has(b, event))
+			return false;
+	return true;
+}
+
 static void blend_slice(struct count_slice *mean, const struct count_part *part,
 			const struct count_table *table)
 {
 	for (unsigned int i = 0; i < part->nr_slices; i++) {
-		if (part->slices[i].events != mean->events)
+		if (!have_same_events(&part->slices[i], mean, table->nr_events))
 			continue;
 		for (unsigned int event = 0; event < table->nr_events; event++)
 			blend(&mean->counts[event], &part->slices[i].counts[event], table->runs);
 		return;
 	}
-	mean->events = 0;
+	free(mean->counts);
+	mean->counts = NULL;
 }
 
 static void add_part(const struct count_table *table, struct count_part *mean,

@@ -43,14 +43,9 @@ struct count_event {
 
 /* What one kind of multiplexing slice alone says about each of its events. */
 struct count_slice {
-	uint64_t events; /* bit n for event n */
-	struct count *counts; /* one for each event of the table */
+	struct count *
+		counts; /* of every event, the others' absent; NULL if repeated runs differ in it */
 };
-
-static inline bool count_slice_has(const struct count_slice *slice, unsigned int event)
-{
-	return event < 64 && (slice->events >> event) & 1;
-}
 
 /* The whole, or one CPU's or one core type's share of it. */
 struct count_part {
@@ -104,6 +99,11 @@ static inline bool count_has_value(const struct count *count)
 static inline bool count_is_absent(const struct count *count)
 {
 	return count->status == COUNT_NOT_COUNTED && !count->reason;
+}
+
+static inline bool count_slice_has(const struct count_slice *slice, unsigned int event)
+{
+	return slice->counts && !count_is_absent(&slice->counts[event]);
 }
 
 /* What a reader should know of @count beyond its status, or NULL. */

@@ -27,7 +27,7 @@ void hardware_init(struct hardware_counts *hardware)
 	unsigned int nr_cpus = hardware->session->info.nr_cpus;
 	unsigned int nr_events = hardware->session->config.nr_events;
 
-	hardware->estimator = estimator_new(nr_cpus, nr_events);
+	hardware->estimator = estimator_new(nr_cpus, nr_events, arc4random());
 	hardware->reported = xcalloc((size_t)nr_cpus * nr_events + 1, sizeof(*hardware->reported));
 }
 
@@ -163,13 +163,8 @@ static void renumber_slice(const struct reading *reading, struct count_slice *sl
 
 	for (unsigned int row = 0; row < nr_rows; row++)
 		renumbered.counts[row] = count_missing(COUNT_NOT_COUNTED, NULL);
-	for (unsigned int i = 0; i < reading->nr_events; i++) {
-		unsigned int row = reading->hardware->rows[i];
-
-		renumbered.counts[row] = slice->counts[i];
-		if (row < 64)
-			renumbered.events |= (slice->events >> i & 1) << row;
-	}
+	for (unsigned int i = 0; i < reading->nr_events; i++)
+		renumbered.counts[reading->hardware->rows[i]] = slice->counts[i];
 	free(slice->counts);
 	*slice = renumbered;
 }

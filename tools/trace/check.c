@@ -3,7 +3,9 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "lib/section.h"
 #include "trace/check.h"
+#include "trace/slice.h"
 
 static size_t least_size(unsigned int type)
 {
@@ -45,22 +47,6 @@ static size_t least_size(unsigned int type)
 	}
 }
 
-static bool section_holds_payload(const struct pmustall_section *section)
-{
-	size_t room = section->size - sizeof(*section);
-
-	switch (section->type) {
-	case PMUSTALL_SECTION_CALLCHAIN:
-		return section->info <= section->nr && section->nr * sizeof(__u64) <= room;
-	case PMUSTALL_SECTION_BRANCHES:
-		return section->nr * sizeof(struct pmustall_branch) <= room;
-	case PMUSTALL_SECTION_IBS_OP:
-		return sizeof(struct pmustall_ibs_op) <= room;
-	default:
-		return true;
-	}
-}
-
 static const char *check_event(const struct trace_info *info, uint32_t event)
 {
 	return event < info->nr_events ? NULL : "a record names an event that does not exist";
@@ -68,25 +54,24 @@ static const char *check_event(const struct trace_info *info, uint32_t event)
 
 static const char *check_sample(const struct trace_info *info, const struct pmustall_sample *sample)
 {
-	for (size_t at = sizeof(*sample); at < sample->header.size;) {
-		const struct pmustall_section *section = (const void *)((const char *)sample + at);
-
-		at += section->size;
-		if (!section->size || section->size % 8 || at > sample->header.size ||
-		    !section_holds_payload(section))
+	for (size_t at = sizeof(*sample); at < sample->header.size;)
+		if (!section_next(sample, &at))
 			return "a sample's section does not fit";
-	}
 	return check_event(info, sample->event);
 }
 
 static const char *check_slice(const struct trace_info *info, const struct pmustall_slice *slice)
 {
-	uint64_t end = slice->counts_offset + 8ULL * __builtin_popcountll(slice->events);
+	static const char misfit[] = "a slice's counts do not fit";
+	struct slice_events events;
 
 	if (slice->counts_offset < least_size(PMUSTALL_RECORD_SLICE) || slice->counts_offset % 8 ||
-	    end > slice->header.size)
-		return "a slice's counts do not fit";
-	return slice->events ? check_event(info, 63 - __builtin_clzll(slice->events)) : NULL;
+	    slice->counts_offset > slice->header.size)
+		return misfit;
+	events = slice_events(slice);
+	if (slice->counts_offset + events.nr * sizeof(__u64) > slice->header.size)
+		return misfit;
+	return events.nr ? check_event(info, events.indexes[events.nr - 1]) : NULL;
 }
 
 static const char *check_text(const struct pmustall_record *record, unsigned int offset)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The header, and every record but the sample. */
 #include "cli/dump/describe.h"
+#include "trace/slice.h"
 #include "util/alloc.h"
 
 void describe_flags(struct json_object *object, const char *key, uint32_t flags,
@@ -93,17 +94,17 @@ static void add_lost(struct json_object *object, const struct pmustall_lost *los
 static void add_slice(struct json_object *object, const struct trace_info *info,
 		      const struct pmustall_slice *slice)
 {
-	const uint64_t *count = (const void *)((const char *)slice + slice->counts_offset);
+	struct slice_events events = slice_events(slice);
 	struct json_object *counts;
 
 	json_add_u64(object, "sequence", slice->sequence);
 	json_add_u64(object, "duration", slice->duration);
 	counts = json_add_array(object, "counts");
-	for (uint64_t left = slice->events; left; left &= left - 1) {
+	for (unsigned int i = 0; i < events.nr; i++) {
 		struct json_object *entry = json_append_object(counts);
 
-		json_add_text(entry, "event", info->events[__builtin_ctzll(left)].name);
-		json_add_u64(entry, "count", *count++);
+		json_add_text(entry, "event", info->events[events.indexes[i]].name);
+		json_add_u64(entry, "count", slice_counts(slice)[i]);
 	}
 }
 
