@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
 #include <errno.h>
-#include <getopt.h>
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -13,8 +10,6 @@
 #include "util/alloc.h"
 #include "util/output.h"
 #include "util/text.h"
-
-static const struct command *running;
 
 /* A command has one output. */
 static struct {
@@ -61,56 +56,6 @@ int cli_fail(const struct error *error)
 {
 	print_message("", error->text);
 	return EXIT_FAILURE;
-}
-
-int cli_usage_error(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	print_formatted("", format, args);
-	va_end(args);
-	fprintf(stderr, "Try 'pmustall-read %s%s--help'.\n", running ? running->name : "",
-		running ? " " : "");
-	return EXIT_USAGE;
-}
-
-int cli_other_option(int option, char **argv)
-{
-	const char *word = argv[optind - 1];
-
-	if (option == ':')
-		return cli_usage_error("%s needs a value", word);
-	if (optopt == 'h' || (!optopt && !strcmp(word, "--help"))) {
-		fputs(running->help, stdout);
-		/* The command's parser must not go on as if the option had been accepted. */
-		exit(EXIT_SUCCESS);
-	}
-	if (optopt > 0 && optopt < 128 && isgraph(optopt))
-		return cli_usage_error("unknown option -%c", optopt);
-	return cli_usage_error("unknown option %s", word);
-}
-
-int cli_parse_number(const char *option, const char *text, uint64_t min, uint64_t max,
-		     uint64_t *value)
-{
-	char *end;
-
-	errno = 0;
-	*value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
-	if (!isdigit((unsigned char)*text) || *end || errno || *value < min || *value > max)
-		return cli_usage_error("%s takes a whole number from %" PRIu64 " to %" PRIu64
-				       ", not '%s'",
-				       option, min, max, text);
-	return 0;
-}
-
-int cli_choose_format(enum cli_format *format, enum cli_format chosen)
-{
-	if (*format != CLI_TEXT && *format != chosen)
-		return cli_usage_error("choose one of --json and --csv");
-	*format = chosen;
-	return 0;
 }
 
 void cli_check_events_dir(const struct cpu_model *model)
@@ -176,10 +121,4 @@ int cli_close_output(FILE *out, const char *path, struct error *error)
 		return error_set(error, "cannot write %s: %s", path ? path : "the output",
 				 strerror(output.write_errno));
 	return result;
-}
-
-int cli_run(const struct command *command, int argc, char **argv)
-{
-	running = command;
-	return command->run(argc, argv);
 }

@@ -39,7 +39,7 @@ _pmustall_read_value() {
 	stalls/--smt) _pmustall_read_item 'off thread core' ;;
 	export/-f | export/--format) _pmustall_read_item 'perf folded svg html' ;;
 	report/-s | report/--sort) _pmustall_read_item 'symbol object line context task pid tid cpu' ;;
-	*) grep -qE -- "(^| )$prev(, --[a-z-]+)? [A-Z]" <<<"$help" ;;
+	*) grep -qE -- "(^| )$prev(, --[a-z-]+)?=[A-Z]" <<<"$help" ;;
 	esac
 }
 

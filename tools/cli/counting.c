@@ -3,32 +3,38 @@
 
 #define LONGEST_INTERVAL_MS (24 * 3600 * 1000)
 
-int counting_option(struct counting *counting, int option, char **argv)
+static int parse_from(void *options, const char *path)
 {
-	switch (option) {
-	case 'I':
-		return cli_parse_number("-I", optarg, 1, LONGEST_INTERVAL_MS,
-					&counting->interval_ms);
-	case 'o':
-		counting->output_path = optarg;
-		return 0;
-	case 'i':
-	case OPTION_FROM:
-		if (counting->from)
-			return cli_usage_error(
-				"--from reads one file. For several, each as a run of its own: cat A B | pmustall-read %s --from -",
-				argv[0]);
-		counting->from = optarg;
-		counting->short_from = option == 'i';
-		return 0;
-	case OPTION_AS_JSON:
-		return cli_choose_format(&counting->format, CLI_JSON);
-	case OPTION_AS_CSV:
-		return cli_choose_format(&counting->format, CLI_CSV);
-	default:
-		return cli_target_option(&counting->target, option, argv);
-	}
+	struct counting *counting = options;
+
+	if (counting->from)
+		return cli_usage_error(
+			"--from reads one file. For several, each as a run of its own: cat A B | pmustall-read %s --from -",
+			cli_command_name());
+	counting->from = path;
+	return 0;
 }
+
+static int parse_short_from(void *counting, const char *path)
+{
+	((struct counting *)counting)->short_from = true;
+	return parse_from(counting, path);
+}
+
+const struct cli_option counting_options[] = {
+	{ "interval", 'I', "MS", "a result for every MS milliseconds",
+	  CLI_SET(struct counting, interval_ms), .min = 1, .max = LONGEST_INTERVAL_MS },
+	{ "interval-print", .flags = OPTION_ALIAS },
+	{ "from", 0, "FILE", "read the output of perf stat, or our JSON or CSV; also -i FILE",
+	  .parse = parse_from },
+	{ NULL, 'i', "FILE", .parse = parse_short_from },
+	{ "output", 'o', "FILE",
+	  "write there (default: standard error while a COMMAND runs, else standard output)",
+	  CLI_SET(struct counting, output_path) },
+	{ CLI_GROUP(struct counting, format, format_options) },
+	{ CLI_GROUP(struct counting, target, target_options) },
+	{},
+};
 
 static void explain_short_from(struct counting *counting)
 {

@@ -3,25 +3,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "cli/cli.h"
 #include "cli/target.h"
 #include "doctor/doctor.h"
 #include "util/json.h"
 #include "util/text.h"
 
 #define DETAIL_COLUMN 22
-
-static const char help[] =
-	"Usage: pmustall-read doctor [OPTION...]\n\n"
-	"Checks the module, permissions, Secure Boot, the hypervisor, the NMI watchdog and\n"
-	"other users of the counters, and says what to do about each. Then runs a known\n"
-	"loop on every counter, and measures the overshoot. Exits 1 if a check fails.\n\n"
-	"      --json            output for programs\n"
-	"  -o, --output FILE     write there\n"
-	"      --wait            queue behind another measurement\n"
-	"      --keep-watchdog   refuse rather than pause the NMI watchdog\n\n"
-	"Example:\n"
-	"  sudo pmustall-read doctor\n";
 
 static const struct {
 	const char *name;
@@ -152,53 +139,48 @@ static void print_json(FILE *out, const struct diagnosis *diagnosis)
 	json_print(out, document);
 }
 
-static int examine(const struct target_options *target, const char *path, bool json)
-{
-	struct diagnosis diagnosis = { 0 };
-	struct error error;
-	FILE *out = cli_open_output(path, stdout, &error);
-	bool failed;
+struct doctor_request {
+	struct target_options target;
+	const char *output;
+	bool json;
+};
 
+static const struct cli_option options[] = {
+	{ "json", 0, NULL, "output for programs", CLI_SET(struct doctor_request, json) },
+	{ "output", 'o', "FILE", "write there", CLI_SET(struct doctor_request, output) },
+	{ CLI_GROUP(struct doctor_request, target, claim_options) },
+	{},
+};
+
+static int run_doctor(char **argv)
+{
+	struct doctor_request request = { 0 };
+	struct diagnosis diagnosis = { 0 };
+	char **words = cli_parse(argv, &request);
+	struct error error;
+	bool failed;
+	FILE *out;
+
+	if (*words)
+		return cli_usage_error("doctor takes no argument, so not '%s'", *words);
+	out = cli_open_output(request.output, stdout, &error);
 	if (!out)
 		return cli_fail(&error);
-	diagnose(&diagnosis, target);
-	(json ? print_json : print_text)(out, &diagnosis);
+	diagnose(&diagnosis, &request.target);
+	(request.json ? print_json : print_text)(out, &diagnosis);
 	failed = diagnosis_verdict(&diagnosis) == VERDICT_FAILED;
 	diagnosis_free(&diagnosis);
-	return cli_close_output(out, path, &error) ? cli_fail(&error) : failed;
+	return cli_close_output(out, request.output, &error) ? cli_fail(&error) : failed;
 }
 
-static int run_doctor(int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, 'j' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "wait", no_argument, NULL, OPTION_WAIT },
-		{ "keep-watchdog", no_argument, NULL, OPTION_KEEP_WATCHDOG },
-		{ 0 },
-	};
-	struct target_options target = { 0 };
-	const char *path = NULL;
-	bool json = false;
-	int option;
-
-	while ((option = getopt_long(argc, argv, ":o:", options, NULL)) != -1) {
-		if (option == 'j')
-			json = true;
-		else if (option == 'o')
-			path = optarg;
-		else if (cli_target_option(&target, option, argv))
-			return EXIT_USAGE;
-	}
-	if (argv[optind])
-		return cli_usage_error("doctor takes no argument, so not '%s'", argv[optind]);
-	return examine(&target, path, json);
-}
-
-static const struct command doctor_command = {
+const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "can this machine measure, and if not, what to do",
-	.help = help,
+	.description =
+		"Checks the module, permissions, Secure Boot, the hypervisor, the NMI watchdog and "
+		"other users of the counters, and says what to do about each. Then runs a known "
+		"loop on every counter, and measures the overshoot. Exits 1 if a check fails.",
+	.example = "sudo pmustall-read doctor",
+	.options = options,
 	.run = run_doctor,
 };
-REGISTER_COMMAND(doctor_command);

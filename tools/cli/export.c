@@ -10,10 +10,6 @@
 #include "export/perf.h"
 #include "util/alloc.h"
 
-enum {
-	OPTION_SAMPLES = 256,
-};
-
 static const struct format {
 	const char *name;
 	const char *extension;
@@ -25,13 +21,14 @@ static const struct format {
 	{ "html", ".html", export_html },
 };
 
-struct request {
+struct export_request {
 	struct trace_input input;
+	const char *format_name;
 	const struct format *format;
 	bool count_samples;
 };
 
-struct analysis {
+struct export_analysis {
 	struct samples *samples;
 	struct stacks stacks;
 	/* Only the page needs these. */
@@ -39,8 +36,9 @@ struct analysis {
 	struct timeline timeline;
 };
 
-static int choose_format(struct request *request, const char *name)
+static int choose_format(struct export_request *request)
 {
+	const char *name = request->format_name;
 	const char *extension = request->input.output ? strrchr(request->input.output, '.') : NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
@@ -57,7 +55,7 @@ static int choose_format(struct request *request, const char *name)
 	return EXIT_USAGE;
 }
 
-static int check_request(const struct request *request)
+static int check_request(const struct export_request *request)
 {
 	const struct samples_options *options = &request->input.options;
 	bool to_stdout = !request->input.output || !strcmp(request->input.output, "-");
@@ -75,31 +73,16 @@ static int check_request(const struct request *request)
 	return 0;
 }
 
-static int parse_request(struct request *request, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "format", required_argument, NULL, 'f' },
-		{ "samples", no_argument, NULL, OPTION_SAMPLES },
-		TRACE_INPUT_LONG_OPTIONS,
-		{ 0 },
-	};
-	const char *format = NULL;
-	int option;
+static const struct cli_option options[] = {
+	{ "format", 'f', "FORMAT", "see above; the extension of -o's file can stand for it",
+	  CLI_SET(struct export_request, format_name) },
+	{ "samples", 0, NULL, "folded: count samples, not the events that they stand for",
+	  CLI_SET(struct export_request, count_samples) },
+	{ CLI_GROUP(struct export_request, input, trace_input_options) },
+	{},
+};
 
-	while ((option = getopt_long(argc, argv, ":f:" TRACE_INPUT_SHORT_OPTIONS, options, NULL)) !=
-	       -1) {
-		if (option == 'f')
-			format = optarg;
-		else if (option == OPTION_SAMPLES)
-			request->count_samples = true;
-		else if (trace_input_option(&request->input, option, argv))
-			return EXIT_USAGE;
-	}
-	return choose_format(request, format) || check_request(request) ||
-	       trace_input_operands(&request->input, argc, argv);
-}
-
-static int convert_to_perf(const struct request *request, struct error *error)
+static int convert_to_perf(const struct export_request *request, struct error *error)
 {
 	struct trace_reader *reader = trace_open(request->input.path, TRACE_SYMBOLS_FIRST, error);
 	/* A perf.data holds addresses as the trace does, so it is as private. */
@@ -117,7 +100,8 @@ static int convert_to_perf(const struct request *request, struct error *error)
 }
 
 /* The first event that has samples. */
-static unsigned int choose_event(const struct request *request, const struct samples *samples)
+static unsigned int choose_event(const struct export_request *request,
+				 const struct samples *samples)
 {
 	const struct event_summary *events = samples->summary.events;
 	unsigned int event = 0;
@@ -133,7 +117,7 @@ static unsigned int choose_event(const struct request *request, const struct sam
 	return event;
 }
 
-static int print_view(const struct request *request, const struct analysis *analysis,
+static int print_view(const struct export_request *request, const struct export_analysis *analysis,
 		      struct error *error)
 {
 	FILE *out = cli_open_output(request->input.output, stdout, error);
@@ -159,14 +143,14 @@ static int print_view(const struct request *request, const struct analysis *anal
 
 static void stack_sample(void *taker, const struct sample *sample)
 {
-	struct analysis *analysis = taker;
+	struct export_analysis *analysis = taker;
 
 	stacks_add(&analysis->stacks, analysis->samples, sample);
 }
 
 static void stack_and_rank_sample(void *taker, const struct sample *sample)
 {
-	const struct analysis *analysis = taker;
+	const struct export_analysis *analysis = taker;
 
 	stack_sample(taker, sample);
 	ranking_add(analysis->ranking, sample);
@@ -175,8 +159,8 @@ static void stack_and_rank_sample(void *taker, const struct sample *sample)
 static int draw(const void *asked, struct samples *samples, struct error *error)
 {
 	const struct ranking_options by_symbol = { .keys = KEY_SYMBOL | KEY_CONTEXT };
-	const struct request *request = asked;
-	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
+	const struct export_request *request = asked;
+	struct export_analysis *analysis = xcalloc(1, sizeof(*analysis));
 	bool page = request->format->print == export_html;
 	int status;
 
@@ -198,30 +182,30 @@ static int draw(const void *asked, struct samples *samples, struct error *error)
 	return status;
 }
 
-static int run_export(int argc, char **argv)
+static int run_export(char **argv)
 {
-	struct request request = { 0 };
+	struct export_request request = { 0 };
+	char **words = cli_parse(argv, &request);
 	struct error error;
 
-	if (parse_request(&request, argc, argv))
+	if (choose_format(&request) || check_request(&request) ||
+	    trace_input_operands(&request.input, words))
 		return EXIT_USAGE;
 	if (request.format->print)
 		return trace_input_run(&request.input, draw, &request);
 	return convert_to_perf(&request, &error) ? cli_fail(&error) : EXIT_SUCCESS;
 }
 
-static const struct command export_command = {
+const struct command export_command = {
 	.name = "export",
 	.summary = "turn a trace into a perf.data, folded stacks, a flame graph or a web page",
-	.help = "Usage: pmustall-read export [FILE] --format FORMAT [-o OUT] [OPTION...]\n\n"
-		"  -f, --format perf    a perf.data for perf report, script and annotate\n"
-		"               folded  a line for each stack, for flame graph tools\n"
-		"               svg     a flame graph\n"
-		"               html    one offline page: flame graph, timeline, skid and idle\n"
-		"                       The extension of -o's file can stand for it.\n"
-		"      --samples        folded: count samples, not the events that they stand for\n" TRACE_INPUT_HELP
-		"\nExample: pmustall-read export --format html -o profile.html\n",
+	.operands = "[FILE] --format FORMAT",
+	.description = "Writes a trace as FORMAT:\n"
+		       "  perf     a perf.data for perf report, script and annotate\n"
+		       "  folded   a line for each stack, for flame graph tools\n"
+		       "  svg      a flame graph\n"
+		       "  html     one offline page: flame graph, timeline, skid and idle",
+	.example = "pmustall-read export --format html -o profile.html",
+	.options = options,
 	.run = run_export,
 };
-
-REGISTER_COMMAND(export_command);

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
 #include "cli/target.h"
 #include "measure/cpulist.h"
 #include "util/file.h"
@@ -14,9 +13,10 @@
 #define LARGEST_RING (1U << 31)
 
 /* As perf does, takes pages or a size with a unit, and rounds up to a power of two. */
-static int parse_ring_size(const char *text, uint32_t *bytes)
+static int parse_ring_size(void *field, const char *text)
 {
 	static const char units[] = "BKMG";
+	uint32_t *bytes = field;
 	char *end;
 	unsigned long long number = strtoull(text, &end, 10);
 	const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
@@ -32,59 +32,64 @@ static int parse_ring_size(const char *text, uint32_t *bytes)
 	return 0;
 }
 
-static int parse_task(struct target_options *target, bool thread)
+static int parse_task(struct target_options *target, const char *text, bool thread)
 {
 	uint64_t pid;
 
-	if (target->pid || strchr(optarg, ','))
+	if (target->pid || strchr(text, ','))
 		return cli_usage_error(
 			"one task is measured at a time: give one -p or -t, or -a for everything");
-	if (cli_parse_number(thread ? "-t" : "-p", optarg, 1, INT_MAX, &pid))
+	if (cli_parse_number(text, 1, INT_MAX, &pid))
 		return EXIT_USAGE;
 	target->pid = (pid_t)pid;
 	target->thread = thread;
 	return 0;
 }
 
-int cli_target_option(struct target_options *target, int option, char **argv)
+static int parse_pid(void *target, const char *text)
 {
-	switch (option) {
-	case 'p':
-	case 't':
-		return parse_task(target, option == 't');
-	case 'a':
-		target->all_cpus = true;
-		return 0;
-	case 'C':
-		target->cpu_list = optarg;
-		if (cpulist_parse(optarg, NULL, 0) < 0)
-			return cli_usage_error("-C takes a list of CPUs such as 0,2-3, not '%s'",
-					       optarg);
-		return 0;
-	case 'm':
-		return parse_ring_size(optarg, &target->ring_bytes);
-	case OPTION_USER:
-		target->user = optarg;
-		return 0;
-	case OPTION_WAIT:
-		target->wait = true;
-		return 0;
-	case OPTION_KEEP_WATCHDOG:
-		target->keep_watchdog = true;
-		return 0;
-	case OPTION_GUESTS:
-		target->guests = true;
-		return 0;
-	case OPTION_CPU_MODEL:
-		target->cpu_model = optarg;
-		return 0;
-	case OPTION_EVENTS_DIR:
-		target->events_dir = optarg;
-		return 0;
-	default:
-		return cli_other_option(option, argv);
-	}
+	return parse_task(target, text, false);
 }
+
+static int parse_tid(void *target, const char *text)
+{
+	return parse_task(target, text, true);
+}
+
+static int parse_cpus(void *list, const char *text)
+{
+	*(const char **)list = text;
+	if (cpulist_parse(text, NULL, 0) < 0)
+		return cli_usage_error("-C takes a list of CPUs such as 0,2-3, not '%s'", text);
+	return 0;
+}
+
+#define SET(member) CLI_SET(struct target_options, member)
+#define PARSE(member, function) CLI_PARSE(struct target_options, member, function)
+
+const struct cli_option claim_options[] = {
+	{ "wait", 0, NULL, "queue behind another measurement, or perf", SET(wait) },
+	{ "keep-watchdog", 0, NULL, "refuse rather than pause the NMI watchdog",
+	  SET(keep_watchdog) },
+	{},
+};
+
+const struct cli_option target_options[] = {
+	{ .help = "TARGET is [--] COMMAND..., from its exec on, with its threads and children. Or it is one of these, which end with Ctrl-C or with a COMMAND beside them:" },
+	{ "pid", 'p', "PID", "a running process, with its threads and new children",
+	  .parse = parse_pid },
+	{ "tid", 't', "TID", "one running thread, and what it creates", .parse = parse_tid },
+	{ "all-cpus", 'a', NULL, "everything that runs", SET(all_cpus) },
+	{ "cpu", 'C', "LIST", "only on these CPUs, such as 0,2-3", PARSE(cpu_list, parse_cpus) },
+	{ .help = "Measuring:", .group = claim_options },
+	{ "user", 0, "NAME", "run COMMAND as this user", SET(user) },
+	{ "guests", 0, NULL, "include code that runs in KVM's guests", SET(guests) },
+	{ "mmap-pages", 'm', "N", "each CPU's ring, in pages or with a unit: 512K, 4M",
+	  PARSE(ring_bytes, parse_ring_size) },
+	{ "cpu-model", 0, "NAME", "use this model's events, such as ivybridge", SET(cpu_model) },
+	{ "events-dir", 0, "DIR", "where the vendors' event lists are", SET(events_dir) },
+	{},
+};
 
 bool cli_target_given(const struct target_options *target)
 {

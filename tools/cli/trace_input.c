@@ -26,8 +26,10 @@ static const char *parse_id(const char *text, uint32_t *id)
 	return value <= UINT32_MAX ? end : NULL;
 }
 
-static int parse_ids(const char *option, const char *text, struct id_filter *filter)
+static int parse_ids(void *field, const char *text)
 {
+	struct id_filter *filter = field;
+
 	for (const char *at = text;; at++) {
 		uint32_t first = 0, last;
 
@@ -37,11 +39,11 @@ static int parse_ids(const char *option, const char *text, struct id_filter *fil
 			at = parse_id(at + 1, &last);
 		if (!at || (*at && *at != ',') || last < first)
 			return cli_usage_error(
-				"%s takes numbers and ranges, such as 0,2-3, not '%s'", option,
-				text);
+				"%s takes numbers and ranges, such as 0,2-3, not '%s'",
+				cli_option_name(), text);
 		if (filter->nr == MAX_FILTER_IDS)
-			return cli_usage_error("%s takes at most %d numbers or ranges", option,
-					       MAX_FILTER_IDS);
+			return cli_usage_error("%s takes at most %d numbers or ranges",
+					       cli_option_name(), MAX_FILTER_IDS);
 		filter->ranges[filter->nr].first = first;
 		filter->ranges[filter->nr++].last = last;
 		if (!*at)
@@ -62,8 +64,9 @@ static const char *parse_seconds(const char *text, uint64_t *nanoseconds)
 	return end;
 }
 
-static int parse_time(const char *text, struct samples_options *options)
+static int parse_time(void *field, const char *text)
 {
+	struct samples_options *options = field;
 	const char *at;
 
 	options->from = 0;
@@ -77,7 +80,7 @@ static int parse_time(const char *text, struct samples_options *options)
 	return 0;
 }
 
-static int set_symfs(const char *path, struct search_options *search)
+static int parse_symfs(void *symfs, const char *path)
 {
 	struct stat status;
 
@@ -85,45 +88,40 @@ static int set_symfs(const char *path, struct search_options *search)
 		return cli_usage_error("--symfs %s: %s", path, strerror(errno));
 	if (!S_ISDIR(status.st_mode))
 		return cli_usage_error("--symfs takes a folder, which %s is not", path);
-	search->symfs = path;
+	*(const char **)symfs = path;
 	return 0;
 }
 
-int trace_input_option(struct trace_input *input, int option, char **argv)
+static int parse_debuginfod(void *wanted, const char *text)
 {
-	struct samples_options *options = &input->options;
-
-	switch (option) {
-	case 'i':
-		input->path = optarg;
-		return 0;
-	case 'o':
-		input->output = optarg;
-		return 0;
-	case 'e':
-		options->event = optarg;
-		return 0;
-	case 'p':
-		return parse_ids("--pid", optarg, &options->pids);
-	case 't':
-		return parse_ids("--tid", optarg, &options->tids);
-	case 'C':
-		return parse_ids("--cpu", optarg, &options->cpus);
-	case TRACE_INPUT_TIME:
-		return parse_time(optarg, options);
-	case TRACE_INPUT_STDIO:
-		return 0;
-	case TRACE_INPUT_SYMFS:
-		return set_symfs(optarg, &options->search);
-	case TRACE_INPUT_DEBUGINFOD:
-		if (!getenv("DEBUGINFOD_URLS"))
-			return cli_usage_error("--debuginfod needs a server in DEBUGINFOD_URLS");
-		options->search.debuginfod = true;
-		return 0;
-	default:
-		return cli_other_option(option, argv);
-	}
+	if (!getenv("DEBUGINFOD_URLS"))
+		return cli_usage_error("--debuginfod needs a server in DEBUGINFOD_URLS");
+	*(bool *)wanted = true;
+	return 0;
 }
+
+#define SET(member) CLI_SET(struct trace_input, member)
+#define PARSE(member, function) CLI_PARSE(struct trace_input, member, function)
+
+const struct cli_option trace_input_options[] = {
+	{ "output", 'o', "FILE", "write there instead of to standard output", SET(output) },
+	{ .name = "stdio" }, /* perf's, and all that we do */
+	{ .help = "Samples and symbols:" },
+	{ "input", 'i', "FILE",
+	  "the trace, or - for standard input (default " TRACE_DEFAULT_PATH ")", SET(path) },
+	{ "event", 'e', "NAME", "only this event", SET(options.event) },
+	{ "pid", 'p', "LIST", "only these processes, such as 812,900-910",
+	  PARSE(options.pids, parse_ids) },
+	{ "tid", 't', "LIST", "only these threads", PARSE(options.tids, parse_ids) },
+	{ "cpu", 'C', "LIST", "only these CPUs", PARSE(options.cpus, parse_ids) },
+	{ "time", 0, "FROM,TO", "only these seconds of the recording; either may be left out",
+	  PARSE(options, parse_time) },
+	{ "symfs", 0, "DIR", "look for programs and debug files below DIR",
+	  PARSE(options.search.symfs, parse_symfs) },
+	{ "debuginfod", 0, NULL, "fetch debug files from the servers in DEBUGINFOD_URLS",
+	  PARSE(options.search.debuginfod, parse_debuginfod) },
+	{},
+};
 
 int trace_input_check_output(const char *path, const char *output)
 {
@@ -138,13 +136,13 @@ int trace_input_check_output(const char *path, const char *output)
 	return 0;
 }
 
-int trace_input_operands(struct trace_input *input, int argc, char **argv)
+int trace_input_operands(struct trace_input *input, char **words)
 {
-	if (optind < argc && !input->path)
-		input->path = argv[optind++];
-	if (optind < argc)
-		return cli_usage_error("%s reads one trace, so '%s' is one too many", argv[0],
-				       argv[optind]);
+	if (*words && !input->path)
+		input->path = *words++;
+	if (*words)
+		return cli_usage_error("%s reads one trace, so '%s' is one too many",
+				       cli_command_name(), *words);
 	if (!input->path)
 		input->path = TRACE_DEFAULT_PATH;
 	return trace_input_check_output(input->path, input->output);

@@ -8,97 +8,59 @@
 #include "cli/notes.h"
 #include "cli/trace_input.h"
 
-enum {
-	OPTION_JSON = 256,
-	OPTION_CSV,
-	OPTION_ALL,
-	OPTION_MAX_SKID,
-};
-
-struct request {
+struct annotate_request {
 	struct trace_input input;
 	const char *symbol, *object;
-	void (*print)(FILE *out, const struct annotate_output *output);
+	enum cli_format format;
 	uint64_t max_skid;
 	bool whole;
 };
 
-struct analysis {
-	const struct request *request;
+struct annotate_analysis {
+	const struct annotate_request *request;
 	struct attributor *attributor;
 	struct tallies tallies;
 };
 
-static int parse_option(struct request *request, int option, char **argv)
-{
-	switch (option) {
-	case 's':
-		request->symbol = optarg;
-		return 0;
-	case 'd':
-		request->object = optarg;
-		return 0;
-	case OPTION_MAX_SKID:
-		return cli_parse_number("--max-skid", optarg, 0, MAX_WALK, &request->max_skid);
-	case OPTION_ALL:
-		request->whole = true;
-		return 0;
-	case OPTION_JSON:
-	case OPTION_CSV:
-		request->print = option == OPTION_JSON ? annotate_print_json : annotate_print_csv;
-		return 0;
-	default:
-		return trace_input_option(&request->input, option, argv);
-	}
-}
+#define SET(member) CLI_SET(struct annotate_request, member)
+
+static const struct cli_option options[] = {
+	{ "symbol", 's', "NAME", "the function (default: the one with most samples)", SET(symbol) },
+	{ "object", 'd', "TEXT", "in a file whose path holds TEXT", SET(object) },
+	{ "max-skid", 0, "N",
+	  "instructions to look back where the overshoot cannot say (default: the skid that record measured)",
+	  SET(max_skid), .max = MAX_WALK },
+	{ "all", 0, NULL, "also show a long function's stretches without samples", SET(whole) },
+	{ CLI_GROUP(struct annotate_request, format, format_options) },
+	{ CLI_GROUP(struct annotate_request, input, trace_input_options) },
+	{},
+};
+
+static void (*const printers[])(FILE *out, const struct annotate_output *output) = {
+	[CLI_TEXT] = annotate_print_text,
+	[CLI_JSON] = annotate_print_json,
+	[CLI_CSV] = annotate_print_csv,
+};
 
 /* As in perf, the last operand can be the function. One that could be the trace is the trace. */
-static bool ends_with_symbol(const struct request *request, int argc, char **argv)
+static bool is_symbol(const struct annotate_request *request, const char *last, bool only)
 {
-	const char *last = argv[argc - 1];
-
-	if (request->symbol || optind == argc)
-		return false;
-	if (request->input.path || argc - optind > 1)
+	if (request->input.path || !only)
 		return true;
 	return strcmp(last, "-") != 0 && !strchr(last, '/') && !strstr(last, ".data") &&
 	       access(last, F_OK) && !access(TRACE_DEFAULT_PATH, F_OK);
 }
 
-static int parse_request(struct request *request, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "symbol", required_argument, NULL, 's' },
-		{ "object", required_argument, NULL, 'd' },
-		{ "max-skid", required_argument, NULL, OPTION_MAX_SKID },
-		{ "all", no_argument, NULL, OPTION_ALL },
-		{ "json", no_argument, NULL, OPTION_JSON },
-		{ "csv", no_argument, NULL, OPTION_CSV },
-		TRACE_INPUT_LONG_OPTIONS,
-		{ 0 },
-	};
-	int option;
-
-	while ((option = getopt_long(argc, argv, ":s:d:" TRACE_INPUT_SHORT_OPTIONS, options,
-				     NULL)) != -1)
-		if (parse_option(request, option, argv))
-			return EXIT_USAGE;
-	if (ends_with_symbol(request, argc, argv))
-		request->symbol = argv[--argc];
-	return trace_input_operands(&request->input, argc, argv);
-}
-
 /* The text leaves out an attribution that says nothing, which saves the longest walks. */
-static bool shows_attribution(const struct request *request, const struct attributor *attributor,
-			      unsigned int event)
+static bool shows_attribution(const struct annotate_request *request,
+			      const struct attributor *attributor, unsigned int event)
 {
-	return request->print != annotate_print_text ||
-	       attribution_is_informative(attributor, event);
+	return request->format != CLI_TEXT || attribution_is_informative(attributor, event);
 }
 
 static void tally_sample(void *taker, const struct sample *sample)
 {
-	struct analysis *analysis = taker;
+	struct annotate_analysis *analysis = taker;
 	struct attribution attribution = { .method = METHOD_NO_PATH };
 
 	if (shows_attribution(analysis->request, analysis->attributor, sample->raw->event))
@@ -106,7 +68,7 @@ static void tally_sample(void *taker, const struct sample *sample)
 	tallies_add(&analysis->tallies, sample, &attribution);
 }
 
-static void add_notes(const struct request *request, struct annotate_output *output)
+static void add_notes(const struct annotate_request *request, struct annotate_output *output)
 {
 	const struct annotation *annotation = &output->annotation;
 	const struct samples *samples = annotation->samples;
@@ -132,7 +94,8 @@ static void add_notes(const struct request *request, struct annotate_output *out
 			  "The trace has samples of other events too; -e chooses one.");
 }
 
-static int print(const struct request *request, struct annotate_output *output, struct error *error)
+static int print(const struct annotate_request *request, struct annotate_output *output,
+		 struct error *error)
 {
 	FILE *out = cli_open_output(request->input.output, stdout, error);
 
@@ -140,19 +103,19 @@ static int print(const struct request *request, struct annotate_output *output, 
 		return -1;
 	output->notes = notes_gather(output->annotation.samples, NULL);
 	add_notes(request, output);
-	if (request->print == annotate_print_csv)
+	if (request->format == CLI_CSV)
 		notes_warn(&output->notes);
-	request->print(out, output);
+	printers[request->format](out, output);
 	notes_clear(&output->notes);
 	return cli_close_output(out, request->input.output, error);
 }
 
 static int annotate(const void *asked, struct samples *samples, struct error *error)
 {
-	const struct request *request = asked;
+	const struct annotate_request *request = asked;
 	struct attributor *attributor = attributor_new(samples, request->max_skid);
 	struct annotate_output output = { .attributor = attributor, .whole = request->whole };
-	struct analysis analysis = { .request = request, .attributor = attributor };
+	struct annotate_analysis analysis = { .request = request, .attributor = attributor };
 	int status = trace_input_read(samples, tally_sample, &analysis, error);
 
 	tallies_finish(&analysis.tallies);
@@ -166,30 +129,31 @@ static int annotate(const void *asked, struct samples *samples, struct error *er
 	return status;
 }
 
-static int run_annotate(int argc, char **argv)
+static int run_annotate(char **argv)
 {
-	struct request request = { .print = annotate_print_text, .max_skid = MEASURED_SKID };
+	struct annotate_request request = { .max_skid = MEASURED_SKID };
+	char **words = cli_parse(argv, &request), **last = words;
 
-	if (parse_request(&request, argc, argv))
-		return EXIT_USAGE;
-	return trace_input_run(&request.input, annotate, &request);
+	while (last[0] && last[1])
+		last++;
+	if (*last && !request.symbol && is_symbol(&request, *last, last == words)) {
+		request.symbol = *last;
+		*last = NULL;
+	}
+	return trace_input_operands(&request.input, words) ?:
+		       trace_input_run(&request.input, annotate, &request);
 }
 
-static const struct command annotate_command = {
+const struct command annotate_command = {
 	.name = "annotate",
 	.summary = "a function's code: where samples landed, and what caused them",
-	.help = "Usage: pmustall-read annotate [FILE] [SYMBOL] [OPTION...]\n\n"
-		"Disassembles a function, with where the interrupts landed and which instructions\n"
-		"caused them. It knows most of an event recorded with :u and -b.\n\n"
-		"  -s, --symbol NAME    the function (default: the one with most samples)\n"
-		"  -d, --object TEXT    in a file whose path holds TEXT\n"
-		"      --max-skid N     instructions to look back where the overshoot cannot say\n"
-		"                       (default: the skid that record measured)\n"
-		"      --all            also show a long function's stretches without samples\n"
-		"      --json, --csv    output for programs\n" TRACE_INPUT_HELP
-		"\nExample: pmustall-read record -e branch-misses:u -b -- gzip -k big.tar\n"
-		"         pmustall-read annotate\n",
+	.operands = "[FILE] [SYMBOL]",
+	.description =
+		"Disassembles a function, with where the interrupts landed and which instructions "
+		"caused them. It knows most of an event recorded with :u and -b.",
+	.example = "pmustall-read record -e branch-misses:u -b -- gzip -k big.tar\n"
+		   "  pmustall-read annotate",
+	.options = options,
+	.last_format_wins = true,
 	.run = run_annotate,
 };
-
-REGISTER_COMMAND(annotate_command);

@@ -9,12 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
 #include "cli/dump/print.h"
 #include "cli/record/run.h"
 #include "cli/trace_input.h"
-
-#define OPTION_JSON 256
 
 #define LIVE_NAME "the measurement"
 
@@ -105,76 +102,54 @@ static int dump_live(const struct dump_options *options, char **argv)
 	return status ?: WEXITSTATUS(printed);
 }
 
-static int set_input(struct dump_options *options, const char *path)
+static int parse_input(void *field, const char *path)
 {
-	if (options->input)
+	const char **input = field;
+
+	if (*input)
 		return cli_usage_error(
 			"one trace is read at a time; to run a command, put -- before it");
-	options->input = path;
+	*input = path;
 	return 0;
 }
 
-/* A word is a command after "--" or a measuring option, and otherwise the file. */
-static int parse_options(struct dump_options *options, int argc, char **argv)
-{
-	static const struct option long_options[] = {
-		{ "input", required_argument, NULL, 'i' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "json", no_argument, NULL, OPTION_JSON },
-		RECORD_LONG_OPTIONS,
-		{ 0 },
-	};
-	int status = 0;
+static const struct cli_option dump_options[] = {
+	{ "input", 'i', "FILE", "the same as FILE",
+	  CLI_PARSE(struct dump_options, input, parse_input) },
+	{ "output", 'o', "FILE", "instead of standard output",
+	  CLI_SET(struct dump_options, output) },
+	{ "json", 0, NULL, "an object a line", CLI_SET(struct dump_options, json) },
+	{ CLI_GROUP(struct dump_options, record, record_options) },
+	{},
+};
 
-	while (!status) {
-		int option =
-			getopt_long(argc, argv, "+:i:o:" RECORD_SHORT_OPTIONS, long_options, NULL);
-
-		if (option == 'i')
-			status = set_input(options, optarg);
-		else if (option == 'o')
-			options->output = optarg;
-		else if (option == OPTION_JSON)
-			options->json = true;
-		else if (option != -1)
-			status = record_option(&options->record, option, argv);
-		else if (optind < argc && strcmp(argv[optind - 1], "--") &&
-			 !record_options_given(&options->record))
-			status = set_input(options, argv[optind++]);
-		else
-			break;
-	}
-	return status;
-}
-
-static int run_dump(int argc, char **argv)
+static int run_dump(char **argv)
 {
 	struct dump_options options = { 0 };
+	char **words = cli_parse(argv, &options);
 
-	if (parse_options(&options, argc, argv))
-		return EXIT_USAGE;
-	if (optind == argc && !record_options_given(&options.record))
+	/* A word is a command after "--" or a measuring option, and otherwise the file. */
+	while (*words && strcmp(words[-1], "--") && !record_options_given(&options.record)) {
+		if (parse_input(&options.input, *words))
+			return EXIT_USAGE;
+		words = cli_parse(words, &options);
+	}
+	if (!*words && !record_options_given(&options.record))
 		return dump_file(&options);
 	if (options.input)
 		return cli_usage_error("give a trace to read or something to measure, not both");
-	if (cli_target_finish(&options.record.target, argv + optind))
-		return EXIT_USAGE;
-	return dump_live(&options, argv);
+	return record_options_finish(&options.record, words) ?: dump_live(&options, argv);
 }
 
-static const struct command dump_command = {
+const struct command dump_command = {
 	.name = "dump",
 	.summary = "print every record of a trace, a stream or a live measurement",
-	.help = "Usage: pmustall-read dump [--json] [-o FILE] [FILE | -]\n"
-		"       pmustall-read dump [--json] [-o FILE] [record's options] TARGET\n\n"
-		"Prints the records of a trace (by default " TRACE_DEFAULT_PATH
-		"), of a stream saved from\n" PMUSTALL_DEVICE
-		", or of a live measurement, in time order.\n\n"
-		"  -i, --input FILE      the same as FILE\n"
-		"  -o, --output FILE     instead of standard output\n"
-		"      --json            an object a line\n\n" RECORD_HELP "\nExample:\n"
-		"  pmustall-read dump -e branch-misses -c 10007 -a -- sleep 1\n",
+	.operands = "[FILE | -]\nTARGET",
+	.description = "Prints the records of a trace (by default " TRACE_DEFAULT_PATH
+		       "), of a stream saved from " PMUSTALL_DEVICE
+		       ", or of a live measurement, in time order.",
+	.example = "pmustall-read dump -e branch-misses -c 10007 -a -- sleep 1",
+	.options = dump_options,
+	.runs_command = true,
 	.run = run_dump,
 };
-
-REGISTER_COMMAND(dump_command);

@@ -7,7 +7,7 @@
 #include "cli/events/options.h"
 #include "util/alloc.h"
 
-struct options {
+struct explain_options {
 	struct catalog_options catalog;
 	char *events;
 	bool all_models;
@@ -87,7 +87,7 @@ static int print(const struct explain_report *report, const struct catalog_optio
 	return cli_close_output(out, options->output_path, error);
 }
 
-static int explain(const struct options *options, const struct spec_list *specs)
+static int explain(const struct explain_options *options, const struct spec_list *specs)
 {
 	struct explain_report report = {};
 	struct error error;
@@ -108,65 +108,54 @@ static int explain(const struct options *options, const struct spec_list *specs)
 }
 
 /* Manuals and mails give an encoding as bare terms: event=0x08,umask=0x82. */
-static void add_events(struct options *options, const char *word)
+static int add_events(void *list, const char *word)
 {
 	char *events = xasprintf(strncasecmp(word, "event=", 6) ? "%s" : "cpu/%s/", word);
 
-	list_append(&options->events, ",", events);
+	list_append(list, ",", events);
 	free(events);
+	return 0;
 }
 
-static int parse_options(int argc, char **argv, struct options *options)
-{
-	static const struct option long_options[] = {
-		{ "all-models", no_argument, NULL, 'A' },
-		CATALOG_LONG_OPTIONS,
-		{},
-	};
-	int option;
+static const struct cli_option explain_options[] = {
+	{ "all-models", 0, NULL, "show one event on every model that has it",
+	  CLI_SET(struct explain_options, all_models) },
+	{ NULL, 'e', "EVENT", CLI_PARSE(struct explain_options, events, add_events) },
+	{ CLI_GROUP(struct explain_options, catalog, catalog_options) },
+	{},
+};
 
-	while ((option = getopt_long(argc, argv, ":e:o:", long_options, NULL)) != -1) {
-		if (option == 'A')
-			options->all_models = true;
-		else if (option == 'e')
-			add_events(options, optarg);
-		else if (catalog_option(&options->catalog, option, argv))
-			return EXIT_USAGE;
-	}
-	while (optind < argc)
-		add_events(options, argv[optind++]);
-	return options->events ? 0 : cli_usage_error("explain needs an event");
-}
-
-static int run(int argc, char **argv)
+static int run(char **argv)
 {
-	struct options options = {};
+	struct explain_options options = {};
 	struct spec_list specs = {};
 	struct error error;
-	int status = parse_options(argc, argv, &options);
+	int status;
 
-	if (!status && spec_list_parse(&specs, options.events, &error))
+	for (char **word = cli_parse(argv, &options); *word; word++)
+		add_events(&options.events, *word);
+	if (!options.events)
+		status = cli_usage_error("explain needs an event");
+	else if (spec_list_parse(&specs, options.events, &error))
 		status = cli_usage_error("%s", error.text);
-	if (!status && options.all_models && specs.nr > 1)
+	else if (options.all_models && specs.nr > 1)
 		status = cli_usage_error("--all-models takes one event at a time");
-	if (!status)
+	else
 		status = explain(&options, &specs);
 	spec_list_free(&specs);
 	free(options.events);
 	return status;
 }
 
-static const struct command explain_command = {
+const struct command explain_command = {
 	.name = "explain",
 	.summary = "what an event counts on this CPU, on another, or on all",
-	.help = "Usage: pmustall-read explain [OPTION...] EVENT[,EVENT...]\n\n"
-		"Gives an event's encoding, its source, its counters and its caveats. For several\n"
-		"events, it also shows how they would share the counters. EVENT is a name in\n"
-		"perf's, Intel's or libpfm4's spelling, or a raw code. Needs no module.\n\n"
-		"      --all-models      show one event on every model that has it\n" CATALOG_HELP
-		"\nExample:\n"
-		"  pmustall-read explain r8208 --cpu-model haswell\n",
+	.operands = "EVENT[,EVENT...]",
+	.description =
+		"Gives an event's encoding, its source, its counters and its caveats. For several "
+		"events, it also shows how they would share the counters. EVENT is a name in "
+		"perf's, Intel's or libpfm4's spelling, or a raw code. Needs no module.",
+	.example = "pmustall-read explain r8208 --cpu-model haswell",
+	.options = explain_options,
 	.run = run,
 };
-
-REGISTER_COMMAND(explain_command);

@@ -132,37 +132,26 @@ static int list_events(const struct list_options *options, struct cpu_model *mod
 	return out ? cli_close_output(out, catalog->output_path, error) : -1;
 }
 
-static int parse_options(int argc, char **argv, struct list_options *options)
-{
-	static const struct option long_options[] = {
-		{ "models", no_argument, NULL, 'm' },
-		{ "names", no_argument, NULL, 'n' },
-		CATALOG_LONG_OPTIONS,
-		{},
-	};
-	int option;
+static const struct cli_option list_options[] = {
+	{ "models", 0, NULL, "list CPU models instead; * marks the one in use",
+	  CLI_SET(struct list_options, models) },
+	{ "names", 0, NULL, "print names alone, and match them alone",
+	  CLI_SET(struct list_options, names) },
+	{ CLI_GROUP(struct list_options, catalog, catalog_options) },
+	{},
+};
 
-	while ((option = getopt_long(argc, argv, ":o:", long_options, NULL)) != -1) {
-		if (option == 'm')
-			options->models = true;
-		else if (option == 'n')
-			options->names = true;
-		else if (catalog_option(&options->catalog, option, argv))
-			return EXIT_USAGE;
-	}
-	options->pattern = argv[optind];
-	return argc - optind > 1 ? cli_usage_error("list takes one pattern; quote a wildcard") : 0;
-}
-
-static int run(int argc, char **argv)
+static int run(char **argv)
 {
 	struct list_options options = {};
+	char **words = cli_parse(argv, &options);
 	struct cpu_model *model;
 	struct error error;
 	int status;
 
-	if (parse_options(argc, argv, &options))
-		return EXIT_USAGE;
+	if (words[0] && words[1])
+		return cli_usage_error("list takes one pattern; quote a wildcard");
+	options.pattern = words[0];
 	model = catalog_options_model(&options.catalog);
 	if (!model)
 		return EXIT_USAGE;
@@ -171,17 +160,14 @@ static int run(int argc, char **argv)
 	return status ? cli_fail(&error) : 0;
 }
 
-static const struct command list_command = {
+const struct command list_command = {
 	.name = "list",
 	.summary = "the events of this CPU, or of another",
-	.help = "Usage: pmustall-read list [OPTION...] [PATTERN]\n\n"
-		"Lists the events whose name or description holds PATTERN, which may have the\n"
-		"wildcards * and ?. Letter case makes no difference. Needs no module.\n\n"
-		"      --models          list CPU models instead; * marks the one in use\n"
-		"      --names           print names alone, and match them alone\n" CATALOG_HELP
-		"\nExample:\n"
-		"  pmustall-read list 'dtlb*walk*' --cpu-model ivybridge\n",
+	.operands = "[PATTERN]",
+	.description =
+		"Lists the events whose name or description holds PATTERN, which may have the "
+		"wildcards * and ?. Letter case makes no difference. Needs no module.",
+	.example = "pmustall-read list 'dtlb*walk*' --cpu-model ivybridge",
+	.options = list_options,
 	.run = run,
 };
-
-REGISTER_COMMAND(list_command);

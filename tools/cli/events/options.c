@@ -1,26 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/events/options.h"
 
-int catalog_option(struct catalog_options *options, int option, char **argv)
-{
-	switch (option) {
-	case 'M':
-		options->cpu_model = optarg;
-		return 0;
-	case 'D':
-		options->events_dir = optarg;
-		return 0;
-	case 'o':
-		options->output_path = optarg;
-		return 0;
-	case 'J':
-		return cli_choose_format(&options->format, CLI_JSON);
-	case 'V':
-		return cli_choose_format(&options->format, CLI_CSV);
-	default:
-		return cli_other_option(option, argv);
-	}
-}
+#define SET(member) CLI_SET(struct catalog_options, member)
+
+const struct cli_option catalog_options[] = {
+	{ "cpu-model", 0, "NAME", "use this model's events; 'list --models' has the names",
+	  SET(cpu_model) },
+	{ "events-dir", 0, "DIR",
+	  "where the vendors' event lists are: Linux's pmu-events, or intel/perfmon",
+	  SET(events_dir) },
+	{ "output", 'o', "FILE", "write there", SET(output_path) },
+	{ CLI_GROUP(struct catalog_options, format, format_options) },
+	{},
+};
 
 struct cpu_model *catalog_options_model(const struct catalog_options *options)
 {

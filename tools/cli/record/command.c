@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
 #include "cli/record/run.h"
 #include "trace/reader.h"
 
@@ -22,40 +21,36 @@ static int take_standard_output(struct record_destination *destination)
 	return 0;
 }
 
-static int run_record(int argc, char **argv)
-{
-	static const struct option long_options[] = {
-		{ "output", required_argument, NULL, 'o' },
-		RECORD_LONG_OPTIONS,
-		{ 0 },
-	};
-	struct record_destination destination = { .name = TRACE_DEFAULT_PATH, .fd = -1 };
-	struct record_options options = { 0 };
-	int option;
-
-	while ((option = getopt_long(argc, argv, "+:o:" RECORD_SHORT_OPTIONS, long_options,
-				     NULL)) != -1) {
-		if (option == 'o')
-			destination.name = optarg;
-		else if (record_option(&options, option, argv))
-			return EXIT_USAGE;
-	}
-	if (cli_target_finish(&options.target, argv + optind) ||
-	    (!strcmp(destination.name, "-") && take_standard_output(&destination)))
-		return EXIT_USAGE;
-	return record_run(&options, &destination, argv);
-}
-
-static const struct command record_command = {
-	.name = "record",
-	.summary = "take samples, with their skid and context, into a trace",
-	.help = "Usage: pmustall-read record [-e EV,...] [-c PERIOD | -F HZ] [-g] [-b] [-o FILE] TARGET\n\n"
-		"Takes samples into a trace, for report, annotate, dump and export.\n\n"
-		"  -o, --output FILE     " TRACE_DEFAULT_PATH
-		", or - for standard output; a previous\n"
-		"                        file is kept as FILE.old\n\n" RECORD_HELP "\nExample:\n"
-		"  pmustall-read record -g -e instructions:u -c 100003 -- gzip -k big.log\n",
-	.run = run_record,
+struct record_request {
+	struct record_options record;
+	struct record_destination destination;
 };
 
-REGISTER_COMMAND(record_command);
+static const struct cli_option options[] = {
+	{ "output", 'o', "FILE",
+	  TRACE_DEFAULT_PATH ", or - for standard output; a previous file is kept as FILE.old",
+	  CLI_SET(struct record_request, destination.name) },
+	{ CLI_GROUP(struct record_request, record, record_options) },
+	{},
+};
+
+static int run_record(char **argv)
+{
+	struct record_request request = { .destination = { .name = TRACE_DEFAULT_PATH, .fd = -1 } };
+
+	if (record_options_finish(&request.record, cli_parse(argv, &request)) ||
+	    (!strcmp(request.destination.name, "-") && take_standard_output(&request.destination)))
+		return EXIT_USAGE;
+	return record_run(&request.record, &request.destination, argv);
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "take samples, with their skid and context, into a trace",
+	.operands = "TARGET",
+	.description = "Takes samples into a trace, for report, annotate, dump and export.",
+	.example = "pmustall-read record -g -e instructions:u -c 100003 -- gzip -k big.log",
+	.options = options,
+	.runs_command = true,
+	.run = run_record,
+};

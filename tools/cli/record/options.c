@@ -2,56 +2,73 @@
 /* The sampling options. */
 #include <string.h>
 
-#include "cli/cli.h"
 #include "cli/record/options.h"
 
-static int parse_rate(struct record_options *options, int option)
+static int parse_event(void *field, const char *text)
 {
-	if (option == 'c' ? options->frequency : options->period)
-		return cli_usage_error("-c fixes the period and -F adapts it: choose one");
-	if (option == 'c')
-		return cli_parse_number("-c", optarg, 1, INT64_MAX, &options->period);
-	options->frequency = FREQUENCY_MAX;
-	if (!strcmp(optarg, "max"))
-		return 0;
-	return cli_parse_number("-F", optarg, 1, INT32_MAX, &options->frequency);
+	struct record_options *options = field;
+
+	if (options->nr_events == PMUSTALL_MAX_EVENTS)
+		return cli_usage_error("at most %d events can be given", PMUSTALL_MAX_EVENTS);
+	options->events[options->nr_events++] = text;
+	return 0;
 }
 
-int record_option(struct record_options *options, int option, char **argv)
+static int parse_frequency(void *frequency, const char *text)
 {
-	switch (option) {
-	case 'e':
-		if (options->nr_events == PMUSTALL_MAX_EVENTS)
-			return cli_usage_error("at most %d events can be given",
-					       PMUSTALL_MAX_EVENTS);
-		options->events[options->nr_events++] = optarg;
-		return 0;
-	case 'c':
-	case 'F':
-		return parse_rate(options, option);
-	case OPTION_CALL_GRAPH:
-		if (strcmp(optarg, "fp") != 0)
-			return cli_usage_error(
-				"call chains follow frame pointers, not '%s': use -g, and build with -fno-omit-frame-pointer",
-				optarg);
+	*(uint64_t *)frequency = FREQUENCY_MAX;
+	return strcmp(text, "max") ? cli_parse_number(text, 1, INT32_MAX, frequency) : 0;
+}
+
+static int parse_call_graph(void *flags, const char *text)
+{
+	if (text && strcmp(text, "fp") != 0)
+		return cli_usage_error(
+			"call chains follow frame pointers, not '%s': use -g, and build with -fno-omit-frame-pointer",
+			text);
+	*(uint32_t *)flags |= PMUSTALL_CONFIG_CALLCHAIN;
+	return 0;
+}
+
+static int parse_branches(void *flags, const char *text)
+{
+	*(uint32_t *)flags |= PMUSTALL_CONFIG_BRANCHES;
+	return 0;
+}
+
+#define SET(member) CLI_SET(struct record_options, member)
+#define PARSE(member, function) CLI_PARSE(struct record_options, member, function)
+
+const struct cli_option record_options[] = {
+	{ .help = "Sampling:" },
+	{ "event", 'e', "EV,...", "what to sample; cycles, or without a PMU cpu-clock",
+	  .parse = parse_event },
+	{ "count", 'c', "PERIOD", "a sample every PERIOD events", SET(period), .min = 1,
+	  .max = INT64_MAX },
+	{ "freq", 'F', "HZ", "adapt the period to HZ samples a second; 4000, or 'max'",
+	  PARSE(frequency, parse_frequency) },
+	{ NULL, 'g', NULL, "call chains; user code needs frame pointers",
+	  PARSE(flags, parse_call_graph) },
+	{ "call-graph", 0, "fp", "the same as -g", PARSE(flags, parse_call_graph) },
+	{ "max-stack", 0, "N", "the most frames in a call chain", SET(max_stack), .min = 1,
+	  .max = UINT16_MAX },
+	{ "branch-any", 'b', NULL, "the last taken branches, where the CPU records them",
+	  PARSE(flags, parse_branches) },
+	{ CLI_GROUP(struct record_options, target, target_options) },
+	{},
+};
+
+int record_options_finish(struct record_options *options, char **words)
+{
+	if (options->period && options->frequency)
+		return cli_usage_error("-c fixes the period and -F adapts it: choose one");
+	if (options->max_stack)
 		options->flags |= PMUSTALL_CONFIG_CALLCHAIN;
-		return 0;
-	case 'g':
-		options->flags |= PMUSTALL_CONFIG_CALLCHAIN;
-		return 0;
-	case OPTION_MAX_STACK:
-		options->flags |= PMUSTALL_CONFIG_CALLCHAIN;
-		return cli_parse_number("--max-stack", optarg, 1, UINT16_MAX, &options->max_stack);
-	case 'b':
-		options->flags |= PMUSTALL_CONFIG_BRANCHES;
-		return 0;
-	default:
-		return cli_target_option(&options->target, option, argv);
-	}
+	return cli_target_finish(&options->target, words);
 }
 
 bool record_options_given(const struct record_options *options)
 {
 	return options->nr_events || options->period || options->frequency || options->flags ||
-	       cli_target_given(&options->target);
+	       options->max_stack || cli_target_given(&options->target);
 }

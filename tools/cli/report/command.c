@@ -14,31 +14,21 @@
 #define MAX_DEPTH 256
 #define UNSET UINT64_MAX
 
-enum {
-	OPTION_JSON = 256,
-	OPTION_CSV,
-	OPTION_TOTAL,
-	OPTION_SELF,
-	OPTION_DEPTH,
-	OPTION_ATTRIBUTED,
-	OPTION_MAX_SKID,
-};
-
-struct request {
+struct report_request {
 	struct trace_input input;
 	struct ranking_options ranking;
-	void (*print)(FILE *out, const struct report *report);
+	enum cli_format format;
 	uint64_t top, depth, max_skid;
 	bool all_callers, attributed;
 };
 
-struct analysis {
+struct report_analysis {
 	struct ranking *ranking;
 	struct attributor *attributor; /* NULL without --attributed */
 	struct mispredicts mispredicts;
 };
 
-static int parse_keys(const char *text, unsigned int *keys)
+static int parse_keys(void *keys, const char *text)
 {
 	/* The second names are perf's. */
 	static const struct {
@@ -61,19 +51,11 @@ static int parse_keys(const char *text, unsigned int *keys)
 			return cli_usage_error(
 				"cannot sort by '%.*s'; the keys are symbol, object, line, context, task, pid, tid and cpu",
 				(int)length, at);
-		*keys |= names[i].key;
+		*(unsigned int *)keys |= names[i].key;
 		at += length;
 		if (!*at)
 			return 0;
 	}
-}
-
-/* The value of an option whose value is optional: attached, or the next argument if it @fits. */
-static char *take_value(char **argv, bool (*fits)(const char *text))
-{
-	if (!optarg && argv[optind] && fits(argv[optind]))
-		return argv[optind++];
-	return optarg;
 }
 
 static bool is_number(const char *text)
@@ -95,8 +77,10 @@ static bool is_call_graph_style(const char *text)
 	return false;
 }
 
-static int parse_callers(struct request *request, const char *style)
+static int parse_callers(void *field, const char *style)
 {
+	struct report_request *request = field;
+
 	if (style && !is_call_graph_style(style))
 		return cli_usage_error("-g shows the callers of every row, and has no style '%s'",
 				       style);
@@ -107,80 +91,54 @@ static int parse_callers(struct request *request, const char *style)
 	return 0;
 }
 
-static int parse_option(struct request *request, int option, char **argv)
+/* A bare -n is perf's, for the samples of each row, which are always shown. */
+static int parse_top(void *top, const char *text)
 {
-	switch (option) {
-	case 's':
-		return parse_keys(optarg, &request->ranking.keys);
-	case 'n':
-		/* Alone it is perf's, for the samples of each row, which are always shown. */
-		optarg = take_value(argv, is_number);
-		if (!optarg)
-			return 0;
-		return cli_parse_number("--top", optarg, 0, UINT32_MAX, &request->top);
-	case OPTION_DEPTH:
-		return cli_parse_number("--depth", optarg, 0, MAX_DEPTH, &request->depth);
-	case OPTION_MAX_SKID:
-		return cli_parse_number("--max-skid", optarg, 0, MAX_WALK, &request->max_skid);
-	case OPTION_ATTRIBUTED:
-		request->attributed = true;
-		return 0;
-	case 'g':
-		return parse_callers(request, take_value(argv, is_call_graph_style));
-	case OPTION_TOTAL:
-	case OPTION_SELF:
-		request->ranking.by_total = option == OPTION_TOTAL;
-		return 0;
-	case OPTION_JSON:
-		request->print = report_print_json;
-		return 0;
-	case OPTION_CSV:
-		request->print = report_print_csv;
-		return 0;
-	default:
-		return trace_input_option(&request->input, option, argv);
-	}
+	return text ? cli_parse_number(text, 0, UINT32_MAX, top) : 0;
 }
 
-static int parse_request(struct request *request, int argc, char **argv)
+static int parse_no_children(void *by_total, const char *text)
 {
-	static const struct option options[] = {
-		{ "sort", required_argument, NULL, 's' },
-		{ "top", required_argument, NULL, 'n' },
-		{ "callers", no_argument, NULL, 'g' },
-		{ "depth", required_argument, NULL, OPTION_DEPTH },
-		{ "total", no_argument, NULL, OPTION_TOTAL },
-		{ "children", no_argument, NULL, OPTION_TOTAL },
-		{ "no-children", no_argument, NULL, OPTION_SELF },
-		{ "call-graph", optional_argument, NULL, 'g' },
-		{ "attributed", no_argument, NULL, OPTION_ATTRIBUTED },
-		{ "max-skid", required_argument, NULL, OPTION_MAX_SKID },
-		{ "json", no_argument, NULL, OPTION_JSON },
-		{ "csv", no_argument, NULL, OPTION_CSV },
-		TRACE_INPUT_LONG_OPTIONS,
-		{ 0 },
-	};
-	struct ranking_options *ranking = &request->ranking;
-	int option;
-
-	while ((option = getopt_long(argc, argv, ":s:n::g" TRACE_INPUT_SHORT_OPTIONS, options,
-				     NULL)) != -1)
-		if (parse_option(request, option, argv))
-			return EXIT_USAGE;
-	if (!ranking->keys)
-		ranking->keys = KEY_SYMBOL | KEY_CONTEXT;
-	/* A number alone says little, so it brings the task's name. */
-	if (ranking->keys & (KEY_PID | KEY_TID))
-		ranking->keys |= KEY_TASK;
-	ranking->caller_depth = request->print == report_print_csv ? 0 : request->depth;
-	if (request->top == UNSET)
-		request->top = request->print == report_print_text ? DEFAULT_TOP : 0;
-	return trace_input_operands(&request->input, argc, argv);
+	*(bool *)by_total = false;
+	return 0;
 }
+
+#define SET(member) CLI_SET(struct report_request, member)
+#define PARSE(member, function) CLI_PARSE(struct report_request, member, function)
+
+static const struct cli_option options[] = {
+	{ "sort", 's', "KEY,...",
+	  "one row for each symbol, object, line, context, task, pid, tid or cpu (default symbol,context)",
+	  PARSE(ranking.keys, parse_keys) },
+	{ "attributed", 0, NULL, "rank by the code that caused the samples, as annotate finds it",
+	  SET(attributed) },
+	{ "max-skid", 0, "N", "as for annotate", SET(max_skid), .max = MAX_WALK },
+	{ "total", 0, NULL, "rank by a row's total, which includes all that it called",
+	  SET(ranking.by_total) },
+	{ "children", .flags = OPTION_ALIAS },
+	{ "no-children", PARSE(ranking.by_total, parse_no_children) },
+	{ "callers", 'g', NULL, "show the callers of every row, not only of the first few",
+	  .is_value = is_call_graph_style, .parse = parse_callers },
+	{ "call-graph", 'g', "STYLE", .flags = OPTION_ARG_OPTIONAL }, /* perf's name for it */
+	{ "depth", 0, "N", "levels of callers (default 4)", SET(depth), .max = MAX_DEPTH },
+	{ "top", 0, "N", "rows of each event; 0 for all (default 25 in text, else all); also -n N",
+	  PARSE(top, parse_top) },
+	{ NULL, 'n', "N", .flags = OPTION_ARG_OPTIONAL, .is_value = is_number,
+	  PARSE(top, parse_top) },
+	{ CLI_GROUP(struct report_request, format, format_options) },
+	{ CLI_GROUP(struct report_request, input, trace_input_options) },
+	{},
+};
+
+static void (*const printers[])(FILE *out, const struct report *report) = {
+	[CLI_TEXT] = report_print_text,
+	[CLI_JSON] = report_print_json,
+	[CLI_CSV] = report_print_csv,
+};
 
 static void rank_sample(void *taker, const struct sample *sample)
 {
-	struct analysis *analysis = taker;
+	struct report_analysis *analysis = taker;
 	struct ranking *ranking = analysis->ranking;
 	struct attribution causes;
 
@@ -194,7 +152,8 @@ static void rank_sample(void *taker, const struct sample *sample)
 	ranking_add_blamed(ranking, sample, causes.blames, causes.nr, causes.complete);
 }
 
-static struct notes gather_notes(const struct request *request, const struct analysis *analysis)
+static struct notes gather_notes(const struct report_request *request,
+				 const struct report_analysis *analysis)
 {
 	const struct samples *samples = analysis->ranking->samples;
 	struct notes notes = notes_gather(samples, analysis->ranking);
@@ -209,8 +168,8 @@ static struct notes gather_notes(const struct request *request, const struct ana
 	return notes;
 }
 
-static int print_report(const struct request *request, const struct analysis *analysis,
-			struct error *error)
+static int print_report(const struct report_request *request,
+			const struct report_analysis *analysis, struct error *error)
 {
 	const struct ranking *ranking = analysis->ranking;
 	FILE *out = cli_open_output(request->input.output, stdout, error);
@@ -226,17 +185,17 @@ static int print_report(const struct request *request, const struct analysis *an
 	if (!out)
 		return -1;
 	report.notes = gather_notes(request, analysis);
-	if (request->print == report_print_csv)
+	if (request->format == CLI_CSV)
 		notes_warn(&report.notes);
-	request->print(out, &report);
+	printers[request->format](out, &report);
 	notes_clear(&report.notes);
 	return cli_close_output(out, request->input.output, error);
 }
 
 static int rank(const void *asked, struct samples *samples, struct error *error)
 {
-	const struct request *request = asked;
-	struct analysis analysis = { .ranking = ranking_new(samples, &request->ranking) };
+	const struct report_request *request = asked;
+	struct report_analysis analysis = { .ranking = ranking_new(samples, &request->ranking) };
 	int status;
 
 	if (request->attributed)
@@ -252,36 +211,34 @@ static int rank(const void *asked, struct samples *samples, struct error *error)
 	return status;
 }
 
-static int run_report(int argc, char **argv)
+static int run_report(char **argv)
 {
-	struct request request = {
-		.print = report_print_text,
-		.top = UNSET,
-		.depth = DEFAULT_DEPTH,
-		.max_skid = MEASURED_SKID,
-	};
+	struct report_request request = { .top = UNSET,
+					  .depth = DEFAULT_DEPTH,
+					  .max_skid = MEASURED_SKID };
+	struct ranking_options *ranking = &request.ranking;
 
-	if (parse_request(&request, argc, argv))
+	if (trace_input_operands(&request.input, cli_parse(argv, &request)))
 		return EXIT_USAGE;
+	if (!ranking->keys)
+		ranking->keys = KEY_SYMBOL | KEY_CONTEXT;
+	/* A number alone says little, so it brings the task's name. */
+	if (ranking->keys & (KEY_PID | KEY_TID))
+		ranking->keys |= KEY_TASK;
+	ranking->caller_depth = request.format == CLI_CSV ? 0 : request.depth;
+	if (request.top == UNSET)
+		request.top = request.format == CLI_TEXT ? DEFAULT_TOP : 0;
 	return trace_input_run(&request.input, rank, &request);
 }
 
-static const struct command report_command = {
+const struct command report_command = {
 	.name = "report",
 	.summary = "rank a trace's samples, with their error, their skid and idle time",
-	.help = "Usage: pmustall-read report [FILE] [OPTION...]\n\n"
-		"Shows where the samples fell, how late they were, and what the idle CPUs did.\n\n"
-		"  -s, --sort KEY,...   one row for each symbol, object, line, context, task, pid,\n"
-		"                       tid or cpu (default symbol,context)\n"
-		"      --attributed     rank by the code that caused the samples, as annotate finds it\n"
-		"      --max-skid N     as for annotate\n"
-		"      --total          rank by a row's total, which includes all that it called\n"
-		"  -g, --callers        show the callers of every row, not only of the first few\n"
-		"      --depth N        levels of callers (default 4)\n"
-		"  -n, --top N          rows of each event; 0 for all (default 25 in text, else all)\n"
-		"      --json, --csv    output for programs\n" TRACE_INPUT_HELP
-		"\nExample: pmustall-read report --sort task,symbol --time 2,5\n",
+	.operands = "[FILE]",
+	.description =
+		"Shows where the samples fell, how late they were, and what the idle CPUs did.",
+	.example = "pmustall-read report --sort task,symbol --time 2,5",
+	.options = options,
+	.last_format_wins = true,
 	.run = run_report,
 };
-
-REGISTER_COMMAND(report_command);

@@ -7,24 +7,10 @@
 
 #define LARGEST_PENALTY 100000
 
-const char stalls_help[] =
-	"Usage: pmustall-read stalls [OPTION...] TARGET\n"
-	"       pmustall-read stalls [OPTION...] --from FILE\n"
-	"       pmustall-read stalls [OPTION...] --print-events [TARGET]\n\n"
-	"Divides the cycles among their causes (top-down analysis), names the bottleneck,\n"
-	"and gives the record command that finds its code.\n\n"
-	"  -l, --level 1|2       how deep (default: 2 where the CPU or the file has it)\n"
-	"      --smt MODE        off, thread or core; for Sandy Bridge to Skylake\n"
-	"                        (default: as the machine or the file's events say)\n"
-	"      --penalty LIST    also estimate what misses cost, given their latencies in\n"
-	"                        cycles: l1=8,l2=60,l3=200\n"
-	"      --print-events    print the perf command that counts what --from needs\n" COUNTING_HELP
-	"\nExamples:\n"
-	"  sudo pmustall-read stalls -- gzip -k big.log\n"
-	"  pmustall-read stalls --cpu-model skylake --from perf-stat.txt\n";
-
-static int parse_penalties(double *penalties, const char *list)
+static int parse_penalties(void *field, const char *list)
 {
+	double *penalties = field;
+
 	for (const char *item = list;; item++) {
 		unsigned int cache = tolower((unsigned char)*item) == 'l' ? item[1] - '1' : -1;
 		char *end = NULL;
@@ -42,44 +28,45 @@ static int parse_penalties(double *penalties, const char *list)
 	}
 }
 
-static int parse_smt(enum smt_mode *smt, const char *name)
+static int parse_smt(void *field, const char *name)
 {
+	enum smt_mode *smt = field;
+
 	for (*smt = SMT_OFF; *smt <= SMT_CORE; ++*smt)
 		if (!strcmp(name, smt_mode_name(*smt)))
 			return 0;
 	return cli_usage_error("--smt takes off, thread or core, not '%s'", name);
 }
 
-enum {
-	OPTION_SMT = 256,
-	OPTION_PENALTY,
-	OPTION_PRINT_EVENTS,
-};
-
-static int take_option(struct stalls_options *options, int option, char **argv)
+static int parse_level(void *field, const char *text)
 {
 	uint64_t level;
+	int status = cli_parse_number(text, 1, 2, &level);
 
-	switch (option) {
-	case 'l':
-		if (cli_parse_number("-l", optarg, 1, 2, &level))
-			return EXIT_USAGE;
-		options->request.level = (int)level;
-		return 0;
-	case OPTION_SMT:
-		return parse_smt(&options->request.smt, optarg);
-	case OPTION_PENALTY:
-		return parse_penalties(options->request.penalties, optarg);
-	case OPTION_PRINT_EVENTS:
-		options->print_events = true;
-		return 0;
-	default:
-		return counting_option(&options->counting, option, argv);
-	}
+	*(int *)field = (int)level;
+	return status;
 }
 
-static int check_options(struct stalls_options *options, char **words)
+#define PARSE(member, function) CLI_PARSE(struct stalls_options, member, function)
+
+const struct cli_option stalls_options[] = {
+	{ "level", 'l', "N", "how deep, 1 or 2 (default: 2 where the CPU or the file has it)",
+	  PARSE(request.level, parse_level) },
+	{ "smt", 0, "MODE",
+	  "off, thread or core; for Sandy Bridge to Skylake (default: as the machine or the file's events say)",
+	  PARSE(request.smt, parse_smt) },
+	{ "penalty", 0, "LIST",
+	  "also estimate what misses cost, given their latencies in cycles: l1=8,l2=60,l3=200",
+	  PARSE(request.penalties, parse_penalties) },
+	{ "print-events", 0, NULL, "print the perf command that counts what --from needs",
+	  CLI_SET(struct stalls_options, print_events) },
+	{ CLI_GROUP(struct stalls_options, counting, counting_options) },
+	{},
+};
+
+int stalls_parse_options(struct stalls_options *options, char **argv)
 {
+	char **words = cli_parse(argv, options);
 	struct counting *counting = &options->counting;
 
 	if (options->print_events && (counting->from || counting->format != CLI_TEXT))
@@ -92,23 +79,4 @@ static int check_options(struct stalls_options *options, char **words)
 		return cli_usage_error(
 			"--smt core needs both threads of each core: add -a, or use --smt thread for a task");
 	return counting_finish(counting, words);
-}
-
-int stalls_parse_options(struct stalls_options *options, int argc, char **argv)
-{
-	static const struct option long_options[] = {
-		{ "level", required_argument, NULL, 'l' },
-		{ "smt", required_argument, NULL, OPTION_SMT },
-		{ "penalty", required_argument, NULL, OPTION_PENALTY },
-		{ "print-events", no_argument, NULL, OPTION_PRINT_EVENTS },
-		COUNTING_LONG_OPTIONS,
-		{ 0 },
-	};
-	int option;
-
-	while ((option = getopt_long(argc, argv, "+:l:" COUNTING_SHORT_OPTIONS, long_options,
-				     NULL)) != -1)
-		if (take_option(options, option, argv))
-			return EXIT_USAGE;
-	return check_options(options, argv + optind);
 }

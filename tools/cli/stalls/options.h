@@ -13,9 +13,9 @@ struct stalls_options {
 	bool print_events;
 };
 
-extern const char stalls_help[];
+extern const struct cli_option stalls_options[];
 
 /* Returns 0 or EXIT_USAGE. */
-int stalls_parse_options(struct stalls_options *options, int argc, char **argv);
+int stalls_parse_options(struct stalls_options *options, char **argv);
 
 #endif

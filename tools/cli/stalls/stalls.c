@@ -188,10 +188,10 @@ static int produce(struct stalls_command *stalls)
 	return import_counts(from, take_table, stalls, &error) ? cli_fail(&error) : outcome(stalls);
 }
 
-static int run_stalls(int argc, char **argv)
+static int run_stalls(char **argv)
 {
 	struct stalls_command stalls = { .output.target = &stalls.options.counting.target };
-	int status = stalls_parse_options(&stalls.options, argc, argv) ?: open_model(&stalls);
+	int status = stalls_parse_options(&stalls.options, argv) ?: open_model(&stalls);
 
 	status = counting_close_output(&stalls.options.counting, status ?: produce(&stalls));
 	cpu_model_close(stalls.model);
@@ -200,10 +200,16 @@ static int run_stalls(int argc, char **argv)
 	return status;
 }
 
-static const struct command stalls_command = {
+const struct command stalls_command = {
 	.name = "stalls",
 	.summary = "say where the cycles went, and name the bottleneck",
-	.help = stalls_help,
+	.operands = "TARGET\n--from FILE\n--print-events [TARGET]",
+	.description =
+		"Divides the cycles among their causes (top-down analysis), names the bottleneck, "
+		"and gives the record command that finds its code.",
+	.example = "sudo pmustall-read stalls -- gzip -k big.log\n"
+		   "  pmustall-read stalls --cpu-model skylake --from perf-stat.txt",
+	.options = stalls_options,
+	.runs_command = true,
 	.run = run_stalls,
 };
-REGISTER_COMMAND(stalls_command);

@@ -9,17 +9,6 @@
 
 #define MOST_RUNS 100000
 
-static const char help[] =
-	"Usage: pmustall-read stat [OPTION...] TARGET\n"
-	"       pmustall-read stat [OPTION...] --from FILE\n\n"
-	"Counts events. If there are more than counters, they take turns, and each count\n"
-	"gets a 95% interval.\n\n"
-	"  -e, --event LIST      such as 'cycles:u,r00c4,{branches,branch-misses}'\n"
-	"                        (default: perf's usual set)\n"
-	"  -r, --repeat N        run COMMAND N times, and give the mean\n"
-	"  -A, --no-aggr         show each CPU too\n" COUNTING_HELP "\nExample:\n"
-	"  sudo pmustall-read stat -e cycles,instructions,cache-misses -- gzip -k big.log\n";
-
 struct saved {
 	struct stat_command *stat;
 	struct error error;
@@ -87,63 +76,58 @@ static int produce(struct stat_command *stat)
 	return counting_close_output(&stat->counting, status);
 }
 
-static int take_option(struct stat_command *stat, int option, char **argv)
+static int add_events(void *field, const char *list)
 {
-	switch (option) {
-	case 'e':
-		stat->event_lists = array_grow(stat->event_lists, stat->nr_event_lists,
-					       sizeof(*stat->event_lists));
-		stat->event_lists[stat->nr_event_lists++] = optarg;
-		return 0;
-	case 'r':
-		return cli_parse_number("-r", optarg, 1, MOST_RUNS, &stat->runs);
-	case 'A':
-		stat->output.by_cpu = true;
-		return 0;
-	default:
-		return counting_option(&stat->counting, option, argv);
-	}
+	struct stat_command *stat = field;
+
+	stat->event_lists =
+		array_grow(stat->event_lists, stat->nr_event_lists, sizeof(*stat->event_lists));
+	stat->event_lists[stat->nr_event_lists++] = list;
+	return 0;
 }
 
-static int parse_options(struct stat_command *stat, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "event", required_argument, NULL, 'e' },
-		{ "repeat", required_argument, NULL, 'r' },
-		{ "no-aggr", no_argument, NULL, 'A' },
-		COUNTING_LONG_OPTIONS,
-		{ 0 },
-	};
-	int option;
+static const struct cli_option options[] = {
+	{ "event", 'e', "LIST",
+	  "such as 'cycles:u,r00c4,{branches,branch-misses}' (default: perf's usual set)",
+	  .parse = add_events },
+	{ "repeat", 'r', "N", "run COMMAND N times, and give the mean",
+	  CLI_SET(struct stat_command, runs), .min = 1, .max = MOST_RUNS },
+	{ "no-aggr", 'A', NULL, "show each CPU too", CLI_SET(struct stat_command, output.by_cpu) },
+	{ CLI_GROUP(struct stat_command, counting, counting_options) },
+	{},
+};
 
-	while ((option = getopt_long(argc, argv, "+:e:r:A" COUNTING_SHORT_OPTIONS, options,
-				     NULL)) != -1)
-		if (take_option(stat, option, argv))
-			return EXIT_USAGE;
+static int check_options(struct stat_command *stat, char **words)
+{
 	if (stat->counting.from && (stat->nr_event_lists || stat->runs))
 		return cli_usage_error(
 			"--from shows saved counts as they are, so it takes no -e or -r");
 	if (stat->runs && stat->counting.interval_ms)
 		return cli_usage_error(
 			"-r gives the mean of whole runs, so it does not go with -I");
-	if (stat->runs && !argv[optind])
+	if (stat->runs && !*words)
 		return cli_usage_error("-r needs a command to repeat");
-	return counting_finish(&stat->counting, argv + optind);
+	return counting_finish(&stat->counting, words);
 }
 
-static int run_stat(int argc, char **argv)
+static int run_stat(char **argv)
 {
 	struct stat_command stat = { 0 };
-	int status = parse_options(&stat, argc, argv) ?: produce(&stat);
+	int status = check_options(&stat, cli_parse(argv, &stat)) ?: produce(&stat);
 
 	free(stat.event_lists);
 	return status;
 }
 
-static const struct command stat_command = {
+const struct command stat_command = {
 	.name = "stat",
 	.summary = "count events, with an interval where they share counters",
-	.help = help,
+	.operands = "TARGET\n--from FILE",
+	.description =
+		"Counts events. If there are more than counters, they take turns, and each count "
+		"gets a 95% interval.",
+	.example = "sudo pmustall-read stat -e cycles,instructions,cache-misses -- gzip -k big.log",
+	.options = options,
+	.runs_command = true,
 	.run = run_stat,
 };
-REGISTER_COMMAND(stat_command);

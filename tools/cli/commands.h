@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The table of commands, in the order of the overview. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "cli/options.h"
+
+extern const struct command doctor_command, stalls_command, stat_command, record_command,
+	report_command, annotate_command, dump_command, export_command, list_command,
+	explain_command;
+
+static const struct command *const commands[] = {
+	&doctor_command,   &stalls_command, &stat_command,   &record_command, &report_command,
+	&annotate_command, &dump_command,   &export_command, &list_command,   &explain_command,
+};
+
+#endif
