@@ -30,7 +30,7 @@ READER_LIBS := -ldw -lelf -ljson-c -lzstd -lpfm -lZydis -lcapstone -liberty -lm 
 
 LIB_OBJS := $(patsubst %.c,$(OUT)/%.o,$(wildcard lib/*.c))
 READER_SOURCES := $(sort $(filter-out lib/% examples/%,$(wildcard */*.c */*/*.c)))
-READER_OBJS := $(READER_SOURCES:%.c=$(OUT)/%.o) $(OUT)/kmod/assign.o
+READER_OBJS := $(READER_SOURCES:%.c=$(OUT)/%.o) $(OUT)/kmod/assign.o $(OUT)/kmod/rules.o
 EXAMPLES := $(patsubst %.c,$(OUT)/%,$(wildcard examples/*.c))
 
 all: $(READER) $(OUT)/libreader.a $(OUT)/libpmustall.a $(OUT)/$(SONAME) $(EXAMPLES)

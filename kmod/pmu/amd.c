@@ -9,14 +9,7 @@
 
 #define AMD_MAX_COUNTERS 16
 #define AMD_COUNTER_BITS 48
-#define AMD_EVENT_BITS (SELECT_EVENT_BITS | GENMASK_ULL(35, 32))
-#define EVENT_OF(config) (((config)&0xff) | ((config) >> 24 & 0xf00))
 
-/* Retired FLOPs can rise by more than 15 a cycle, so they need the next counter's help. */
-#define EVENT_FLOPS 0x003
-#define EVENT_CYCLES 0x076
-#define EVENT_INSTRUCTIONS 0x0c0
-#define FIRST_NORTHBRIDGE_EVENT 0xe0 /* in the low byte, before Zen */
 #define SELECT_MERGE (0xf000000ffULL | SELECT_ENABLE)
 #define MERGE_HIGH_BITS 0xffff
 
@@ -63,65 +56,21 @@ static void amd_probe(struct pmustall_caps *caps)
 	};
 }
 
-/* Family 15h wires each unit to some of the counters. An event's low byte names its unit. */
-static u64 bulldozer_counters(u64 config)
-{
-	switch (EVENT_OF(config)) {
-	case 0x02d ... 0x02e:
-		return BIT(3);
-	case 0x031:
-		return hweight8(config >> 8) > 1 ? 0 : GENMASK(2, 0);
-	case 0x08f:
-	case 0x187 ... 0x188:
-		return BIT(0);
-	case 0x1c0:
-		return GENMASK(5, 3);
-	case 0x1d6:
-		return BIT(5);
-	}
-	switch ((u8)config) {
-	case 0x00 ... 0x1f: /* floating point, of which only counter 3 takes every event */
-		return BIT(3);
-	case 0xa0 ... 0xbf:
-		return 0;
-	case 0xc0 ... 0xcf:
-		return GENMASK(5, 0);
-	default:
-		return GENMASK(2, 0);
-	}
-}
-
-/* Those that can count @config. */
-static u64 counters_for(u64 config)
-{
-	/* These are the northbridge's, which a node's cores share: each would count it all. */
-	if (boot_cpu_data.x86 < 0x17 && (u8)config >= FIRST_NORTHBRIDGE_EVENT)
-		return 0;
-	if (boot_cpu_data.x86 == 0x15 && boot_cpu_has(X86_FEATURE_PERFCTR_CORE))
-		return amd.counters & bulldozer_counters(config);
-	return amd.counters;
-}
-
 static enum pmustall_reason amd_translate(const struct pmustall_cpu *cpu,
 					  const struct pmustall_event *event,
 					  const struct pmustall_encoding *encoding,
 					  struct pmustall_hw_event *hw,
 					  struct pmustall_refusal *refusal)
 {
-	u64 config = encoding->config;
+	const struct pmustall_core core = {
+		.backend = PMUSTALL_BACKEND_AMD,
+		.family = boot_cpu_data.x86,
+		.counters = amd.counters,
+	};
 
-	if (config & ~AMD_EVENT_BITS)
-		return refuse_value(refusal, PMUSTALL_REASON_ENCODING, config & ~AMD_EVENT_BITS);
-	if (encoding->extra)
-		return refuse_value(refusal, PMUSTALL_REASON_EXTRA, encoding->extra);
-	hw->select = select_for(event, config);
-	hw->dense = config == EVENT_INSTRUCTIONS || config == EVENT_CYCLES;
-	hw->demand.counters = counters_for(config);
-	if (boot_cpu_data.x86 >= 0x17 && EVENT_OF(config) == EVENT_FLOPS) {
-		hw->demand.counters &= amd.counters >> 1 & 0x5555;
-		hw->demand.flags |= PMUSTALL_DEMAND_PAIR;
-	}
-	return PMUSTALL_REASON_NONE;
+	hw->select = select_for(event, encoding->config);
+	hw->dense = pmustall_is_dense(&core, encoding->config);
+	return pmustall_demand_for(&core, encoding, &hw->demand, &refusal->value);
 }
 
 static void amd_bind(const struct pmustall_cpu *cpu, struct pmustall_slot *slot)

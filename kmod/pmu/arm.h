@@ -9,9 +9,7 @@
 #include "pmu/arm_regs.h"
 
 #define EVENT_SOFTWARE_INCREMENT 0x00
-#define EVENT_INSTRUCTIONS 0x08
 #define EVENT_CYCLES 0x11
-#define EVENT_CHAIN 0x1e
 #define EVENT_STALL 0x3c
 #define EVENT_STALL_SLOT_BACKEND 0x3d
 #define EVENT_STALL_SLOT 0x3f

@@ -2,25 +2,25 @@
 /* Arm: what each CPU can count. The core types of a big.LITTLE machine differ in all of it. */
 #include "pmu/arm.h"
 #include "refusal.h"
+#include "rules.h"
 #include "topology.h"
-
-#define EVENT_V7_CYCLES 0xff /* Linux's name for ARMv7's cycle counter */
-#define FIRST_EXTENDED_EVENT 0x4000
-#define NR_COMMON_EVENTS 64
 
 /* Another 2^30 events may pass before the interrupt is taken, and the count is still exact. */
 #define MAX_NARROW_LOAD BIT_ULL(30)
 
-struct implemented_events {
-	u64 common;
-	u64 extended;
-};
+static DEFINE_PER_CPU(struct pmustall_core, cores);
 
-static DEFINE_PER_CPU(struct implemented_events, implemented);
+/* The two architectures number the PMU's versions differently. */
+static enum pmustall_arm_version common_version(u32 version)
+{
+	if (version >= ARM_PMU_V3)
+		return version >= ARM_PMU_V3P1 ? PMUSTALL_ARM_V3P1 : PMUSTALL_ARM_V3;
+	return version >= ARM_PMU_V2 ? PMUSTALL_ARM_V2 : PMUSTALL_ARM_V1;
+}
 
 void pmustall_arm_probe(struct pmustall_caps *caps)
 {
-	struct implemented_events *events = this_cpu_ptr(&implemented);
+	struct pmustall_core *core = this_cpu_ptr(&cores);
 	unsigned int id = smp_processor_id();
 	u32 version = pmustall_arm_has_interrupt(id) ? arm_pmu_version() : 0;
 
@@ -31,42 +31,15 @@ void pmustall_arm_probe(struct pmustall_caps *caps)
 	if (!arm_cycle_counter_runs_idle())
 		caps->counters |= ARM_CYCLES_BIT;
 	caps->counter_bits = arm_long_counters(version) & PMCR_LONG_EVENTS ? 64 : 32;
+
+	core->backend = PMUSTALL_BACKEND_ARM;
+	core->version = common_version(version);
+	core->counters = caps->counters;
 	/* Before PMUv3 the registers are optional, and reading a missing one is fatal. */
-	events->common = version >= ARM_PMU_V3 ? arm_common_events(false) : U64_MAX;
-	events->extended = version >= ARM_PMU_V3P1 ? arm_common_events(true) : 0;
+	core->absent_events[0] = version >= ARM_PMU_V3 ? ~arm_common_events(false) : 0;
+	core->absent_events[1] = version >= ARM_PMU_V3P1 ? ~arm_common_events(true) : U64_MAX;
 	if (cpumask_test_cpu(id, &pmustall_arm_survey.hides_slots))
-		events->common |= GENMASK_ULL(EVENT_STALL_SLOT, EVENT_STALL_SLOT_BACKEND);
-}
-
-static u64 event_bits(u32 version)
-{
-	if (version >= ARM_PMU_V3P1)
-		return GENMASK(15, 0);
-	return version >= ARM_PMU_V3 ? GENMASK(9, 0) : GENMASK(7, 0);
-}
-
-/* An event that a core lacks counts nothing, without any fault. Of its own events it says nothing. */
-static bool is_implemented(unsigned int id, u32 event)
-{
-	const struct implemented_events *events = per_cpu_ptr(&implemented, id);
-
-	if (event < NR_COMMON_EVENTS)
-		return events->common & BIT_ULL(event);
-	event -= FIRST_EXTENDED_EVENT;
-	return event >= NR_COMMON_EVENTS || events->extended & BIT_ULL(event);
-}
-
-static u64 counters_for(unsigned int id, u32 version, u32 event)
-{
-	/* CHAIN would count the overflows of whichever event is next to it. */
-	bool general = event != EVENT_CHAIN && is_implemented(id, event);
-
-	if (event == EVENT_V7_CYCLES && version < ARM_PMU_V3)
-		return ARM_CYCLES_BIT;
-	if (event == EVENT_CYCLES)
-		return ARM_CYCLES_BIT |
-		       (general && version >= ARM_PMU_V2 ? PMUSTALL_GENERAL_COUNTERS : 0);
-	return general ? PMUSTALL_GENERAL_COUNTERS : 0;
+		core->absent_events[0] &= ~GENMASK_ULL(EVENT_STALL_SLOT, EVENT_STALL_SLOT_BACKEND);
 }
 
 /* With the Virtualization Host Extensions the kernel runs at EL2, which has its own bit. */
@@ -83,28 +56,20 @@ enum pmustall_reason pmustall_arm_translate(const struct pmustall_cpu *cpu,
 					    struct pmustall_refusal *refusal)
 {
 	const struct pmustall_caps *caps = &pmustall_cpu_facts(cpu->id)->caps;
-	u64 excess = encoding->config & ~event_bits(caps->version);
+	const struct pmustall_core *core = per_cpu_ptr(&cores, cpu->id);
 	u32 filter = filter_for(event->flags);
 
 	if (!caps->version)
 		return PMUSTALL_REASON_NO_PMU;
 	/* PMUv1 counts every mode alike. */
 	if (caps->version < ARM_PMU_V2) {
-		excess |= filter & ~TYPE_EL2;
+		if (filter & ~TYPE_EL2)
+			return refuse_value(refusal, PMUSTALL_REASON_ENCODING, filter & ~TYPE_EL2);
 		filter = 0;
 	}
-	if (excess)
-		return refuse_value(refusal, PMUSTALL_REASON_ENCODING, excess);
-	if (encoding->extra)
-		return refuse_value(refusal, PMUSTALL_REASON_EXTRA, encoding->extra);
 	hw->select = filter | encoding->config;
-	hw->dense = encoding->config == EVENT_INSTRUCTIONS || encoding->config == EVENT_CYCLES ||
-		    (encoding->config == EVENT_V7_CYCLES && caps->version < ARM_PMU_V3);
-	hw->demand.counters = counters_for(cpu->id, caps->version, encoding->config);
-	if (!hw->demand.counters)
-		return PMUSTALL_REASON_EVENT_ABSENT;
-	hw->demand.counters &= caps->counters;
-	return PMUSTALL_REASON_NONE;
+	hw->dense = pmustall_is_dense(core, encoding->config);
+	return pmustall_demand_for(core, encoding, &hw->demand, &refusal->value);
 }
 
 void pmustall_arm_bind(const struct pmustall_cpu *cpu, struct pmustall_slot *slot)

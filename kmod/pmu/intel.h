@@ -13,21 +13,18 @@
 #define INTEL_METRICS 0x329
 
 #define INTEL_MAX_GENERAL 16
-#define INTEL_FIXED(n) BIT_ULL(PMUSTALL_COUNTER_FIXED + (n))
 #define INTEL_FIXED_COUNTERS GENMASK_ULL(PMUSTALL_COUNTER_METRICS - 1, PMUSTALL_COUNTER_FIXED)
 #define INTEL_SLOTS_COUNTER (PMUSTALL_COUNTER_FIXED + 3)
-#define INTEL_NR_METRICS 8
 #define INTEL_METRIC_COUNTERS \
 	GENMASK_ULL(PMUSTALL_COUNTER_METRICS + INTEL_NR_METRICS - 1, PMUSTALL_COUNTER_METRICS)
 
 #define INTEL_TOPDOWN_COUNTERS (BIT_ULL(INTEL_SLOTS_COUNTER) | INTEL_METRIC_COUNTERS)
 
-#define INTEL_SELECT_ANY_THREAD BIT_ULL(21)
 #define INTEL_RDPMC_FIXED BIT(30)
 #define INTEL_RDPMC_METRICS BIT(29)
 #define INTEL_STATUS_LBR_FROZEN BIT_ULL(58)
 
-/* The registers that an event can need beside its select; intel_events.c lists them. */
+/* The registers that an event can need beside its select; rules.c lists them. */
 #define INTEL_MAX_EXTRAS 4
 
 /* When in the handler LVTPC may be unmasked; too early gives spurious NMIs. */
@@ -48,7 +45,7 @@ struct intel_caps {
 	u64 counters;
 	u64 counter_mask;
 	u64 fixed_mask;
-	u64 select_bits; /* that user space may set */
+	u64 optional_bits; /* as in struct pmustall_core */
 	u32 absent_events; /* a bit for each architectural event */
 	u8 version;
 	bool full_width;

@@ -55,9 +55,9 @@ static void read_basic_leaf(struct intel_caps *caps)
 	caps->counters = (caps->counters & PMUSTALL_GENERAL_COUNTERS) |
 			 fixed << PMUSTALL_COUNTER_FIXED;
 
-	caps->select_bits = SELECT_EVENT_BITS;
+	caps->optional_bits = 0;
 	if (caps->version >= 3 && !(leaf.edx & BIT(15)))
-		caps->select_bits |= INTEL_SELECT_ANY_THREAD;
+		caps->optional_bits |= INTEL_SELECT_ANY_THREAD;
 }
 
 /* Returns whether the leaf lists the counters. */
@@ -68,9 +68,9 @@ static bool read_extended_leaf(struct intel_caps *caps)
 	if (!(read_leaf(7, 1).eax & BIT(8)))
 		return false;
 	if (leaf.ebx & BIT(0))
-		caps->select_bits |= GENMASK_ULL(47, 40); /* the second unit mask */
+		caps->optional_bits |= INTEL_SELECT_UMASK2;
 	if (leaf.ebx & BIT(1))
-		caps->select_bits |= BIT_ULL(36); /* compare the counter mask for equality */
+		caps->optional_bits |= INTEL_SELECT_EQUAL;
 	/* On a hybrid part, leaf 0xa lists only the events that all core types have. */
 	if (leaf.eax & BIT(3))
 		caps->absent_events = ~read_leaf(LEAF_PERFMON_EXTENDED, 3).eax;
@@ -94,7 +94,7 @@ static void add_big_core_counters(struct intel_caps *caps)
 	u64 general = caps->counters & PMUSTALL_GENERAL_COUNTERS;
 
 	if (general == low_bits(6) && msr_exists(intel_select_msr(caps, 7)))
-		caps->counters |= low_bits(8) | INTEL_FIXED(3);
+		caps->counters |= low_bits(8) | PMUSTALL_FIXED(3);
 }
 
 /*

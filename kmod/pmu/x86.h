@@ -7,13 +7,13 @@
 #include <asm/nmi.h>
 
 #include "overflow.h"
+#include "rules.h"
 
 /* The event-select bits that Intel and AMD have in common. */
 #define SELECT_USER BIT_ULL(16)
 #define SELECT_KERNEL BIT_ULL(17)
 #define SELECT_INTERRUPT BIT_ULL(20)
 #define SELECT_ENABLE BIT_ULL(22)
-#define SELECT_EVENT_BITS 0xff84ffffULL /* event, unit mask, edge, invert, counter mask */
 
 /* Counts on either vendor's general counters, in whichever mode the test runs. */
 #define SELECT_TEST (0xc0 | SELECT_USER | SELECT_KERNEL | SELECT_ENABLE)

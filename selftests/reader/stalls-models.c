@@ -160,7 +160,7 @@ TEST(neoverse_is_planned_with_five_counters_and_with_one)
 
 static bool in_a_guest(unsigned int cpu, uint64_t config)
 {
-	return config & 0xff && !(config & X86_ANY_THREAD);
+	return config & 0xff && !(config & INTEL_SELECT_ANY_THREAD);
 }
 
 static bool without_stall_slots(unsigned int cpu, uint64_t config)

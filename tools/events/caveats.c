@@ -37,7 +37,7 @@ static const struct {
 	  "With SMT on it would leak into the sibling thread's counter, so that one is left idle, and each thread has fewer general counters." },
 	{ FAMILIES(INTEL_ICE_LAKE, INTEL_LION_COVE), 0xf8ff, 0x8000,
 	  "It comes from an 8-bit share of the slots: it is coarse, and cannot be sampled." },
-	{ ANY_INTEL, X86_ANY_THREAD, X86_ANY_THREAD,
+	{ ANY_INTEL, INTEL_SELECT_ANY_THREAD, INTEL_SELECT_ANY_THREAD,
 	  "It also counts the sibling thread, and so needs CAP_SYS_ADMIN." },
 	{ ANY_ZEN, EVENT, 0x03, "It can exceed 15 a cycle, and so takes two counters." },
 	{ ARM_A8 | ARM_A9, EVENT, 0x0c,

@@ -2,12 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../kmod/assign.h"
 #include "events/explain.h"
 #include "events/fields.h"
 #include "util/alloc.h"
-
-#define AMD_MERGED_EVENT 0x003
 
 /* Beyond any group of an event list. */
 #define DIFFERENCE_GROUPS 0x10000
@@ -165,19 +162,13 @@ enum resolution explain_event(struct explanations *list, struct cpu_model *model
 
 static struct pmustall_demand demand_of(const struct explanation *item)
 {
-	const struct pmustall_encoding *encoding = &item->encoding;
-	struct pmustall_demand demand = {
-		.counters = encoding->counters,
-		.extra_value = encoding->extra,
-		.extra_register = encoding->extra ? extra_register(encoding->config) : 0,
-		.group = item->group,
-	};
+	struct pmustall_demand demand;
+	__u64 excess;
 
+	pmustall_demand_for(known_model_core(item->known), &item->encoding, &demand, &excess);
+	demand.group = item->group;
 	if (item->entry_flags & ENTRY_ALONE)
 		demand.flags |= PMUSTALL_DEMAND_ALONE;
-	if (item->known->family & ANY_ZEN &&
-	    (encoding->config & field_mask(item->known, "event")) == AMD_MERGED_EVENT)
-		demand.flags |= PMUSTALL_DEMAND_PAIR;
 	return demand;
 }
 
@@ -204,7 +195,7 @@ int explanations_share(struct explanations *list, unsigned int type, struct erro
 	if (!nr)
 		return 0;
 
-	reason = pmustall_assign(demands, nr, known_model_counters(items[0]->known), &plan);
+	reason = pmustall_assign(demands, nr, known_model_core(items[0]->known)->counters, &plan);
 	if (reason == PMUSTALL_REASON_GROUP_TOO_BIG)
 		return error_set(error, "on %s the group of %s does not fit at once; split it",
 				 items[0]->where.text, items[plan.refused]->typed);

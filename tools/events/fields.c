@@ -7,8 +7,6 @@
 #include "events/fields.h"
 #include "util/alloc.h"
 
-#define FIXED(n) (1ULL << (PMUSTALL_COUNTER_FIXED + (n)))
-
 static const struct field {
 	const char *name;
 	unsigned int families;
@@ -23,10 +21,10 @@ static const struct field {
 	{ "cmask", ANY_INTEL | ANY_AMD, 0xff000000 },
 	{ "edge", ANY_INTEL | ANY_AMD, 1 << 18 },
 	{ "inv", ANY_INTEL | ANY_AMD, 1 << 23 },
-	{ "any", ANY_INTEL, X86_ANY_THREAD },
+	{ "any", ANY_INTEL, INTEL_SELECT_ANY_THREAD },
 	{ "in_tx", ANY_INTEL, 1ULL << 32 },
 	{ "in_tx_cp", ANY_INTEL, 1ULL << 33 },
-	{ "eq", ANY_INTEL, 1ULL << 36 },
+	{ "eq", ANY_INTEL, INTEL_SELECT_EQUAL },
 };
 
 uint64_t field_mask(const struct known_model *known, const char *name)
@@ -71,12 +69,12 @@ uint64_t selector_mask(const struct known_model *known)
 	return field_mask(known, "event") | field_mask(known, "umask");
 }
 
-static const char *extra_term(uint64_t config)
+static const char *extra_term(const struct known_model *known, uint64_t config)
 {
-	switch (extra_register(config)) {
-	case MSR_LOAD_LATENCY:
+	switch (pmustall_extra_register(known_model_core(known), config)) {
+	case INTEL_LOAD_LATENCY:
 		return "ldlat";
-	case MSR_FRONTEND:
+	case INTEL_FRONTEND:
 		return "frontend";
 	default:
 		return "offcore_rsp";
@@ -98,7 +96,7 @@ char *encoding_terms(const struct known_model *known, const struct pmustall_enco
 		list_append(&terms, ",", term);
 	}
 	if (encoding->extra) {
-		snprintf(term, sizeof(term), "%s=0x%" PRIx64, extra_term(encoding->config),
+		snprintf(term, sizeof(term), "%s=0x%" PRIx64, extra_term(known, encoding->config),
 			 (uint64_t)encoding->extra);
 		list_append(&terms, ",", term);
 	}
@@ -114,83 +112,30 @@ struct hex_text encoding_hex(const struct known_model *known, uint64_t config)
 	return hex;
 }
 
-uint32_t extra_register(uint64_t config)
-{
-	switch (config & 0xffff) {
-	case 0x01b7:
-	case 0x012a:
-		return MSR_OFFCORE_0;
-	case 0x01bb:
-	case 0x02b7:
-	case 0x012b:
-		return MSR_OFFCORE_1;
-	case 0x100b:
-	case 0x01cd:
-	case 0x05d0:
-		return MSR_LOAD_LATENCY;
-	default:
-		return MSR_FRONTEND;
-	}
-}
-
-uint64_t offcore_twin(const struct known_model *known, uint64_t config)
-{
-	uint64_t first = 0x01b7, second = 0x01bb, selected = config & 0xffff;
-
-	if (!(known->family & FAMILIES(INTEL_WESTMERE, INTEL_ATOM)))
-		return config;
-	if (known->family & (INTEL_GOLDEN_COVE | INTEL_LION_COVE)) {
-		first = 0x012a;
-		second = 0x012b;
-	} else if (known->family & (INTEL_EARLY_ATOM | INTEL_ATOM)) {
-		second = 0x02b7;
-	}
-	return selected == first || selected == second ? config ^ first ^ second : config;
-}
-
 bool offcore_follow(const struct known_model *known, const struct pmustall_encoding *earlier,
 		    struct pmustall_encoding *later)
 {
-	uint64_t twin = offcore_twin(known, later->config);
-	bool shared = extra_register(earlier->config) == extra_register(later->config);
+	const struct pmustall_core *core = known_model_core(known);
+	uint64_t twin = pmustall_offcore_twin(core, later->config);
+	bool shared = pmustall_extra_register(core, earlier->config) ==
+		      pmustall_extra_register(core, later->config);
 
-	if (twin == later->config || offcore_twin(known, earlier->config) == earlier->config)
+	if (twin == later->config ||
+	    pmustall_offcore_twin(core, earlier->config) == earlier->config)
 		return false;
 	if (shared != (earlier->extra == later->extra))
 		later->config = twin;
 	return true;
 }
 
-uint64_t fixed_counter_for(const struct known_model *known, uint64_t config)
-{
-	if (known->family & ANY_ARM)
-		return config == 0x11 ? FIXED(0) : 0;
-	if (!(known->family & ANY_INTEL))
-		return 0;
-	if ((config & ~0x0700ULL) == 0x8000)
-		return 1ULL << (PMUSTALL_COUNTER_METRICS + (config >> 8 & 7));
-	switch (config & ~X86_ANY_THREAD) {
-	case 0x00c0:
-		return FIXED(0);
-	case 0x003c:
-		return FIXED(1);
-	case 0x0300:
-		return FIXED(2);
-	case 0x0400:
-		return FIXED(3);
-	default:
-		return 0;
-	}
-}
-
 uint64_t counters_for_encoding(const struct known_model *known,
 			       const struct pmustall_encoding *encoding)
 {
-	uint64_t fixed = fixed_counter_for(known, encoding->config);
-	bool pseudo_code = fixed && known->family & ANY_INTEL && !(encoding->config & 0xff);
-	uint64_t counters = pseudo_code ? fixed : fixed | PMUSTALL_GENERAL_COUNTERS;
+	struct pmustall_demand demand;
+	__u64 excess;
 
-	return counters & known_model_counters(known) & (encoding->counters ?: ~0ULL);
+	pmustall_demand_for(known_model_core(known), encoding, &demand, &excess);
+	return demand.counters;
 }
 
 uint64_t core2_counters(uint64_t config)

@@ -5,14 +5,9 @@
 
 #include "events/known.h"
 
-#define X86_ANY_THREAD (1ULL << 21)
+#define X86_ANY_THREAD INTEL_SELECT_ANY_THREAD
 /* User, kernel, interrupt and enable: libpfm4 prints them, but they are the module's to set. */
 #define X86_CONTROL_BITS 0x530000ULL
-
-#define MSR_OFFCORE_0 0x1a6
-#define MSR_OFFCORE_1 0x1a7
-#define MSR_LOAD_LATENCY 0x3f6
-#define MSR_FRONTEND 0x3f7
 
 /* The bits of the field that perf calls @name, or 0 if these cores have none. */
 uint64_t field_mask(const struct known_model *known, const char *name);
@@ -36,21 +31,12 @@ struct hex_text {
 
 struct hex_text encoding_hex(const struct known_model *known, uint64_t config);
 
-/* The MSR that takes the extra value of an Intel event. */
-uint32_t extra_register(uint64_t config);
-
-/* The same offcore event on the other MSR, or @config itself if there is none. */
-uint64_t offcore_twin(const struct known_model *known, uint64_t config);
-
 /*
  * There are two offcore MSRs. If both events use one, this moves @later to share
  * @earlier's when their values agree and to the other when not, and returns true.
  */
 bool offcore_follow(const struct known_model *known, const struct pmustall_encoding *earlier,
 		    struct pmustall_encoding *later);
-
-/* The fixed counter that can take @config, as a mask, or 0. */
-uint64_t fixed_counter_for(const struct known_model *known, uint64_t config);
 
 /* The model's counters that can take @encoding, with the fixed one. */
 uint64_t counters_for_encoding(const struct known_model *known,

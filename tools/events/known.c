@@ -55,6 +55,7 @@ const struct known_model known_models[] = {
 	{ "grandridge", INTEL_ATOM, 8, 3, "6:b6", "alderlaken" },
 	{ "clearwaterforest", INTEL_ATOM, 8, 3, "6:dd", "sierraforest" },
 
+	{ "bulldozer", AMD_BEFORE_ZEN, 6, 0, "15:0-ff" },
 	{ "amdzen1", AMD_ZEN1, 6, 0, "17:0-2f 50-5f", NULL, "amd64_fam17h_zen1" },
 	{ "amdzen2", AMD_ZEN2, 6, 0, "17:30-4f 60-ff", "amdzen1", "amd64_fam17h_zen2" },
 	{ "amdzen3", AMD_ZEN2, 6, 0, "19:0-f 20-5f", "amdzen2", "amd64_fam19h_zen3" },
@@ -248,7 +249,7 @@ void known_model_map_key(const struct known_model *known, char *key, size_t size
 			 *at == '/' ? strtoul(at + 1, NULL, 16) : 0);
 }
 
-uint64_t known_model_counters(const struct known_model *known)
+static uint64_t counters_of(const struct known_model *known)
 {
 	uint64_t general = (1ULL << known->nr_general) - 1;
 	uint64_t fixed = (1ULL << known->nr_fixed) - 1;
@@ -259,4 +260,46 @@ uint64_t known_model_counters(const struct known_model *known)
 	if (known->family & (INTEL_GOLDEN_COVE | INTEL_LION_COVE))
 		metrics = 0xff;
 	return general | fixed << PMUSTALL_COUNTER_FIXED | metrics << PMUSTALL_COUNTER_METRICS;
+}
+
+static struct pmustall_core core_of(const struct known_model *known)
+{
+	struct pmustall_core core = { .counters = counters_of(known) };
+	char *at;
+
+	if (known->family & (ANY_INTEL | ANY_AMD) && known->ids) {
+		core.family = strtoul(known->ids, &at, 16);
+		core.model = strtoul(at + 1, NULL, 16);
+	}
+	if (known->family & ANY_INTEL) {
+		core.backend = PMUSTALL_BACKEND_INTEL;
+		core.family = core.family ?: 6;
+		/* The rules know the older cores by their model numbers. */
+		if (known->family &
+		    (INTEL_OTHER | INTEL_GOLDEN_COVE | INTEL_LION_COVE | INTEL_ATOM))
+			core.version = 5;
+		core.small = known->family & (INTEL_EARLY_ATOM | INTEL_ATOM);
+		core.optional_bits = INTEL_SELECT_ANY_THREAD | INTEL_SELECT_EQUAL |
+				     INTEL_SELECT_UMASK2;
+	} else if (known->family & ANY_AMD) {
+		core.backend = PMUSTALL_BACKEND_AMD;
+		if (known->family & AMD_OTHER)
+			core.family = FIRST_ZEN_FAMILY;
+	} else if (known->family & ANY_ARM) {
+		core.backend = PMUSTALL_BACKEND_ARM;
+		core.version = known->family & ANY_ARM_V8 ? PMUSTALL_ARM_V3P1 : PMUSTALL_ARM_V2;
+		if (known->family & (ARM_A8 | ARM_A9))
+			core.version = PMUSTALL_ARM_V1;
+	}
+	return core;
+}
+
+const struct pmustall_core *known_model_core(const struct known_model *known)
+{
+	static struct pmustall_core cores[ARRAY_SIZE(known_models)];
+	struct pmustall_core *core = &cores[known - known_models];
+
+	if (!core->counters)
+		*core = core_of(known);
+	return core;
 }

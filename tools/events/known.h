@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 
+#include "../../kmod/rules.h"
 #include "events/model.h"
 
 /* Cores of one family agree on the built-in events. Tables hold sets of families. */
@@ -81,7 +82,7 @@ enum cpu_vendor known_model_vendor(const struct known_model *known);
 /* A mapfile.csv key of some CPU of this model, or "". */
 void known_model_map_key(const struct known_model *known, char *key, size_t size);
 
-/* Every counter of the model, as a counter mask. */
-uint64_t known_model_counters(const struct known_model *known);
+/* What the counter rules ask of a core, with all that any CPU of the model has. */
+const struct pmustall_core *known_model_core(const struct known_model *known);
 
 #endif

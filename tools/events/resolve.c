@@ -104,7 +104,8 @@ static const struct catalog_entry *find_selected(const struct catalog *catalog,
 {
 	uint64_t config = encoding->config;
 	const uint64_t codes[] = { config, config & selector_mask(catalog->known),
-				   offcore_twin(catalog->known, config) };
+				   pmustall_offcore_twin(known_model_core(catalog->known),
+							 config) };
 	const struct catalog_entry *entry = NULL;
 
 	if (catalog->known->family & ANY_SPARC && encoding->counters)
@@ -148,7 +149,8 @@ static int check_code(struct cpu_model *model, unsigned int type, struct meaning
 	catalog = model->core_types[type].catalog;
 	relative = meaning->entry ?: catalog_by_bits(catalog, config, selector);
 	if (!relative)
-		relative = catalog_by_bits(catalog, offcore_twin(known, config), selector);
+		relative = catalog_by_bits(
+			catalog, pmustall_offcore_twin(known_model_core(known), config), selector);
 	meaning->unlisted = !relative;
 	if (!relative)
 		relative = catalog_by_bits(catalog, config, field_mask(known, "event"));

@@ -119,7 +119,8 @@ static bool translate_fixed(const char *name, struct pmustall_encoding *encoding
 	for (size_t i = 0; i < ARRAY_SIZE(fixed_events); i++) {
 		if (strncasecmp(name, fixed_events[i].prefix, strlen(fixed_events[i].prefix)) != 0)
 			continue;
-		encoding->config = fixed_events[i].config | (encoding->config & X86_ANY_THREAD);
+		encoding->config = fixed_events[i].config |
+				   (encoding->config & INTEL_SELECT_ANY_THREAD);
 		encoding->counters = 0;
 		return true;
 	}
@@ -130,6 +131,8 @@ static void read_properties(const struct known_model *known, struct json_object 
 			    struct catalog_entry *entry)
 {
 	const char *errata = text_of(event, "Errata"), *registers = text_of(event, "MSRIndex");
+	const struct pmustall_core *core = known_model_core(known);
+	uint32_t reg = pmustall_extra_register(core, entry->encoding.config);
 	uint64_t value;
 
 	entry->errata = errata ? xstrdup(errata) : NULL;
@@ -137,18 +140,19 @@ static void read_properties(const struct known_model *known, struct json_object 
 		entry->flags |= ENTRY_DEPRECATED;
 	if (text_of(event, "TakenAlone"))
 		entry->flags |= ENTRY_ALONE;
-	if (entry->encoding.extra && extra_register(entry->encoding.config) == MSR_LOAD_LATENCY)
+	if (entry->encoding.extra && reg == INTEL_LOAD_LATENCY)
 		entry->flags |= ENTRY_NEEDS_PEBS;
 	if (registers && !strchr(registers, ',') && number_of(event, "MSRIndex", &value)) {
 		entry->flags |= ENTRY_ONE_REGISTER;
-		if (value != extra_register(entry->encoding.config))
-			entry->encoding.config = offcore_twin(known, entry->encoding.config);
+		if (value != reg)
+			entry->encoding.config =
+				pmustall_offcore_twin(core, entry->encoding.config);
 	}
 	/* Linux keeps all of Sandy Bridge's L1D_PEND_MISS on counter 2; the files, only some. */
 	if (known->family & INTEL_SANDY_BRIDGE && (entry->encoding.config & 0xff) == 0x48)
 		entry->encoding.counters = 1 << 2;
 	/* Both names of such an event, for the fixed counter and for the others, may use either. */
-	if (fixed_counter_for(known, entry->encoding.config))
+	if (pmustall_fixed_counter(core, entry->encoding.config))
 		entry->encoding.counters = 0;
 }
 

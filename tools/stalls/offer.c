@@ -53,7 +53,7 @@ static struct capacity capacity_of(const struct stalls_model *model,
 
 		if (!event)
 			continue;
-		if (!(fixed_counter_for(known, event->config) & counters))
+		if (!(pmustall_fixed_counter(known_model_core(known), event->config) & counters))
 			capacity.fixed &= ~MEMBER(role);
 		if (offer->has_event && !offer->has_event(offer->cpu, event->config))
 			capacity.absent |= MEMBER(role);

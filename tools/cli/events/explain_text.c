@@ -24,7 +24,9 @@ static void print_encoding(FILE *out, const struct explanation *item)
 		encoding_hex(item->known, item->encoding.config).text, terms);
 	if (item->encoding.extra)
 		fprintf(out, "  %-10s0x%" PRIx64 " in MSR 0x%x\n", "Extra",
-			(uint64_t)item->encoding.extra, extra_register(item->encoding.config));
+			(uint64_t)item->encoding.extra,
+			pmustall_extra_register(known_model_core(item->known),
+						item->encoding.config));
 	print_field(out, "Counters", counters);
 	free(counters);
 	free(terms);
