@@ -90,13 +90,17 @@ static void set_max_skid(struct attributor *attributor, unsigned int asked)
 struct attributor *attributor_new(struct samples *samples, unsigned int max_skid)
 {
 	struct attributor *attributor = xcalloc(1, sizeof(*attributor));
+	/* What is still a pipe is the device's stream, which names no code. */
+	bool two_passes = !trace_is_pipe(samples->reader);
 
 	attributor->samples = samples;
 	for (unsigned int i = 0; i < samples->info->nr_events; i++)
 		attributor->events[i].cause = cause_of_event(samples->info, i);
-	count_landings(attributor);
+	if (two_passes)
+		count_landings(attributor);
 	set_max_skid(attributor, max_skid);
-	samples_rewind(samples);
+	if (two_passes)
+		samples_rewind(samples);
 	return attributor;
 }
 

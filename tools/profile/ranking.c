@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A row's key is a pair: the site in the code, and the scope of task, CPU, event and context. */
+/* A row is found by its site in the code, its event, and its scope, which is the rest of its key. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +9,12 @@
 
 /* Beyond this many paths, only a row's direct callers are added. They take some 60 MB. */
 #define MAX_CALLER_NODES 500000
+
+struct scope {
+	uint64_t number;
+	uint32_t context, pid, tid, cpu;
+	const char *task, *cgroup;
+};
 
 struct ranking *ranking_new(struct samples *samples, const struct ranking_options *options)
 {
@@ -28,6 +34,7 @@ void ranking_free(struct ranking *ranking)
 	tree_clear(&ranking->callers);
 	hash_clear(&ranking->by_key, free);
 	hash_clear(&ranking->scopes, free);
+	hash_clear(&ranking->owners, free);
 	hash_clear(&ranking->sites, free);
 	hash_clear(&ranking->sites_by_address, NULL);
 	hash_clear(&ranking->strings, free);
@@ -86,51 +93,88 @@ static struct site *site_with_line(struct ranking *ranking, const struct place *
 	return hash_set(&ranking->sites_by_address, function, address, site);
 }
 
-/* A scope is a row without a site, from which the rows within it are copied. */
-static const struct row *get_scope(struct ranking *ranking, const struct sample *sample,
-				   bool with_context)
+/* One word that stands for the task and the cgroup. */
+static uintptr_t scope_owner(struct ranking *ranking, const struct scope *scope)
+{
+	uintptr_t task = (uintptr_t)scope->task, cgroup = (uintptr_t)scope->cgroup;
+
+	if (!task || !cgroup)
+		return task | cgroup;
+	return (uintptr_t)(hash_get(&ranking->owners, task, cgroup) ?:
+				   hash_set(&ranking->owners, task, cgroup, xcalloc(1, 1)));
+}
+
+static const struct scope *get_scope(struct ranking *ranking, const struct sample *sample,
+				     bool with_context)
 {
 	const struct pmustall_sample *raw = sample->raw;
 	unsigned int keys = ranking->options.keys;
-	unsigned int context = with_context ? sample_context(raw) : ANY_CONTEXT;
-	const char *task = keys & KEY_TASK ? sample->thread->name : NULL;
-	uint32_t cpu = keys & KEY_CPU ? raw->header.cpu : 0;
-	uint32_t tid = keys & KEY_TID ? raw->tid : 0;
-	uint32_t pid = keys & KEY_PID ? raw->pid : 0;
-	/* A tid belongs to one pid, so one number serves for both. */
-	uint64_t key = (uint64_t)(tid ?: pid) << 32 | cpu << 16 | raw->event << 8 | context;
-	struct row *scope = hash_get(&ranking->scopes, (uintptr_t)task, key);
-
-	if (scope)
-		return scope;
-	scope = xcalloc(1, sizeof(*scope));
-	*scope = (struct row){
-		.event = raw->event,
-		.context = context,
-		.task = task,
-		.pid = pid,
-		.tid = tid,
-		.cpu = cpu,
+	struct scope wanted = {
+		.number = ranking->scopes.nr,
+		.context = with_context ? sample_context(raw) : ANY_CONTEXT,
+		.pid = keys & KEY_PID ? raw->pid : 0,
+		.tid = keys & KEY_TID ? raw->tid : 0,
+		.cpu = keys & KEY_CPU ? raw->header.cpu : 0,
+		.task = keys & KEY_TASK ? sample->thread->name : NULL,
+		.cgroup = keys & KEY_CGROUP ? samples_cgroup(ranking->samples, sample) : NULL,
 	};
-	return hash_set(&ranking->scopes, (uintptr_t)task, key, scope);
+	/* A tid belongs to one pid, so one number serves for both. */
+	uint64_t key = (uint64_t)(wanted.tid ?: wanted.pid) << 32 | wanted.cpu << 8 |
+		       wanted.context;
+	uintptr_t owner = scope_owner(ranking, &wanted);
+	struct scope *scope = hash_get(&ranking->scopes, owner, key);
+
+	if (!scope) {
+		scope = hash_set(&ranking->scopes, owner, key, xcalloc(1, sizeof(*scope)));
+		*scope = wanted;
+	}
+	return scope;
 }
 
-static struct row *get_row(struct ranking *ranking, const struct row *scope,
+static uint64_t scope_and_event(const struct scope *scope, unsigned int event)
+{
+	return scope->number * PMUSTALL_MAX_EVENTS + event;
+}
+
+static struct row *add_row(struct ranking *ranking, uintptr_t site, const struct scope *scope,
+			   unsigned int event)
+{
+	struct row *row = xcalloc(1, sizeof(*row)), *other = NULL;
+
+	*row = (struct row){
+		.next_event = row,
+		.event = event,
+		.context = scope->context,
+		.pid = scope->pid,
+		.tid = scope->tid,
+		.cpu = scope->cpu,
+		.task = scope->task,
+		.cgroup = scope->cgroup,
+	};
+	for (unsigned int i = 0; !other && i < ranking->samples->info->nr_events; i++)
+		other = hash_get(&ranking->by_key, site, scope_and_event(scope, i));
+	if (other) {
+		row->next_event = other->next_event;
+		other->next_event = row;
+	}
+	ranking->rows = array_grow(ranking->rows, ranking->by_key.nr, sizeof(struct row *));
+	ranking->rows[ranking->by_key.nr] = row;
+	return hash_set(&ranking->by_key, site, scope_and_event(scope, event), row);
+}
+
+static struct row *get_row(struct ranking *ranking, const struct scope *scope, unsigned int event,
 			   const struct place *place)
 {
 	unsigned int keys = ranking->options.keys;
 	const struct site *site = keys & KEY_LINE ? site_with_line(ranking, place) : NULL;
 	uintptr_t key = site ? (uintptr_t)site : site_owner(keys, place);
-	struct row *row = hash_get(&ranking->by_key, key, (uintptr_t)scope);
+	struct row *row = hash_get(&ranking->by_key, key, scope_and_event(scope, event));
 
-	if (row)
-		return row;
-	row = xcalloc(1, sizeof(*row));
-	*row = *scope;
-	row->site = site ? *site : site_without_line(keys, place);
-	ranking->rows = array_grow(ranking->rows, ranking->nr_rows, sizeof(struct row *));
-	ranking->rows[ranking->nr_rows++] = row;
-	return hash_set(&ranking->by_key, key, (uintptr_t)scope, row);
+	if (!row) {
+		row = add_row(ranking, key, scope, event);
+		row->site = site ? *site : site_without_line(keys, place);
+	}
+	return row;
 }
 
 /* One sample, or a part of one, on its way into the rows. */
@@ -157,10 +201,11 @@ static void add_callers(struct ranking *ranking, struct row *row, const struct c
 static void add_at(struct ranking *ranking, const struct sample *sample, const struct place *place,
 		   const struct charge *charge)
 {
-	unsigned int keys = ranking->options.keys;
+	unsigned int keys = ranking->options.keys, event = sample->raw->event;
 	bool apart = keys & KEYS_OF_CODE && is_idle_edge(sample->raw->context);
-	const struct row *scope = get_scope(ranking, sample, keys & KEY_CONTEXT);
-	struct row *row = get_row(ranking, apart ? get_scope(ranking, sample, true) : scope, place);
+	const struct scope *scope = get_scope(ranking, sample, keys & KEY_CONTEXT);
+	struct row *row =
+		get_row(ranking, apart ? get_scope(ranking, sample, true) : scope, event, place);
 
 	row->last_sample = ++ranking->nr_samples;
 	tally_add(&row->self, charge->period, charge->fraction);
@@ -170,7 +215,7 @@ static void add_at(struct ranking *ranking, const struct sample *sample, const s
 	add_callers(ranking, row, charge, 0);
 
 	for (size_t i = 0; i < charge->nr_callers; i++) {
-		row = get_row(ranking, scope, &charge->callers[i]);
+		row = get_row(ranking, scope, event, &charge->callers[i]);
 		/* Recursion must not count a sample twice. */
 		if (row->last_sample == ranking->nr_samples)
 			continue;
@@ -272,9 +317,46 @@ struct share ranking_share(const struct ranking *ranking, const struct row *row,
 	return event_share_between(event, &least, part, &most);
 }
 
-static int heavier_first(double a, double b)
+const struct row *row_value(const struct row *row, unsigned int event)
 {
-	return (a < b) - (a > b);
+	const struct row *value = row;
+
+	while (value->event != event && value->next_event != row)
+		value = value->next_event;
+	return value->event == event ? value : NULL;
+}
+
+static int compare_numbers(double a, double b)
+{
+	return (a > b) - (a < b);
+}
+
+static int compare_texts(const char *a, const char *b)
+{
+	return strcmp(a ?: "", b ?: "");
+}
+
+static int compare_sites(const struct site *a, const struct site *b)
+{
+	int order = compare_texts(a->function ? function_name(a->function) : NULL,
+				  b->function ? function_name(b->function) : NULL);
+
+	if (!order)
+		order = compare_texts(a->object ? object_stable_name(a->object) : NULL,
+				      b->object ? object_stable_name(b->object) : NULL);
+	return order ?: compare_texts(a->line, b->line);
+}
+
+int row_compare_keys(const struct row *a, const struct row *b)
+{
+	int order = compare_sites(&a->site, &b->site);
+
+	order = order ?: compare_numbers(a->context, b->context);
+	order = order ?: compare_texts(a->cgroup, b->cgroup);
+	order = order ?: compare_texts(a->task, b->task);
+	order = order ?: compare_numbers(a->pid, b->pid);
+	order = order ?: compare_numbers(a->tid, b->tid);
+	return order ?: compare_numbers(a->cpu, b->cpu);
 }
 
 static const char *linkage_name(const struct row *row)
@@ -282,39 +364,56 @@ static const char *linkage_name(const struct row *row)
 	return row->site.function ? row->site.function->linkage_name : "";
 }
 
+/* No tie may be left to the order of an earlier snapshot. */
+static int compare_functions(const struct function *a, const struct function *b)
+{
+	int order = strcmp(a->object->path, b->object->path);
+
+	return order ?: (a->start > b->start) - (a->start < b->start);
+}
+
 static int compare_rows(const void *left, const void *right, void *ranking)
 {
 	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
-	int order = (int)a->event - (int)b->event;
+	int order = compare_numbers(a->event, b->event);
 
-	if (!order)
-		order = heavier_first(ranking_measure(ranking, a)->weight,
-				      ranking_measure(ranking, b)->weight);
-	if (!order)
-		order = strcmp(linkage_name(a), linkage_name(b));
-	return order ?: heavier_first((double)b->last_sample, (double)a->last_sample);
+	order = order ?:
+			compare_numbers(ranking_measure(ranking, b)->weight,
+					ranking_measure(ranking, a)->weight);
+	order = order ?: strcmp(linkage_name(a), linkage_name(b));
+	order = order ?: compare_numbers((double)a->last_sample, (double)b->last_sample);
+	order = order ?: row_compare_keys(a, b);
+	if (!order && a->site.function && b->site.function)
+		order = compare_functions(a->site.function, b->site.function);
+	return order;
 }
 
 static int compare_callers(const void *left, const void *right)
 {
 	const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
-	int order = heavier_first(a->weight, b->weight);
+	int order = compare_numbers(b->weight, a->weight);
 
-	return order ?: strcmp(function_name(a->step.label), function_name(b->step.label));
+	order = order ?: strcmp(function_name(a->step.label), function_name(b->step.label));
+	return order ?: compare_functions(a->step.label, b->step.label);
 }
 
+/* Rows without a measure wait behind the others, as later samples may give them one. */
 void ranking_finish(struct ranking *ranking)
 {
+	struct row **rows = ranking->rows;
 	size_t nr = 0;
 
-	for (size_t i = 0; i < ranking->nr_rows; i++) {
-		struct row *row = ranking->rows[i];
+	summary_finish(&ranking->samples->summary, ranking->samples->info);
+	for (size_t i = 0; i < ranking->by_key.nr; i++) {
+		struct row *row = rows[i];
 
-		tree_finish(&row->callers, compare_callers);
-		if (ranking_measure(ranking, row)->samples > 0)
-			ranking->rows[nr++] = row;
+		if (ranking_measure(ranking, row)->samples > 0) {
+			tree_sum(&row->callers, compare_callers);
+			rows[i] = rows[nr];
+			rows[nr++] = row;
+		}
 	}
 	ranking->nr_rows = nr;
 	if (nr)
-		qsort_r(ranking->rows, nr, sizeof(struct row *), compare_rows, ranking);
+		qsort_r(rows, nr, sizeof(struct row *), compare_rows, ranking);
 }

@@ -15,6 +15,7 @@ enum row_key {
 	KEY_PID = 1 << 5,
 	KEY_TID = 1 << 6,
 	KEY_CPU = 1 << 7,
+	KEY_CGROUP = 1 << 8,
 };
 
 #define KEYS_OF_CODE (KEY_SYMBOL | KEY_OBJECT | KEY_LINE)
@@ -38,32 +39,39 @@ struct doubt {
 	double self, total;
 };
 
+/*
+ * A key has a vector of values, one for each event. Few keys have samples of every event, so
+ * the vector is sparse: a row is a key with one event's values, and row_value() gives the others.
+ */
 struct row {
 	/* These two change for every frame, so they share a cache line. */
 	uint64_t last_sample;
 	struct tally total; /* with all that it called */
 	struct tally self;
 	struct doubt doubt; /* its parts of them */
-	unsigned int event;
-	/* Idle entry and wake-up keep their context, and their own rows, in any ranking of code. */
-	unsigned int context;
-	struct site site;
-	const char *task;
-	uint32_t pid, tid, cpu;
 	struct node callers; /* labels are `struct function *`; the heaviest child is first */
+	struct row *next_event; /* a ring of the rows of one key */
+	uint16_t event;
+
+	/* The key; 0 or NULL in what the options leave out. */
+	uint16_t context; /* idle entry and wake-up keep theirs in any ranking of code */
+	uint32_t pid, tid, cpu;
+	const char *task, *cgroup;
+	struct site site;
 };
 
 struct ranking {
 	struct ranking_options options;
 	struct samples *samples;
-	struct row **rows; /* after ranking_finish(): by event, the heaviest first */
+	/* As of the last snapshot: those with a measure, by event, the heaviest first. */
+	struct row **rows;
 	size_t nr_rows;
 	struct tree callers;
 	struct doubt doubts[PMUSTALL_MAX_EVENTS];
 
 	uint64_t nr_samples;
 	struct function *unattributed;
-	struct hash_table by_key, scopes, sites, sites_by_address, strings;
+	struct hash_table by_key, scopes, owners, sites, sites_by_address, strings;
 	struct step *path;
 };
 
@@ -86,7 +94,21 @@ void ranking_add(struct ranking *ranking, const struct sample *sample);
  */
 void ranking_add_blamed(struct ranking *ranking, const struct sample *sample,
 			const struct blame *blames, size_t nr, bool complete);
+
+/*
+ * Brings the order of the rows, their callers and the coverage up to date, for reading until the
+ * next sample. However often it is done, the final result is the same.
+ */
 void ranking_finish(struct ranking *ranking);
+
+/* The row of @row's key for @event, or NULL if that has no samples there. */
+const struct row *row_value(const struct row *row, unsigned int event);
+
+/*
+ * Orders keys by their names alone, so that rows of two traces match whatever their addresses,
+ * builds and folders. Functions of one name in files of one name are therefore equal.
+ */
+int row_compare_keys(const struct row *a, const struct row *b);
 
 /* What @row is ranked by, its self or its total; and its event. */
 const struct tally *ranking_measure(const struct ranking *ranking, const struct row *row);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads a trace once, and keeps its tasks and its summary up to date on the way. */
+/* Filters records, and keeps the tasks and the summary up to date on the way. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,23 +25,19 @@ static int find_event(const struct trace_info *info, const char *name, struct er
 	return error_set(error, "the trace has no event '%s'; it has %s", name, names);
 }
 
-struct samples *samples_open(struct trace_reader *reader, const struct samples_options *options,
-			     struct error *error)
+struct samples *samples_new(const struct trace_info *info, const struct samples_options *options,
+			    struct error *error)
 {
-	int event = options->event ? find_event(trace_info(reader), options->event, error) : -1;
+	int event = options->event ? find_event(info, options->event, error) : -1;
 	struct samples *samples;
 
-	if (options->event && event < 0) {
-		trace_close(reader);
+	if (options->event && event < 0)
 		return NULL;
-	}
 	samples = xcalloc(1, sizeof(*samples));
-	samples->reader = reader;
-	samples->info = trace_info(reader);
+	samples->info = info;
 	samples->options = *options;
 	samples->only_event = event;
 	summary_init(&samples->summary, samples->info);
-	samples->objects.reader = reader;
 	samples->objects.search = options->search;
 	samples->tasks = tasks_new(&samples->objects);
 	samples->withheld =
@@ -51,6 +47,20 @@ struct samples *samples_open(struct trace_reader *reader, const struct samples_o
 				      "[guest]");
 	samples->unknown = objects_get_named(&samples->objects, OBJECT_NONE, "[unknown]")->unknown;
 	samples->callers = xcalloc(MAX_CALLERS, sizeof(*samples->callers));
+	return samples;
+}
+
+struct samples *samples_open(struct trace_reader *reader, const struct samples_options *options,
+			     struct error *error)
+{
+	struct samples *samples = samples_new(trace_info(reader), options, error);
+
+	if (!samples) {
+		trace_close(reader);
+		return NULL;
+	}
+	samples->reader = reader;
+	samples->objects.reader = reader;
 	return samples;
 }
 
@@ -178,35 +188,45 @@ static void take_exact_ip(struct samples *samples, struct sample *sample)
 	event->exact_elsewhere += sample->place.function != sample->landed.function;
 }
 
-int samples_next(struct samples *samples, struct sample *sample, struct error *error)
+bool samples_take(struct samples *samples, const struct pmustall_record *record,
+		  struct sample *sample)
 {
-	const struct pmustall_record *record;
-	const struct pmustall_sample *raw;
+	const struct pmustall_sample *raw = (const void *)record;
 
-	do {
-		int status = trace_next(samples->reader, &record, error);
-
-		if (!status)
-			summary_finish(&samples->summary, samples->info);
-		if (status <= 0)
-			return status;
-		if (!(++samples->nr_records % RECORDS_PER_PROGRESS) && samples->options.progress)
-			samples->options.progress(trace_progress(samples->reader));
-	} while (!take_record(samples, record));
-
-	raw = (const void *)record;
+	if (!take_record(samples, record))
+		return false;
 	sample->raw = raw;
 	sample->thread = tasks_thread(samples->tasks, raw->pid, raw->tid);
 	if (raw->context == PMUSTALL_CONTEXT_GUEST) {
 		sample->landed = (struct place){ samples->guest, raw->ip };
 		sample->place = sample->landed;
-		return 1;
+		return true;
 	}
 	sample->landed = locate(samples, sample, raw->ip, raw->mode != PMUSTALL_MODE_USER);
 	sample->place = sample->landed;
 	if (samples->info->events[raw->event].event.source == PMUSTALL_SOURCE_IBS_OP)
 		take_exact_ip(samples, sample);
-	return 1;
+	return true;
+}
+
+int samples_next(struct samples *samples, struct sample *sample, struct error *error)
+{
+	const struct pmustall_record *record;
+	int status;
+
+	while ((status = trace_next(samples->reader, &record, error)) > 0) {
+		if (!(++samples->nr_records % RECORDS_PER_PROGRESS) && samples->options.progress)
+			samples->options.progress(trace_progress(samples->reader));
+		if (samples_take(samples, record, sample))
+			return 1;
+	}
+	summary_finish(&samples->summary, samples->info);
+	return status;
+}
+
+const char *samples_cgroup(struct samples *samples, const struct sample *sample)
+{
+	return tasks_cgroup(samples->tasks, sample_cgroup(sample->raw));
 }
 
 static void locate_chain(struct samples *samples, const struct sample *sample,

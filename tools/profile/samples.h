@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A trace's samples, filtered, with their tasks' names and their addresses resolved. */
+/*
+ * Samples, filtered, with their tasks' names and their addresses resolved. Records come from a
+ * trace's reader through samples_next(), or from any other source through samples_take().
+ */
 #ifndef PROFILE_SAMPLES_H
 #define PROFILE_SAMPLES_H
 
@@ -38,7 +41,7 @@ struct sample {
 };
 
 struct samples {
-	struct trace_reader *reader;
+	struct trace_reader *reader; /* or NULL */
 	const struct trace_info *info;
 	struct samples_options options;
 	int only_event; /* or -1 */
@@ -50,15 +53,26 @@ struct samples {
 	uint64_t nr_records;
 };
 
-/* Takes over @reader, opened with TRACE_SYMBOLS_FIRST. NULL if it lacks the event asked for. */
+/* @info must last. NULL if it lacks the event asked for. */
+struct samples *samples_new(const struct trace_info *info, const struct samples_options *options,
+			    struct error *error);
+
+/*
+ * The same over @reader, which it takes over. Without TRACE_SYMBOLS_FIRST nothing is read ahead,
+ * and a symbol names only the samples that follow it.
+ */
 struct samples *samples_open(struct trace_reader *reader, const struct samples_options *options,
 			     struct error *error);
 void samples_close(struct samples *samples);
 
-/* Starts again. Of the functions seen so far, only those of files stay valid. */
+/* Takes the next checked record in time order. Returns whether that has filled in @sample. */
+bool samples_take(struct samples *samples, const struct pmustall_record *record,
+		  struct sample *sample);
+
+/* Starts the reader again. Of the functions seen so far, only those of files stay valid. */
 void samples_rewind(struct samples *samples);
 
-/* Returns 1 with the next sample, 0 at the end, or -1. */
+/* Returns 1 with the reader's next sample, 0 at the end, or -1. */
 int samples_next(struct samples *samples, struct sample *sample, struct error *error);
 
 /*
@@ -66,6 +80,9 @@ int samples_next(struct samples *samples, struct sample *sample, struct error *e
  * which is the kernel's if its top bit is set.
  */
 struct place samples_locate(struct samples *samples, const struct sample *sample, uint64_t address);
+
+/* The path of @sample's cgroup. Equal paths have equal pointers. */
+const char *samples_cgroup(struct samples *samples, const struct sample *sample);
 
 /* Points *@callers at the places of @sample's calls, innermost first, and returns their number. */
 size_t samples_callers(struct samples *samples, const struct sample *sample,

@@ -61,7 +61,7 @@ static int compare_names(const void *left, const void *right)
 void stacks_finish(struct stacks *stacks)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(stacks->roots); i++)
-		tree_finish(&stacks->roots[i], compare_names);
+		tree_sum(&stacks->roots[i], compare_names);
 }
 
 void stacks_clear(struct stacks *stacks)

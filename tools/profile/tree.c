@@ -9,11 +9,28 @@
 #include "profile/tree.h"
 #include "util/alloc.h"
 
+#define CHUNK_BYTES (64 << 10)
+
 static uint64_t extend_digest(uint64_t digest, const struct step *step)
 {
 	digest = (digest ^ (uintptr_t)step->label) * 0x9e3779b97f4a7c15ULL + step->kind + 1;
 	digest = (digest ^ digest >> 32) * 0xd6e8feb86659fd93ULL;
 	return digest ^ digest >> 32;
+}
+
+static void *new_chunk(long size)
+{
+	return allocated(malloc(size));
+}
+
+static struct node *new_node(struct tree *tree, struct node *parent, const struct step *step)
+{
+	struct node node = { .step = *step, .next = parent->children };
+
+	if (!tree->nodes.nr)
+		obstack_specify_allocation(&tree->memory, CHUNK_BYTES, 0, new_chunk, free);
+	parent->children = obstack_copy(&tree->memory, &node, sizeof(node));
+	return parent->children;
 }
 
 static struct node *make_path(struct tree *tree, struct node *root, const struct step *path,
@@ -31,12 +48,9 @@ static struct node *make_path(struct tree *tree, struct node *root, const struct
 			tree->cut = true;
 			break;
 		}
-		if (!node) {
-			node = xcalloc(1, sizeof(*node));
-			node->step = path[i];
-			node->next = parent->children;
-			parent->children = hash_set(&tree->nodes, (uintptr_t)root, digest, node);
-		}
+		if (!node)
+			node = hash_set(&tree->nodes, (uintptr_t)root, digest,
+					new_node(tree, parent, &path[i]));
 		parent = node;
 	}
 	return parent;
@@ -51,8 +65,8 @@ void tree_add(struct tree *tree, struct node *root, const struct step *path, siz
 	for (size_t i = 0; i < nr; i++)
 		digest = extend_digest(digest, &path[i]);
 	node = hash_get(&tree->nodes, (uintptr_t)root, digest) ?: make_path(tree, root, path, nr);
-	node->samples += samples;
-	node->weight += weight;
+	node->own_samples += samples;
+	node->own_weight += weight;
 }
 
 static void sort_children(struct node *parent, size_t nr,
@@ -71,12 +85,14 @@ static void sort_children(struct node *parent, size_t nr,
 }
 
 /* The size of a record bounds the depth. */
-void tree_finish(struct node *root, int (*compare)(const void *, const void *))
+void tree_sum(struct node *root, int (*compare)(const void *, const void *))
 {
 	size_t nr = 0;
 
+	root->samples = root->own_samples;
+	root->weight = root->own_weight;
 	for (struct node *child = root->children; child; child = child->next, nr++) {
-		tree_finish(child, compare);
+		tree_sum(child, compare);
 		root->samples += child->samples;
 		root->weight += child->weight;
 	}
@@ -86,5 +102,7 @@ void tree_finish(struct node *root, int (*compare)(const void *, const void *))
 
 void tree_clear(struct tree *tree)
 {
-	hash_clear(&tree->nodes, free);
+	if (tree->nodes.nr)
+		obstack_free(&tree->memory, NULL);
+	hash_clear(&tree->nodes, NULL);
 }

@@ -3,6 +3,7 @@
 #ifndef PROFILE_TREE_H
 #define PROFILE_TREE_H
 
+#include <obstack.h>
 #include <stdbool.h>
 
 #include "util/hash.h"
@@ -14,7 +15,8 @@ struct step {
 };
 
 struct node {
-	double samples, weight; /* after tree_finish(), with all below it */
+	double own_samples, own_weight; /* of the paths that end here */
+	double samples, weight; /* with all below it, as of tree_sum() */
 	struct step step;
 	struct node *children;
 	struct node *next;
@@ -23,6 +25,7 @@ struct node {
 /* Holds the nodes below any number of roots, which belong to the caller. */
 struct tree {
 	struct hash_table nodes;
+	struct obstack memory; /* once there is a node */
 	size_t limit; /* with this many nodes, only roots get new children; 0 for none */
 	bool cut; /* the limit has shortened a path */
 };
@@ -31,8 +34,11 @@ struct tree {
 void tree_add(struct tree *tree, struct node *root, const struct step *path, size_t nr,
 	      double samples, double weight);
 
-/* Sums up, and orders siblings by @compare, which gets pointers to two `struct node *`. */
-void tree_finish(struct node *root, int (*compare)(const void *, const void *));
+/*
+ * Sums up, and orders siblings by @compare, which gets pointers to two `struct node *`.
+ * More may be added afterwards.
+ */
+void tree_sum(struct node *root, int (*compare)(const void *, const void *));
 void tree_clear(struct tree *tree);
 
 #endif

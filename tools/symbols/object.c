@@ -124,7 +124,7 @@ static struct image *open_image(struct object *object)
 	struct image *image;
 	int fd;
 
-	for (size_t i = 0; i < object->nr_copies; i++) {
+	for (size_t i = 0; object->owner->reader && i < object->nr_copies; i++) {
 		fd = trace_open_copy(object->owner->reader, object->copies[i]);
 		image = fd < 0 ? NULL : image_open(fd, object->path, search);
 		if (image) {

@@ -50,7 +50,7 @@ struct object {
 };
 
 struct objects {
-	struct trace_reader *reader;
+	struct trace_reader *reader; /* for its copies of files; or NULL */
 	struct search_options search;
 	struct object **all;
 	size_t nr;
@@ -67,6 +67,12 @@ struct place {
 struct object *objects_get_mapped(struct objects *objects, const struct trace_map *map);
 struct object *objects_get_named(struct objects *objects, enum object_kind kind, const char *path);
 void objects_clear(struct objects *objects);
+
+/* A name that is the same in every run: a JIT map's has the pid in it. */
+static inline const char *object_stable_name(const struct object *object)
+{
+	return object->kind == OBJECT_ANONYMOUS ? "[anonymous]" : object->name;
+}
 
 /* The place at @offset in @object's file, and the one at an address of that file. */
 struct place object_place_at_offset(struct object *object, uint64_t offset);

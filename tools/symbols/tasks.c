@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Follows forks, execs and maps, and turns addresses into places. */
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "symbols/maps.h"
@@ -27,7 +29,8 @@ struct tasks {
 	struct object *nowhere;
 	struct hash_table threads;
 	struct hash_table processes;
-	struct hash_table names;
+	struct hash_table names; /* of threads and cgroups */
+	struct hash_table cgroups;
 	struct hash_table symtabs; /* by pid: the symbols that the trace carries */
 	struct process kernel;
 	uint64_t last_version;
@@ -66,6 +69,7 @@ void tasks_free(struct tasks *tasks)
 	hash_clear(&tasks->threads, free);
 	hash_clear(&tasks->processes, free_process);
 	hash_clear(&tasks->symtabs, free_symtab);
+	hash_clear(&tasks->cgroups, NULL);
 	hash_clear(&tasks->names, free);
 	maps_clear(&tasks->kernel.maps);
 	free(tasks);
@@ -181,12 +185,39 @@ static void apply_symbol(struct tasks *tasks, const struct trace_symbol *symbol)
 {
 	enum object_kind kind = symbol->pid == TRACE_KERNEL_PID ? OBJECT_KERNEL : OBJECT_ANONYMOUS;
 	struct symtab *symtab = hash_get(&tasks->symtabs, symbol->pid, 0);
+	struct process *process = kind == OBJECT_KERNEL ?
+					  &tasks->kernel :
+					  hash_get(&tasks->processes, symbol->pid, 0);
 
+	/* In a live run it can name an address that has been looked up already. */
+	if (process)
+		process->version = ++tasks->last_version;
 	if (!symtab)
 		symtab = hash_set(&tasks->symtabs, symbol->pid, 0, xcalloc(1, sizeof(*symtab)));
 	symtab_add(symtab,
 		   objects_get_named(tasks->objects, kind, trace_text(symbol, symbol->object)),
 		   trace_text(symbol, symbol->name), symbol->start, symbol->start + symbol->length);
+}
+
+static const char *name_cgroup(struct tasks *tasks, uint64_t id, const char *path)
+{
+	return hash_set(&tasks->cgroups, id, 0, (void *)hash_intern(&tasks->names, path));
+}
+
+static void apply_cgroup(struct tasks *tasks, const struct trace_cgroup *cgroup)
+{
+	name_cgroup(tasks, cgroup->id, trace_text(cgroup, cgroup->path));
+}
+
+const char *tasks_cgroup(struct tasks *tasks, uint64_t id)
+{
+	const char *path = hash_get(&tasks->cgroups, id, 0);
+	char name[32];
+
+	if (path)
+		return path;
+	snprintf(name, sizeof(name), "[cgroup %" PRIu64 "]", id);
+	return name_cgroup(tasks, id, id ? name : "[unknown]");
 }
 
 void tasks_apply(struct tasks *tasks, const struct pmustall_record *record)
@@ -206,6 +237,9 @@ void tasks_apply(struct tasks *tasks, const struct pmustall_record *record)
 		break;
 	case TRACE_RECORD_SYMBOL:
 		apply_symbol(tasks, (const void *)record);
+		break;
+	case TRACE_RECORD_CGROUP:
+		apply_cgroup(tasks, (const void *)record);
 		break;
 	}
 }

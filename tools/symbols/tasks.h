@@ -18,11 +18,14 @@ struct thread {
 struct tasks *tasks_new(struct objects *objects);
 void tasks_free(struct tasks *tasks);
 
-/* Applies a MAP, COMM, FORK, EXIT or SYMBOL record, and ignores others. */
+/* Applies a MAP, COMM, FORK, EXIT, SYMBOL or CGROUP record, and ignores others. */
 void tasks_apply(struct tasks *tasks, const struct pmustall_record *record);
 
 /* Never NULL; valid until the next tasks_apply(). */
 struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
+
+/* The path of the cgroup @id, or a name made of the ID. It lasts as a thread's name does. */
+const char *tasks_cgroup(struct tasks *tasks, uint64_t id);
 
 /* Resolves @places, which hold addresses of @thread, or of the kernel if @thread is NULL. */
 void tasks_locate(struct tasks *tasks, const struct thread *thread, struct place *places,

@@ -26,7 +26,7 @@ struct trace_reader {
 	struct order order;
 	struct trace_bytes input;
 	struct trace_info info;
-	unsigned int flags;
+	bool symbols_first;
 	enum phase phase;
 	uint64_t first_offset; /* behind the header */
 	struct error outcome; /* why it is cut short or has failed */
@@ -122,14 +122,14 @@ static enum phase check_nothing_follows(struct trace_reader *reader)
 
 static enum phase step_trace(struct trace_reader *reader)
 {
-	bool symbols_done = reader->flags & TRACE_SYMBOLS_FIRST;
 	struct trace_block block;
 	enum input_result result = input_read_block(&reader->input, &block, &reader->outcome);
 
 	if (result == INPUT_OK)
 		result = load_block(reader, &block,
 				    block.kind == TRACE_BLOCK_RECORDS ||
-					    (block.kind == TRACE_BLOCK_SYMBOLS && !symbols_done));
+					    (block.kind == TRACE_BLOCK_SYMBOLS &&
+					     !reader->symbols_first));
 	if (result == INPUT_FAILED)
 		return PHASE_FAILED;
 	if (result == INPUT_OK)
@@ -209,7 +209,7 @@ void trace_rewind(struct trace_reader *reader)
 	input_seek(&reader->input, reader->first_offset);
 	reader->nr_partial = 0;
 	reader->phase = PHASE_RECORDS;
-	if (reader->info.version && (reader->flags & TRACE_SYMBOLS_FIRST)) {
+	if (reader->symbols_first) {
 		reader->order.horizon = UINT64_MAX;
 		reader->phase = PHASE_SYMBOLS;
 	}
@@ -226,17 +226,21 @@ struct trace_reader *trace_open_fd(int fd, const char *name, unsigned int flags,
 	struct trace_reader *reader = xcalloc(1, sizeof(*reader));
 
 	input_init(&reader->input, fd, name);
-	reader->flags = flags;
-	if (trace_read_header(&reader->input, &reader->info, error) ||
-	    ((flags & TRACE_SYMBOLS_FIRST) && input_make_seekable(&reader->input, error))) {
-		trace_close(reader);
-		return NULL;
-	}
+	if (trace_read_header(&reader->input, &reader->info, error))
+		goto fail;
 	reader->first_offset = reader->input.offset;
-	if (reader->info.version && (flags & TRACE_SYMBOLS_FIRST))
+	/* A stream of the device has no symbols to wait for. */
+	reader->symbols_first = flags & TRACE_SYMBOLS_FIRST && reader->info.version;
+	if (reader->symbols_first) {
+		if (input_make_seekable(&reader->input, error))
+			goto fail;
 		copies_index(&reader->copies, &reader->input);
+	}
 	trace_rewind(reader);
 	return reader;
+fail:
+	trace_close(reader);
+	return NULL;
 }
 
 struct trace_reader *trace_open(const char *path, unsigned int flags, struct error *error)
@@ -277,7 +281,7 @@ const struct trace_info *trace_info(const struct trace_reader *reader)
 
 const char *trace_warning(const struct trace_reader *reader)
 {
-	return reader->phase == PHASE_CUT_SHORT ? reader->outcome.text : NULL;
+	return reader && reader->phase == PHASE_CUT_SHORT ? reader->outcome.text : NULL;
 }
 
 bool trace_is_pipe(const struct trace_reader *reader)

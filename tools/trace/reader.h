@@ -17,8 +17,8 @@
 enum trace_open_flag {
 	/*
 	 * Give the SYMBOL records and the kernel's MAP records first, though they are
-	 * written last, and allow trace_open_copy() and trace_rewind(). A pipe is
-	 * first saved to a temporary file.
+	 * written last, and allow trace_open_copy(). For that a trace in a pipe is saved
+	 * to a temporary file. Anything else is read as it arrives.
 	 */
 	TRACE_SYMBOLS_FIRST = 1 << 0,
 };
@@ -37,10 +37,10 @@ const struct trace_info *trace_info(const struct trace_reader *reader);
 int trace_next(struct trace_reader *reader, const struct pmustall_record **record,
 	       struct error *error);
 
-/* Starts again, for a second pass. */
+/* Starts again, for a second pass, unless trace_is_pipe(). */
 void trace_rewind(struct trace_reader *reader);
 
-/* After the end: what to tell the user if the recording was cut short, else NULL. */
+/* After the end: what to tell the user if the recording was cut short, else NULL. Takes NULL. */
 const char *trace_warning(const struct trace_reader *reader);
 
 /* Whether records arrive as they are written, so that output should not be held back. */

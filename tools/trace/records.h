@@ -22,6 +22,7 @@ enum trace_record_type {
 	TRACE_RECORD_SYMBOL,
 	TRACE_RECORD_TOTAL,
 	TRACE_RECORD_SKID,
+	TRACE_RECORD_CGROUP,
 };
 
 /* The owner of the kernel's maps and symbols. */
@@ -118,6 +119,14 @@ struct trace_skid {
 	__aligned_u64 most;
 	__u32 samples;
 	__u32 reserved;
+};
+
+/* Names a cgroup, before the first sample that has its ID. */
+struct trace_cgroup {
+	struct pmustall_record header;
+	__aligned_u64 id;
+	__u16 path; /* text; from the root of cgroup v2, which is "/" */
+	__u16 reserved[3];
 };
 
 /* `trace_text(map, map->path)`. The reader has checked that it ends within the record. */

@@ -48,6 +48,15 @@ static inline const struct pmustall_ibs_op *sample_ibs_op(const struct pmustall_
 	return section ? (const void *)(section + 1) : NULL;
 }
 
+/* The ID of the task's cgroup, or 0. */
+static inline uint64_t sample_cgroup(const struct pmustall_sample *sample)
+{
+	const struct pmustall_section *section =
+		pmustall_find_section(sample, PMUSTALL_SECTION_CGROUP);
+
+	return section ? *(const uint64_t *)(section + 1) : 0;
+}
+
 /* The address of the op that IBS tagged, or 0 if there is none. */
 static inline uint64_t sample_exact_ip(const struct pmustall_sample *sample)
 {

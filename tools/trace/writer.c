@@ -89,102 +89,73 @@ void trace_write(struct trace_writer *writer, const struct pmustall_record *reco
 	memcpy(reserve(writer, TRACE_BLOCK_RECORDS, record->size), record, record->size);
 }
 
-/* A record's fixed part and its one or two texts. */
-struct parts {
-	uint32_t block;
-	uint16_t type;
-	const void *fixed;
-	size_t fixed_size;
-	const char *texts[2];
-	uint16_t offsets[2]; /* out */
-};
-
-/* Returns the record as it lies in the block, for the caller to store the offsets. */
-static void *write_parts(struct trace_writer *writer, struct parts *parts)
+static uint32_t block_for(const struct pmustall_record *record, unsigned int type)
 {
-	size_t limit = parts->block == TRACE_BLOCK_INFO ? MAX_TEXT / 2 : MAX_TEXT;
-	size_t size = parts->fixed_size;
-	struct pmustall_record *record;
-	size_t lengths[2];
-	size_t nr;
+	if (type == TRACE_RECORD_PROPERTY)
+		return TRACE_BLOCK_INFO;
+	if (type == TRACE_RECORD_SYMBOL ||
+	    (type == TRACE_RECORD_MAP &&
+	     ((const struct trace_map *)record)->pid == TRACE_KERNEL_PID))
+		return TRACE_BLOCK_SYMBOLS;
+	return TRACE_BLOCK_RECORDS;
+}
 
-	for (nr = 0; nr < ARRAY_SIZE(parts->texts) && parts->texts[nr]; nr++) {
-		lengths[nr] = strnlen(parts->texts[nr], limit);
-		parts->offsets[nr] = size;
-		size += lengths[nr] + 1;
+/* Writes the @size bytes at @fixed and one or two texts, whose offsets are fields from @field on. */
+static void write_with_texts(struct trace_writer *writer, unsigned int type, const void *fixed,
+			     size_t size, size_t field, const char *first, const char *second)
+{
+	size_t limit = type == TRACE_RECORD_PROPERTY ? MAX_TEXT / 2 : MAX_TEXT;
+	size_t first_length = strnlen(first, limit), second_at = size + first_length + 1;
+	size_t second_length = second ? strnlen(second, limit) : 0;
+	size_t whole = roundup(second ? second_at + second_length + 1 : second_at, 8);
+	char *bytes = memset(reserve(writer, block_for(fixed, type), whole), 0, whole);
+	struct pmustall_record *record = memcpy(bytes, fixed, size);
+	uint16_t *offsets = (void *)(bytes + field);
+
+	record->type = type;
+	record->size = whole;
+	offsets[0] = size;
+	memcpy(bytes + size, first, first_length);
+	if (second) {
+		offsets[1] = second_at;
+		memcpy(bytes + second_at, second, second_length);
 	}
-	size = roundup(size, 8);
-	record = memset(reserve(writer, parts->block, size), 0, size);
-	memcpy(record, parts->fixed, parts->fixed_size);
-	record->type = parts->type;
-	record->size = size;
-	for (size_t i = 0; i < nr; i++)
-		memcpy((char *)record + parts->offsets[i], parts->texts[i], lengths[i]);
-	return record;
 }
 
 void trace_write_map(struct trace_writer *writer, const struct trace_map *map, const char *path)
 {
-	struct parts parts = {
-		.block = map->pid == TRACE_KERNEL_PID ? TRACE_BLOCK_SYMBOLS : TRACE_BLOCK_RECORDS,
-		.type = TRACE_RECORD_MAP,
-		.fixed = map,
-		.fixed_size = sizeof(*map),
-		.texts = { path },
-	};
-	struct trace_map *written = write_parts(writer, &parts);
-
-	written->path = parts.offsets[0];
+	write_with_texts(writer, TRACE_RECORD_MAP, map, sizeof(*map),
+			 offsetof(struct trace_map, path), path, NULL);
 }
 
 void trace_write_comm(struct trace_writer *writer, const struct trace_comm *comm, const char *name)
 {
-	struct parts parts = {
-		.block = TRACE_BLOCK_RECORDS,
-		.type = TRACE_RECORD_COMM,
-		.fixed = comm,
-		.fixed_size = sizeof(*comm),
-		.texts = { name },
-	};
-	struct trace_comm *written = write_parts(writer, &parts);
-
-	written->name = parts.offsets[0];
+	write_with_texts(writer, TRACE_RECORD_COMM, comm, sizeof(*comm),
+			 offsetof(struct trace_comm, name), name, NULL);
 }
 
 void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol,
 			const char *name, const char *object)
 {
-	struct parts parts = {
-		.block = TRACE_BLOCK_SYMBOLS,
-		.type = TRACE_RECORD_SYMBOL,
-		.fixed = symbol,
-		.fixed_size = sizeof(*symbol),
-		.texts = { name, object },
-	};
-	struct trace_symbol *written = write_parts(writer, &parts);
+	write_with_texts(writer, TRACE_RECORD_SYMBOL, symbol, sizeof(*symbol),
+			 offsetof(struct trace_symbol, name), name, object);
+}
 
-	written->name = parts.offsets[0];
-	written->object = parts.offsets[1];
+void trace_write_cgroup(struct trace_writer *writer, const struct trace_cgroup *cgroup,
+			const char *path)
+{
+	write_with_texts(writer, TRACE_RECORD_CGROUP, cgroup, sizeof(*cgroup),
+			 offsetof(struct trace_cgroup, path), path, NULL);
 }
 
 static void write_property(struct trace_writer *writer, const char *key, uint32_t index,
 			   const char *value)
 {
 	struct trace_property property = { .index = index };
-	struct parts parts = {
-		.block = TRACE_BLOCK_INFO,
-		.type = TRACE_RECORD_PROPERTY,
-		.fixed = &property,
-		.fixed_size = sizeof(property),
-		.texts = { key, value },
-	};
-	struct trace_property *written;
 
-	if (!value)
-		return;
-	written = write_parts(writer, &parts);
-	written->key = parts.offsets[0];
-	written->value = parts.offsets[1];
+	if (value)
+		write_with_texts(writer, TRACE_RECORD_PROPERTY, &property, sizeof(property),
+				 offsetof(struct trace_property, key), key, value);
 }
 
 void trace_write_round(struct trace_writer *writer, uint64_t time)

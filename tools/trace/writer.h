@@ -21,6 +21,8 @@ void trace_write_map(struct trace_writer *writer, const struct trace_map *map, c
 void trace_write_comm(struct trace_writer *writer, const struct trace_comm *comm, const char *name);
 void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol,
 			const char *name, const char *object);
+void trace_write_cgroup(struct trace_writer *writer, const struct trace_cgroup *cgroup,
+			const char *path);
 
 /* Promises that no later record is older than @time, which lets a reader pass on the rest. */
 void trace_write_round(struct trace_writer *writer, uint64_t time);
