@@ -188,11 +188,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	samples->options.observer = &analysis->timeline;
 	while (samples_next(samples, &sample, &error) > 0)
 		take_sample(analysis, &sample, data[1] & 4);
-	ranking_finish(analysis->ranking);
+	ranking_snapshot(analysis->ranking);
 	mispredicts_finish(&analysis->mispredicts);
 	tallies_finish(&analysis->tallies);
 	timeline_finish(&analysis->timeline);
-	stacks_finish(&analysis->stacks);
+	stacks_snapshot(&analysis->stacks);
 	print_everything(analysis);
 	free_analysis(analysis);
 	samples_close(samples);

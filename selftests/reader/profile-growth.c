@@ -35,7 +35,7 @@ static struct ranking *grow(struct ranking *ranking, size_t nr)
 
 	while (nr-- && samples_next(ranking->samples, &sample, &error) > 0)
 		ranking_add(ranking, &sample);
-	ranking_finish(ranking);
+	ranking_snapshot(ranking);
 	return ranking;
 }
 
@@ -128,7 +128,7 @@ TEST(stacks_can_be_summed_as_they_grow)
 
 	for (int nr = 1; samples_next(ranking->samples, &sample, &error) > 0; nr++) {
 		stacks_add(stacks, ranking->samples, &sample);
-		stacks_finish(stacks);
+		stacks_snapshot(stacks);
 		ASSERT_EQ(nr, (int)stacks->roots[0].samples);
 	}
 	stacks_clear(stacks);
@@ -168,7 +168,7 @@ TEST(records_need_no_trace)
 	for (size_t i = 0; i < ARRAY_SIZE(records); i++)
 		if (samples_take(ranking->samples, records[i], &sample))
 			ranking_add(ranking, &sample);
-	ranking_finish(ranking);
+	ranking_snapshot(ranking);
 
 	ASSERT_EQ(2, ranking->nr_rows);
 	EXPECT_STREQ("late", name_of(ranking->rows[0]));

@@ -161,7 +161,7 @@ TEST(blame_splits_a_sample)
 
 		ranking_add_blamed(ranking, &sample, &blame, 1, false);
 	}
-	ranking_finish(ranking);
+	ranking_snapshot(ranking);
 
 	ASSERT_EQ(2, ranking->nr_rows);
 	EXPECT_STREQ("cause", function_name(ranking->rows[0]->site.function));

@@ -38,7 +38,7 @@ _pmustall_read_value() {
 	stalls/-l | stalls/--level) _pmustall_read_item '1 2' ;;
 	stalls/--smt) _pmustall_read_item 'off thread core' ;;
 	export/-f | export/--format) _pmustall_read_item 'perf folded svg html' ;;
-	report/-s | report/--sort) _pmustall_read_item 'symbol object line context task pid tid cpu' ;;
+	report/-s | report/--sort) _pmustall_read_item 'symbol object line context cgroup task pid tid cpu' ;;
 	*) grep -qE -- "(^| )$prev(, --[a-z-]+)?=[A-Z]" <<<"$help" ;;
 	esac
 }

@@ -170,8 +170,8 @@ static int draw(const void *asked, struct samples *samples, struct error *error)
 	samples->options.observer = &analysis->timeline;
 	status = trace_input_read(samples, page ? stack_and_rank_sample : stack_sample, analysis,
 				  error);
-	stacks_finish(&analysis->stacks);
-	ranking_finish(analysis->ranking);
+	stacks_snapshot(&analysis->stacks);
+	ranking_snapshot(analysis->ranking);
 	timeline_finish(&analysis->timeline);
 	if (!status)
 		status = print_view(request, analysis, error);

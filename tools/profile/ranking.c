@@ -398,7 +398,7 @@ static int compare_callers(const void *left, const void *right)
 }
 
 /* Rows without a measure wait behind the others, as later samples may give them one. */
-void ranking_finish(struct ranking *ranking)
+void ranking_snapshot(struct ranking *ranking)
 {
 	struct row **rows = ranking->rows;
 	size_t nr = 0;

@@ -99,7 +99,7 @@ void ranking_add_blamed(struct ranking *ranking, const struct sample *sample,
  * Brings the order of the rows, their callers and the coverage up to date, for reading until the
  * next sample. However often it is done, the final result is the same.
  */
-void ranking_finish(struct ranking *ranking);
+void ranking_snapshot(struct ranking *ranking);
 
 /* The row of @row's key for @event, or NULL if that has no samples there. */
 const struct row *row_value(const struct row *row, unsigned int event);

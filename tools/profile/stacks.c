@@ -58,7 +58,7 @@ static int compare_names(const void *left, const void *right)
 	return strcmp(a->step.label, b->step.label) ?: (int)a->step.kind - (int)b->step.kind;
 }
 
-void stacks_finish(struct stacks *stacks)
+void stacks_snapshot(struct stacks *stacks)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(stacks->roots); i++)
 		tree_sum(&stacks->roots[i], compare_names);

@@ -26,7 +26,7 @@ struct stacks {
 void stacks_add(struct stacks *stacks, struct samples *samples, const struct sample *sample);
 
 /* Sums up, and puts siblings in the order of their names. More may be added afterwards. */
-void stacks_finish(struct stacks *stacks);
+void stacks_snapshot(struct stacks *stacks);
 void stacks_clear(struct stacks *stacks);
 
 #endif

@@ -53,6 +53,7 @@ void follower_free(struct follower *follower)
 {
 	binaries_free(follower->binaries);
 	jit_free(&follower->jit);
+	cgroups_free(&follower->cgroups);
 	free(follower->followed);
 }
 

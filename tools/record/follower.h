@@ -4,12 +4,14 @@
 #define RECORD_FOLLOWER_H
 
 #include "record/binaries.h"
+#include "record/cgroups.h"
 #include "symbols/jit.h"
 
 struct follower {
 	struct trace_writer *writer;
 	struct binaries *binaries;
 	struct jit jit;
+	struct cgroups cgroups;
 	unsigned char *followed; /* a bit for each pid; NULL for all */
 };
 

@@ -10,6 +10,7 @@
 #include "record/recorder.h"
 #include "record/sideband.h"
 #include "symbols/kallsyms.h"
+#include "trace/sections.h"
 #include "util/alloc.h"
 #include "util/procfs.h"
 
@@ -26,7 +27,7 @@ struct recorder {
 	struct output *output;
 	int fd;
 	struct record_summary summary;
-	uint64_t last_pass;
+	uint64_t last_pass, last_round;
 	bool must_scan;
 };
 
@@ -59,12 +60,23 @@ static void take_notice(struct recorder *recorder, const struct pmustall_notice 
 	}
 }
 
+/* With the last round's time, the name sorts before every sample that is still to come. */
+static void name_cgroup(struct recorder *recorder, uint64_t id)
+{
+	if (!cgroups_is_unwritten(&recorder->follower.cgroups, id))
+		return;
+	follow_tasks(recorder, session_now());
+	cgroups_write(&recorder->follower.cgroups, id, recorder->last_round, recorder->writer);
+}
+
 static int take_record(void *data, const struct pmustall_record *record, struct error *error)
 {
 	struct recorder *recorder = data;
 	struct record_summary *summary = &recorder->summary;
 	const void *body = record;
 
+	if (record->type == PMUSTALL_RECORD_SAMPLE)
+		name_cgroup(recorder, sample_cgroup(body));
 	trace_write(recorder->writer, record);
 	switch (record->type) {
 	case PMUSTALL_RECORD_SAMPLE:
@@ -119,6 +131,7 @@ static int end_pass(void *data, struct error *error)
 	jit_release_exited(&recorder->follower.jit, recorder->warn);
 	/* What was stamped before the last pass ended was in its ring before this one began. */
 	trace_write_round(recorder->writer, recorder->last_pass);
+	recorder->last_round = recorder->last_pass;
 	recorder->last_pass = now;
 	return check_writer(recorder, error);
 }
@@ -236,6 +249,8 @@ struct recorder *recorder_new(struct session *session, struct trace_writer *writ
 	if (!proc_is_available())
 		warn("processes that run already will lack names and symbols, as /proc is of another pid namespace; mount this one's, as 'unshare --mount-proc' does");
 	follower_init(&recorder->follower, session->pid, writer);
+	if (session->config.flags & PMUSTALL_CONFIG_CGROUP_IDS)
+		cgroups_scan(&recorder->follower.cgroups);
 	if (!from_exec)
 		follower_scan(&recorder->follower, 0, false);
 	return recorder;

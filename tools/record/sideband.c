@@ -52,6 +52,7 @@ static int open_dummy(unsigned int cpu)
 		.comm = 1,
 		.comm_exec = 1,
 		.task = 1,
+		.cgroup = 1,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 		.watermark = 1,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns perf's records of maps and tasks into ours. */
+/* Turns perf's records of maps, tasks and cgroups into ours. */
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/param.h>
@@ -35,6 +35,12 @@ struct perf_comm {
 struct perf_task {
 	struct perf_event_header header;
 	uint32_t pid, parent_pid, tid, parent_tid;
+};
+
+struct perf_cgroup {
+	struct perf_event_header header;
+	uint64_t id;
+	char path[];
 };
 
 static void decode_map(struct follower *follower, struct pmustall_record header,
@@ -78,6 +84,11 @@ static void decode_task(struct follower *follower, struct pmustall_record header
 	follower_fork_or_exit(follower, &task);
 }
 
+static void decode_cgroup(struct follower *follower, const struct perf_cgroup *from)
+{
+	cgroups_add_new(&follower->cgroups, from->id, from->path);
+}
+
 void sideband_decode(struct follower *follower, struct pmustall_record header, const void *from)
 {
 	switch (((const struct perf_event_header *)from)->type) {
@@ -90,6 +101,9 @@ void sideband_decode(struct follower *follower, struct pmustall_record header, c
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		decode_task(follower, header, from);
+		break;
+	case PERF_RECORD_CGROUP:
+		decode_cgroup(follower, from);
 		break;
 	default:
 		break;

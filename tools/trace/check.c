@@ -42,6 +42,8 @@ static size_t least_size(unsigned int type)
 		return TRACE_SIZE_UP_TO(trace_total, flags);
 	case TRACE_RECORD_SKID:
 		return TRACE_SIZE_UP_TO(trace_skid, reserved);
+	case TRACE_RECORD_CGROUP:
+		return TRACE_SIZE_UP_TO(trace_cgroup, reserved);
 	default:
 		return sizeof(struct pmustall_record);
 	}
@@ -131,6 +133,8 @@ const char *trace_check_record(const struct trace_info *info, const struct pmust
 		return check_map(body);
 	case TRACE_RECORD_COMM:
 		return check_text(record, ((const struct trace_comm *)body)->name);
+	case TRACE_RECORD_CGROUP:
+		return check_text(record, ((const struct trace_cgroup *)body)->path);
 	case TRACE_RECORD_SYMBOL:
 		return check_symbol(body);
 	case TRACE_RECORD_TOTAL:

@@ -63,9 +63,9 @@ static void add_event(struct json_object *object, const struct trace_event *name
 struct json_object *describe_header(const struct trace_info *info)
 {
 	static const char *const backends[] = { "none", "intel", "amd", "arm", "clock", "ibs" };
-	static const char *const targets[] = { "cpus", "process", "thread" };
-	static const char *const flags[] = { "on-exec",	 "no-inherit", "callchain",
-					     "branches", "idle",       "self" };
+	static const char *const targets[] = { "cpus", "process", "thread", "cgroup" };
+	static const char *const flags[] = { "on-exec", "no-inherit", "callchain", "branches",
+					     "idle",	"self",	      "guests",	   "cgroup-ids" };
 	struct json_object *object = json_new_document("dump");
 	struct json_object *events;
 
@@ -203,6 +203,12 @@ static void add_skid(struct json_object *object, const struct trace_skid *skid)
 	json_add_u64(object, "samples", skid->samples);
 }
 
+static void add_cgroup(struct json_object *object, const struct trace_cgroup *cgroup)
+{
+	json_add_u64(object, "id", cgroup->id);
+	json_add_text(object, "path", trace_text(cgroup, cgroup->path));
+}
+
 static struct json_object *begin(struct json_object *object, const char *type,
 				 const struct pmustall_record *record)
 {
@@ -265,6 +271,9 @@ struct json_object *describe_record(const struct trace_info *info,
 		break;
 	case TRACE_RECORD_SKID:
 		add_skid(begin(object, "skid", record), body);
+		break;
+	case TRACE_RECORD_CGROUP:
+		add_cgroup(begin(object, "cgroup", record), body);
 		break;
 	default:
 		json_add_u64(begin(object, "unknown", record), "number", record->type);

@@ -89,6 +89,8 @@ void describe_sample(struct json_object *object, const struct trace_info *info,
 		json_add_u64(object, "overshoot", sample->overshoot);
 	json_add_text(object, "context", trace_context_name(sample->context));
 	describe_flags(object, "flags", sample->flags, flags, ARRAY_SIZE(flags));
+	if (sample_cgroup(sample))
+		json_add_u64(object, "cgroup", sample_cgroup(sample));
 	add_ibs(object, sample);
 	add_callchain(object, sample_callchain(sample));
 	add_branches(object, sample_branches(sample));

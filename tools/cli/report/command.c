@@ -39,6 +39,7 @@ static int parse_keys(void *keys, const char *text)
 		{ "dso", KEY_OBJECT },	  { "line", KEY_LINE },	 { "srcline", KEY_LINE },
 		{ "task", KEY_TASK },	  { "comm", KEY_TASK },	 { "pid", KEY_PID },
 		{ "tid", KEY_TID },	  { "cpu", KEY_CPU },	 { "context", KEY_CONTEXT },
+		{ "cgroup", KEY_CGROUP },
 	};
 
 	for (const char *at = text;; at++) {
@@ -49,7 +50,7 @@ static int parse_keys(void *keys, const char *text)
 			i++;
 		if (i == ARRAY_SIZE(names))
 			return cli_usage_error(
-				"cannot sort by '%.*s'; the keys are symbol, object, line, context, task, pid, tid and cpu",
+				"cannot sort by '%.*s'; the keys are symbol, object, line, context, cgroup, task, pid, tid and cpu",
 				(int)length, at);
 		*(unsigned int *)keys |= names[i].key;
 		at += length;
@@ -108,7 +109,7 @@ static int parse_no_children(void *by_total, const char *text)
 
 static const struct cli_option options[] = {
 	{ "sort", 's', "KEY,...",
-	  "one row for each symbol, object, line, context, task, pid, tid or cpu (default symbol,context)",
+	  "one row for each symbol, object, line, context, cgroup, task, pid, tid or cpu (default symbol,context)",
 	  PARSE(ranking.keys, parse_keys) },
 	{ "attributed", 0, NULL, "rank by the code that caused the samples, as annotate finds it",
 	  SET(attributed) },
@@ -195,13 +196,19 @@ static int print_report(const struct report_request *request,
 static int rank(const void *asked, struct samples *samples, struct error *error)
 {
 	const struct report_request *request = asked;
-	struct report_analysis analysis = { .ranking = ranking_new(samples, &request->ranking) };
+	struct report_analysis analysis = { 0 };
 	int status;
 
+	if (request->ranking.keys & KEY_CGROUP &&
+	    !(samples->info->config_flags & PMUSTALL_CONFIG_CGROUP_IDS))
+		return error_set(
+			error,
+			"cannot sort by cgroup, as this trace's samples have no cgroup IDs; record again with this version of pmustall-read and of the module, or sort by task or pid");
+	analysis.ranking = ranking_new(samples, &request->ranking);
 	if (request->attributed)
 		analysis.attributor = attributor_new(samples, request->max_skid);
 	status = trace_input_read(samples, rank_sample, &analysis, error);
-	ranking_finish(analysis.ranking);
+	ranking_snapshot(analysis.ranking);
 	mispredicts_finish(&analysis.mispredicts);
 	if (!status)
 		status = print_report(request, &analysis, error);
