@@ -14,7 +14,7 @@
 #include <pmustall.h>
 
 /* The slice of an event on a fixed counter, which never rotates. */
-#define PMUSTALL_EVERY_SLICE 0xff
+#define PMUSTALL_EVERY_SLICE 0xffff
 
 enum pmustall_demand_flag {
 	/* Shares the general counters with its own group only. */
@@ -42,11 +42,11 @@ static inline bool pmustall_extras_clash(const struct pmustall_demand *one,
 
 struct pmustall_placement {
 	__u8 counter;
-	__u8 slice;
+	__u16 slice;
 };
 
 struct pmustall_assignment {
-	struct pmustall_placement places[PMUSTALL_MAX_EVENTS];
+	struct pmustall_placement places[PMUSTALL_EVENT_LIMIT];
 	unsigned int nr_slices; /* 1 when nothing rotates */
 	unsigned int refused; /* on failure, the event at fault */
 };

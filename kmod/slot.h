@@ -42,7 +42,7 @@ struct pmustall_slot {
 	u32 index; /* and how to read it, also from user space */
 	u8 event;
 	u8 counter;
-	u8 slice;
+	u16 slice;
 	bool user_only;
 	bool loaded; /* it is on its counter */
 	u32 invalidations;

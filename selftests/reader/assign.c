@@ -9,7 +9,7 @@
 #define FIXED(n) (1ULL << (PMUSTALL_COUNTER_FIXED + (n)))
 
 struct problem {
-	struct pmustall_demand demands[PMUSTALL_MAX_EVENTS];
+	struct pmustall_demand demands[PMUSTALL_EVENT_LIMIT];
 	unsigned int nr;
 	__u64 usable;
 };
@@ -162,15 +162,46 @@ TEST(agrees_with_exhaustive_search)
 
 TEST(places_the_most_events)
 {
-	struct problem p = { .nr = PMUSTALL_MAX_EVENTS, .usable = 0xff | FIXED(0) };
+	struct problem p = { .nr = PMUSTALL_EVENT_LIMIT, .usable = 0xff | FIXED(0) };
 	struct pmustall_assignment result;
 
 	for (unsigned int i = 0; i < p.nr; i++)
 		p.demands[i].counters = i < p.nr / 2 ? 0xff | FIXED(0) : 0x0f;
 	ASSERT_EQ(PMUSTALL_REASON_NONE, pmustall_assign(p.demands, p.nr, p.usable, &result));
-	EXPECT_EQ(8, result.nr_slices);
+	EXPECT_EQ(32, result.nr_slices);
 	for (unsigned int i = 0; i < p.nr; i++)
 		EXPECT_TRUE(is_legal(&p, result.places, i));
+}
+
+TEST(the_most_events_on_one_counter_take_a_slice_each)
+{
+	struct problem p = { .nr = PMUSTALL_EVENT_LIMIT, .usable = 0x1 };
+	struct pmustall_assignment result;
+
+	for (unsigned int i = 0; i < p.nr; i++)
+		p.demands[i].counters = 0x1;
+	ASSERT_EQ(PMUSTALL_REASON_NONE, pmustall_assign(p.demands, p.nr, p.usable, &result));
+	EXPECT_EQ(p.nr, result.nr_slices);
+	for (unsigned int i = 0; i < p.nr; i++)
+		EXPECT_EQ(i, result.places[i].slice);
+}
+
+TEST(groups_and_refusals_reach_over_all_the_events)
+{
+	struct problem p = { .nr = PMUSTALL_EVENT_LIMIT, .usable = 0xf };
+	struct pmustall_assignment result;
+
+	for (unsigned int i = 0; i < p.nr; i++)
+		p.demands[i] = (struct pmustall_demand){ .counters = 0xf, .group = 1 + i % 64 };
+	ASSERT_EQ(PMUSTALL_REASON_NONE, pmustall_assign(p.demands, p.nr, p.usable, &result));
+	EXPECT_EQ(64, result.nr_slices);
+	for (unsigned int i = 0; i < p.nr; i++)
+		EXPECT_TRUE(is_legal(&p, result.places, i));
+
+	p.demands[p.nr - 1].group = 1;
+	EXPECT_EQ(PMUSTALL_REASON_GROUP_TOO_BIG,
+		  pmustall_assign(p.demands, p.nr, p.usable, &result));
+	EXPECT_EQ(p.nr - 1, result.refused);
 }
 
 TEST_HARNESS_MAIN

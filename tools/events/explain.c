@@ -174,8 +174,8 @@ static struct pmustall_demand demand_of(const struct explanation *item)
 
 int explanations_share(struct explanations *list, unsigned int type, struct error *error)
 {
-	struct pmustall_demand demands[PMUSTALL_MAX_EVENTS];
-	struct explanation *items[PMUSTALL_MAX_EVENTS];
+	struct pmustall_demand demands[PMUSTALL_EVENT_LIMIT];
+	struct explanation *items[PMUSTALL_EVENT_LIMIT];
 	struct pmustall_assignment plan;
 	enum pmustall_reason reason;
 	unsigned int nr = 0;
@@ -183,9 +183,9 @@ int explanations_share(struct explanations *list, unsigned int type, struct erro
 	for (struct explanation *item = list->items; item < list->items + list->nr; item++) {
 		if (item->type != type || item->kind != EXPLAINS_COUNTER)
 			continue;
-		if (nr == PMUSTALL_MAX_EVENTS)
+		if (nr == PMUSTALL_EVENT_LIMIT)
 			return error_set(error, "at most %d events can share the counters",
-					 PMUSTALL_MAX_EVENTS);
+					 PMUSTALL_EVENT_LIMIT);
 		for (unsigned int i = nr; !(item->entry_flags & ENTRY_ONE_REGISTER) && i--;)
 			if (offcore_follow(item->known, &items[i]->encoding, &item->encoding))
 				break;
