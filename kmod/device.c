@@ -12,6 +12,7 @@
 #include "measurement.h"
 #include "sample.h"
 #include "topology.h"
+#include "watchdog.h"
 
 struct pmustall_file {
 	struct pid_namespace *pid_ns;
@@ -100,6 +101,8 @@ static u64 features(void)
 		found |= PMUSTALL_FEATURE_RDPMC;
 	if (!security_locked_down(LOCKDOWN_PERF))
 		found |= PMUSTALL_FEATURE_KERNEL_ADDRESSES;
+	if (pmustall_watchdog_is_paused())
+		found |= PMUSTALL_FEATURE_WATCHDOG_PAUSED;
 	return found;
 }
 
@@ -191,10 +194,10 @@ static noinline long start(struct pmustall_measurement *m, void __user *argument
 	if (size < 0)
 		return size;
 	request.refusal = PMUSTALL_NO_REFUSAL;
-	if (request.flags)
+	if (request.flags & ~PMUSTALL_START_PAUSE_WATCHDOG)
 		reason = PMUSTALL_REASON_MALFORMED;
 	else if (m)
-		reason = pmustall_start(m, &request.refusal);
+		reason = pmustall_start(m, request.flags, &request.refusal);
 	error = conclude(&request.refusal, reason);
 	return copy_back(argument, &request, sizeof(request), size) ?: error;
 }

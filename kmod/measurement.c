@@ -18,6 +18,7 @@
 #include "rivals.h"
 #include "rotate.h"
 #include "topology.h"
+#include "watchdog.h"
 
 /* The one measurement that has the counters. The hotplug lock guards the last two. */
 static struct {
@@ -56,9 +57,10 @@ static enum pmustall_reason take_ownership(struct pmustall_measurement *m,
 	return reason;
 }
 
-static void drop_ownership(void)
+static void drop_ownership(bool measured)
 {
 	mutex_lock(&owner.lock);
+	pmustall_watchdog_restore(measured);
 	put_pid(owner.pid);
 	owner.m = NULL;
 	mutex_unlock(&owner.lock);
@@ -306,7 +308,7 @@ static enum pmustall_reason claim_and_run(struct pmustall_measurement *m,
 	return reason;
 }
 
-enum pmustall_reason pmustall_start(struct pmustall_measurement *m,
+enum pmustall_reason pmustall_start(struct pmustall_measurement *m, u32 flags,
 				    struct pmustall_refusal *refusal)
 {
 	enum pmustall_reason reason;
@@ -315,8 +317,10 @@ enum pmustall_reason pmustall_start(struct pmustall_measurement *m,
 	reason = m->running ? PMUSTALL_REASON_STATE : take_ownership(m, refusal);
 	if (!reason) {
 		reason = claim_and_run(m, refusal);
+		if (pmustall_watchdog_pause(reason, flags, refusal))
+			reason = claim_and_run(m, refusal);
 		if (reason)
-			drop_ownership();
+			drop_ownership(false);
 	}
 	if (!reason) {
 		m->running = true;
@@ -339,7 +343,7 @@ static void stop_locked(struct pmustall_measurement *m)
 	cpus_read_unlock();
 	if (m->pmu->release)
 		m->pmu->release();
-	drop_ownership();
+	drop_ownership(m->pmu == pmustall_find_pmu(PMUSTALL_SOURCE_COUNTER));
 
 	m->running = false;
 	/* Pairs with the barrier in pmustall_stream_read(): the last records come first. */

@@ -83,7 +83,7 @@ const struct pmustall_encoding *pmustall_encoding(const struct pmustall_cpu *cpu
 						  unsigned int index);
 
 /* measurement.c */
-enum pmustall_reason pmustall_start(struct pmustall_measurement *m,
+enum pmustall_reason pmustall_start(struct pmustall_measurement *m, u32 flags,
 				    struct pmustall_refusal *refusal);
 void pmustall_stop(struct pmustall_measurement *m);
 

@@ -15,6 +15,7 @@
 #include <linux/types.h>
 
 #define PMUSTALL_DEVICE "/dev/pmustall"
+#define PMUSTALL_WATCHDOG_SYSCTL "/proc/sys/kernel/nmi_watchdog"
 #define PMUSTALL_ABI_VERSION 1
 
 /* The numbers carry no size, so that the structs can grow. */
@@ -60,6 +61,7 @@ enum pmustall_feature {
 	PMUSTALL_FEATURE_RDPMC = 1 << 5, /* user code may read counters right now */
 	PMUSTALL_FEATURE_KERNEL_ADDRESSES = 1 << 6, /* clear under lockdown=confidentiality */
 	PMUSTALL_FEATURE_CGROUPS = 1 << 7,
+	PMUSTALL_FEATURE_WATCHDOG_PAUSED = 1 << 8, /* by the module, right now */
 };
 
 struct pmustall_info {
@@ -131,12 +133,13 @@ enum pmustall_reason {
 };
 
 /*
- * The value of WATCHDOG_OR_PERF, where a start would have ended someone's events for good.
- * pid is then their process, or 0 if it has none in the opener's namespace.
+ * The value of WATCHDOG_OR_PERF, if not 0. With the first two a start would have ended someone's
+ * events for good; pid is then their process, or 0 if it has none in the opener's namespace.
  */
 enum pmustall_rival {
 	PMUSTALL_RIVAL_PERF = 1, /* a pinned perf event, or one that uses IBS */
 	PMUSTALL_RIVAL_GUEST, /* a counter of a KVM guest */
+	PMUSTALL_RIVAL_WATCHDOG, /* START did not ask to pause it, or its caller may not */
 };
 
 struct pmustall_refusal {
@@ -224,9 +227,17 @@ struct pmustall_config {
 	__s32 cgroup_fd; /* for PMUSTALL_TARGET_CGROUP; it may be closed afterwards */
 };
 
+enum pmustall_start_flag {
+	/*
+	 * If the NMI watchdog holds the counters, pause it until no measurement uses them.
+	 * The caller must then be able to write to PMUSTALL_WATCHDOG_SYSCTL.
+	 */
+	PMUSTALL_START_PAUSE_WATCHDOG = 1 << 0,
+};
+
 struct pmustall_start {
 	__u32 size;
-	__u32 flags; /* none yet */
+	__u32 flags;
 	struct pmustall_refusal refusal; /* out */
 };
 

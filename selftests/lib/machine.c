@@ -155,6 +155,14 @@ static bool read_line(const char *path, char *line, int size)
 	return got;
 }
 
+bool suspend_to_ram(void)
+{
+	return write_setting("/sys/class/rtc/rtc0/wakealarm", "0") &&
+	       write_setting("/sys/power/mem_sleep", "deep") &&
+	       write_setting("/sys/class/rtc/rtc0/wakealarm", "+3") &&
+	       write_setting("/sys/power/state", "mem");
+}
+
 long read_setting(const char *path)
 {
 	char line[32];

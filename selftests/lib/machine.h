@@ -6,7 +6,7 @@
 #include <libpmustall.h>
 #include <stdbool.h>
 
-#define WATCHDOG_SETTING "/proc/sys/kernel/nmi_watchdog"
+#define WATCHDOG_SETTING PMUSTALL_WATCHDOG_SYSCTL
 
 /* As the module described it at the first call. */
 const struct pmustall_info *machine(void);
@@ -43,6 +43,8 @@ unsigned int nr_online(void);
 void pin(unsigned int cpu);
 void unpin(void);
 bool set_online(unsigned int cpu, bool online);
+/* For three seconds. A guest needs --kaslr to wake up. */
+bool suspend_to_ram(void);
 
 /* A file of /proc or /sys that holds a number; -1 if it cannot be read. */
 long read_setting(const char *path);

@@ -112,6 +112,16 @@ struct pmustall *open_device(void)
 	return handle;
 }
 
+struct pmustall_info current_info(void)
+{
+	struct pmustall_info info = { .size = sizeof(info) };
+	struct pmustall *handle = open_device();
+
+	check(handle, pmustall_get_info(handle, &info), "info");
+	pmustall_close(handle);
+	return info;
+}
+
 struct pmustall *configure(const struct plan *plan)
 {
 	struct pmustall_config config = plan_config(plan);
@@ -146,7 +156,7 @@ int try_plan(const struct plan *plan, struct pmustall_refusal *refusal)
 	int error = pmustall_configure(handle, &config);
 
 	if (!error)
-		error = pmustall_start(handle);
+		error = pmustall_start_with(handle, 0);
 	*refusal = *pmustall_last_refusal(handle);
 	pmustall_close(handle);
 	return -error;

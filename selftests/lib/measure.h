@@ -47,12 +47,17 @@ struct plan thread_plan(struct pmustall_event event);
 struct plan system_plan(struct pmustall_event event);
 
 struct pmustall *open_device(void);
+/* Unlike machine(), as it is now. */
+struct pmustall_info current_info(void);
 struct pmustall *configure(const struct plan *plan);
 void start(struct pmustall *handle);
 void stop(struct pmustall *handle);
 /* Configures and starts. */
 struct pmustall *measure(const struct plan *plan);
-/* Configures, starts and closes. Returns the first error, as a positive errno, or 0. */
+/*
+ * Configures, starts without pausing the NMI watchdog, and closes. Returns the first error, as
+ * a positive errno, or 0.
+ */
 int try_plan(const struct plan *plan, struct pmustall_refusal *refusal);
 
 struct pmustall_count count_on(struct pmustall *handle, int cpu, unsigned int event);

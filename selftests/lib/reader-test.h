@@ -28,12 +28,16 @@ static inline void expect_said(struct __test_metadata *_metadata, int line, cons
 
 static inline pid_t current_owner(void)
 {
-	struct pmustall_info info = { .size = sizeof(info) };
-	struct pmustall *handle = open_device();
+	return current_info().owner_pid;
+}
 
-	MUST(!pmustall_get_info(handle, &info));
-	pmustall_close(handle);
-	return info.owner_pid;
+/* Whether a reader that still runs has written @words to standard error. */
+static inline bool has_said(const struct run *reader, const char *words)
+{
+	char said[512] = "";
+
+	MUST(pread(reader->err_fd, said, sizeof(said) - 1, 0) >= 0);
+	return strstr(said, words);
 }
 
 /* A reader that has reached its loop has blocked SIGTERM, so its signals no longer kill it. */

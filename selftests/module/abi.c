@@ -151,7 +151,7 @@ TEST_F(pmu, absurd_sizes_and_pointers_are_refused)
 TEST_F(pmu, reserved_fields_must_be_zero)
 {
 	struct pmustall_layout layout = { .size = sizeof(layout), .reserved = 1 };
-	struct pmustall_start request = { .size = sizeof(request), .flags = 1 };
+	struct pmustall_start request = { .size = sizeof(request), .flags = 1U << 31 };
 	struct plan plan = simple_plan();
 	struct pmustall *handle = configure(&plan);
 

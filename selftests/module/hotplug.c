@@ -216,14 +216,6 @@ TEST_F(pmu, a_read_that_races_with_hotplug_counts_no_time_twice)
 	}
 }
 
-static bool suspend(void)
-{
-	return write_setting("/sys/class/rtc/rtc0/wakealarm", "0") &&
-	       write_setting("/sys/power/mem_sleep", "deep") &&
-	       write_setting("/sys/class/rtc/rtc0/wakealarm", "+3") &&
-	       write_setting("/sys/power/state", "mem");
-}
-
 TEST_F_TIMEOUT(pmu, suspend_clears_the_registers_and_loses_nothing, 90)
 {
 	REQUIRE_MODEL();
@@ -231,12 +223,12 @@ TEST_F_TIMEOUT(pmu, suspend_clears_the_registers_and_loses_nothing, 90)
 	int cpu = (int)nr_online() - 1;
 	struct pmustall *handle;
 
-	ASSERT_TRUE(suspend());
+	ASSERT_TRUE(suspend_to_ram());
 	snapshot_take(&self->before);
 	plan.events[plan.nr_events++] = user_only(branches());
 	handle = measure(&plan);
 	spin_on(cpu);
-	ASSERT_TRUE(suspend());
+	ASSERT_TRUE(suspend_to_ram());
 	spin_on(cpu);
 	EXPECT_NEAR(total(handle, 1).count, 2 * TURNS, 10000);
 	EXPECT_COUNT(count_of_spin(handle, 1, 1000), 1000);

@@ -12,13 +12,14 @@
 #define REQUIRE_PERF() REQUIRE(perf_is_there(), "needs perf's driver for the PMU")
 #define REQUIRE_MODULE_FILE() REQUIRE(module_path(), "needs the module's path in $PMUSTALL_KO")
 
-static void expect_perf_named(struct __test_metadata *_metadata)
+static void expect_rival(struct __test_metadata *_metadata, bool is_watchdog)
 {
 	struct plan plan = thread_plan(user_only(cycles()));
 	struct pmustall_refusal refusal;
 
 	EXPECT_EQ(try_plan(&plan, &refusal), EBUSY);
 	EXPECT_EQ(refusal.reason, PMUSTALL_REASON_WATCHDOG_OR_PERF);
+	EXPECT_EQ(refusal.value == PMUSTALL_RIVAL_WATCHDOG, is_watchdog);
 }
 
 TEST_F(pmu, the_watchdog_is_named_and_left_running)
@@ -30,7 +31,7 @@ TEST_F(pmu, the_watchdog_is_named_and_left_running)
 
 	REQUIRE(write_setting(WATCHDOG_SETTING, "1"), "needs a kernel with the NMI watchdog");
 	snapshot_take(&with_watchdog);
-	expect_perf_named(_metadata);
+	expect_rival(_metadata, true);
 	EXPECT_TRUE(snapshot_restore(&with_watchdog));
 	EXPECT_EQ(read_setting(WATCHDOG_SETTING), 1);
 
@@ -48,7 +49,7 @@ TEST_F(pmu, perf_that_came_first_is_named_and_undisturbed)
 	ASSERT_GE(fd, 0);
 	snapshot_forget(&self->before);
 	snapshot_take(&with_perf);
-	expect_perf_named(_metadata);
+	expect_rival(_metadata, false);
 	EXPECT_TRUE(snapshot_restore(&with_perf));
 	EXPECT_GT(perf_count_of_spin(fd, TURNS), TURNS / 8);
 }

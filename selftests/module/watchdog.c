@@ -1,16 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The reader pauses the NMI watchdog only when it must, and the watchdog always comes back. */
-#include <sys/stat.h>
+/* The module pauses the NMI watchdog only when it must and may, and it always comes back. */
+#include <sched.h>
+#include <sys/mount.h>
 
+#include "lib/chance.h"
 #include "lib/reader-test.h"
 #include "lib/scratch.h"
-#include "measure/watchdog.h"
 #include "workloads/loop.h"
 
-/* A test begins with the watchdog on. */
+#define NOBODY 65534
+#define THRESHOLD_SETTING "/proc/sys/kernel/watchdog_thresh"
+#define CPUS_SETTING "/proc/sys/kernel/watchdog_cpumask"
+#define PAUSED_NOTE "pmustall-read: the NMI watchdog is paused until this measurement ends\n"
+
+static bool is_paused(void)
+{
+	return current_info().features & PMUSTALL_FEATURE_WATCHDOG_PAUSED;
+}
+
+/* The setting can read 1 with no watchdog behind it. One that runs has the counters of @cpu. */
+static bool runs_on(unsigned int cpu)
+{
+	struct plan plan = system_plan(cycles());
+	struct pmustall_refusal refusal;
+
+	plan.cpus = 1 << cpu;
+	return try_plan(&plan, &refusal) == EBUSY && refusal.value == PMUSTALL_RIVAL_WATCHDOG;
+}
+
+static bool it_runs(void)
+{
+	return read_setting(WATCHDOG_SETTING) == 1 && !is_paused() && runs_on(0);
+}
+
+/* A test begins with the watchdog running, and must end so, with the registers as they were. */
 FIXTURE(watchdog)
 {
 	bool was_on;
+	struct snapshot before;
 };
 
 FIXTURE_SETUP(watchdog)
@@ -18,51 +45,46 @@ FIXTURE_SETUP(watchdog)
 	self->was_on = read_setting(WATCHDOG_SETTING) == 1;
 	REQUIRE_MODEL();
 	REQUIRE(write_setting(WATCHDOG_SETTING, "1"), "needs a kernel with the NMI watchdog");
+	MUST(it_runs());
+	snapshot_take(&self->before);
 }
 
-FIXTURE_TEARDOWN(watchdog)
+FIXTURE_TEARDOWN_PARENT(watchdog)
 {
-	EXPECT_NE(access(WATCHDOG_RECORD, F_OK), 0);
+	EXPECT_TRUE(it_runs());
+	EXPECT_TRUE(snapshot_restore(&self->before));
+	EXPECT_TRUE(write_setting(WATCHDOG_SETTING, "0"));
 	EXPECT_TRUE(write_setting(WATCHDOG_SETTING, self->was_on ? "1" : "0"));
 }
 
-/* The setting can read 1 with no watchdog behind it. One that runs gives a custom tool EBUSY. */
-static bool it_runs(void)
+static struct pmustall *configure_cycles(void)
 {
 	struct plan plan = thread_plan(cycles());
-	struct pmustall_refusal refusal;
 
-	return read_setting(WATCHDOG_SETTING) == 1 && !watchdog_is_paused() &&
-	       try_plan(&plan, &refusal) == EBUSY &&
-	       refusal.reason == PMUSTALL_REASON_WATCHDOG_OR_PERF;
+	return configure(&plan);
 }
 
-static struct run start_measuring(void)
+static struct pmustall *measure_cycles(void)
 {
-	struct run run = start_reader("stat", "-a", "-e", "cycles");
+	struct pmustall *handle = configure_cycles();
 
-	wait_until_measuring(&run);
-	MUST(read_setting(WATCHDOG_SETTING) == 0);
-	return run;
+	start(handle);
+	return handle;
 }
 
-static bool is_queuing(const struct run *reader)
+static void expect_refused(struct __test_metadata *_metadata, struct pmustall *handle,
+			   const char *words)
 {
-	char said[128] = "";
+	char why[256];
 
-	MUST(pread(reader->err_fd, said, sizeof(said) - 1, 0) >= 0);
-	return strstr(said, "waiting for pid");
+	ASSERT_EQ(pmustall_start(handle), -EBUSY);
+	EXPECT_EQ(pmustall_last_refusal(handle)->reason, PMUSTALL_REASON_WATCHDOG_OR_PERF);
+	EXPECT_SAID(pmustall_describe_error(handle, -EBUSY, why, sizeof(why)), words);
 }
 
-/* With no command, a reader's only child is the supervisor. */
-static pid_t supervisor_of(pid_t reader)
-{
-	struct run run = run_shell("cat /proc/%d/task/%d/children", reader, reader);
-	pid_t pid = (pid_t)strtol(run.out, NULL, 10);
-
-	MUST(pid > 0);
-	return pid;
-}
+#define EXPECT_MAY_NOT_PAUSE(handle) \
+	expect_refused(_metadata, handle, "pausing it takes root and a writable /proc/sys")
+#define EXPECT_PERF_BLAMED(handle) expect_refused(_metadata, handle, "in use by perf")
 
 TEST_F(watchdog, is_paused_for_an_exact_count_and_says_so_once)
 {
@@ -71,37 +93,70 @@ TEST_F(watchdog, is_paused_for_an_exact_count_and_says_so_once)
 
 	EXPECT_EQ(json_u64_at(parse_json(run.out), "/events/0/count"),
 		  loop_program_instructions(LOOP_DEFAULT_ITERATIONS));
-	EXPECT_STREQ(run.err,
-		     "pmustall-read: the NMI watchdog is paused until this measurement ends\n");
+	EXPECT_STREQ(run.err, PAUSED_NOTE);
+}
+
+TEST_F(watchdog, both_examples_work_as_built)
+{
+	struct run run = run_command(EXAMPLE("count-region"));
+
+	EXPECT_EQ(run.status, 0);
+	EXPECT_SAID(run.out, "111 steps took");
+	EXPECT_TRUE(it_runs());
+	run = run_command(EXAMPLE("save-stream"));
+	EXPECT_EQ(run.status, 0);
+	EXPECT_STREQ(run.out, PMUSTALL_STREAM_MAGIC);
+}
+
+TEST_F(watchdog, is_paused_from_the_start_to_the_stop)
+{
+	struct pmustall *handle = configure_cycles();
+
+	for (int round = 0; round < 2; round++) {
+		EXPECT_TRUE(it_runs());
+		start(handle);
+		EXPECT_TRUE(is_paused());
+		EXPECT_EQ(read_setting(WATCHDOG_SETTING), 0);
+		stop(handle);
+	}
 	EXPECT_TRUE(it_runs());
 }
 
-TEST_F(watchdog, keep_watchdog_refuses)
+static uint64_t register_writes(void)
 {
+	/* The watchdog's own NMI, every ten seconds of cycles, reloads its counter. */
+	return model_tally(MODEL_ALL_CPUS, MODEL_NMIS) ?
+		       0 :
+		       model_tally(MODEL_ALL_CPUS, MODEL_MSR_WRITES);
+}
+
+TEST_F(watchdog, keep_watchdog_refuses_and_never_pauses_it)
+{
+	uint64_t writes = register_writes();
 	struct run run = run_reader("stat", "--keep-watchdog", "echo", "ran");
 
 	EXPECT_EQ(run.status, 1);
 	EXPECT_STREQ(run.out, "");
-	EXPECT_SAID(run.err, "the NMI watchdog holds the counters");
-	EXPECT_TRUE(it_runs());
+	EXPECT_SAID(run.err, "the NMI watchdog holds the counters; leave out --keep-watchdog");
+	run = run_reader("record", "--keep-watchdog", "-o", scratch_path("trace"), "true");
+	EXPECT_SAID(run.err, "leave out --keep-watchdog");
+	/* With perfmon v6, the attempt itself goes through perf. */
+	if (first_cpu().version < 6)
+		EXPECT_LE(register_writes(), writes);
 }
 
 TEST_F(watchdog, is_left_alone_by_what_needs_no_counter)
 {
 	const char *trace = scratch_path("trace");
-	uint64_t writes;
+	uint64_t writes = register_writes();
 
 	EXPECT_STREQ(run_reader("stat", "-e", "task-clock", "cat", WATCHDOG_SETTING).out, "1\n");
 	EXPECT_STREQ(
 		run_reader("record", "-o", trace, "-e", "cpu-clock", "cat", WATCHDOG_SETTING).out,
 		"1\n");
-	writes = model_tally(MODEL_ALL_CPUS, MODEL_MSR_WRITES);
 	EXPECT_EQ(run_reader("list", "cycles").status, 0);
 	EXPECT_EQ(run_reader("dump", trace).status, 0);
-	/* The watchdog's own NMI, every ten seconds of cycles, reloads its counter. */
-	if (!model_tally(MODEL_ALL_CPUS, MODEL_NMIS))
-		EXPECT_EQ(model_tally(MODEL_ALL_CPUS, MODEL_MSR_WRITES), writes);
-	EXPECT_TRUE(it_runs());
+	EXPECT_LE(register_writes(), writes);
 }
 
 TEST_F(watchdog, that_was_off_stays_off)
@@ -109,85 +164,211 @@ TEST_F(watchdog, that_was_off_stays_off)
 	MUST(write_setting(WATCHDOG_SETTING, "0"));
 	EXPECT_EQ(strstr(run_reader("stat", "true").err, "watchdog"), NULL);
 	EXPECT_EQ(read_setting(WATCHDOG_SETTING), 0);
+	MUST(write_setting(WATCHDOG_SETTING, "1"));
 }
 
-TEST_F(watchdog, comes_back_when_the_reader_is_killed)
+TEST_F(watchdog, comes_back_when_the_start_fails)
 {
-	struct run run = start_measuring();
-	struct stat status;
+	struct plan plan = thread_plan(on_counters(1, branches()));
+	struct pmustall *handle = configure(&plan);
+	int fd;
 
-	MUST(!stat(WATCHDOG_RECORD, &status));
-	EXPECT_EQ(status.st_mode & 0777, 0600);
-	MUST(!kill(run.pid, SIGKILL));
-	run_wait(&run);
-	WAIT_UNTIL(!watchdog_is_paused());
+	model_set_dead(0, 1, 0);
+	EXPECT_EQ(pmustall_start(handle), -EIO);
+	model_reset();
+	EXPECT_TRUE(it_runs());
+
+	fd = perf_open(PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 0);
+	MUST(fd >= 0);
+	snapshot_forget(&self->before);
+	EXPECT_EQ(pmustall_start(handle), -EBUSY);
+	EXPECT_NE(pmustall_last_refusal(handle)->value, PMUSTALL_RIVAL_WATCHDOG);
+	close(fd);
 	EXPECT_TRUE(it_runs());
 }
 
-TEST_F(watchdog, is_repaired_by_the_next_run_when_both_are_killed)
+TEST_F(watchdog, a_reader_queues_behind_perf_and_leaves_it_running)
 {
-	struct run run = start_measuring();
+	int fd = perf_open(PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 0);
+	struct run run = start_reader("stat", "--wait", "-e", "cycles", "true");
 
-	MUST(!kill(supervisor_of(run.pid), SIGKILL));
-	MUST(!kill(run.pid, SIGKILL));
+	MUST(fd >= 0);
+	snapshot_forget(&self->before);
+	WAIT_UNTIL(has_said(&run, "waiting for"));
+	WAIT_UNTIL(read_setting(WATCHDOG_SETTING) == 1);
+	close(fd);
 	run_wait(&run);
-	sleep_ms(200);
-	EXPECT_EQ(read_setting(WATCHDOG_SETTING), 0);
-	run = run_reader("stat", "true");
 	EXPECT_EQ(run.status, 0);
-	EXPECT_SAID(run.err, "restored the NMI watchdog");
+}
+
+TEST_F(watchdog, only_root_may_pause_it_and_the_rest_hear_of_it_only_if_it_is_in_the_way)
+{
+	struct pmustall *handle = configure_cycles();
+	int fd;
+
+	MUST(!seteuid(NOBODY));
+	EXPECT_MAY_NOT_PAUSE(handle);
+	MUST(!seteuid(0) && write_setting(THRESHOLD_SETTING, "0") && !seteuid(NOBODY));
+	EXPECT_EQ(pmustall_start(handle), 0);
+	stop(handle);
+
+	MUST(!seteuid(0));
+	fd = perf_open(PERF_COUNT_HW_CPU_CYCLES, 0);
+	MUST(fd >= 0 && !seteuid(NOBODY));
+	if (first_cpu().version < 6)
+		EXPECT_PERF_BLAMED(handle);
+	close(fd);
+	MUST(!seteuid(0) && write_setting(THRESHOLD_SETTING, "10"));
+}
+
+static void enter_container(void)
+{
+	MUST(!unshare(CLONE_NEWNS) && !mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+}
+
+TEST_F(watchdog, a_container_that_may_not_write_the_sysctl_may_not_pause_it)
+{
+	struct pmustall *handle = configure_cycles();
+
+	enter_container();
+	MUST(!mount("/proc/sys", "/proc/sys", NULL, MS_BIND, NULL) &&
+	     !mount(NULL, "/proc/sys", NULL, MS_BIND | MS_REMOUNT | MS_RDONLY, NULL));
+	EXPECT_MAY_NOT_PAUSE(handle);
+	EXPECT_SAID(run_reader("doctor").out, "you may not pause it");
+	MUST(!mount("/dev/null", WATCHDOG_SETTING, NULL, MS_BIND, NULL));
+	EXPECT_MAY_NOT_PAUSE(handle);
+	MUST(!umount2("/proc", MNT_DETACH));
+	EXPECT_MAY_NOT_PAUSE(handle);
+}
+
+TEST_F(watchdog, is_restored_by_a_dying_task_with_no_proc_and_no_privilege)
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child) {
+		enter_container();
+		measure_cycles();
+		MUST(!umount2("/proc", MNT_DETACH) && !setuid(NOBODY));
+		raise(SIGKILL);
+	}
+	MUST(waitpid(child, &status, 0) == child);
+	EXPECT_TRUE(WIFSIGNALED(status));
 	EXPECT_TRUE(it_runs());
 }
 
-TEST_F(watchdog, stays_paused_when_a_second_reader_is_refused)
+TEST_F(watchdog, is_back_before_the_module_can_go)
 {
-	struct run first = start_measuring(), second = run_reader("stat", "true");
-	char owner[32];
-
-	snprintf(owner, sizeof(owner), "pid %d is measuring", first.pid);
-	EXPECT_EQ(second.status, 1);
-	EXPECT_SAID(second.err, owner);
-	EXPECT_EQ(read_setting(WATCHDOG_SETTING), 0);
-	interrupt(&first);
-	EXPECT_TRUE(it_runs());
+	REQUIRE(module_path(), "needs the module's path in $PMUSTALL_KO");
+	pmustall_close(measure_cycles());
+	ASSERT_EQ(unload_module(), 0);
+	EXPECT_EQ(read_setting(WATCHDOG_SETTING), 1);
+	ASSERT_EQ(load_module(), 0);
 }
 
-TEST_F_TIMEOUT(watchdog, passes_to_a_reader_that_waited, 120)
+/* The kernel accepts the 1, and silently gets no counter. */
+TEST_F(watchdog, that_is_switched_on_in_mid_measurement_runs_afterwards)
 {
-	static const int endings[] = { SIGINT, SIGKILL };
+	for (int was_on = 0; was_on < 2; was_on++) {
+		struct pmustall *handle;
 
-	for (unsigned int i = 0; i < ARRAY_SIZE(endings); i++) {
-		struct run first = start_measuring();
-		struct run second = start_reader("stat", "--wait", "-a", "-e", "cycles");
-
-		WAIT_UNTIL(is_queuing(&second));
-		MUST(!kill(first.pid, endings[i]));
-		run_wait(&first);
-		wait_until_measuring(&second);
-		EXPECT_EQ(read_setting(WATCHDOG_SETTING), 0);
-		interrupt(&second);
-		EXPECT_EQ(second.status, 0);
+		MUST(write_setting(WATCHDOG_SETTING, was_on ? "1" : "0"));
+		handle = measure_cycles();
+		MUST(write_setting(WATCHDOG_SETTING, "1"));
+		EXPECT_GT(count_of_spin(handle, 0, 100000), 0);
+		pmustall_close(handle);
 		EXPECT_TRUE(it_runs());
 	}
 }
 
-TEST_F(watchdog, waits_for_a_custom_tool_that_slipped_in)
+TEST_F(watchdog, comes_back_on_the_cpus_that_the_administrator_chose)
 {
-	struct plan plan = thread_plan(cycles());
-	struct run run = start_measuring();
-	pid_t supervisor = supervisor_of(run.pid);
-	struct pmustall *handle;
+	REQUIRE_CPUS(2);
+	struct pmustall *handle = measure_cycles();
+	struct snapshot chosen;
 
-	MUST(!kill(supervisor, SIGSTOP));
-	MUST(!kill(run.pid, SIGKILL));
-	run_wait(&run);
-	handle = measure(&plan);
-	MUST(!kill(supervisor, SIGCONT));
-	sleep_ms(200);
-	EXPECT_EQ(read_setting(WATCHDOG_SETTING), 0);
+	MUST(write_setting(CPUS_SETTING, "1"));
 	pmustall_close(handle);
-	WAIT_UNTIL(!watchdog_is_paused());
-	EXPECT_TRUE(it_runs());
+	EXPECT_EQ(read_setting(CPUS_SETTING), 1);
+	EXPECT_TRUE(runs_on(1));
+	snapshot_take(&chosen);
+	pmustall_close(measure_cycles());
+	EXPECT_TRUE(snapshot_restore(&chosen));
+	MUST(write_setting(CPUS_SETTING, "0-1"));
+}
+
+TEST_F_TIMEOUT(watchdog, stays_paused_through_a_suspend, 90)
+{
+	REQUIRE(!access("/vmlinuz", F_OK), "needs a guest that can wake up: --kaslr");
+	struct pmustall *handle = measure_cycles();
+
+	snapshot_forget(&self->before);
+	ASSERT_TRUE(suspend_to_ram());
+	EXPECT_EQ(read_setting(WATCHDOG_SETTING), 0);
+	EXPECT_GT(count_of_spin(handle, 0, 100000), 0);
+	EXPECT_EQ(total(handle, 0).flags, 0);
+}
+
+/* Starts and stops for ever, asking for a pause if @flags says so. */
+static void restarting_job(unsigned long flags)
+{
+	struct pmustall *handle = configure_cycles();
+
+	worker_pause();
+	for (;;) {
+		if (!pmustall_start_with(handle, flags))
+			sleep_ms(1);
+		stop(handle);
+		sleep_ms(1);
+	}
+}
+
+static unsigned int nr_rounds(void)
+{
+	chance_seed(number_from_environment("WATCHDOG_SEED", 1));
+	return getenv("PMUSTALL_LONG") ? 60 : 8;
+}
+
+TEST_F_TIMEOUT(watchdog, comes_back_when_everyone_is_killed_at_any_moment, 600)
+{
+	for (unsigned int round = nr_rounds(); round; round--) {
+		pid_t tool = worker_create(restarting_job, PMUSTALL_START_PAUSE_WATCHDOG);
+		struct run reader = start_reader("stat", "--wait", "-a", "-e", "cycles");
+
+		worker_release(tool);
+		usleep(below(round % 2 ? 10000 : 200000));
+		MUST(!kill(reader.pid, SIGKILL));
+		worker_kill(tool);
+		run_wait(&reader);
+		ASSERT_TRUE(it_runs());
+		ASSERT_TRUE(snapshot_restore(&self->before));
+	}
+}
+
+/* A tool that never pauses it gets the counters in another's pause, and may end last. */
+TEST_F_TIMEOUT(watchdog, is_not_left_dead_by_a_start_that_races_with_its_return, 600)
+{
+	for (unsigned int round = nr_rounds(); round; round--) {
+		pid_t tool = worker_create(restarting_job, 0);
+		struct pmustall *handle = configure_cycles();
+
+		worker_release(tool);
+		WAIT_UNTIL(!pmustall_start(handle));
+		usleep(below(5000));
+		pmustall_close(handle);
+		usleep(below(5000));
+		worker_kill(tool);
+		ASSERT_TRUE(it_runs());
+	}
+}
+
+/* Debian's Arm kernels have each CPU watch its neighbour. */
+TEST(a_detector_that_needs_no_counter_is_left_running)
+{
+	REQUIRE(is_arm() && read_setting(WATCHDOG_SETTING) == 1, "needs Arm's buddy detector");
+	measure_cycles();
+	EXPECT_EQ(read_setting(WATCHDOG_SETTING), 1);
+	EXPECT_FALSE(is_paused());
 }
 
 TEST_HARNESS_MAIN

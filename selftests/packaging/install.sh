@@ -47,6 +47,5 @@ say BOOT "a guest, to measure with the installed files"
 "$VM/run.sh" --no-load --no-perf --add "$prefix" -- "set -e; cd /tmp; PATH=$prefix/bin:/usr/bin
 	insmod $prefix/lib/modules/*/extra/pmustall.ko
 	pmustall-read stat -e instructions,BR_INST_RETIRED.NEAR_CALL -- true
-	echo 0 >/proc/sys/kernel/nmi_watchdog
 	count-region"
 say PASS "make install"

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "doctor/doctor.h"
-#include "measure/watchdog.h"
 #include "stalls/plan.h"
 #include "util/alloc.h"
 
@@ -130,7 +129,6 @@ void diagnose(struct diagnosis *diagnosis, const struct target_options *target)
 		.note = session_say_nothing, /* the findings tell it all */
 	};
 	struct error error;
-	bool repaired = watchdog_repair();
 	struct cpu_model *model = cpu_model_open(NULL, NULL, &error);
 	struct session *session = model ? session_open(&self, &error) : NULL;
 	const char *virtual_pmu;
@@ -140,7 +138,7 @@ void diagnose(struct diagnosis *diagnosis, const struct target_options *target)
 	check_permissions(diagnosis);
 	check_signing(diagnosis);
 	virtual_pmu = check_hypervisor(diagnosis);
-	check_watchdog(diagnosis, repaired);
+	check_watchdog(diagnosis, session ? session->info.features : 0);
 	check_owners(diagnosis, session ? session->info.owner_pid : 0);
 	if (session)
 		check_counters(diagnosis, session, model, virtual_pmu);

@@ -57,7 +57,7 @@ void check_system(struct diagnosis *diagnosis, const struct cpu_model *model);
 void check_module(struct diagnosis *diagnosis);
 void check_permissions(struct diagnosis *diagnosis);
 void check_signing(struct diagnosis *diagnosis);
-void check_watchdog(struct diagnosis *diagnosis, bool repaired);
+void check_watchdog(struct diagnosis *diagnosis, uint64_t features);
 
 /* Returns how to give a guest of this hypervisor a PMU, or NULL on bare metal. */
 const char *check_hypervisor(struct diagnosis *diagnosis);

@@ -11,7 +11,6 @@
 #endif
 
 #include "doctor/doctor.h"
-#include "measure/watchdog.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
@@ -177,22 +176,22 @@ bool kernel_has_pmu(void)
 	return any;
 }
 
-void check_watchdog(struct diagnosis *diagnosis, bool repaired)
+void check_watchdog(struct diagnosis *diagnosis, uint64_t features)
 {
-	if (repaired)
-		add_finding(diagnosis, "watchdog", VERDICT_OK, NULL,
-			    "an earlier run had left it paused; it is on again");
-	else if (watchdog_is_paused())
+	if (features & PMUSTALL_FEATURE_WATCHDOG_PAUSED)
 		add_finding(diagnosis, "watchdog", VERDICT_OK, NULL,
 			    "paused for a measurement that is running");
-	else if (!watchdog_is_on())
+	else if (*file_first_line(PMUSTALL_WATCHDOG_SYSCTL).text != '1')
 		add_finding(diagnosis, "watchdog", VERDICT_OK, NULL, "off");
+	else if (!eaccess(PMUSTALL_WATCHDOG_SYSCTL, W_OK))
+		add_finding(diagnosis, "watchdog", VERDICT_OK, NULL,
+			    "on; the module pauses it while a measurement needs its counter");
 	else
 		add_finding(
-			diagnosis, "watchdog", geteuid() ? VERDICT_WARNING : VERDICT_OK,
-			"pmustall-read, as root, pauses it while it measures. For your own tool, write 0 to " WATCHDOG_SYSCTL
-			".",
-			"on, and holds the counters");
+			diagnosis, "watchdog", VERDICT_WARNING,
+			"If it holds the counters, measure as root with a writable /proc/sys, or write 0 to " PMUSTALL_WATCHDOG_SYSCTL
+			" on the host.",
+			"on, and you may not pause it");
 }
 
 /* Names the processes that have a descriptor of @kind. Returns NULL if there are none. */

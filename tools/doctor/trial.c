@@ -100,8 +100,6 @@ static int start(struct bench *bench, uint32_t flags, uint64_t period)
 		.ring_bytes = period ? SKID_RING_BYTES : 0,
 	};
 
-	/* Closing the last trial's file need not end it: the watchdog's supervisor may have a copy. */
-	pmustall_stop(bench->session->handle);
 	bench->request = (struct pmustall_event){ .flags = flags, .period = period };
 	bench->request.encodings[0].config = bench->event.config;
 	bench->request.encodings[0].counters = bench->counters;

@@ -3,8 +3,6 @@
  * Samples every CPU for a second with nothing but the header and ioctl():
  *
  *	save-stream > samples.stream && pmustall-read dump samples.stream
- *
- * The NMI watchdog holds the counters: write 0 to /proc/sys/kernel/nmi_watchdog first.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -46,7 +44,10 @@ static void configure(int fd)
 
 int main(void)
 {
-	struct pmustall_start start = { .size = sizeof(start) };
+	struct pmustall_start start = {
+		.size = sizeof(start),
+		.flags = PMUSTALL_START_PAUSE_WATCHDOG,
+	};
 	int fd = open(PMUSTALL_DEVICE, O_RDWR | O_CLOEXEC);
 	char buffer[65536];
 	ssize_t got;
@@ -57,7 +58,7 @@ int main(void)
 	if (ioctl(fd, PMUSTALL_IOC_START, &start))
 		err(1, "PMUSTALL_IOC_START, reason %u%s", start.refusal.reason,
 		    start.refusal.reason == PMUSTALL_REASON_WATCHDOG_OR_PERF ?
-			    " (the NMI watchdog or perf)" :
+			    " (perf, or an NMI watchdog that only root can pause)" :
 			    "");
 	sleep(1);
 	if (ioctl(fd, PMUSTALL_IOC_STOP, 0))

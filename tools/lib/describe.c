@@ -43,7 +43,12 @@ static void describe_rival(const struct pmustall_refusal *refusal, char *text, s
 	if (!refusal->value)
 		snprintf(
 			text, size,
-			"the counters are in use by the NMI watchdog, perf or a KVM guest; write 0 to /proc/sys/kernel/nmi_watchdog, or end the other user");
+			"the counters are in use by perf or a KVM guest; end it, which 'pmustall-read doctor' helps to find");
+	else if (refusal->value == PMUSTALL_RIVAL_WATCHDOG)
+		snprintf(
+			text, size,
+			"the NMI watchdog holds the counters, and pausing it takes root and a writable /proc/sys; run so, or write 0 to " PMUSTALL_WATCHDOG_SYSCTL
+			" on the host");
 	else if (refusal->pid > 0)
 		snprintf(text, size, "pid %d %s would stop counting; end it or wait", refusal->pid,
 			 what);

@@ -69,7 +69,12 @@ int pmustall_configure(struct pmustall *handle, struct pmustall_config *config)
 
 int pmustall_start(struct pmustall *handle)
 {
-	struct pmustall_start start = { .size = sizeof(start) };
+	return pmustall_start_with(handle, PMUSTALL_START_PAUSE_WATCHDOG);
+}
+
+int pmustall_start_with(struct pmustall *handle, unsigned int flags)
+{
+	struct pmustall_start start = { .size = sizeof(start), .flags = flags };
 	int error = pmustall_call(handle, PMUSTALL_IOC_START, &start);
 
 	handle->refusal = start.refusal;

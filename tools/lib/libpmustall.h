@@ -33,8 +33,12 @@ int pmustall_get_cpu_info(struct pmustall *handle, struct pmustall_cpu_info *inf
 /* Configures the measurement and maps its rings. The caller sets size and event_size. */
 int pmustall_configure(struct pmustall *handle, struct pmustall_config *config);
 
-/* Claims the counters and starts; stops and gives them back. */
+/*
+ * Claims the counters and starts; stops and gives them back. pmustall_start() asks for
+ * PMUSTALL_START_PAUSE_WATCHDOG, and pmustall_start_with() for @flags alone.
+ */
 int pmustall_start(struct pmustall *handle);
+int pmustall_start_with(struct pmustall *handle, unsigned int flags);
 int pmustall_stop(struct pmustall *handle);
 
 /* Totals of the first @nr events on @cpu, or on PMUSTALL_ALL_CPUS. @size is that of one count. */

@@ -1,85 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Getting the counters from whoever has them, and giving them back. */
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "measure/private.h"
 #include "measure/signals.h"
 
 #define QUEUE_POLL_US 20000
+#define MAX_POLLS_SKIPPED 500
 
 static enum pmustall_reason last_reason(const struct session *session)
 {
 	return pmustall_last_refusal(session->handle)->reason;
 }
 
-/* The module names a process whose perf events it would spoil. The watchdog has no pid. */
-static bool is_unnamed_user(const struct session *session)
+static bool is_rival(const struct session *session, unsigned int rival)
 {
 	return last_reason(session) == PMUSTALL_REASON_WATCHDOG_OR_PERF &&
-	       pmustall_last_refusal(session->handle)->pid == -1;
+	       pmustall_last_refusal(session->handle)->value == rival;
 }
 
-static bool is_watchdog_in_the_way(const struct session *session)
-{
-	return is_unnamed_user(session) && watchdog_is_on();
-}
-
-static int refuse_in_use(const struct session *session, struct error *error)
-{
-	if (!watchdog_is_on())
-		return error_set(
-			error,
-			"the counters are in use by perf or a KVM guest; end it, which 'pmustall-read doctor' helps to find");
-	if (session->target->keep_watchdog)
-		return error_set(
-			error,
-			"the NMI watchdog holds the counters; leave out --keep-watchdog to have it paused, or write 0 to " WATCHDOG_SYSCTL);
-	return error_set(
-		error,
-		"the NMI watchdog holds the counters, and pausing it takes root and a directory " WATCHDOG_DIR
-		" that only root can write; run as root, or write 0 to " WATCHDOG_SYSCTL);
-}
-
-static int start_module(struct session *session, struct error *error)
+static int try_to_start(struct session *session, struct error *error)
 {
 	int code;
 
 	if (session->private->measure_skid && !session->skid->samples)
 		session->private->skid = skid_measure(session);
-	code = pmustall_start(session->handle);
+	code = pmustall_start_with(session->handle, session_start_flags(session));
 	session->config.refusal = *pmustall_last_refusal(session->handle);
 	session->private->started = !code;
-	if (code && is_unnamed_user(session))
-		return refuse_in_use(session, error);
+	if (session->target->keep_watchdog && is_rival(session, PMUSTALL_RIVAL_WATCHDOG))
+		return error_set(
+			error,
+			"the NMI watchdog holds the counters; leave out --keep-watchdog to have it paused, or write 0 to " PMUSTALL_WATCHDOG_SYSCTL);
 	return code ? session_refused(session, code, error) : 0;
-}
-
-/* The watchdog is touched only once the module has said that something is in its way. */
-static int start_past_watchdog(struct session *session, struct error *error)
-{
-	struct watchdog_pause *pause = &session->private->watchdog;
-	bool keep = session->target->keep_watchdog;
-
-	/* A reader that has just finished may not have had the time to restore it. */
-	if (!start_module(session, error))
-		return !keep && watchdog_is_paused() ? watchdog_pause(pause, error) : 0;
-	if (keep || !is_watchdog_in_the_way(session))
-		return -1;
-	return watchdog_pause(pause, error) ?: start_module(session, error);
-}
-
-static int try_to_start(struct session *session, struct error *error)
-{
-	const struct pmustall_event *events = (const void *)(uintptr_t)session->config.events;
-	int lock = -1, result;
-
-	if (session->target->keep_watchdog)
-		watchdog_repair();
-	if (events->source == PMUSTALL_SOURCE_COUNTER)
-		lock = watchdog_lock();
-	result = lock < 0 ? start_module(session, error) : start_past_watchdog(session, error);
-	watchdog_unlock(lock);
-	return result;
 }
 
 static void note_avoided(const struct session *session, bool dead)
@@ -117,42 +71,54 @@ static void note_queue(const struct session *session)
 	else if (last_reason(session) == PMUSTALL_REASON_OWNED)
 		session->target->note("waiting for another measurement to finish");
 	else
-		session->target->note("waiting for perf or a KVM guest to give up the counters%s",
-				      session->private->watchdog.supervisor ?
-					      ", with the NMI watchdog paused" :
-					      "");
+		session->target->note("waiting for perf or a KVM guest to give up the counters");
+}
+
+/*
+ * Behind a user that it cannot name, the module pauses and restarts the watchdog at each
+ * attempt, and the kernel logs that. So those attempts thin out. Returns the polls so far.
+ */
+static unsigned int wait_to_retry(const struct session *session, unsigned int polls)
+{
+	unsigned int last = polls + (is_rival(session, 0) ? MIN(polls / 8, MAX_POLLS_SKIPPED) : 0);
+
+	for (; polls <= last && !signals_interruption(); polls++)
+		usleep(QUEUE_POLL_US);
+	return polls;
 }
 
 static int take_turn(struct session *session, struct error *error)
 {
-	for (bool queued = false; try_to_start(session, error); queued = true) {
+	for (unsigned int polls = 0; try_to_start(session, error);
+	     polls = wait_to_retry(session, polls)) {
 		bool busy = last_reason(session) == PMUSTALL_REASON_OWNED ||
 			    (last_reason(session) == PMUSTALL_REASON_WATCHDOG_OR_PERF &&
-			     !is_watchdog_in_the_way(session));
-		bool waits = busy && session->target->wait && !signals_interruption();
+			     !is_rival(session, PMUSTALL_RIVAL_WATCHDOG));
 
-		/* Only while the watchdog is paused can we tell when perf has finished. */
-		if (!waits || !is_unnamed_user(session))
-			session_stop(session);
-		if (!waits)
-			return busy && !queued ?
-				       error_set(error, "%s (--wait queues)", error->text) :
-				       -1;
-		if (!queued)
+		if (busy && !session->target->wait)
+			return error_set(error, "%s (--wait queues)", error->text);
+		if (!busy || signals_interruption())
+			return -1;
+		if (!polls)
 			note_queue(session);
-		usleep(QUEUE_POLL_US);
 	}
 	return 0;
 }
 
+static bool needs_counters(const struct session *session)
+{
+	const struct pmustall_event *events = (const void *)(uintptr_t)session->config.events;
+
+	return session->config.nr_events && events->source == PMUSTALL_SOURCE_COUNTER;
+}
+
 int session_start(struct session *session, struct error *error)
 {
-	const struct target_options *target = session->target;
-
 	if (session->config.nr_events && take_turn(session, error))
 		return -1;
-	if (session->private->watchdog.supervisor)
-		target->note("the NMI watchdog is paused until this measurement ends");
+	pmustall_get_info(session->handle, &session->info);
+	if (needs_counters(session) && session->info.features & PMUSTALL_FEATURE_WATCHDOG_PAUSED)
+		session->target->note("the NMI watchdog is paused until this measurement ends");
 	if (session_read_cpus(session, error))
 		return -1;
 	note_avoided(session, false);
@@ -165,5 +131,4 @@ void session_stop(struct session *session)
 	if (session->private->started)
 		pmustall_stop(session->handle);
 	session->private->started = false;
-	watchdog_resume(&session->private->watchdog);
 }

@@ -6,7 +6,6 @@
 #include "measure/child.h"
 #include "measure/session.h"
 #include "measure/skid.h"
-#include "measure/watchdog.h"
 #include "measure/witness.h"
 
 struct session_private {
@@ -19,8 +18,12 @@ struct session_private {
 	struct child child;
 	struct witness witness;
 	struct watcher *watcher; /* from session_run() on */
-	struct watchdog_pause watchdog;
 };
+
+static inline unsigned int session_start_flags(const struct session *session)
+{
+	return session->target->keep_watchdog ? 0 : PMUSTALL_START_PAUSE_WATCHDOG;
+}
 
 /* Puts the module's refusal, or failure @code, into words. Returns -1. */
 int session_refused(const struct session *session, int code, struct error *error);
@@ -28,7 +31,7 @@ int session_refused(const struct session *session, int code, struct error *error
 /* Reads cpus[] from the module. Returns 0 or -1. */
 int session_read_cpus(struct session *session, struct error *error);
 
-/* Gives the counters back, and then the watchdog. */
+/* Gives the counters back. */
 void session_stop(struct session *session);
 
 #endif

@@ -146,8 +146,6 @@ struct session *session_open(const struct target_options *target, struct error *
 	session->private = xcalloc(1, sizeof(*session->private));
 	session->skid = &session->private->skid;
 	read_clock_offset();
-	if (watchdog_repair())
-		target->note("restored the NMI watchdog, which an earlier run had left paused");
 	if (open_device(&session->handle, error) || survey(session, error)) {
 		session_close(session, 0);
 		return NULL;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "measure/session.h"
+#include "measure/private.h"
 #include "measure/skid.h"
 #include "util/alloc.h"
 
@@ -80,14 +80,15 @@ bool move_to_cpu(unsigned int cpu)
 }
 
 /* The target is the CPU, since stopping a measurement of a task waits for an RCU grace period. */
-static void sample_this_cpu(const struct pmustall_info *info, unsigned int cpu,
+static void sample_this_cpu(const struct session *session, unsigned int cpu,
 			    struct overshoots *overshoots)
 {
 	const struct pmustall_event event = {
 		.flags = PMUSTALL_EVENT_EXCLUDE_KERNEL,
 		.period = SKID_PERIOD,
-		.encodings[0].config = info->backend == PMUSTALL_BACKEND_ARM ? ARM_INSTRUCTIONS :
-									       X86_INSTRUCTIONS,
+		.encodings[0].config = session->info.backend == PMUSTALL_BACKEND_ARM ?
+					       ARM_INSTRUCTIONS :
+					       X86_INSTRUCTIONS,
 	};
 	uint8_t *mask = xcalloc(cpu / 8 + 1, 1);
 	struct pmustall_config config = {
@@ -104,18 +105,18 @@ static void sample_this_cpu(const struct pmustall_info *info, unsigned int cpu,
 
 	mask[cpu / 8] = 1 << cpu % 8;
 	if (!pmustall_open(&handle) && !pmustall_configure(handle, &config) &&
-	    !pmustall_start(handle))
+	    !pmustall_start_with(handle, session_start_flags(session)))
 		skid_sample(handle, overshoots);
 	pmustall_close(handle);
 	free(mask);
 }
 
-static bool add_cpu(struct skid *skid, const struct pmustall_info *info, unsigned int cpu)
+static bool add_cpu(struct skid *skid, const struct session *session, unsigned int cpu)
 {
 	struct overshoots overshoots = { 0 };
 
 	if (move_to_cpu(cpu))
-		sample_this_cpu(info, cpu, &overshoots);
+		sample_this_cpu(session, cpu, &overshoots);
 	if (overshoots.nr)
 		skid->most = MAX(skid->most, overshoots.values[overshoots.nr - 1]);
 	skid->samples = MIN(skid->samples ?: UINT_MAX, overshoots.nr);
@@ -143,7 +144,7 @@ static bool add_core_types(struct skid *skid, const struct session *session,
 			needed |= type;
 		if (done & type || !CPU_ISSET_S(cpu, size, allowed))
 			continue;
-		if (!add_cpu(skid, &session->info, cpu))
+		if (!add_cpu(skid, session, cpu))
 			return false;
 		done |= type;
 	}

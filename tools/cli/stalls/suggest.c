@@ -7,9 +7,9 @@
 
 #include "cli/stalls/stalls.h"
 #include "events/fields.h"
-#include "measure/watchdog.h"
 #include "stalls/plan.h"
 #include "util/alloc.h"
+#include "util/file.h"
 
 #define PERF_PMU "/sys/bus/event_source/devices/cpu"
 #define SAFE_IN_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
@@ -132,7 +132,8 @@ bool stalls_print_perf_command(FILE *out, const struct cpu_model *model,
 			       const struct target_options *target)
 {
 	/* A model that was named is another machine, whose watchdog we cannot see. */
-	bool beside_watchdog = !*model->cpuid || watchdog_is_on();
+	bool beside_watchdog = !*model->cpuid ||
+			       *file_first_line(PMUSTALL_WATCHDOG_SYSCTL).text == '1';
 	bool ask_perf = model->guest && !access(PERF_PMU, F_OK);
 	const struct offer offer = { .has_event = ask_perf ? perf_has_event : NULL };
 	bool has_model = true;
