@@ -87,10 +87,9 @@ static int check_unit(struct csv *csv, const char *name, const char **unit)
 			csv->importer,
 			"%.40s may be %.15g or %.15g; write it without grouping, or with a fourth decimal",
 			cell, number_decimal(cell), value);
-	if (**unit || !importer_is_clock(name))
+	if (**unit)
 		return 0;
-	/* As perf prints them. */
-	*unit = fmod(value, 1) ? "msec" : "ns";
+	*unit = importer_implied_unit(name, value);
 	if (**unit == 'n' && value < 1e6)
 		return importer_fail(
 			csv->importer,
@@ -275,7 +274,6 @@ static int read_row(struct csv *csv, const char *line)
 	return add_total(csv, name, unit, &count);
 }
 
-/* On success, free header->fields.text. */
 static bool read_header(struct header *header, const char *line)
 {
 	static const char *const separators[] = { ",", ";", "\t", "|" };
@@ -289,9 +287,15 @@ static bool read_header(struct header *header, const char *line)
 		header->count = has_column(header, "count") ? "count" : "value";
 		if (has_column(header, header->name) && has_column(header, header->count))
 			return true;
-		free(header->fields.text);
 	}
 	return false;
+}
+
+static bool is_header(const char *line)
+{
+	struct header header;
+
+	return read_header(&header, line);
 }
 
 static int read_csv(struct importer *importer)
@@ -302,31 +306,17 @@ static int read_csv(struct importer *importer)
 	importer_mark_run(importer, NULL);
 	for (importer->at = 0; !status && importer->at < importer->nr_lines; importer->at++) {
 		const char *line = importer->lines[importer->at];
-		struct header header;
 
-		if (read_header(&header, line)) {
-			free(csv.header.fields.text);
-			csv.header = header;
-			csv.ours = has_column(&header, "status");
+		if (is_header(line)) {
+			read_header(&csv.header, line);
+			csv.ours = has_column(&csv.header, "status");
 			csv.after_header = true;
-		} else if (csv.header.fields.text) {
+		} else if (csv.header.separator) {
 			fields_split(&csv.row, line, csv.header.separator);
 			status = read_row(&csv, line);
-			free(csv.row.text);
 		}
 	}
-	free(csv.header.fields.text);
 	return status;
-}
-
-static bool is_header(const char *line)
-{
-	struct header header;
-	bool found = read_header(&header, line);
-
-	if (found)
-		free(header.fields.text);
-	return found;
 }
 
 const struct import_format csv_format = { "CSV with a header", is_header, read_csv };

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "counts/import/fields.h"
-#include "util/alloc.h"
 
 /* Copies what stands within the quotes that open at @from, and returns what follows. */
 static const char *copy_quoted(char **to, const char *from)
@@ -28,9 +27,11 @@ static const char *find_end(const char *field, const char *separator)
 void fields_split(struct fields *fields, const char *line, const char *separator)
 {
 	size_t length = strlen(separator);
-	char *to = xcalloc(strlen(line) + 1, 1);
+	char *to = fields->text;
 
-	fields->text = to;
+	/* Only JSON may be longer. */
+	if (strlen(line) > IMPORT_MAX_LINE)
+		line = "";
 	for (fields->nr = 0; fields->nr < MAX_FIELDS; line += length) {
 		const char *start = to, *end;
 

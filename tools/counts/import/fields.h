@@ -3,12 +3,14 @@
 #ifndef COUNTS_IMPORT_FIELDS_H
 #define COUNTS_IMPORT_FIELDS_H
 
+#include "counts/import/import.h"
+
 #define MAX_FIELDS 64
 
 struct fields {
-	char *text; /* holds them all; free it */
 	const char *field[MAX_FIELDS];
-	unsigned int nr;
+	unsigned int nr; /* 1 or more */
+	char text[IMPORT_MAX_LINE + 1]; /* holds them all */
 };
 
 /* Fields lose their outer blanks and CSV's quotes. Those past MAX_FIELDS are dropped. */

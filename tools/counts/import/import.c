@@ -67,9 +67,9 @@ static char *clean_line(char *line)
 	return line + strspn(line, "> ");
 }
 
-static void split_lines(struct importer *importer, char *text)
+static int split_lines(struct importer *importer, char *text)
 {
-	while (*text) {
+	for (; *text; importer->at++) {
 		char *line = text;
 
 		text += strcspn(text, "\r\n");
@@ -77,20 +77,13 @@ static void split_lines(struct importer *importer, char *text)
 			*text++ = '\0';
 		if (*text)
 			*text++ = '\0';
-		importer->lines = array_grow(importer->lines, importer->nr_lines, sizeof(char *));
-		importer->lines[importer->nr_lines++] = clean_line(line);
-	}
-}
-
-static int check_line_lengths(struct importer *importer)
-{
-	for (importer->at = 0; importer->at < importer->nr_lines; importer->at++) {
-		const char *line = importer->lines[importer->at];
-
+		line = clean_line(line);
 		if (*line != '{' && *line != '[' && strlen(line) > IMPORT_MAX_LINE)
 			return importer_fail(importer,
 					     "longer than %u bytes; is this the right file?",
 					     IMPORT_MAX_LINE);
+		importer->lines = array_grow(importer->lines, importer->nr_lines, sizeof(char *));
+		importer->lines[importer->nr_lines++] = line;
 	}
 	return 0;
 }
@@ -116,19 +109,13 @@ int importer_pass_over(struct importer *importer)
 	return 0;
 }
 
-static int read_lines(struct importer *importer, count_table_fn consume)
+static const struct import_format *format_of_file(const struct importer *importer)
 {
-	for (size_t i = 0; i < importer->nr_lines && !importer->format; i++)
-		importer->format = format_of_line(importer->lines[i]);
-	importer->format = importer->format ?: &plain_format;
-	if (importer_survey(importer))
-		return -1;
-	if (!importer->nr_runs)
-		return error_set(
-			importer->error,
-			"%s has no counts. Give the output of 'perf stat' (which goes to standard error, or to its -o FILE), our own with --json or --csv, or CSV with the columns 'name' and 'count'; not that of --metric-only",
-			importer->name);
-	return importer_deliver(importer, consume);
+	const struct import_format *format = NULL;
+
+	for (size_t i = 0; !format && i < importer->nr_lines; i++)
+		format = format_of_line(importer->lines[i]);
+	return format ?: &plain_format;
 }
 
 static int refuse_binary(const char *name, const char *bytes, size_t size, struct error *error)
@@ -156,9 +143,13 @@ int import_text(const char *name, const char *bytes, size_t size, count_table_fn
 	if (memchr(bytes, '\0', size))
 		return refuse_binary(name, bytes, size, error);
 	text = allocated(strndup(bytes, size));
-	split_lines(&importer, text);
-	status = check_line_lengths(&importer) ?: read_lines(&importer, consume);
-	importer_forget_runs(&importer);
+	status = split_lines(&importer, text);
+	if (!status) {
+		importer.format = format_of_file(&importer);
+		status = importer_read(&importer, consume);
+	}
+	hash_clear(&importer.names, free);
+	free(importer.runs);
 	free(importer.lines);
 	free(text);
 	return status;

@@ -29,11 +29,9 @@ int importer_refuse_line(struct importer *importer, const char *expected)
 
 void importer_warn(struct importer *importer, const char *code, const char *message)
 {
-	for (size_t i = 0; i < importer->warnings.nr; i++)
-		if (!strcmp(importer->warnings.all[i].code, code))
-			return;
-	notes_add(&importer->warnings, NOTE_WARNING, code, "Line %zu: %s", importer->at + 1,
-		  message);
+	if (!notes_find(&importer->warnings, code))
+		notes_add(&importer->warnings, NOTE_WARNING, code, "Line %zu: %s", importer->at + 1,
+			  message);
 }
 
 static int check_size(struct importer *importer)
@@ -54,6 +52,13 @@ static int check_size(struct importer *importer)
 	return 0;
 }
 
+bool is_one_of(const char *word, const char *const *list)
+{
+	while (*list && strcasecmp(word, *list))
+		list++;
+	return *list;
+}
+
 int importer_find_event(const struct importer *importer, unsigned int from, const char *name)
 {
 	const struct count_table *table = importer->section->table;
@@ -64,12 +69,19 @@ int importer_find_event(const struct importer *importer, unsigned int from, cons
 	return -1;
 }
 
-bool importer_is_clock(const char *name)
+static bool is_clock(const char *name)
 {
 	size_t length = strcspn(name, ":");
 
 	return (length == 10 && !strncasecmp(name, "task-clock", length)) ||
 	       (length == 9 && !strncasecmp(name, "cpu-clock", length));
+}
+
+const char *importer_implied_unit(const char *name, double value)
+{
+	if (!is_clock(name))
+		return "";
+	return fmod(value, 1) ? "msec" : "ns";
 }
 
 int importer_add_event(struct importer *importer, const char *name, const char *unit,
@@ -78,7 +90,7 @@ int importer_add_event(struct importer *importer, const char *name, const char *
 	int index = (int)count_table_add_event(importer->section->table, name, *unit ? unit : NULL,
 					       group);
 
-	if (*unit && strcmp(unit, "ns") && importer_is_clock(name))
+	if (*unit && strcmp(unit, "ns") && is_clock(name))
 		return importer_fail(importer,
 				     "'%.40s' is no unit for %.80s; write ns, us, msec or s", unit,
 				     name);

@@ -12,28 +12,22 @@
 #include <math.h>
 
 #include "counts/import/import.h"
+#include "util/hash.h"
 
 #define PERF_START "# started on " /* each run of perf stat -o FILE */
 
-/* A CPU, core, socket or thread that perf printed its own rows for. */
-struct origin {
-	char *label;
-	unsigned int next_event; /* every origin lists the events in the same order */
-};
-
 /* The table of one cgroup or other named part, while it fills. Most files have one, unnamed. */
 struct section {
-	char *name;
+	const char *name;
 	struct count_table *table;
 	/* For perf's rows: */
-	struct origin *origins;
-	unsigned int nr_origins, last_origin;
+	struct hash_table next_event; /* by label: each CPU or thread has the events in one order */
 	unsigned int group, group_start;
 	double group_running;
 };
 
 struct saved_run {
-	char *title; /* perf's, or NULL */
+	const char *title; /* perf's, or NULL */
 	bool has_intervals;
 };
 
@@ -41,7 +35,7 @@ struct saved_run {
 struct run_state {
 	bool begun; /* it has a row */
 	bool has_intervals;
-	char *title, *name;
+	const char *title;
 	double time; /* of the current interval, once begun */
 	uint64_t elapsed;
 	unsigned int repeats; /* perf stat -r */
@@ -60,6 +54,7 @@ struct importer {
 	struct error *error;
 	count_table_fn consume; /* NULL in the survey, and once it has had enough */
 	void *data;
+	struct hash_table names; /* the one copy of each title, label and cgroup */
 
 	/* What the survey found: */
 	bool surveyed;
@@ -87,9 +82,8 @@ extern const struct import_format json_format, csv_format, separated_format, pla
 
 /* Functions that return int give 0, or -1 with the error set. */
 
-int importer_survey(struct importer *importer);
-int importer_deliver(struct importer *importer, count_table_fn consume);
-void importer_forget_runs(struct importer *importer);
+/* Surveys and delivers, in importer->format. */
+int importer_read(struct importer *importer, count_table_fn consume);
 
 /* Sets the error, with the file's name and the line's number. */
 __attribute__((format(printf, 2, 3))) int importer_fail(struct importer *importer,
@@ -110,18 +104,25 @@ void importer_warn(struct importer *importer, const char *code, const char *mess
 /* Hands over the tables of this run or interval. */
 void importer_flush(struct importer *importer);
 
-/* The next row begins a run. The second is for where the file says so; it copies @title. */
+/* The next row begins a run. The second is for where the file says so. */
 void importer_end_run(struct importer *importer);
 void importer_mark_run(struct importer *importer, const char *title);
 
 /* Makes the current section @name's (or NULL) in the interval that ends at @time ns (or NAN). */
 int importer_enter(struct importer *importer, double time, const char *name);
 
+/* Whether @word is one of the words in the NULL-terminated @list, in any case. */
+bool is_one_of(const char *word, const char *const *list);
+#define IS_ONE_OF(word, ...) is_one_of(word, (const char *const[]){ __VA_ARGS__, NULL })
+
 /* The index of the first event called @name from @from on, or -1. */
 int importer_find_event(const struct importer *importer, unsigned int from, const char *name);
 
-/* Whether @name is task-clock or cpu-clock, whose unit must be one of time. */
-bool importer_is_clock(const char *name);
+/*
+ * The unit of a @value that is given with none. Old versions of perf print the clocks in
+ * milliseconds, and the newest in whole nanoseconds.
+ */
+const char *importer_implied_unit(const char *name, double value);
 
 /* As count_table_add_event(), within the limits. Returns the index or -1. */
 int importer_add_event(struct importer *importer, const char *name, const char *unit,

@@ -2,7 +2,6 @@
 /* JSON: our own documents, and the object a line of perf stat -j. */
 #include <ctype.h>
 #include <json-c/json.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,23 +10,15 @@
 #include "counts/import/row.h"
 #include "util/alloc.h"
 
-static struct json_object *member(struct json_object *object, const char *key)
-{
-	struct json_object *value = NULL;
-
-	json_object_object_get_ex(object, key, &value);
-	return value;
-}
-
 /* These two take either type: perf's versions differ in what they quote. */
 static const char *text(struct json_object *object, const char *key)
 {
-	return json_object_get_string(member(object, key));
+	return json_object_get_string(json_object_object_get(object, key));
 }
 
 static double number(struct json_object *object, const char *key)
 {
-	struct json_object *value = member(object, key);
+	struct json_object *value = json_object_object_get(object, key);
 
 	if (json_object_is_type(value, json_type_int) ||
 	    json_object_is_type(value, json_type_double))
@@ -47,7 +38,7 @@ static int check_numbers(struct importer *importer, struct json_object *object)
 					    "time",  "interval", "pcnt-running" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		if (member(object, keys[i]) && !isfinite(number(object, keys[i])))
+		if (json_object_object_get(object, keys[i]) && !isfinite(number(object, keys[i])))
 			return importer_fail(importer, "%s is '%.40s', not a number", keys[i],
 					     text(object, keys[i]));
 	return 0;
@@ -80,8 +71,10 @@ static int read_count(struct importer *importer, struct json_object *object, con
 static int read_cpus(struct importer *importer, struct json_object *event, const char *key,
 		     int index)
 {
-	for (size_t i = 0; i < length(member(event, key)); i++) {
-		struct json_object *object = json_object_array_get_idx(member(event, key), i);
+	struct json_object *parts = json_object_object_get(event, key);
+
+	for (size_t i = 0; i < length(parts); i++) {
+		struct json_object *object = json_object_array_get_idx(parts, i);
 		const char *unit = text(event, "unit") ?: "";
 		struct count_part *part =
 			importer_part(importer, number(object, "cpu"), text(object, "core_type"));
@@ -132,7 +125,7 @@ static void read_warnings(struct count_table *table, struct json_object *warning
 
 static int read_table(struct importer *importer, struct json_object *object, double time)
 {
-	struct json_object *events = member(object, "events");
+	struct json_object *events = json_object_object_get(object, "events");
 	const char *cpu_model = text(object, "cpu_model");
 	struct count_table *table;
 
@@ -150,7 +143,7 @@ static int read_table(struct importer *importer, struct json_object *object, dou
 	table->runs = count_round(number(object, "runs"));
 	/* Those of stalls follow from the counts. */
 	if (!has(object, "percent"))
-		read_warnings(table, member(object, "warnings"));
+		read_warnings(table, json_object_object_get(object, "warnings"));
 	for (size_t i = 0; i < length(events); i++)
 		if (read_event(importer, json_object_array_get_idx(events, i)))
 			return -1;
@@ -159,8 +152,7 @@ static int read_table(struct importer *importer, struct json_object *object, dou
 
 static int check_schema(struct importer *importer, const char *schema)
 {
-	if (!schema || !strcasecmp(schema, "pmustall.stat/1") ||
-	    !strcasecmp(schema, "pmustall.stalls/1"))
+	if (!schema || IS_ONE_OF(schema, "pmustall.stat/1", "pmustall.stalls/1"))
 		return 0;
 	if (!strncasecmp(schema, "pmustall.sta", 12))
 		return importer_fail(importer, "the schema %.40s needs a newer pmustall-read",
@@ -171,7 +163,7 @@ static int check_schema(struct importer *importer, const char *schema)
 
 static int read_document(struct importer *importer, struct json_object *document)
 {
-	struct json_object *parts = member(document, "parts");
+	struct json_object *parts = json_object_object_get(document, "parts");
 	double time = number(document, "time");
 	int status = check_schema(importer, text(document, "schema"));
 

@@ -57,16 +57,6 @@ static void read_marks(struct perf_row *row, const char *text)
 	}
 }
 
-static bool is_unit(const char *word)
-{
-	static const char *const units[] = { "msec", "ns", "us", "Joules", "MiB", "MB", "Bytes" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
-		if (!strcasecmp(word, units[i]))
-			return true;
-	return false;
-}
-
 /* Takes in what only resembles a count too, so that the error can name it. */
 static size_t value_length(const char *text)
 {
@@ -144,7 +134,7 @@ static enum likeness read_name(struct perf_row *row, char *text, bool aligned)
 	bool is_event_like;
 
 	row->name = next_name(&text);
-	if (is_unit(row->name) ||
+	if (IS_ONE_OF(row->name, "msec", "ns", "us", "Joules", "MiB", "MB", "Bytes") ||
 	    (!aligned && !strchr(row->name, '/') && *text != '/' &&
 	     memchr(text, '/', strcspn(text, BLANKS)) && strchr(text, '/') != strrchr(text, '/'))) {
 		row->unit = row->name;

@@ -29,14 +29,6 @@ bool perf_is_label(const char *word, bool *is_aggregate)
 		(word[strspn(word, DIGITS "-")] || strchr(word, '-') == dash));
 }
 
-/* Old versions give the clocks in milliseconds with no unit, the newest in whole nanoseconds. */
-static const char *unit_of(const struct perf_row *row)
-{
-	if (*row->unit || !importer_is_clock(row->name))
-		return row->unit;
-	return fmod(number_count(row->value), 1) ? "msec" : "ns";
-}
-
 /* perf 6.12 prints "NAME [PMU]" with -A or --no-merge. Only an uncommon PMU tells rows apart. */
 static char *name_of(const struct perf_row *row)
 {
@@ -46,8 +38,7 @@ static char *name_of(const struct perf_row *row)
 	if (!pmu || pmu[strlen(pmu) - 1] != ']')
 		return xstrdup(row->name);
 	pmu += 2;
-	if (!strcasecmp(pmu, "cpu]") || !strcasecmp(pmu, "software]") ||
-	    !strcasecmp(pmu, "tool]") || !strcasecmp(pmu, "tracepoint]") ||
+	if (IS_ONE_OF(pmu, "cpu]", "software]", "tool]", "tracepoint]") ||
 	    !strncasecmp(pmu, "armv", 4))
 		return xasprintf("%.*s", length, row->name);
 	return xasprintf("%.*s/%.*s/", (int)strlen(pmu) - 1, pmu, length, row->name);
@@ -99,26 +90,6 @@ static int add_event(struct importer *importer, const struct perf_row *row)
 	return importer_add_event(importer, row->name, row->unit, section->group);
 }
 
-static struct origin *find_origin(struct section *section, const char *label)
-{
-	/* It is nearly always the last one or the next. */
-	for (unsigned int i = 0; i < section->nr_origins; i++) {
-		unsigned int index = (section->last_origin + i) % section->nr_origins;
-
-		if (!strcmp(section->origins[index].label, label)) {
-			section->last_origin = index;
-			return &section->origins[index];
-		}
-	}
-	if (section->nr_origins == IMPORT_MAX_PARTS)
-		return NULL;
-	section->last_origin = section->nr_origins++;
-	section->origins =
-		array_grow(section->origins, section->last_origin, sizeof(*section->origins));
-	section->origins[section->last_origin].label = xstrdup(label);
-	return &section->origins[section->last_origin];
-}
-
 static int store(struct importer *importer, const struct perf_row *row, int index,
 		 const struct count *count)
 {
@@ -143,24 +114,26 @@ static bool run_is_full(const struct importer *importer)
 static int add_count(struct importer *importer, const struct perf_row *row,
 		     const struct count *count)
 {
-	struct origin *origin;
+	uintptr_t label = (uintptr_t)hash_intern(&importer->names, row->label ?: ""), next;
 	int index;
 
 	if (importer_enter(importer, row->time * 1e9, row->cgroup))
 		return -1;
-	origin = find_origin(importer->section, row->label ?: "");
-	if (!origin)
+	next = (uintptr_t)hash_get(&importer->section->next_event, label, 0);
+	if (!next && importer->section->next_event.nr == IMPORT_MAX_PARTS)
 		return importer_fail(importer, "more than %u CPUs or threads; let perf add them up",
 				     IMPORT_MAX_PARTS);
-	index = row->label ? importer_find_event(importer, origin->next_event, row->name) : -1;
+	index = row->label ? importer_find_event(importer, next, row->name) : -1;
 	if (index < 0 && run_is_full(importer)) {
 		importer_end_run(importer);
 		return add_count(importer, row, count);
 	}
 	if (index < 0)
 		index = add_event(importer, row);
-	origin->next_event = index + 1;
-	return index < 0 ? -1 : store(importer, row, index, count);
+	if (index < 0)
+		return -1;
+	hash_set(&importer->section->next_event, label, 0, (void *)(uintptr_t)(index + 1));
+	return store(importer, row, index, count);
 }
 
 static bool is_summary(const struct importer *importer, const struct perf_row *row)
@@ -186,7 +159,8 @@ int perf_add_row(struct importer *importer, const struct perf_row *given)
 		importer_end_run(importer);
 	name = name_of(given);
 	row.name = name;
-	row.unit = unit_of(&row);
+	if (!*row.unit)
+		row.unit = importer_implied_unit(name, number_count(row.value));
 	status = read_count(importer, &row, &row.unit, &count) ?: add_count(importer, &row, &count);
 	free(name);
 	return status;
@@ -231,13 +205,12 @@ static int add_share(struct importer *importer, const struct perf_row *given, co
 {
 	const char *pmu = importer->run.share_pmu;
 	char *name = *pmu ? xasprintf("%s/%s/", pmu, node) : xstrdup(node);
-	char *cgroup = importer->section ? xstrdup(importer->section->name) : NULL;
+	const char *cgroup = importer->section ? importer->section->name : NULL;
 	struct count count = count_exact(number_leading(given->value));
 	struct perf_row row = { .time = given->time, .name = name, .unit = "%", .cgroup = cgroup };
 	int status = importer_check_count(importer, &count, NULL, &row.unit);
 
 	status = status ?: add_count(importer, &row, &count);
-	free(cgroup);
 	free(name);
 	importer->run.unmarked_shares++;
 	if (status || isnan(given->percent_running))

@@ -21,13 +21,27 @@ static unsigned int period_of(const struct count_table *table)
 	return 0;
 }
 
+/* A run goes by its title if no other has that. */
+static char *name_run(const struct importer *importer)
+{
+	const char *title = importer->run.title;
+	unsigned int namesakes = 0;
+
+	if (!title)
+		return xasprintf("run %u", importer->runs_begun);
+	for (unsigned int i = 0; i < importer->nr_runs; i++)
+		namesakes += importer->runs[i].title == title;
+	return namesakes > 1 ? xasprintf("%s (run %u)", title, importer->runs_begun) :
+			       xstrdup(title);
+}
+
 static void deliver(struct importer *importer, const struct section *section)
 {
 	struct count_table *table = section->table;
 	const struct saved_run *next_run = &importer->runs[importer->runs_begun];
 
 	if (importer->nr_runs > 1)
-		table->name = xstrdup(importer->run.name);
+		table->name = name_run(importer);
 	if (*section->name || (importer->has_section_names && !table->name))
 		list_append(&table->name, ": ", *section->name ? section->name : "(unnamed)");
 	table->has_sibling = section + 1 < importer->sections + importer->nr_sections ||
@@ -52,10 +66,7 @@ void importer_flush(struct importer *importer)
 
 		if (importer->consume)
 			deliver(importer, section);
-		while (section->nr_origins)
-			free(section->origins[--section->nr_origins].label);
-		free(section->origins);
-		free(section->name);
+		hash_clear(&section->next_event, NULL);
 		count_table_free(section->table);
 	}
 	free(importer->sections);
@@ -67,8 +78,6 @@ void importer_flush(struct importer *importer)
 void importer_end_run(struct importer *importer)
 {
 	importer_flush(importer);
-	free(importer->run.title);
-	free(importer->run.name);
 	importer->run = (struct run_state){ 0 };
 }
 
@@ -76,21 +85,7 @@ void importer_mark_run(struct importer *importer, const char *title)
 {
 	importer_end_run(importer);
 	importer->runs_are_marked = true;
-	importer->run.title = title ? xstrdup(title) : NULL;
-}
-
-/* A run goes by its title if no other has that. */
-static char *name_run(const struct importer *importer)
-{
-	const char *title = importer->run.title;
-	unsigned int namesakes = 0;
-
-	if (!title)
-		return xasprintf("run %u", importer->runs_begun);
-	for (unsigned int i = 0; i < importer->nr_runs; i++)
-		namesakes += importer->runs[i].title && !strcmp(importer->runs[i].title, title);
-	return namesakes > 1 ? xasprintf("%s (run %u)", title, importer->runs_begun) :
-			       xstrdup(title);
+	importer->run.title = title ? hash_intern(&importer->names, title) : NULL;
 }
 
 static int begin_run(struct importer *importer, bool has_intervals)
@@ -103,13 +98,10 @@ static int begin_run(struct importer *importer, bool has_intervals)
 	run->begun = true;
 	run->has_intervals = has_intervals;
 	run->time = NAN;
-	if (importer->surveyed) {
-		run->name = name_run(importer);
+	if (importer->surveyed)
 		return 0;
-	}
 	importer->runs = array_grow(importer->runs, importer->nr_runs, sizeof(*importer->runs));
-	importer->runs[importer->nr_runs++] =
-		(struct saved_run){ run->title ? xstrdup(run->title) : NULL, has_intervals };
+	importer->runs[importer->nr_runs++] = (struct saved_run){ run->title, has_intervals };
 	return 0;
 }
 
@@ -128,7 +120,7 @@ static int add_section(struct importer *importer, const char *name)
 	importer->sections =
 		array_grow(importer->sections, importer->nr_sections, sizeof(*importer->sections));
 	importer->section = &importer->sections[importer->nr_sections++];
-	*importer->section = (struct section){ .name = xstrdup(name), .table = table };
+	*importer->section = (struct section){ .name = name, .table = table };
 	importer->has_section_names |= !!*name;
 	return 0;
 }
@@ -148,14 +140,15 @@ int importer_enter(struct importer *importer, double time, const char *name)
 		run->elapsed = count_round(time - run->time);
 		run->time = time;
 	}
+	name = hash_intern(&importer->names, name ?: "");
 	/* It is nearly always the current one or the next. */
 	current = importer->section ? importer->section - importer->sections : 0;
 	for (unsigned int i = 0; i < importer->nr_sections; i++) {
 		importer->section = &importer->sections[(current + i) % importer->nr_sections];
-		if (!strcmp(importer->section->name, name ?: ""))
+		if (importer->section->name == name)
 			return 0;
 	}
-	return add_section(importer, name ?: "");
+	return add_section(importer, name);
 }
 
 static int read_once(struct importer *importer)
@@ -170,27 +163,22 @@ static int read_once(struct importer *importer)
 	return status;
 }
 
-void importer_forget_runs(struct importer *importer)
-{
-	while (importer->nr_runs)
-		free(importer->runs[--importer->nr_runs].title);
-	free(importer->runs);
-	importer->runs = NULL;
-}
-
-int importer_survey(struct importer *importer)
+int importer_read(struct importer *importer, count_table_fn consume)
 {
 	int status = read_once(importer);
 
-	if (status || !importer->run_length)
-		return status;
 	/* What passed for one run is several, as `perf stat -x, 2>>FILE` leaves them. */
-	importer_forget_runs(importer);
-	return read_once(importer);
-}
-
-int importer_deliver(struct importer *importer, count_table_fn consume)
-{
+	if (!status && importer->run_length) {
+		importer->nr_runs = 0;
+		status = read_once(importer);
+	}
+	if (status)
+		return -1;
+	if (!importer->nr_runs)
+		return error_set(
+			importer->error,
+			"%s has no counts. Give the output of 'perf stat' (which goes to standard error, or to its -o FILE), our own with --json or --csv, or CSV with the columns 'name' and 'count'; not that of --metric-only",
+			importer->name);
 	importer->surveyed = true;
 	importer->consume = consume;
 	return read_once(importer);

@@ -8,9 +8,7 @@
  * decimal mark. The fields' shapes tell which pieces belong together.
  */
 #include <ctype.h>
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "counts/import/fields.h"
@@ -162,7 +160,7 @@ static bool take_row(struct line *line)
 	       take_running(line);
 }
 
-/* Whether @text is a row. Free line->fields.text afterwards. */
+/* Whether @text is a row. */
 static bool parse_line(struct line *line, const char *text, const char *separator)
 {
 	line->separator = separator;
@@ -173,19 +171,11 @@ static bool parse_line(struct line *line, const char *text, const char *separato
 	return false;
 }
 
-static bool is_row(const char *text, const char *separator)
-{
-	struct line line;
-	bool found = parse_line(&line, text, separator);
-
-	free(line.fields.text);
-	return found;
-}
-
 /* The run time and the running share have the separator between them, so try all such gaps. */
 static bool find_separator(const char *text, char *separator)
 {
 	const char *gap = text;
+	struct line line;
 
 	if (strstr(text, " # "))
 		return false;
@@ -201,7 +191,7 @@ static bool find_separator(const char *text, char *separator)
 		if (!length || length > LONGEST_SEPARATOR || *gap == '.')
 			continue;
 		snprintf(separator, LONGEST_SEPARATOR + 1, "%.*s", (int)length, gap);
-		if (is_row(text, separator))
+		if (parse_line(&line, text, separator))
 			return true;
 	}
 	return false;
@@ -245,6 +235,12 @@ static int read_other(struct importer *importer, struct line *line, double *runn
 	if (!is_damaged && !*peek(line, 0) && line->fields.nr > line->at + 3 &&
 	    (is_value(peek(line, 1)) || (!*peek(line, 1) && !*peek(line, 2))))
 		return read_metric(importer, line, running);
+	/*
+	 * Prose can end as a thread's label does: perf -v prints "Using CPUID GenuineIntel-6-55-4".
+	 * Only at the end of the file may it be a row that was cut short.
+	 */
+	if (line->fields.nr == 1 && !is_value(first) && importer->at + 1 < importer->nr_lines)
+		return 0;
 	/* A title may begin with a number too, but has no time, label or column of units. */
 	if (is_damaged || line->at || (is_value(first) && (importer->run.begun || *peek(line, 2))))
 		return importer_refuse_line(
@@ -267,7 +263,6 @@ static int read_separated(struct importer *importer)
 			status = perf_add_row(importer, &line.row);
 		else
 			status = read_other(importer, &line, &running);
-		free(line.fields.text);
 	}
 	return status;
 }
