@@ -32,6 +32,18 @@ int perf_open(uint64_t config, uint64_t period)
 	return perf_open_attr(attr, -1, 0);
 }
 
+int64_t perf_count_of_task(struct perf_event_attr attr, pid_t pid, void (*work)(const void *),
+			   const void *data)
+{
+	int fd = perf_open_attr(attr, pid, -1);
+	int64_t count;
+
+	work(data);
+	MUST(read(fd, &count, sizeof(count)) == sizeof(count));
+	close(fd);
+	return count;
+}
+
 int64_t perf_count_of_spin(int fd, unsigned long turns)
 {
 	int64_t before, after;

@@ -17,6 +17,10 @@ int perf_open_attr(struct perf_event_attr attr, pid_t pid, int cpu);
  */
 int perf_open(uint64_t config, uint64_t period);
 
+/* What perf counts of @attr in task @pid, or with 0 in the caller, during @work(@data). */
+int64_t perf_count_of_task(struct perf_event_attr attr, pid_t pid, void (*work)(const void *),
+			   const void *data);
+
 /* What spin(@turns) adds to the event @fd; -1 if perf cannot schedule it. Run on CPU 0. */
 int64_t perf_count_of_spin(int fd, unsigned long turns);
 

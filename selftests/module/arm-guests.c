@@ -8,7 +8,6 @@
 #include <linux/perf_event.h>
 #include <stddef.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 #define REQUIRE_KVM() \
 	REQUIRE(has_icount() && !access("/dev/kvm", F_OK), "needs an emulated host with KVM")
@@ -83,7 +82,7 @@ static struct guest create_guest(bool counts)
 	return guest;
 }
 
-static void work(const struct guest *guest)
+static void work(const void *guest)
 {
 	run_guest(guest, PSR_MODE_EL1h, TURNS);
 	run_guest(guest, PSR_MODE_EL0t, TURNS);
@@ -102,18 +101,12 @@ static struct pmustall *measure_work(const struct plan *plan, const struct guest
 static int64_t kernel_instructions_by_perf(const struct guest *guest)
 {
 	struct perf_event_attr attr = {
-		.size = sizeof(attr),
 		.config = PERF_COUNT_HW_INSTRUCTIONS,
 		.exclude_user = 1,
 		.exclude_guest = 1,
 	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-	int64_t count;
 
-	work(guest);
-	MUST(read(fd, &count, sizeof(count)) == sizeof(count));
-	close(fd);
-	return count;
+	return perf_count_of_task(attr, 0, work, guest);
 }
 
 /* The host's interrupts come while its guest runs, and they are the host's work. */

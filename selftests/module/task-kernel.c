@@ -41,17 +41,17 @@ static void uring_job(unsigned long nr_reads)
 	}
 }
 
+static void finish(const void *worker)
+{
+	worker_finish(*(const pid_t *)worker);
+}
+
 static int64_t count_by_perf(job_fn job, unsigned long turns)
 {
 	struct perf_event_attr attr = { .config = PERF_COUNT_HW_INSTRUCTIONS, .inherit = 1 };
 	pid_t worker = worker_create(job, turns);
-	int fd = perf_open_attr(attr, worker, -1);
-	int64_t count;
 
-	worker_finish(worker);
-	MUST(read(fd, &count, sizeof(count)) == sizeof(count));
-	close(fd);
-	return count;
+	return perf_count_of_task(attr, worker, finish, &worker);
 }
 
 TEST_F(pmu, the_threads_of_io_uring_count_as_in_perf)
