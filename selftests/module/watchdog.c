@@ -187,18 +187,25 @@ TEST_F(watchdog, comes_back_when_the_start_fails)
 	EXPECT_TRUE(it_runs());
 }
 
-TEST_F(watchdog, a_reader_queues_behind_perf_and_leaves_it_running)
+static long nr_restarts(void)
+{
+	return strtol(run_shell("dmesg | grep -c 'NMI watchdog: Enabled'").out, NULL, 10);
+}
+
+TEST_F_TIMEOUT(watchdog, a_reader_that_queues_behind_perf_does_not_flood_the_kernels_log, 120)
 {
 	int fd = perf_open(PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 0);
+	long before = nr_restarts();
 	struct run run = start_reader("stat", "--wait", "-e", "cycles", "true");
 
 	MUST(fd >= 0);
 	snapshot_forget(&self->before);
 	WAIT_UNTIL(has_said(&run, "waiting for"));
-	WAIT_UNTIL(read_setting(WATCHDOG_SETTING) == 1);
+	sleep_ms(10000);
 	close(fd);
 	run_wait(&run);
 	EXPECT_EQ(run.status, 0);
+	EXPECT_WITHIN(nr_restarts() - before, 1, 60);
 }
 
 TEST_F(watchdog, only_root_may_pause_it_and_the_rest_hear_of_it_only_if_it_is_in_the_way)
