@@ -12,7 +12,7 @@ static void add_sample(struct records *records, const struct pmustall_sample *sa
 {
 	MUST(sample->header.size >= sizeof(*sample));
 	MUST(sample->period > 0);
-	MUST(sample->event < PMUSTALL_MAX_EVENTS);
+	MUST(sample->event < PMUSTALL_EVENT_LIMIT);
 	MUST(sample->mode <= PMUSTALL_MODE_KERNEL);
 	MUST(sample->context <= PMUSTALL_CONTEXT_GUEST);
 	MUST(sample->flags < 2 * PMUSTALL_SAMPLE_COMPAT);

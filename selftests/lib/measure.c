@@ -75,6 +75,9 @@ struct pmustall_config plan_config(const struct plan *plan)
 		.ring_bytes = plan->ring_bytes,
 		.watermark = plan->watermark,
 		.max_stack = plan->max_stack,
+		.pids = plan->nr_pids ? (uintptr_t)plan->pids : 0,
+		.nr_pids = plan->nr_pids,
+		.cgroup_fd = plan->cgroup_fd,
 	};
 }
 
@@ -92,6 +95,30 @@ struct plan thread_plan(struct pmustall_event event)
 	struct plan plan = system_plan(event);
 
 	plan.target = PMUSTALL_TARGET_THREAD;
+	return plan;
+}
+
+static struct pmustall_event fixed_event(unsigned int n)
+{
+	static const uint64_t intel[] = { 0xc0, 0x3c, 0x0300, 0x0400 };
+
+	return is_intel() ? raw_event(intel[n]) : cycles();
+}
+
+struct plan every_counter_plan(void)
+{
+	struct pmustall_event general = counts_instructions() ? instructions() : cycles();
+	struct plan plan = { .target = PMUSTALL_TARGET_THREAD };
+	uint64_t counters = first_cpu().counters;
+
+	for (unsigned int n = 0; n < PMUSTALL_COUNTER_FIXED + 4; n++) {
+		bool is_fixed = n >= PMUSTALL_COUNTER_FIXED;
+
+		if (counters >> n & 1)
+			plan.events[plan.nr_events++] = user_only(on_counters(
+				1ULL << n,
+				is_fixed ? fixed_event(n - PMUSTALL_COUNTER_FIXED) : general));
+	}
 	return plan;
 }
 
@@ -164,7 +191,7 @@ int try_plan(const struct plan *plan, struct pmustall_refusal *refusal)
 
 struct pmustall_count count_on(struct pmustall *handle, int cpu, unsigned int event)
 {
-	struct pmustall_count counts[PMUSTALL_MAX_EVENTS];
+	struct pmustall_count counts[PMUSTALL_EVENT_LIMIT];
 
 	check(handle, pmustall_read_counts(handle, cpu, counts, event + 1, sizeof(*counts)),
 	      "read");

@@ -28,10 +28,13 @@ struct pmustall_event on_counters(uint64_t counters, struct pmustall_event event
 
 /* The fields of struct pmustall_config. Left out: one event, on all CPUs, without rings. */
 struct plan {
-	struct pmustall_event events[PMUSTALL_MAX_EVENTS];
+	struct pmustall_event events[PMUSTALL_EVENT_LIMIT];
 	unsigned int nr_events;
 	unsigned int target;
 	pid_t pid;
+	pid_t pids[4];
+	unsigned int nr_pids;
+	int cgroup_fd;
 	unsigned int flags;
 	uint64_t cpus;
 	unsigned int ring_bytes;
@@ -45,6 +48,11 @@ struct pmustall_config plan_config(const struct plan *plan);
 struct plan thread_plan(struct pmustall_event event);
 /* The same for all CPUs. */
 struct plan system_plan(struct pmustall_event event);
+/*
+ * A plan for the calling thread that leaves no counter free. The general counters come first, and
+ * count user instructions if the machine can.
+ */
+struct plan every_counter_plan(void);
 
 struct pmustall *open_device(void);
 /* Unlike machine(), as it is now. */

@@ -35,6 +35,17 @@
 #define REQUIRE_ICOUNT() REQUIRE(has_icount(), "needs QEMU's -icount")
 #define REQUIRE_CPUS(nr) REQUIRE(nr_online() >= (nr), "needs " #nr " CPUs")
 
+#define PATIENCE_MS 30000
+
+/* Ends the test unless @condition comes true. */
+#define WAIT_UNTIL(condition)                                  \
+	do {                                                   \
+		for (int waited = 0; !(condition); waited++) { \
+			MUST(waited < PATIENCE_MS / 5);        \
+			sleep_ms(5);                           \
+		}                                              \
+	} while (0)
+
 /*
  * Without -icount, QEMU's Arm PMU has a timer that can run in the middle of an exception return,
  * and then sets the counters to nearly 0. The module rightly calls such a count invalid.

@@ -6,8 +6,6 @@
 #include "module-test.h"
 #include "run.h"
 
-#define PATIENCE_MS 30000
-
 static inline void expect_said(struct __test_metadata *_metadata, int line, const char *text,
 			       const char *words)
 {
@@ -16,15 +14,6 @@ static inline void expect_said(struct __test_metadata *_metadata, int line, cons
 }
 
 #define EXPECT_SAID(text, words) expect_said(_metadata, __LINE__, text, words)
-
-/* Ends the test unless @condition comes true. */
-#define WAIT_UNTIL(condition)                                  \
-	do {                                                   \
-		for (int waited = 0; !(condition); waited++) { \
-			MUST(waited < PATIENCE_MS / 5);        \
-			sleep_ms(5);                           \
-		}                                              \
-	} while (0)
 
 static inline pid_t current_owner(void)
 {

@@ -29,6 +29,9 @@ void spin_for_ms(unsigned int ms);
 void sleep_ms(unsigned int ms);
 void make_system_calls(unsigned int nr);
 
+/* Zeroes that the caller shares with the children that it creates afterwards. */
+void *shared_memory(size_t size);
+
 /* Replaces the process with a new image of the file @program, a test, that spins and exits. */
 void exec_spin(const char *program, unsigned long turns);
 
