@@ -22,7 +22,7 @@ endif
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wformat=2 \
-	-Wno-format-nonliteral $(if $(WERROR),-Werror)
+	-Wno-format-nonliteral -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 DEFINES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPMUSTALL_VERSION='"$(VERSION)"'
 INCLUDES := -I$(TOP)/uapi -I$(TOP)/tools -I$(TOP)/tools/lib
 COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP

@@ -7,7 +7,7 @@
 
 #include "cli/annotate/print.h"
 #include "cli/report/report.h"
-#include "export/export.h"
+#include "output/export/export.h"
 #include "trace/check.h"
 #include "trace/writer.h"
 #include "util/alloc.h"
@@ -125,9 +125,8 @@ static void print_annotation(FILE *out, struct analysis *analysis, struct notes 
 
 	if (!annotation_make(&output.annotation, analysis->attributor, &analysis->tallies, NULL,
 			     NULL, &error)) {
-		annotate_print_text(out, &output);
-		annotate_print_json(out, &output);
-		annotate_print_csv(out, &output);
+		for (enum format format = FORMAT_TEXT; format <= FORMAT_CSV; format++)
+			annotate_print(out, format, &output);
 	}
 	annotation_clear(&output.annotation);
 }
@@ -142,9 +141,8 @@ static void print_everything(struct analysis *analysis)
 	FILE *out = allocated(fopen("/dev/null", "we"));
 
 	attribution_notes(&report.notes, analysis->attributor, 0);
-	report_print_text(out, &report);
-	report_print_json(out, &report);
-	report_print_csv(out, &report);
+	for (enum format format = FORMAT_TEXT; format <= FORMAT_CSV; format++)
+		report_print(out, format, &report);
 	print_annotation(out, analysis, report.notes);
 	export_folded(out, &view);
 	export_svg(out, &view);

@@ -10,7 +10,7 @@
 #include <zstd.h>
 
 #include "cli/dump/print.h"
-#include "export/perf.h"
+#include "output/export/perf.h"
 #include "trace/format.h"
 #include "trace/writer.h"
 

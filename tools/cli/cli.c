@@ -7,9 +7,7 @@
 
 #include "cli/cli.h"
 #include "events/model.h"
-#include "util/alloc.h"
 #include "util/output.h"
-#include "util/text.h"
 
 /* A command has one output. */
 static struct {
@@ -17,21 +15,13 @@ static struct {
 	int write_errno; /* of the first write that failed */
 } output;
 
-static void print_message(const char *label, const char *text)
-{
-	char *printable = text_printable(text);
-
-	fprintf(stderr, "pmustall-read: %s%s\n", label, printable);
-	free(printable);
-}
-
 __attribute__((format(printf, 2, 0))) static void print_formatted(const char *label,
 								  const char *format, va_list args)
 {
 	char text[2048];
 
 	vsnprintf(text, sizeof(text), format, args);
-	print_message(label, text);
+	text_printf(stderr, "pmustall-read: %s%s\n", label, text);
 }
 
 void cli_note(const char *format, ...)
@@ -54,15 +44,16 @@ void cli_warn(const char *format, ...)
 
 int cli_fail(const struct error *error)
 {
-	print_message("", error->text);
+	cli_note("%s", error->text);
 	return EXIT_FAILURE;
 }
 
 void cli_check_events_dir(const struct cpu_model *model)
 {
 	if (cpu_model_passed_over_dir(model))
-		cli_warn("no mapfile.csv in %s has a row for %s, so its usual events are used",
-			 model->events_dir, model->name);
+		notes_add(&command_notes, NOTE_WARNING, "events-dir-unused",
+			  "no mapfile.csv in %s has a row for %s, so its usual events are used",
+			  model->events_dir, model->name);
 }
 
 static FILE *open_output(const char *path, FILE *fallback, unsigned int flags, struct error *error)

@@ -3,10 +3,7 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-
+#include "output/notes.h"
 #include "util/error.h"
 
 #define EXIT_USAGE 2
@@ -18,12 +15,6 @@ __attribute__((format(printf, 1, 2))) void cli_warn(const char *format, ...);
 /* These return the exit status: 1 for a failure, EXIT_USAGE for a usage error. */
 int cli_fail(const struct error *error);
 __attribute__((format(printf, 1, 2))) int cli_usage_error(const char *format, ...);
-
-enum cli_format {
-	CLI_TEXT,
-	CLI_JSON,
-	CLI_CSV,
-};
 
 /* Warns if @model's events did not come from the directory that the user named. */
 struct cpu_model;

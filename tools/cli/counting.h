@@ -12,7 +12,7 @@ struct counting {
 	const char *from;
 	bool short_from; /* it was given as -i, which means something else to perf */
 	const char *output_path;
-	enum cli_format format;
+	enum format format;
 	FILE *out; /* NULL until it is opened */
 };
 

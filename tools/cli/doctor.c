@@ -5,14 +5,12 @@
 
 #include "cli/target.h"
 #include "doctor/doctor.h"
-#include "util/json.h"
-#include "util/text.h"
 
 #define DETAIL_COLUMN 22
 
 static const struct {
 	const char *name;
-	enum style style;
+	const char *style;
 	const char *conclusion;
 } verdicts[] = {
 	[VERDICT_OK] = { "ok", STYLE_GREEN, "This machine can measure." },
@@ -21,122 +19,116 @@ static const struct {
 	[VERDICT_FAILED] = { "failed", STYLE_RED, "A check failed; its remedy stands beneath it." },
 };
 
-static void print_verdict(FILE *out, enum verdict verdict)
+static void put_finding(struct printer *printer, const struct finding *finding)
 {
-	fprintf(out, "%s%-9s%s", text_style(out, verdicts[verdict].style), verdicts[verdict].name,
-		text_style(out, STYLE_PLAIN));
+	const struct column columns[] = {
+		{ "check", as_text(finding->check), "", -12 },
+		{ "status", as_text(verdicts[finding->verdict].name), "", -8, .place = -1,
+		  .style = verdicts[finding->verdict].style },
+		{ "detail", as_text(finding->detail), "" },
+		{ "remedy", as_text(finding->remedy) },
+	};
+
+	put_row(printer, columns);
+	if (finding->remedy && printer->format == FORMAT_TEXT)
+		text_wrap(printer->out, DETAIL_COLUMN, "%s", finding->remedy);
 }
 
-static void print_finding(FILE *out, const struct finding *finding)
+static void put_trial(struct printer *printer, const struct counter_trial *trial)
 {
-	print_verdict(out, finding->verdict);
-	fprintf(out, "%-13s", finding->check);
-	text_print(out, finding->detail, 0);
-	fputc('\n', out);
-	if (finding->remedy)
-		text_print_wrapped(out, DETAIL_COLUMN, finding->remedy);
+	const char *kind = trial->counter < PMUSTALL_COUNTER_FIXED ? "general" : "fixed";
+	unsigned int counter = trial->counter % PMUSTALL_COUNTER_FIXED;
+	const struct column columns[] = {
+		{ "cpu", as_id(trial->cpu), "CPU", 3, .gap = 1 },
+		{ "kind", as_text(kind) },
+		{ "counter", as_id(counter), "counter", -10,
+		  cell(printer, "%-7s %u", kind, counter) },
+		{ "event", as_text(trial->event), "event", -12 },
+		{ "user", as_u64(trial->user), "user", 9 },
+		{ "expected", as_nonzero(trial->expected), "expected", 9,
+		  trial->expected ? NULL : "-" },
+		{ "kernel", null_unless(!trial->unfiltered, as_u64(trial->kernel)), "kernel", 9,
+		  trial->unfiltered ? "-" : NULL, .gap = 1 },
+		{ "samples", null_unless(trial->sampled, as_u64(trial->samples)), "samples", 0,
+		  trial->sampled ? cell(printer, "%" PRIu64 " of %" PRIu64, trial->samples,
+					trial->samples_expected) :
+				   "" },
+		{ "samples_expected",
+		  null_unless(trial->sampled, as_u64(trial->samples_expected)) },
+		{ "status", as_text(verdicts[trial->verdict].name), "", -8, .place = -1,
+		  .style = verdicts[trial->verdict].style },
+		{ "problem", as_text(trial->problem) },
+	};
+
+	put_row(printer, columns);
+	if (trial->problem && printer->format == FORMAT_TEXT)
+		text_wrap(printer->out, 14, "%s", trial->problem);
 }
 
-static const char *counter_kind(const struct counter_trial *trial)
-{
-	return trial->counter < PMUSTALL_COUNTER_FIXED ? "general" : "fixed";
-}
-
-static void print_trial(FILE *out, const struct counter_trial *trial)
-{
-	print_verdict(out, trial->verdict);
-	fprintf(out, "%3u  %-7s %-2u %-12s %9s", trial->cpu, counter_kind(trial),
-		trial->counter % PMUSTALL_COUNTER_FIXED, trial->event,
-		text_grouped(trial->user).text);
-	fprintf(out, " %9s", trial->expected ? text_grouped(trial->expected).text : "-");
-	fprintf(out, " %9s", trial->unfiltered ? "-" : text_grouped(trial->kernel).text);
-	if (trial->sampled)
-		fprintf(out, "  %" PRIu64 " of %" PRIu64, trial->samples, trial->samples_expected);
-	fputc('\n', out);
-	if (trial->problem)
-		text_print_wrapped(out, 14, trial->problem);
-}
-
-static void print_overshoots(FILE *out, const char *event, const struct overshoots *overshoots)
-{
-	if (overshoots->nr)
-		fprintf(out,
-			"Overshoot in %s: least %" PRIu64 ", median %" PRIu64 ", most %" PRIu64
-			" (%u samples)\n",
-			event, overshoots->values[0], overshoots->values[overshoots->nr / 2],
-			overshoots->values[overshoots->nr - 1], overshoots->nr);
-}
-
-static void print_text(FILE *out, const struct diagnosis *diagnosis)
-{
-	for (unsigned int i = 0; i < diagnosis->nr_findings; i++)
-		print_finding(out, &diagnosis->findings[i]);
-	if (diagnosis->nr_trials)
-		fprintf(out, "\n%12s  %-10s %-12s %9s %9s %9s  %s\n", "CPU", "counter", "event",
-			"user", "expected", "kernel", "samples");
-	for (unsigned int i = 0; i < diagnosis->nr_trials; i++)
-		print_trial(out, &diagnosis->trials[i]);
-	fputc('\n', out);
-	if (diagnosis->nr_trials && diagnosis->trials->unfiltered)
-		fputs("This PMU cannot leave out a mode, so 'user' includes the kernel.\n", out);
-	print_overshoots(out, "instructions", &diagnosis->instructions);
-	print_overshoots(out, "cycles", &diagnosis->cycles);
-	fprintf(out, "%s\n", verdicts[diagnosis_verdict(diagnosis)].conclusion);
-}
-
-static void add_trial(struct json_object *object, const struct counter_trial *trial)
-{
-	json_add_u64(object, "cpu", trial->cpu);
-	json_add_text(object, "kind", counter_kind(trial));
-	json_add_u64(object, "counter", trial->counter % PMUSTALL_COUNTER_FIXED);
-	json_add_text(object, "event", trial->event);
-	json_add_u64(object, "user", trial->user);
-	json_add_u64_if(object, "expected", trial->expected, trial->expected);
-	json_add_u64_if(object, "kernel", !trial->unfiltered, trial->kernel);
-	json_add_u64_if(object, "samples", trial->sampled, trial->samples);
-	json_add_u64_if(object, "samples_expected", trial->sampled, trial->samples_expected);
-	json_add_text(object, "status", verdicts[trial->verdict].name);
-	json_add_text(object, "problem", trial->problem);
-}
-
-static void add_overshoots(struct json_object *parent, const char *event,
+static void put_overshoots(struct printer *printer, const char *event,
 			   const struct overshoots *overshoots)
 {
-	struct json_object *object;
+	const uint64_t *values = overshoots->values;
+	unsigned int nr = overshoots->nr;
 
-	if (!overshoots->nr) {
-		json_add_null(parent, event);
+	if (!nr) {
+		put(printer, event, NULL_VALUE);
 		return;
 	}
-	object = json_add_object(parent, event);
-	json_add_u64(object, "samples", overshoots->nr);
-	json_add_u64(object, "min", overshoots->values[0]);
-	json_add_u64(object, "median", overshoots->values[overshoots->nr / 2]);
-	json_add_u64(object, "max", overshoots->values[overshoots->nr - 1]);
+	say(printer,
+	    "Overshoot in %s: least %" PRIu64 ", median %" PRIu64 ", most %" PRIu64
+	    " (%u samples)\n",
+	    event, values[0], values[nr / 2], values[nr - 1], nr);
+	open_object(printer, event);
+	put(printer, "samples", as_u64(nr));
+	put(printer, "min", as_u64(values[0]));
+	put(printer, "median", as_u64(values[nr / 2]));
+	put(printer, "max", as_u64(values[nr - 1]));
+	close_object(printer);
 }
 
-static void print_json(FILE *out, const struct diagnosis *diagnosis)
+/* Each check that did not pass is a warning, with its name for a code. The text has them in its rows. */
+static void put_failed_checks(struct printer *printer, const struct diagnosis *diagnosis)
 {
-	struct json_object *document = json_new_document("doctor");
-	struct json_object *checks = json_add_array(document, "checks");
-	struct json_object *counters = json_add_array(document, "counters");
-	struct json_object *overshoot = json_add_object(document, "overshoot");
+	struct notes notes = { 0 };
 
-	for (unsigned int i = 0; i < diagnosis->nr_findings; i++) {
-		const struct finding *finding = &diagnosis->findings[i];
-		struct json_object *object = json_append_object(checks);
+	for (unsigned int i = 0; i < diagnosis->nr_findings; i++)
+		if (diagnosis->findings[i].verdict != VERDICT_OK)
+			notes_add(&notes, NOTE_WARNING, diagnosis->findings[i].check, "%s",
+				  diagnosis->findings[i].detail);
+	put_notes(printer, &notes, NULL);
+	notes_clear(&notes);
+}
 
-		json_add_text(object, "check", finding->check);
-		json_add_text(object, "status", verdicts[finding->verdict].name);
-		json_add_text(object, "detail", finding->detail);
-		json_add_text(object, "remedy", finding->remedy);
-	}
+static void print(FILE *out, enum format format, const struct diagnosis *diagnosis)
+{
+	struct printer printer = printer_for(out, format);
+
+	open_document(&printer, "doctor");
+	if (format == FORMAT_JSON)
+		put_failed_checks(&printer, diagnosis);
+	printer.headed = true;
+	open_array(&printer, "checks");
+	for (unsigned int i = 0; i < diagnosis->nr_findings; i++)
+		put_finding(&printer, &diagnosis->findings[i]);
+	close_array(&printer);
+	say(&printer, "\n");
+	printer.headed = false;
+	open_array(&printer, "counters");
 	for (unsigned int i = 0; i < diagnosis->nr_trials; i++)
-		add_trial(json_append_object(counters), &diagnosis->trials[i]);
-	add_overshoots(overshoot, "instructions", &diagnosis->instructions);
-	add_overshoots(overshoot, "cycles", &diagnosis->cycles);
-	json_add_text(document, "status", verdicts[diagnosis_verdict(diagnosis)].name);
-	json_print(out, document);
+		put_trial(&printer, &diagnosis->trials[i]);
+	close_array(&printer);
+	if (diagnosis->nr_trials)
+		say(&printer, "\n");
+	if (diagnosis->nr_trials && diagnosis->trials->unfiltered)
+		say(&printer, "This PMU cannot leave out a mode, so 'user' includes the kernel.\n");
+	open_object(&printer, "overshoot");
+	put_overshoots(&printer, "instructions", &diagnosis->instructions);
+	put_overshoots(&printer, "cycles", &diagnosis->cycles);
+	close_object(&printer);
+	say(&printer, "%s\n", verdicts[diagnosis_verdict(diagnosis)].conclusion);
+	put(&printer, "status", as_text(verdicts[diagnosis_verdict(diagnosis)].name));
+	close_object(&printer);
 }
 
 struct doctor_request {
@@ -167,7 +159,7 @@ static int run_doctor(char **argv)
 	if (!out)
 		return cli_fail(&error);
 	diagnose(&diagnosis, &request.target);
-	(request.json ? print_json : print_text)(out, &diagnosis);
+	print(out, request.json ? FORMAT_JSON : FORMAT_TEXT, &diagnosis);
 	failed = diagnosis_verdict(&diagnosis) == VERDICT_FAILED;
 	diagnosis_free(&diagnosis);
 	return cli_close_output(out, request.output, &error) ? cli_fail(&error) : failed;

@@ -4,13 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/notes.h"
 #include "cli/trace_input.h"
-#include "export/export.h"
-#include "export/perf.h"
+#include "output/export/export.h"
+#include "output/export/perf.h"
 #include "util/alloc.h"
 
-static const struct format {
+static const struct export_format {
 	const char *name;
 	const char *extension;
 	void (*print)(FILE *out, const struct export_view *view); /* NULL for perf.data */
@@ -24,7 +23,7 @@ static const struct format {
 struct export_request {
 	struct trace_input input;
 	const char *format_name;
-	const struct format *format;
+	const struct export_format *format;
 	bool count_samples;
 };
 
@@ -90,7 +89,7 @@ static int convert_to_perf(const struct export_request *request, struct error *e
 	int status = out ? export_perf(reader, out, error) : -1;
 
 	if (!status && trace_warning(reader))
-		cli_warn("%s", trace_warning(reader));
+		notes_add(&command_notes, NOTE_WARNING, "cut-short", "%s", trace_warning(reader));
 	if (!status)
 		status = cli_close_output(out, request->input.output, error);
 	else if (out)

@@ -71,9 +71,9 @@ int cli_parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *val
 	return 0;
 }
 
-static int choose_format(enum cli_format *format, enum cli_format chosen)
+static int choose_format(enum format *format, enum format chosen)
 {
-	if (*format != CLI_TEXT && *format != chosen && !running->last_format_wins)
+	if (*format != FORMAT_TEXT && *format != chosen && !running->last_format_wins)
 		return cli_usage_error("choose one of --json and --csv");
 	*format = chosen;
 	return 0;
@@ -81,12 +81,12 @@ static int choose_format(enum cli_format *format, enum cli_format chosen)
 
 static int choose_json(void *format, const char *text)
 {
-	return choose_format(format, CLI_JSON);
+	return choose_format(format, FORMAT_JSON);
 }
 
 static int choose_csv(void *format, const char *text)
 {
-	return choose_format(format, CLI_CSV);
+	return choose_format(format, FORMAT_CSV);
 }
 
 const struct cli_option format_options[] = {

@@ -51,7 +51,7 @@ struct command {
 	int (*run)(char **argv); /* argv[0] is the name; returns the exit status */
 };
 
-/* --json and --csv, for an enum cli_format. */
+/* --json and --csv, for an enum format. */
 extern const struct cli_option format_options[];
 
 /* Runs @command, which cli_parse() and usage errors then refer to. */

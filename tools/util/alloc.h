@@ -3,6 +3,7 @@
 #ifndef UTIL_ALLOC_H
 #define UTIL_ALLOC_H
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #ifndef ARRAY_SIZE
@@ -16,6 +17,8 @@ __attribute__((returns_nonnull)) void *xcalloc(size_t nr, size_t size);
 __attribute__((returns_nonnull)) void *xreallocarray(void *memory, size_t nr, size_t size);
 __attribute__((returns_nonnull)) char *xstrdup(const char *text);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *xasprintf(const char *format, ...);
+__attribute__((returns_nonnull, format(printf, 1, 0))) char *xvasprintf(const char *format,
+									va_list args);
 
 /*
  * Makes room for element @nr of an array that has only ever grown this way, and

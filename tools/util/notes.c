@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A growing list of notes. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,8 +28,7 @@ const char *notes_vadd(struct notes *notes, enum note_topic topic, const char *c
 
 	if (!notes)
 		return NULL;
-	if (vasprintf(&note.message, format, args) < 0)
-		note.message = allocated(NULL);
+	note.message = xvasprintf(format, args);
 	if (topic != NOTE_PROGRESS)
 		kept = keep(notes, &note);
 	else if (notes->announce)

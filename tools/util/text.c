@@ -72,32 +72,47 @@ char *text_printable(const char *bytes)
 	return make_printable(bytes, &columns);
 }
 
-void text_print(FILE *out, const char *bytes, int width)
+int text_width(const char *bytes)
 {
 	int columns;
-	char *text = make_printable(bytes, &columns);
 
-	fprintf(out, "%s%*s", text, width > columns ? width - columns : 0, "");
-	free(text);
+	free(make_printable(bytes, &columns));
+	return columns;
 }
 
-void text_print_csv(FILE *out, const char *bytes)
+const char *text_style(FILE *out, const char *style)
 {
-	char *text = text_printable(bytes);
-	bool formula = *text && strchr("=+-@", *text);
+	return isatty(fileno(out)) && !getenv("NO_COLOR") ? style : "";
+}
 
-	if (formula || strpbrk(text, ",;\"")) {
-		fputs(formula ? "\"'" : "\"", out);
-		for (const char *at = text; *at; at++) {
-			if (*at == '"')
-				fputc('"', out);
-			fputc(*at, out);
-		}
-		fputc('"', out);
-	} else {
-		fputs(text, out);
-	}
+/* Prints what the first @length bytes of @format give, less the @skip bytes that are out already. */
+static size_t print_up_to(FILE *out, const char *format, size_t length, size_t skip, va_list args)
+{
+	char *head = allocated(strndup(format, length));
+	char *text = xvasprintf(head, args), *printable = text_printable(text + skip);
+	size_t total = strlen(text);
+
+	fputs(printable, out);
+	free(printable);
 	free(text);
+	free(head);
+	return total;
+}
+
+void text_printf(FILE *out, const char *format, ...)
+{
+	size_t done = 0, control;
+	va_list args;
+
+	for (const char *at = format; *at; at += control, done += control) {
+		at += strcspn(at, "\n\033");
+		va_start(args, format);
+		done = print_up_to(out, format, at - format, done, args);
+		va_end(args);
+		control = *at == '\033' ? strcspn(at, "m") + 1 : *at == '\n';
+		if (*at == '\n' || *text_style(out, at))
+			fwrite(at, 1, control, out);
+	}
 }
 
 /* The most whole words of @text that fit in @room, and at least one. */
@@ -111,10 +126,15 @@ static size_t words_that_fit(const char *text, size_t room)
 	return space ? (size_t)(space - text) : strcspn(text, " ");
 }
 
-void text_print_wrapped(FILE *out, int indent, const char *text)
+void text_wrap(FILE *out, int indent, const char *format, ...)
 {
-	char *printable = text_printable(text);
+	char *text, *printable;
+	va_list args;
 
+	va_start(args, format);
+	text = xvasprintf(format, args);
+	va_end(args);
+	printable = text_printable(text);
 	for (const char *at = printable; *at; at += strspn(at, " ")) {
 		size_t length = words_that_fit(at, indent < 60 ? LINE_WIDTH - indent : 20);
 
@@ -122,6 +142,7 @@ void text_print_wrapped(FILE *out, int indent, const char *text)
 		at += length;
 	}
 	free(printable);
+	free(text);
 }
 
 struct grouped text_grouped(uint64_t value)
@@ -139,20 +160,9 @@ struct grouped text_grouped(uint64_t value)
 	return grouped;
 }
 
-void text_print_bar(FILE *out, double share, int width)
+const char *text_bar(double share, int width)
 {
-	long filled = lround(fmin(fmax(share, 0), 1) * width);
+	static const char longest[] = "########################################";
 
-	for (int i = 0; i < width; i++)
-		fputc(i < filled ? '#' : ' ', out);
-}
-
-const char *text_style(FILE *out, enum style style)
-{
-	static const char *const sequences[] = {
-		[STYLE_PLAIN] = "\033[0m", [STYLE_BOLD] = "\033[1m",   [STYLE_DIM] = "\033[2m",
-		[STYLE_RED] = "\033[31m",  [STYLE_GREEN] = "\033[32m", [STYLE_YELLOW] = "\033[33m",
-	};
-
-	return isatty(fileno(out)) && !getenv("NO_COLOR") ? sequences[style] : "";
+	return longest + strlen(longest) - lround(fmin(fmax(share, 0), 1) * width);
 }

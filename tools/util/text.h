@@ -9,14 +9,26 @@
 /* A copy in valid UTF-8, with controls, also of direction, and stray bytes as \xNN. Free it. */
 char *text_printable(const char *bytes);
 
-/* Prints text_printable(@bytes), padded on the right to @width columns. */
-void text_print(FILE *out, const char *bytes, int width);
+/* The columns of a terminal that text_printable(@bytes) takes. */
+int text_width(const char *bytes);
 
-/* Prints one CSV field: printable, quoted where needed, and never a spreadsheet formula. */
-void text_print_csv(FILE *out, const char *bytes);
+/* For formats: `text_printf(out, STYLE_BOLD "%s" STYLE_PLAIN "\n", name)`. */
+#define STYLE_PLAIN "\033[0m"
+#define STYLE_BOLD "\033[1m"
+#define STYLE_DIM "\033[2m"
+#define STYLE_RED "\033[31m"
+#define STYLE_GREEN "\033[32m"
+#define STYLE_YELLOW "\033[33m"
 
-/* Prints @text in lines of at most 80 columns, each indented by @indent. */
-void text_print_wrapped(FILE *out, int indent, const char *text);
+/* @style if @out is a terminal and NO_COLOR is unset, else "". */
+const char *text_style(FILE *out, const char *style);
+
+/* Like fprintf(), but the arguments are made printable: only @format can hold \n or a style. */
+__attribute__((format(printf, 2, 3))) void text_printf(FILE *out, const char *format, ...);
+
+/* Prints a paragraph, made printable, in lines of at most 80 columns indented by @indent. */
+__attribute__((format(printf, 3, 4))) void text_wrap(FILE *out, int indent, const char *format,
+						     ...);
 
 /* "1,234,567" in every locale: `printf("%s", text_grouped(count).text)`. */
 struct grouped {
@@ -25,19 +37,7 @@ struct grouped {
 
 struct grouped text_grouped(uint64_t value);
 
-/* Prints a bar that fills @share (0 to 1) of @width columns, and pads the rest. */
-void text_print_bar(FILE *out, double share, int width);
-
-enum style {
-	STYLE_PLAIN,
-	STYLE_BOLD,
-	STYLE_DIM,
-	STYLE_RED,
-	STYLE_GREEN,
-	STYLE_YELLOW
-};
-
-/* The escape sequence of @style if @out is a terminal and NO_COLOR is unset, else "". */
-const char *text_style(FILE *out, enum style style);
+/* A bar that fills @share (0 to 1) of @width columns, which are at most 40. */
+const char *text_bar(double share, int width);
 
 #endif

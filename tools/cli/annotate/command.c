@@ -5,13 +5,12 @@
 #include <unistd.h>
 
 #include "cli/annotate/print.h"
-#include "cli/notes.h"
 #include "cli/trace_input.h"
 
 struct annotate_request {
 	struct trace_input input;
 	const char *symbol, *object;
-	enum cli_format format;
+	enum format format;
 	uint64_t max_skid;
 	bool whole;
 };
@@ -36,12 +35,6 @@ static const struct cli_option options[] = {
 	{},
 };
 
-static void (*const printers[])(FILE *out, const struct annotate_output *output) = {
-	[CLI_TEXT] = annotate_print_text,
-	[CLI_JSON] = annotate_print_json,
-	[CLI_CSV] = annotate_print_csv,
-};
-
 /* As in perf, the last operand can be the function. One that could be the trace is the trace. */
 static bool is_symbol(const struct annotate_request *request, const char *last, bool only)
 {
@@ -55,7 +48,7 @@ static bool is_symbol(const struct annotate_request *request, const char *last, 
 static bool shows_attribution(const struct annotate_request *request,
 			      const struct attributor *attributor, unsigned int event)
 {
-	return request->format != CLI_TEXT || attribution_is_informative(attributor, event);
+	return request->format != FORMAT_TEXT || attribution_is_informative(attributor, event);
 }
 
 static void tally_sample(void *taker, const struct sample *sample)
@@ -103,9 +96,7 @@ static int print(const struct annotate_request *request, struct annotate_output 
 		return -1;
 	output->notes = notes_gather(output->annotation.samples, NULL);
 	add_notes(request, output);
-	if (request->format == CLI_CSV)
-		notes_warn(&output->notes);
-	printers[request->format](out, output);
+	annotate_print(out, request->format, output);
 	notes_clear(&output->notes);
 	return cli_close_output(out, request->input.output, error);
 }

@@ -45,7 +45,7 @@ static int print_and_close(struct trace_reader *reader, const struct dump_option
 	if (status || cli_close_output(out, options->output, &error))
 		status = cli_fail(&error);
 	else if (trace_warning(reader))
-		cli_warn("%s", trace_warning(reader));
+		notes_add(&command_notes, NOTE_WARNING, "cut-short", "%s", trace_warning(reader));
 	trace_close(reader);
 	return status;
 }

@@ -1,120 +1,118 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The header, and every record but the sample. */
+#include <stdlib.h>
+
 #include "cli/dump/describe.h"
 #include "trace/slice.h"
-#include "util/alloc.h"
 
-void describe_flags(struct json_object *object, const char *key, uint32_t flags,
-		    const char *const *names, size_t nr)
+void put_flags(struct printer *printer, uint32_t flags, const char *const *names, size_t nr)
 {
-	struct json_object *array = json_add_array(object, key);
+	char *text = NULL;
 
+	open_array(printer, "flags");
 	for (unsigned int bit = 0; bit < 32; bit++) {
-		char number[16];
+		char *name;
 
 		if (!(flags >> bit & 1))
 			continue;
-		snprintf(number, sizeof(number), "bit-%u", bit);
-		json_object_array_add(array, json_new_text(bit < nr ? names[bit] : number));
+		name = bit < nr ? xstrdup(names[bit]) : xasprintf("bit-%u", bit);
+		if (printer->format == FORMAT_JSON)
+			put(printer, NULL, as_text(name));
+		else
+			list_append(&text, "] [", name);
+		free(name);
 	}
+	close_array(printer);
+	if (text)
+		put_some_columns(printer, &(struct column){ "flags", .cell = text }, 1);
+	free(text);
 }
 
-static void add_name(struct json_object *object, const char *key, uint32_t value,
-		     const char *const *names, size_t nr)
-{
-	json_add_text(object, key, value < nr && names[value] ? names[value] : "unknown");
-}
+#define as_name(value, names) \
+	as_text(((value) < ARRAY_SIZE(names) ? (names)[value] : NULL) ?: "unknown")
 
-static void add_u64_unless_zero(struct json_object *object, const char *key, uint64_t value)
-{
-	if (value)
-		json_add_u64(object, key, value);
-	else
-		json_add_null(object, key);
-}
+/* The kernel's pid is -1, as in perf. */
+#define as_owner(pid) as_id((int32_t)(pid))
 
-static void add_event(struct json_object *object, const struct trace_event *named)
+static void put_event(struct printer *printer, const struct trace_event *named)
 {
 	static const char *const sources[] = { "counter", "clock", "ibs-op" };
 	static const char *const flags[] = { "exclude-user", "exclude-kernel", "alone" };
 	const struct pmustall_event *event = &named->event;
-	struct json_object *encodings;
 
-	json_add_text(object, "name", named->name);
-	add_name(object, "source", event->source, sources, ARRAY_SIZE(sources));
-	add_u64_unless_zero(object, "period", event->period);
-	add_u64_unless_zero(object, "frequency", event->frequency);
-	add_u64_unless_zero(object, "group", event->group);
-	describe_flags(object, "flags", event->flags, flags, ARRAY_SIZE(flags));
-	encodings = json_add_array(object, "encodings");
+	open_object(printer, NULL);
+	put(printer, "name", as_text(named->name));
+	put(printer, "source", as_name(event->source, sources));
+	put(printer, "period", as_nonzero(event->period));
+	put(printer, "frequency", as_nonzero(event->frequency));
+	put(printer, "group", as_nonzero(event->group));
+	put_flags(printer, event->flags, flags, ARRAY_SIZE(flags));
+	open_array(printer, "encodings");
 	for (unsigned int type = 0; type < PMUSTALL_MAX_CORE_TYPES; type++) {
-		struct json_object *encoding;
-
 		if (!((event->core_types ?: 1) >> type & 1))
 			continue;
-		encoding = json_append_object(encodings);
-		if (event->core_types)
-			json_add_u64(encoding, "core_type", type);
-		json_add_hex(encoding, "config", event->encodings[type].config);
-		json_add_hex(encoding, "extra", event->encodings[type].extra);
+		open_object(printer, NULL);
+		put(printer, "core_type", absent_unless(event->core_types, as_u64(type)));
+		put(printer, "config", as_hex(event->encodings[type].config));
+		put(printer, "extra", as_hex(event->encodings[type].extra));
+		close_object(printer);
 	}
+	close_array(printer);
+	close_object(printer);
 }
 
-struct json_object *describe_header(const struct trace_info *info)
+void describe_header(struct printer *printer, const struct trace_info *info)
 {
 	static const char *const backends[] = { "none", "intel", "amd", "arm", "clock", "ibs" };
 	static const char *const targets[] = { "cpus", "process", "thread", "cgroup" };
 	static const char *const flags[] = { "on-exec", "no-inherit", "callchain", "branches",
 					     "idle",	"self",	      "guests",	   "cgroup-ids" };
-	struct json_object *object = json_new_document("dump");
-	struct json_object *events;
 
-	json_add_text(object, "type", "header");
-	json_add_text(object, "format", info->version ? "trace" : "stream");
-	add_u64_unless_zero(object, "version", info->version);
-	json_add_text(object, "machine", trace_machine_name(info->machine));
-	add_name(object, "backend", info->backend, backends, ARRAY_SIZE(backends));
-	json_add_u64(object, "cpus", info->nr_cpus);
-	add_name(object, "target", info->target, targets, ARRAY_SIZE(targets));
-	describe_flags(object, "flags", info->config_flags, flags, ARRAY_SIZE(flags));
+	put(printer, "format", as_text(info->version ? "trace" : "stream"));
+	put(printer, "version", as_nonzero(info->version));
+	put(printer, "machine", as_text(trace_machine_name(info->machine)));
+	put(printer, "backend", as_name(info->backend, backends));
+	put(printer, "cpus", as_u64(info->nr_cpus));
+	put(printer, "target", as_name(info->target, targets));
+	put_flags(printer, info->config_flags, flags, ARRAY_SIZE(flags));
 	for (unsigned int key = 0; key < TRACE_NR_PROPERTIES; key++)
-		json_add_text(object, trace_property_name(key), info->properties[key]);
-	events = json_add_array(object, "events");
+		put(printer, trace_property_name(key), as_text(info->properties[key]));
+	open_array(printer, "events");
 	for (uint32_t i = 0; i < info->nr_events; i++)
-		add_event(json_append_object(events), &info->events[i]);
-	return object;
+		put_event(printer, &info->events[i]);
+	close_array(printer);
 }
 
-static void add_lost(struct json_object *object, const struct pmustall_lost *lost)
+static void put_lost(struct printer *printer, const struct pmustall_lost *lost)
 {
-	json_add_u64(object, "count", lost->samples);
-	json_add_u64(object, "other_records", lost->others);
+	put(printer, "count", as_u64(lost->samples));
+	put(printer, "other_records", as_u64(lost->others));
 }
 
-static void add_slice(struct json_object *object, const struct trace_info *info,
+static void put_slice(struct printer *printer, const struct trace_info *info,
 		      const struct pmustall_slice *slice)
 {
 	struct slice_events events = slice_events(slice);
-	struct json_object *counts;
 
-	json_add_u64(object, "sequence", slice->sequence);
-	json_add_u64(object, "duration", slice->duration);
-	counts = json_add_array(object, "counts");
+	put(printer, "sequence", as_u64(slice->sequence));
+	put(printer, "duration", as_u64(slice->duration));
+	open_array(printer, "counts");
 	for (unsigned int i = 0; i < events.nr; i++) {
-		struct json_object *entry = json_append_object(counts);
-
-		json_add_text(entry, "event", info->events[events.indexes[i]].name);
-		json_add_u64(entry, "count", slice_counts(slice)[i]);
+		open_object(printer, NULL);
+		put(printer, "event", as_text(info->events[events.indexes[i]].name));
+		put(printer, "count", as_u64(slice_counts(slice)[i]));
+		close_object(printer);
 	}
+	close_array(printer);
 }
 
-static void add_idle(struct json_object *object, const struct pmustall_idle *idle)
+static void put_idle(struct printer *printer, const struct pmustall_idle *idle)
 {
-	json_add_u64(object, "span", idle->span);
-	json_add_u64(object, "idle", idle->idle);
+	put(printer, "span", as_u64(idle->span));
+	put(printer, "idle", as_u64(idle->idle));
 }
 
-static void add_notice(struct json_object *object, const struct pmustall_notice *notice)
+static void put_notice(struct printer *printer, const struct pmustall_notice *notice)
 {
 	static const char *const kinds[] = {
 		[PMUSTALL_NOTICE_CPU_OFFLINE] = "cpu-offline",
@@ -128,156 +126,155 @@ static void add_notice(struct json_object *object, const struct pmustall_notice 
 		[PMUSTALL_NOTICE_TASK_MISSING] = "task-missing",
 	};
 
-	add_name(object, "kind", notice->kind, kinds, ARRAY_SIZE(kinds));
-	json_add_u64(object, "tid", notice->tid);
-	json_add_hex(object, "value", notice->value);
+	put(printer, "kind", as_name(notice->kind, kinds));
+	put(printer, "tid", as_u64(notice->tid));
+	put(printer, "value", as_hex(notice->value));
 }
 
-/* The kernel's is -1, as in perf. */
-static void add_owner(struct json_object *object, uint32_t pid)
-{
-	json_object_object_add(object, "pid", allocated(json_object_new_int((int32_t)pid)));
-}
-
-static void add_map(struct json_object *object, const struct trace_map *map)
+static void put_map(struct printer *printer, const struct trace_map *map)
 {
 	struct build_id_text build_id = trace_build_id_text(map->build_id, map->build_id_size);
 
-	add_owner(object, map->pid);
-	json_add_hex(object, "start", map->start);
-	json_add_hex(object, "end", map->start + map->length);
-	json_add_hex(object, "offset", map->offset);
-	json_add_text(object, "path", trace_text(map, map->path));
-	json_add_text(object, "build_id", map->build_id_size ? build_id.text : NULL);
-	add_u64_unless_zero(object, "object", map->object);
-	add_u64_unless_zero(object, "file_size", map->file_size);
-	add_u64_unless_zero(object, "file_mtime", map->file_mtime * 1000000000);
+	put(printer, "pid", as_owner(map->pid));
+	put(printer, "start", as_hex(map->start));
+	put(printer, "end", as_hex(map->start + map->length));
+	put(printer, "offset", as_hex(map->offset));
+	put(printer, "path", as_text(trace_text(map, map->path)));
+	put(printer, "build_id", as_text(map->build_id_size ? build_id.text : NULL));
+	put(printer, "object", as_nonzero(map->object));
+	put(printer, "file_size", as_nonzero(map->file_size));
+	put(printer, "file_mtime", as_nonzero(map->file_mtime * 1000000000));
 }
 
-static void add_comm(struct json_object *object, const struct trace_comm *comm)
+static void put_comm(struct printer *printer, const struct trace_comm *comm)
 {
-	json_add_u64(object, "pid", comm->pid);
-	json_add_u64(object, "tid", comm->tid);
-	json_add_text(object, "name", trace_text(comm, comm->name));
-	json_add_bool(object, "exec", comm->flags & TRACE_COMM_EXEC);
+	put(printer, "pid", as_u64(comm->pid));
+	put(printer, "tid", as_u64(comm->tid));
+	put(printer, "name", as_text(trace_text(comm, comm->name)));
+	put(printer, "exec", as_bool(comm->flags & TRACE_COMM_EXEC));
 }
 
-static void add_task(struct json_object *object, const struct trace_task *task)
+static void put_task(struct printer *printer, const struct trace_task *task)
 {
-	json_add_u64(object, "pid", task->pid);
-	json_add_u64(object, "tid", task->tid);
-	json_add_u64(object, "parent_pid", task->parent_pid);
-	json_add_u64(object, "parent_tid", task->parent_tid);
+	put(printer, "pid", as_u64(task->pid));
+	put(printer, "tid", as_u64(task->tid));
+	put(printer, "parent_pid", as_u64(task->parent_pid));
+	put(printer, "parent_tid", as_u64(task->parent_tid));
 }
 
-static void add_symbol(struct json_object *object, const struct trace_symbol *symbol)
+static void put_symbol(struct printer *printer, const struct trace_symbol *symbol)
 {
-	add_owner(object, symbol->pid);
-	json_add_hex(object, "start", symbol->start);
-	json_add_hex(object, "end", symbol->start + symbol->length);
-	json_add_text(object, "name", trace_text(symbol, symbol->name));
-	json_add_text(object, "object", trace_text(symbol, symbol->object));
+	put(printer, "pid", as_owner(symbol->pid));
+	put(printer, "start", as_hex(symbol->start));
+	put(printer, "end", as_hex(symbol->start + symbol->length));
+	put(printer, "name", as_text(trace_text(symbol, symbol->name)));
+	put(printer, "object", as_text(trace_text(symbol, symbol->object)));
 }
 
-static void add_total(struct json_object *object, const struct trace_info *info,
+static void put_total(struct printer *printer, const struct trace_info *info,
 		      const struct trace_total *total)
 {
 	static const char *const flags[] = { "unsupported", "partial",	  "multiplexed",
 					     "invalid",	    "incomplete", "guests" };
 
-	json_add_text(object, "event", info->events[total->event].name);
-	if (total->flags & (PMUSTALL_COUNT_UNSUPPORTED | PMUSTALL_COUNT_INVALID))
-		json_add_null(object, "count");
-	else
-		json_add_u64(object, "count", total->count);
-	json_add_u64(object, "enabled", total->enabled);
-	json_add_u64(object, "running", total->running);
-	json_add_u64(object, "samples", total->samples);
-	json_add_u64(object, "lost", total->lost);
-	describe_flags(object, "flags", total->flags, flags, ARRAY_SIZE(flags));
+	put(printer, "event", as_text(info->events[total->event].name));
+	put(printer, "count",
+	    null_unless(!(total->flags & (PMUSTALL_COUNT_UNSUPPORTED | PMUSTALL_COUNT_INVALID)),
+			as_u64(total->count)));
+	put(printer, "enabled", as_u64(total->enabled));
+	put(printer, "running", as_u64(total->running));
+	put(printer, "samples", as_u64(total->samples));
+	put(printer, "lost", as_u64(total->lost));
+	put_flags(printer, total->flags, flags, ARRAY_SIZE(flags));
 }
 
-static void add_skid(struct json_object *object, const struct trace_skid *skid)
+static void put_skid(struct printer *printer, const struct trace_skid *skid)
 {
-	json_add_u64(object, "most", skid->most);
-	json_add_u64(object, "samples", skid->samples);
+	put(printer, "most", as_u64(skid->most));
+	put(printer, "samples", as_u64(skid->samples));
 }
 
-static void add_cgroup(struct json_object *object, const struct trace_cgroup *cgroup)
+static void put_cgroup(struct printer *printer, const struct trace_cgroup *cgroup)
 {
-	json_add_u64(object, "id", cgroup->id);
-	json_add_text(object, "path", trace_text(cgroup, cgroup->path));
+	put(printer, "id", as_u64(cgroup->id));
+	put(printer, "path", as_text(trace_text(cgroup, cgroup->path)));
 }
 
-static struct json_object *begin(struct json_object *object, const char *type,
-				 const struct pmustall_record *record)
+static struct printer *begin(struct printer *printer, const char *type,
+			     const struct pmustall_record *record)
 {
-	json_add_text(object, "type", type);
-	json_add_u64(object, "cpu", record->cpu);
-	json_add_u64(object, "time", record->time);
-	return object;
+	open_object(printer, NULL);
+	if (printer->format == FORMAT_JSON) {
+		put(printer, "type", as_text(type));
+		put(printer, "cpu", as_u64(record->cpu));
+		put(printer, "time", as_u64(record->time));
+	} else {
+		fprintf(printer->out, "%7llu.%09llu [%03u] %-*s", record->time / 1000000000,
+			record->time % 1000000000, record->cpu,
+			record->type == PMUSTALL_RECORD_THROTTLE ? 0 : 10, type);
+	}
+	return printer;
 }
 
-struct json_object *describe_record(const struct trace_info *info,
-				    const struct pmustall_record *record)
+void describe_record(struct printer *printer, const struct trace_info *info,
+		     const struct pmustall_record *record)
 {
-	struct json_object *object = allocated(json_object_new_object());
 	const void *body = record;
 
 	switch (record->type) {
 	case PMUSTALL_RECORD_SAMPLE:
-		describe_sample(begin(object, "sample", record), info, body);
+		describe_sample(begin(printer, "sample", record), info, body);
 		break;
 	case PMUSTALL_RECORD_LOST:
-		add_lost(begin(object, "lost", record), body);
+		put_lost(begin(printer, "lost", record), body);
 		break;
 	case PMUSTALL_RECORD_THROTTLE:
-		begin(object, "throttle", record);
+		begin(printer, "throttle", record);
 		break;
 	case PMUSTALL_RECORD_UNTHROTTLE:
-		json_add_u64(begin(object, "unthrottle", record), "duration",
-			     ((const struct pmustall_throttle *)body)->duration);
+		put(begin(printer, "unthrottle", record), "duration",
+		    as_u64(((const struct pmustall_throttle *)body)->duration));
 		break;
 	case PMUSTALL_RECORD_SLICE:
-		add_slice(begin(object, "slice", record), info, body);
+		put_slice(begin(printer, "slice", record), info, body);
 		break;
 	case PMUSTALL_RECORD_IDLE:
-		add_idle(begin(object, "idle", record), body);
+		put_idle(begin(printer, "idle", record), body);
 		break;
 	case PMUSTALL_RECORD_NOTICE:
-		add_notice(begin(object, "notice", record), body);
+		put_notice(begin(printer, "notice", record), body);
 		break;
 	case TRACE_RECORD_MAP:
-		add_map(begin(object, "map", record), body);
+		put_map(begin(printer, "map", record), body);
 		break;
 	case TRACE_RECORD_COMM:
-		add_comm(begin(object, "comm", record), body);
+		put_comm(begin(printer, "comm", record), body);
 		break;
 	case TRACE_RECORD_FORK:
-		add_task(begin(object, "fork", record), body);
+		put_task(begin(printer, "fork", record), body);
 		break;
 	case TRACE_RECORD_EXIT:
-		add_task(begin(object, "exit", record), body);
+		put_task(begin(printer, "exit", record), body);
 		break;
 	case TRACE_RECORD_TASKS_LOST:
-		json_add_u64(begin(object, "tasks-lost", record), "count",
-			     ((const struct trace_tasks_lost *)body)->count);
+		put(begin(printer, "tasks-lost", record), "count",
+		    as_u64(((const struct trace_tasks_lost *)body)->count));
 		break;
 	case TRACE_RECORD_SYMBOL:
-		add_symbol(begin(object, "symbol", record), body);
+		put_symbol(begin(printer, "symbol", record), body);
 		break;
 	case TRACE_RECORD_TOTAL:
-		add_total(begin(object, "total", record), info, body);
+		put_total(begin(printer, "total", record), info, body);
 		break;
 	case TRACE_RECORD_SKID:
-		add_skid(begin(object, "skid", record), body);
+		put_skid(begin(printer, "skid", record), body);
 		break;
 	case TRACE_RECORD_CGROUP:
-		add_cgroup(begin(object, "cgroup", record), body);
+		put_cgroup(begin(printer, "cgroup", record), body);
 		break;
 	default:
-		json_add_u64(begin(object, "unknown", record), "number", record->type);
-		json_add_u64(object, "size", record->size);
+		put(begin(printer, "unknown", record), "number", as_u64(record->type));
+		put(printer, "size", as_u64(record->size));
 	}
-	return object;
+	close_object(printer);
 }

@@ -1,23 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Everything that a trace holds, as JSON objects. */
+/* The keys and values of everything that a trace holds. Lists come last in each object. */
 #ifndef CLI_DUMP_DESCRIBE_H
 #define CLI_DUMP_DESCRIBE_H
 
+#include "output/printer.h"
 #include "trace/info.h"
-#include "util/json.h"
 
-struct json_object *describe_header(const struct trace_info *info);
+/* The first puts members into an open object, and the second a whole object. */
+void describe_header(struct printer *printer, const struct trace_info *info);
+void describe_record(struct printer *printer, const struct trace_info *info,
+		     const struct pmustall_record *record);
 
-/* Begins with "type", "cpu" and "time". */
-struct json_object *describe_record(const struct trace_info *info,
-				    const struct pmustall_record *record);
-
-/* Adds a sample's other keys to @object. */
-void describe_sample(struct json_object *object, const struct trace_info *info,
+/* The rest is for the parts of these. */
+void describe_sample(struct printer *printer, const struct trace_info *info,
 		     const struct pmustall_sample *sample);
 
-/* Adds an array of the names of the bits in @flags; bit n is @names[n]. */
-void describe_flags(struct json_object *object, const char *key, uint32_t flags,
-		    const char *const *names, size_t nr);
+/* Puts the names of the bits in @flags as "flags"; bit n is @names[n]. */
+void put_flags(struct printer *printer, uint32_t flags, const char *const *names, size_t nr);
 
 #endif

@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The text form is the JSON form laid out for people, so that the two cannot disagree. */
-#include <inttypes.h>
+/* The text is a format for what JSON gets, as KEY=VALUE, so that the two cannot disagree. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "cli/dump/describe.h"
 #include "cli/dump/print.h"
-#include "util/alloc.h"
-
-/* "type", "cpu" and "time" have columns of their own. */
-#define COMMON_KEYS 3
+#include "output/notes.h"
 
 /* Under the type's column. */
 #define DETAIL_INDENT 24
+
+struct text {
+	struct printer printer;
+	const char *list; /* the key of an open list, until its first entry has shown it */
+	int padding; /* owed by the last value, if another follows */
+};
 
 /* Keys whose values are padded, so that consecutive samples line up. */
 static int width_of(const char *key)
@@ -30,127 +33,102 @@ static int width_of(const char *key)
 	return 0;
 }
 
-static bool is_list(struct json_object *value)
+/* Each entry of a list has a line of its own. */
+static void record_open(struct printer *printer, const char *key, char bracket)
 {
-	return json_object_is_type(value, json_type_array);
+	struct text *text = (struct text *)printer;
+
+	if (!key && printer->depth)
+		fprintf(printer->out, "\n%*s%-10s", DETAIL_INDENT, "", text->list ?: "");
+	text->list = key;
+	text->padding = 0;
 }
 
-/* Strings have been made printable already. */
-static const char *scalar_text(struct json_object *value)
+static void record_close(struct printer *printer, char bracket)
 {
-	return value ? json_object_get_string(value) : "-";
+	if (!printer->depth)
+		fputc('\n', printer->out);
 }
 
-static void print_flags(FILE *out, struct json_object *flags)
+static void record_put(struct printer *printer, const struct column *column)
 {
-	for (size_t i = 0; i < json_object_array_length(flags); i++)
-		fprintf(out, " [%s]", scalar_text(json_object_array_get_idx(flags, i)));
-}
+	struct text *text = (struct text *)printer;
+	char buffer[VALUE_TEXT_SIZE];
+	const char *value = value_text(&column->value, buffer) ?: "-";
 
-/* Prints the scalars and flags of @object from its @first member on. */
-static void print_members(FILE *out, struct json_object *object, int first)
-{
-	int padding = 0;
-
-	json_object_object_foreach(object, key, value) {
-		if (first-- > 0 || !strcmp(key, "event_index"))
-			continue;
-		if (!strcmp(key, "flags")) {
-			print_flags(out, value);
-		} else if (!is_list(value)) {
-			fprintf(out, "%*s %s=%s", padding, "", key, scalar_text(value));
-			padding = width_of(key) - (int)strlen(scalar_text(value));
-			padding = padding > 0 ? padding : 0;
-		}
+	if (column->cell) {
+		fprintf(printer->out, " [%s]", column->cell);
+	} else if (!column->key) {
+		record_open(printer, NULL, 0);
+		text_printf(printer->out, " %s", value);
+	} else if (column->value.type != VALUE_ABSENT) {
+		text_printf(printer->out, "%*s %s=%s", text->padding, "", column->key, value);
+		text->padding = MAX(width_of(column->key) - (int)strlen(value), 0);
 	}
 }
 
-static void print_lists(FILE *out, struct json_object *object)
+/* The header has a line for each value, and one for each event, which is at depth 2. */
+static void header_open(struct printer *printer, const char *key, char bracket)
 {
-	json_object_object_foreach(object, key, list) {
-		if (!is_list(list) || !strcmp(key, "flags"))
-			continue;
-		for (size_t i = 0; i < json_object_array_length(list); i++) {
-			struct json_object *entry = json_object_array_get_idx(list, i);
-
-			fprintf(out, "%*s%-10s", DETAIL_INDENT, "", i ? "" : key);
-			if (json_object_is_type(entry, json_type_object))
-				print_members(out, entry, 0);
-			else
-				fprintf(out, " %s", scalar_text(entry));
-			fputc('\n', out);
-		}
-	}
+	((struct text *)printer)->padding = 0;
+	if (printer->depth == 2)
+		fprintf(printer->out, "# %-9s", "event");
 }
 
-static void print_record(FILE *out, const struct pmustall_record *record,
-			 struct json_object *object)
+static void header_close(struct printer *printer, char bracket)
 {
-	fprintf(out, "%7llu.%09llu [%03u] %-*s", record->time / 1000000000,
-		record->time % 1000000000, record->cpu,
-		json_object_object_length(object) > COMMON_KEYS ? 10 : 0,
-		scalar_text(json_object_object_get(object, "type")));
-	print_members(out, object, COMMON_KEYS);
-	fputc('\n', out);
-	print_lists(out, object);
-	json_object_put(object);
+	if (printer->depth == 2)
+		fputc('\n', printer->out);
 }
 
-static void print_events(FILE *out, struct json_object *events)
+static void header_put(struct printer *printer, const struct column *column)
 {
-	for (size_t i = 0; i < json_object_array_length(events); i++) {
-		struct json_object *event = json_object_array_get_idx(events, i);
-		struct json_object *encodings = json_object_object_get(event, "encodings");
+	char buffer[VALUE_TEXT_SIZE];
+	const char *value = column->cell ?: value_text(&column->value, buffer);
 
-		fprintf(out, "# %-9s", "event");
-		print_members(out, event, 0);
-		for (size_t j = 0; j < json_object_array_length(encodings); j++)
-			print_members(out, json_object_array_get_idx(encodings, j), 0);
-		fputc('\n', out);
-	}
+	if (printer->depth > 1)
+		record_put(printer, column);
+	else if (value)
+		text_printf(printer->out, column->cell ? "# %-9s [%s]\n" : "# %-9s %s\n",
+			    column->key, value);
 }
 
-static void print_header(FILE *out, struct json_object *header)
+static const struct printer_ops header_ops = { header_open, header_close, header_put };
+static const struct printer_ops record_ops = { record_open, record_close, record_put };
+
+static void print_header(struct printer *printer, const struct trace_info *info)
 {
-	json_object_object_foreach(header, key, value) {
-		if (!value || !strcmp(key, "schema") || !strcmp(key, "type"))
-			continue;
-		if (!strcmp(key, "events")) {
-			print_events(out, value);
-		} else if (!is_list(value)) {
-			fprintf(out, "# %-9s %s\n", key, scalar_text(value));
-		} else if (json_object_array_length(value)) {
-			fprintf(out, "# %-9s", key);
-			print_flags(out, value);
-			fputc('\n', out);
-		}
+	if (printer->format == FORMAT_JSON) {
+		open_document(printer, "dump");
+		put(printer, "type", as_text("header"));
+		put_notes(printer, NULL, NULL);
+	} else {
+		printer->ops = &header_ops;
+		open_object(printer, NULL);
 	}
-	json_object_put(header);
+	describe_header(printer, info);
+	close_object(printer);
 }
 
 int dump_print(struct trace_reader *reader, FILE *out, bool json, struct error *error)
 {
-	const struct trace_info *info = trace_info(reader);
+	struct text text = { printer_for(out, json ? FORMAT_JSON : FORMAT_TEXT) };
+	struct printer *printer = &text.printer;
 	const struct pmustall_record *record;
 	int result = 0;
 
-	if (json)
-		json_print_line(out, describe_header(info));
-	else
-		print_header(out, describe_header(info));
-	while (!ferror(out) && (result = trace_next(reader, &record, error)) > 0) {
-		if (json)
-			json_print_line(out, describe_record(info, record));
-		else
-			print_record(out, record, describe_record(info, record));
-	}
+	printer->one_line = true;
+	print_header(printer, trace_info(reader));
+	if (!json)
+		printer->ops = &record_ops;
+	while (!ferror(out) && (result = trace_next(reader, &record, error)) > 0)
+		describe_record(printer, trace_info(reader), record);
 	if (json && trace_warning(reader)) {
-		struct json_object *warning = allocated(json_object_new_object());
-
-		json_add_text(warning, "type", "warning");
-		json_add_text(warning, "code", "cut-short");
-		json_add_text(warning, "message", trace_warning(reader));
-		json_print_line(out, warning);
+		open_object(printer, NULL);
+		put(printer, "type", as_text("warning"));
+		put(printer, "code", as_text("cut-short"));
+		put(printer, "message", as_text(trace_warning(reader)));
+		close_object(printer);
 	}
 	return result < 0 ? -1 : 0;
 }

@@ -76,14 +76,7 @@ static int print(const struct explain_report *report, const struct catalog_optio
 
 	if (!out)
 		return -1;
-	if (options->format == CLI_JSON)
-		explain_print_json(out, report);
-	else if (options->format == CLI_CSV)
-		explain_print_csv(out, report);
-	else if (report->all_models)
-		explain_print_models(out, report);
-	else
-		explain_print_events(out, report);
+	explain_print(out, options->format, report);
 	return cli_close_output(out, options->output_path, error);
 }
 

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* explain --all-models, for people: a row for each model, and each caveat once. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/events/explain_print.h"
-#include "events/fields.h"
 #include "events/names.h"
-#include "util/alloc.h"
-#include "util/text.h"
 
 /* A raw code is a number on every CPU, but says something only of the vendors that list it. */
 bool explain_is_relevant(const struct explain_report *report, const struct explanation *item)
@@ -24,21 +20,6 @@ bool explain_is_relevant(const struct explain_report *report, const struct expla
 		listed_anywhere = true;
 	}
 	return !listed_anywhere;
-}
-
-static void print_model_row(FILE *out, const struct explanation *item, bool changed)
-{
-	char *counters = counters_text(item->known, item->encoding.counters);
-	bool coded = item->kind == EXPLAINS_COUNTER;
-
-	fprintf(out, "%c %-24s%-14s%-14s", changed ? '*' : ' ', item->where.text,
-		coded ? encoding_hex(item->known, item->encoding.config).text : "",
-		coded ? counters : "");
-	text_print(out, item->name, 0);
-	if (item->encoding.extra)
-		fprintf(out, " (extra 0x%" PRIx64 ")", (uint64_t)item->encoding.extra);
-	fputc('\n', out);
-	free(counters);
 }
 
 static bool has_caveat(const struct explanation *item, const char *text)
@@ -63,9 +44,8 @@ static void print_shared_caveat(FILE *out, const struct explanations *list, size
 		list_append(&models, ", ", list->items[i].where.text);
 	}
 	fputc('\n', out);
-	list_append(&models, "", ":");
-	text_print_wrapped(out, 0, models);
-	text_print_wrapped(out, 4, text);
+	text_wrap(out, 0, "%s:", models);
+	text_wrap(out, 4, "%s", text);
 	free(models);
 }
 
@@ -79,6 +59,7 @@ void explain_print_models(FILE *out, const struct explain_report *report)
 {
 	const struct explanations *list = &report->list;
 	const struct explanation *above = NULL;
+	struct printer printer = printer_for(out, FORMAT_TEXT);
 	char *unlisted = NULL;
 
 	for (const struct explanation *item = list->items; item < list->items + list->nr; item++) {
@@ -87,16 +68,14 @@ void explain_print_models(FILE *out, const struct explain_report *report)
 				list_append(&unlisted, ", ", item->where.text);
 			continue;
 		}
-		if (!above)
-			fprintf(out, "  %-24s%-14s%-14sEvent\n", "Model", "Encoding", "Counters");
-		print_model_row(out, item, above && !means_the_same(above, item));
+		explain_put_row(&printer, report, item, above && !means_the_same(above, item));
 		above = item;
 	}
 	if (above)
 		fputs("\n* differs from the line above\n", out);
 	if (unlisted) {
 		fprintf(out, "%sNot listed on:\n", above ? "\n" : "");
-		text_print_wrapped(out, 4, unlisted);
+		text_wrap(out, 4, "%s", unlisted);
 		free(unlisted);
 	}
 	for (size_t i = 0; i < list->nr; i++)

@@ -6,13 +6,10 @@
 #include "../../../kmod/assign.h"
 #include "cli/events/explain_print.h"
 #include "events/fields.h"
-#include "util/text.h"
 
 static void print_field(FILE *out, const char *label, const char *value)
 {
-	fprintf(out, "  %-10s", label);
-	text_print(out, value, 0);
-	fputc('\n', out);
+	text_printf(out, "  %-10s%s\n", label, value);
 }
 
 static void print_encoding(FILE *out, const struct explanation *item)
@@ -34,20 +31,15 @@ static void print_encoding(FILE *out, const struct explanation *item)
 
 static void print_item(FILE *out, const struct explanation *item)
 {
-	fputs(text_style(out, STYLE_BOLD), out);
-	text_print(out, item->typed, 0);
-	fputs(" on ", out);
-	text_print(out, item->where.text, 0);
-	fprintf(out, "%s\n", text_style(out, STYLE_PLAIN));
-	if (*item->description)
-		text_print_wrapped(out, 2, item->description);
+	text_printf(out, STYLE_BOLD "%s on %s" STYLE_PLAIN "\n", item->typed, item->where.text);
+	text_wrap(out, 2, "%s", item->description);
 	print_field(out, "Event", item->name ?: "not listed");
 	if (item->kind == EXPLAINS_COUNTER)
 		print_encoding(out, item);
 	print_field(out, "Source", item->source);
 	for (size_t i = 0; i < item->caveats.nr; i++) {
 		fputs(i ? "\n" : "  Caveats\n", out);
-		text_print_wrapped(out, 4, item->caveats.all[i].message);
+		text_wrap(out, 4, "%s", item->caveats.all[i].message);
 	}
 }
 
@@ -65,9 +57,7 @@ static void print_slice(FILE *out, const struct explanations *list, unsigned int
 		if (!is_on_counter(item, type) || item->slice != slice)
 			continue;
 		counter = counters_text(item->known, 1ULL << item->counter);
-		fprintf(out, "  %-10s%-11s", title, counter);
-		text_print(out, item->typed, 0);
-		fputc('\n', out);
+		text_printf(out, "  %-10s%-11s%s\n", title, counter, item->typed);
 		free(counter);
 		title = "";
 	}
@@ -88,14 +78,13 @@ static void print_sharing(FILE *out, const struct explain_report *report, unsign
 	}
 	if (nr < 2)
 		return;
-	fprintf(out, "\n%sOn ", text_style(out, STYLE_BOLD));
-	text_print(out, first->where.text, 0);
+	text_printf(out, "\n" STYLE_BOLD "On %s", first->where.text);
 	if (nr_slices == 1)
 		fputs(" these fit in one slice, so their counts are exact", out);
 	else
 		fprintf(out, " these take turns in %d slices, so their counts are estimates",
 			nr_slices);
-	fprintf(out, "%s\n  %-10s%-11sEvent\n", text_style(out, STYLE_PLAIN), "", "Counter");
+	text_printf(out, STYLE_PLAIN "\n  %-10s%-11sEvent\n", "", "Counter");
 	print_slice(out, list, type, PMUSTALL_EVERY_SLICE, "Always");
 	for (int slice = 0; slice < nr_slices; slice++) {
 		snprintf(title, sizeof(title), "Slice %d", slice + 1);

@@ -6,46 +6,69 @@
 #include "events/fields.h"
 #include "events/listing.h"
 #include "events/resolve.h"
-#include "util/json.h"
-#include "util/text.h"
 
 static void print_heading(FILE *out, const struct cpu_model *model,
 			  const struct listed_event *event)
 {
-	fputs(text_style(out, STYLE_BOLD), out);
-	if (!strcmp(event->kind, "software")) {
-		fputs("Events that need no counter", out);
-	} else {
-		fputs(strcmp(event->kind, "generic") ? "Events of " : "Generic names on ", out);
-		text_print(out, core_label(model, event->type).text, 0);
-	}
-	if (!strcmp(event->kind, "hardware")) {
-		fputs(" (", out);
-		text_print(out, model->core_types[event->type].catalog->source ?: SOURCE_BUILT_IN,
-			   0);
-		fputc(')', out);
-	}
-	fprintf(out, "%s\n", text_style(out, STYLE_PLAIN));
+	struct core_label where = core_label(model, event->type);
+
+	if (!strcmp(event->kind, "software"))
+		text_printf(out, STYLE_BOLD "Events that need no counter");
+	else if (!strcmp(event->kind, "generic"))
+		text_printf(out, STYLE_BOLD "Generic names on %s", where.text);
+	else
+		text_printf(out, STYLE_BOLD "Events of %s (%s)", where.text,
+			    model->core_types[event->type].catalog->source ?: SOURCE_BUILT_IN);
+	text_printf(out, STYLE_PLAIN "\n");
 }
 
-static void print_text(FILE *out, const struct cpu_model *model, const struct listing *listing)
+static void put_event(struct printer *printer, const struct cpu_model *model,
+		      const struct listed_event *event)
 {
+	const struct core_type *core = &model->core_types[event->type];
+	struct hex_text code = encoding_hex(core->known, event->encoding.config);
+	bool coded = event->has_encoding;
+	const struct column columns[] = {
+		{ "name", as_text(event->name), "", -60 },
+		{ "kind", as_text(event->kind) },
+		{ "core_type", null_unless(coded, as_text(core->name)) },
+		{ "encoding", null_unless(coded, as_text(code.text)), "" },
+		{ "extra", null_unless(coded, as_hex(event->encoding.extra)) },
+		{ "counters", null_unless(coded, as_hex(event->encoding.counters)) },
+		{ "source", as_text(event->source) },
+		{ "description", as_text(event->description) },
+	};
+
+	put_row(printer, columns);
+}
+
+static void put_events(struct printer *printer, const struct cpu_model *model,
+		       const struct listing *listing)
+{
+	bool text = printer->format == FORMAT_TEXT;
+
+	printer->indent = 2;
+	printer->headings_only = printer->format == FORMAT_CSV;
+	if (printer->headings_only)
+		put_event(printer, model, &(struct listed_event){ 0 });
+	open_document(printer, "list");
+	put(printer, "model", as_text(model->name));
+	put_notes(printer, NULL, NULL);
+	open_array(printer, "events");
 	for (size_t i = 0; i < listing->nr; i++) {
 		const struct listed_event *event = &listing->events[i];
-		const struct known_model *known = model->core_types[event->type].known;
 
-		if (!i || strcmp(event->kind, event[-1].kind) != 0 ||
-		    event->type != event[-1].type) {
-			fputs(i ? "\n" : "", out);
-			print_heading(out, model, event);
+		if (text && (!i || strcmp(event->kind, event[-1].kind) != 0 ||
+			     event->type != event[-1].type)) {
+			fputs(i ? "\n" : "", printer->out);
+			print_heading(printer->out, model, event);
 		}
-		fputs("  ", out);
-		text_print(out, event->name, event->has_encoding ? 60 : 0);
-		if (event->has_encoding)
-			fprintf(out, " %s", encoding_hex(known, event->encoding.config).text);
-		fputc('\n', out);
-		text_print_wrapped(out, 6, event->description);
+		put_event(printer, model, event);
+		if (text)
+			text_wrap(printer->out, 6, "%s", event->description);
 	}
+	close_array(printer);
+	close_object(printer);
 }
 
 static void print_names(FILE *out, const struct listing *listing)
@@ -56,80 +79,49 @@ static void print_names(FILE *out, const struct listing *listing)
 		/* Only another core type can have had the name already. */
 		while (event->type && strcmp(first->name, event->name) != 0)
 			first++;
-		if (event->type && first != event)
-			continue;
-		text_print(out, event->name, 0);
-		fputc('\n', out);
+		if (!event->type || first == event)
+			text_printf(out, "%s\n", event->name);
 	}
 }
 
-static const char *const columns[] = {
-	"name", "kind", "core_type", "encoding", "extra", "counters", "source", "description", NULL,
-};
-
-static struct json_object *events_document(const struct cpu_model *model,
-					   const struct listing *listing)
+static int list_events(struct printer *printer, const struct list_options *options,
+		       struct cpu_model *model, struct error *error)
 {
-	struct json_object *document = json_new_document("list"), *events;
-
-	json_add_text(document, "model", model->name);
-	events = json_add_array(document, "events");
-	for (size_t i = 0; i < listing->nr; i++) {
-		const struct listed_event *event = &listing->events[i];
-		const struct core_type *core = &model->core_types[event->type];
-		struct json_object *row = json_append_object(events);
-
-		for (const char *const *column = columns; *column; column++)
-			json_add_null(row, *column);
-		json_add_text(row, "name", event->name);
-		json_add_text(row, "kind", event->kind);
-		json_add_text(row, "source", event->source);
-		json_add_text(row, "description", event->description);
-		if (!event->has_encoding)
-			continue;
-		json_add_text(row, "core_type", core->name);
-		json_add_text(row, "encoding",
-			      encoding_hex(core->known, event->encoding.config).text);
-		json_add_hex(row, "extra", event->encoding.extra);
-		json_add_hex(row, "counters", event->encoding.counters);
-	}
-	return document;
-}
-
-static void print_events(FILE *out, const struct list_options *options,
-			 const struct cpu_model *model, const struct listing *listing)
-{
-	if (options->catalog.format == CLI_JSON) {
-		json_print(out, events_document(model, listing));
-	} else if (options->catalog.format == CLI_CSV) {
-		json_print_as_csv(out, events_document(model, listing), "events", columns);
-	} else if (options->names) {
-		print_names(out, listing);
-	} else {
-		print_text(out, model, listing);
-		if (!listing->nr)
-			cli_note("no event of %s matches '%s'", model->name, options->pattern);
-		if (model_lacks_event_list(model))
-			cli_note("no vendor event list was found for %s; see --events-dir",
-				 model->name);
-	}
-}
-
-static int list_events(const struct list_options *options, struct cpu_model *model,
-		       struct error *error)
-{
-	const struct catalog_options *catalog = &options->catalog;
+	bool text = printer->format == FORMAT_TEXT;
 	struct listing listing;
-	FILE *out;
 
 	if (listing_make(&listing, model, options->pattern, !options->names, error))
 		return -1;
 	cli_check_events_dir(model);
-	out = cli_open_output(catalog->output_path, stdout, error);
-	if (out)
-		print_events(out, options, model, &listing);
+	if (text && options->names) {
+		print_names(printer->out, &listing);
+	} else {
+		if (!listing.nr)
+			notes_add(&command_notes, NOTE_INFO, "no-match",
+				  "no event of %s matches '%s'", model->name, options->pattern);
+		if (model_lacks_event_list(model))
+			notes_add(&command_notes, NOTE_INFO, "no-event-list",
+				  "no vendor event list was found for %s; see --events-dir",
+				  model->name);
+		put_events(printer, model, &listing);
+	}
 	listing_free(&listing);
-	return out ? cli_close_output(out, catalog->output_path, error) : -1;
+	return 0;
+}
+
+static int print(const struct list_options *options, struct cpu_model *model, struct error *error)
+{
+	FILE *out = cli_open_output(options->catalog.output_path, stdout, error);
+	struct printer printer = printer_for(out, options->catalog.format);
+
+	if (!out)
+		return -1;
+	printer.headed = printer.format == FORMAT_TEXT;
+	if ((options->models ? list_models : list_events)(&printer, options, model, error)) {
+		cli_discard_output(out);
+		return -1;
+	}
+	return cli_close_output(out, options->catalog.output_path, error);
 }
 
 static const struct cli_option list_options[] = {
@@ -155,7 +147,7 @@ static int run(char **argv)
 	model = catalog_options_model(&options.catalog);
 	if (!model)
 		return EXIT_USAGE;
-	status = (options.models ? list_models : list_events)(&options, model, &error);
+	status = print(&options, model, &error);
 	cpu_model_close(model);
 	return status ? cli_fail(&error) : 0;
 }

@@ -11,7 +11,8 @@ struct list_options {
 	bool models, names;
 };
 
-/* Prints the models that match, and marks @model. Returns 0 or -1. */
-int list_models(const struct list_options *options, struct cpu_model *model, struct error *error);
+/* Puts the models that match, and marks @model. Returns 0 or -1. */
+int list_models(struct printer *printer, const struct list_options *options,
+		struct cpu_model *model, struct error *error);
 
 #endif

@@ -11,7 +11,7 @@ struct catalog_options {
 	const char *cpu_model;
 	const char *events_dir;
 	const char *output_path;
-	enum cli_format format;
+	enum format format;
 };
 
 extern const struct cli_option catalog_options[];

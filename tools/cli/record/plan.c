@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/notes.h"
 #include "cli/record/plan.h"
 #include "util/text.h"
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "annotate/attribute.h"
-#include "cli/notes.h"
 #include "cli/report/report.h"
 #include "cli/trace_input.h"
 #include "util/alloc.h"
@@ -17,7 +16,7 @@
 struct report_request {
 	struct trace_input input;
 	struct ranking_options ranking;
-	enum cli_format format;
+	enum format format;
 	uint64_t top, depth, max_skid;
 	bool all_callers, attributed;
 };
@@ -131,12 +130,6 @@ static const struct cli_option options[] = {
 	{},
 };
 
-static void (*const printers[])(FILE *out, const struct report *report) = {
-	[CLI_TEXT] = report_print_text,
-	[CLI_JSON] = report_print_json,
-	[CLI_CSV] = report_print_csv,
-};
-
 static void rank_sample(void *taker, const struct sample *sample)
 {
 	struct report_analysis *analysis = taker;
@@ -186,9 +179,7 @@ static int print_report(const struct report_request *request,
 	if (!out)
 		return -1;
 	report.notes = gather_notes(request, analysis);
-	if (request->format == CLI_CSV)
-		notes_warn(&report.notes);
-	printers[request->format](out, &report);
+	report_print(out, request->format, &report);
 	notes_clear(&report.notes);
 	return cli_close_output(out, request->input.output, error);
 }
@@ -232,9 +223,9 @@ static int run_report(char **argv)
 	/* A number alone says little, so it brings the task's name. */
 	if (ranking->keys & (KEY_PID | KEY_TID))
 		ranking->keys |= KEY_TASK;
-	ranking->caller_depth = request.format == CLI_CSV ? 0 : request.depth;
+	ranking->caller_depth = request.format == FORMAT_CSV ? 0 : request.depth;
 	if (request.top == UNSET)
-		request.top = request.format == CLI_TEXT ? DEFAULT_TOP : 0;
+		request.top = request.format == FORMAT_TEXT ? DEFAULT_TOP : 0;
 	return trace_input_run(&request.input, rank, &request);
 }
 

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A finished report, and the three ways to print it. */
+/* A finished report, and how it is printed. */
 #ifndef CLI_REPORT_REPORT_H
 #define CLI_REPORT_REPORT_H
 
-#include <stdio.h>
-
 #include "annotate/mispredicts.h"
+#include "output/printer.h"
 #include "profile/notes.h"
 
 struct report {
@@ -18,25 +17,40 @@ struct report {
 	bool all_callers; /* of every row shown, not of the first few */
 };
 
-void report_print_text(FILE *out, const struct report *report);
-void report_print_json(FILE *out, const struct report *report);
-void report_print_csv(FILE *out, const struct report *report);
+void report_print(FILE *out, enum format format, const struct report *report);
 
-/* Parts of the text. */
-void report_print_table(FILE *out, const struct report *report, unsigned int event);
-void report_print_callers(FILE *out, const struct report *report, unsigned int event);
+/* The rest is for its parts. */
+#define HEADING(text) "\n" STYLE_BOLD text STYLE_PLAIN
+#define ALL_EVENTS (-1)
 
-/* The mispredicted branches of a trace with branch records. */
-struct json_object;
-void report_print_branches(FILE *out, const struct report *report);
-void report_add_branches(struct json_object *document, const struct report *report);
+/* The text shows the percentage and its interval, at @place, unless @heading is NULL. */
+void put_share(struct printer *printer, const struct tally *part, struct share share,
+	       const char *heading, int place);
 
-/* Whether the row at @index is within --top. Idle entry and wake-up always are. */
-static inline bool report_shows_row(const struct report *report, size_t index)
+/* JSON and CSV have the rows of all events together, and the text a table for each. */
+void report_put_rows(struct printer *printer, const struct report *report);
+void report_put_callers(struct printer *printer, const struct report *report,
+			const struct row *row);
+void report_print_table(FILE *out, const struct report *report, int event);
+void report_print_callers(FILE *out, const struct report *report, int event);
+void report_print_row_name(FILE *out, const struct report *report, const struct row *row);
+
+/* These serve text and JSON. */
+void report_put_overshoot(struct printer *printer, const struct samples *samples,
+			  unsigned int index);
+void report_put_contexts(struct printer *printer, const struct samples *samples,
+			 unsigned int index);
+void report_put_idle(struct printer *printer, const struct samples *samples);
+void report_put_branches(struct printer *printer, const struct report *report);
+
+/* Whether the row at @index is of @event, and within --top. Idle entry and wake-up always are. */
+static inline bool report_shows_row(const struct report *report, size_t index, int event)
 {
 	struct row *const *rows = report->ranking->rows;
 	const struct row *row = rows[index];
 
+	if (event != ALL_EVENTS && event != (int)row->event)
+		return false;
 	return !report->top || index < report->top ||
 	       rows[index - report->top]->event != row->event ||
 	       (is_idle_edge(row->context) && row->self.samples > 0);
@@ -46,17 +60,6 @@ static inline bool report_has_chains(const struct report *report)
 {
 	return report->samples->info->config_flags & PMUSTALL_CONFIG_CALLCHAIN &&
 	       report->ranking->options.keys & KEYS_OF_CODE;
-}
-
-/* These give NULL for what the keys leave out. */
-static inline const char *row_symbol(const struct row *row)
-{
-	return row->site.function ? function_name(row->site.function) : NULL;
-}
-
-static inline const char *row_context(const struct row *row)
-{
-	return row->context == ANY_CONTEXT ? NULL : trace_context_name(row->context);
 }
 
 #endif

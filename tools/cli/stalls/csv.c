@@ -3,57 +3,49 @@
  * A breakdown as CSV: a row for each figure, for the verdict and for each warning. The
  * counts go with it, so that --from reads it again.
  */
-#include <inttypes.h>
-
 #include "cli/stalls/stalls.h"
-#include "util/text.h"
 
-struct rows {
-	FILE *out;
+struct lines {
+	struct printer printer;
 	const struct count_table *table;
-	const struct breakdown *breakdown;
 	const char *core_type; /* or NULL */
 };
 
-static void begin_row(const struct rows *rows, const char *kind, const char *name)
+/* What is left out stays empty. */
+struct line {
+	const char *kind, *name;
+	struct value value, low, high;
+	const char *unit, *message;
+	struct value running, status, group;
+};
+
+static void put_line(struct lines *lines, struct line line)
 {
-	if (rows->table->is_interval)
-		fprintf(rows->out, "%" PRIu64, rows->table->time);
-	fputc(',', rows->out);
-	text_print_csv(rows->out, rows->core_type ?: "");
-	fprintf(rows->out, ",%s,", kind);
-	text_print_csv(rows->out, name ?: "");
-	fputc(',', rows->out);
+	const struct count_table *table = lines->table;
+	const char *digits = line.status.type ? "%.6f" : "%.4f"; /* a count, or a figure */
+	const struct column columns[] = {
+		{ "time", null_unless(table->is_interval, as_u64(table->time)) },
+		{ "core_type", as_text(lines->core_type) },
+		{ "kind", as_text(line.kind) },
+		{ "name", as_text(line.name) },
+		{ "value", line.value, .digits = digits },
+		{ "low", line.low, .digits = digits },
+		{ "high", line.high, .digits = digits },
+		{ "unit", as_text(line.unit) },
+		{ "message", as_text(line.message) },
+		{ "running", line.running },
+		{ "status", line.status },
+		{ "group", line.group },
+		{ table->name ? "part" : NULL, as_text(table->name) },
+	};
+
+	put_row(&lines->printer, columns);
 }
 
-static void end_row(const struct rows *rows)
+static void put_message(struct lines *lines, const char *kind, const char *name,
+			const char *message)
 {
-	if (rows->table->name) {
-		fputc(',', rows->out);
-		text_print_csv(rows->out, rows->table->name);
-	}
-	fputc('\n', rows->out);
-}
-
-static void print_message(const struct rows *rows, const char *kind, const char *name,
-			  const char *message)
-{
-	begin_row(rows, kind, name);
-	fputs(",,,,", rows->out);
-	text_print_csv(rows->out, message);
-	fputs(",,,", rows->out);
-	end_row(rows);
-}
-
-static void print_values(const struct rows *rows, struct bounded is, int decimals)
-{
-	const double cells[] = { is.value, is.low, is.high };
-
-	for (int i = 0; i < 3; i++) {
-		if (!isnan(cells[i]))
-			fprintf(rows->out, "%.*f", decimals, cells[i]);
-		fputc(',', rows->out);
-	}
+	put_line(lines, (struct line){ kind, name, .message = message });
 }
 
 static const char *kind_of(const struct breakdown *breakdown, enum quantity quantity)
@@ -71,85 +63,66 @@ static const char *kind_of(const struct breakdown *breakdown, enum quantity quan
 										    kinds[kind];
 }
 
-static void print_figure(const struct rows *rows, const char *kind, enum quantity quantity)
+static void put_figure(struct lines *lines, const char *kind, const struct breakdown *breakdown,
+		       enum quantity quantity)
 {
-	const struct quantity_info *info = &quantities[quantity];
-	const struct bounded *is = &rows->breakdown->figures[quantity].is;
+	const struct bounded *is = &breakdown->figures[quantity].is;
 
-	begin_row(rows, kind, info->key);
-	print_values(rows, *is, info->unit == UNIT_COUNT ? 0 : 4);
-	fprintf(rows->out, "%s,%s,,,", info->unit == UNIT_PERCENT ? "%" : "",
-		isnan(is->value) ? "unknown" : "");
-	end_row(rows);
+	put_line(lines,
+		 (struct line){ kind, quantities[quantity].key, as_figure(quantity, is->value),
+				as_figure(quantity, is->low), as_figure(quantity, is->high),
+				quantities[quantity].unit == UNIT_PERCENT ? "%" : NULL,
+				isnan(is->value) ? "unknown" : NULL });
 }
 
-static void print_breakdown(const struct rows *rows)
+static void put_breakdown(struct lines *lines, const struct breakdown *breakdown)
 {
-	const struct breakdown *breakdown = rows->breakdown;
-
+	lines->core_type = breakdown->core_type;
 	for_each_quantity(quantity)
 		if (breakdown->figures[quantity].shown)
-			print_figure(rows, kind_of(breakdown, quantity), quantity);
+			put_figure(lines, kind_of(breakdown, quantity), breakdown, quantity);
 	for (const enum quantity *node = breakdown->over_threshold; *node; node++)
-		print_figure(rows, "over_threshold", *node);
+		put_figure(lines, "over_threshold", breakdown, *node);
 	if (breakdown->verdict)
-		print_message(rows, "verdict", quantities[breakdown->bottleneck].key,
-			      breakdown->verdict);
+		put_message(lines, "verdict", quantities[breakdown->bottleneck].key,
+			    breakdown->verdict);
 	for (size_t i = 0; i < breakdown->warnings.nr; i++) {
 		const struct note *warning = &breakdown->warnings.all[i];
 
-		print_message(rows, warning->message == breakdown->refusal ? "refusal" : "warning",
-			      warning->code, warning->message);
+		put_message(lines, warning->message == breakdown->refusal ? "refusal" : "warning",
+			    warning->code, warning->message);
 	}
 	if (breakdown->model->caveat)
-		print_message(rows, "note", NULL, breakdown->model->caveat);
+		put_message(lines, "note", NULL, breakdown->model->caveat);
 }
 
-static void print_count(const struct rows *rows, const struct count_part *part, unsigned int index)
+static void put_count(struct lines *lines, const struct count_part *part, unsigned int index)
 {
-	const struct count_event *event = &rows->table->events[index];
+	const struct count_event *event = &lines->table->events[index];
 	const struct count *count = &part->counts[index];
 
-	begin_row(rows, "count", event->name);
-	print_values(rows, (struct bounded){ count->value, count->low, count->high },
-		     count_is_whole(event, count->value) ? 0 : 6);
-	text_print_csv(rows->out, event->unit ?: "");
-	fputc(',', rows->out);
-	text_print_csv(rows->out, count_reason(count) ?: "");
-	fprintf(rows->out, ",%.9g,%s,%u", count->running, count_status_name(count->status),
-		event->group);
-	end_row(rows);
-}
-
-static void print_counts(FILE *out, const struct count_table *table, const char *cpu_model)
-{
-	const struct rows totals = { .out = out, .table = table };
-
-	for (unsigned int event = 0; event < table->nr_events; event++) {
-		print_count(&totals, &table->total, event);
-		for (unsigned int i = 0; i < table->nr_core_types; i++) {
-			const struct count_part *part = &table->by_core_type[i];
-
-			print_count(&(struct rows){ out, table, NULL, part->core_type }, part,
-				    event);
-		}
-	}
-	if (cpu_model)
-		print_message(&totals, "cpu_model", cpu_model, "");
+	lines->core_type = part->core_type;
+	put_line(lines,
+		 (struct line){ "count", event->name, as_amount(event, count->value),
+				as_amount(event, count->low), as_amount(event, count->high),
+				event->unit, count_reason(count), as_real(count->running),
+				as_text(count_status_name(count->status)), as_u64(event->group) });
 }
 
 void stalls_print_csv(struct stalls_output *output, const struct count_table *table,
 		      const struct stalls_result *result)
 {
-	if (!output->continued)
-		fprintf(output->out,
-			"time,core_type,kind,name,value,low,high,unit,message,running,status,group%s\n",
-			table->name ? ",part" : "");
-	for (unsigned int i = 0; i < result->nr; i++) {
-		const struct breakdown *breakdown = &result->by_core_type[i];
+	struct lines lines = { printer_for(output->out, FORMAT_CSV), table };
 
-		print_breakdown(
-			&(struct rows){ output->out, table, breakdown, breakdown->core_type });
+	lines.printer.headed = output->continued;
+	for (unsigned int i = 0; i < result->nr; i++)
+		put_breakdown(&lines, &result->by_core_type[i]);
+	for (unsigned int event = 0; event < table->nr_events; event++) {
+		put_count(&lines, &table->total, event);
+		for (unsigned int i = 0; i < table->nr_core_types; i++)
+			put_count(&lines, &table->by_core_type[i], event);
 	}
-	print_counts(output->out, table, output->request->cpu_model);
+	lines.core_type = NULL;
+	if (output->request->cpu_model)
+		put_message(&lines, "cpu_model", output->request->cpu_model, NULL);
 }

@@ -3,115 +3,119 @@
 #include <stdlib.h>
 
 #include "cli/stalls/stalls.h"
-#include "counts/json.h"
+#include "output/notes.h"
 
-static void add_number(struct json_object *object, const char *key, enum quantity quantity,
-		       double value)
+struct document {
+	const struct stalls_output *output;
+	const struct stalls_result *result;
+};
+
+static bool is_estimate(enum quantity quantity)
 {
-	if (quantities[quantity].unit == UNIT_COUNT && value < 0x1p63)
-		json_add_u64(object, key, (uint64_t)llround(value));
-	else
-		json_add_double(object, key, value);
+	return quantities[quantity].kind == KIND_ESTIMATE ||
+	       quantities[quantity].kind == KIND_MEASURED_STALLS;
 }
 
-static void add_bounds(struct json_object *object, enum quantity quantity, const struct bounded *is)
+static void put_figures(struct printer *printer, const char *key, const struct breakdown *breakdown,
+			enum quantity_kind kind)
 {
-	add_number(object, "low", quantity, is->low);
-	add_number(object, "high", quantity, is->high);
+	open_object(printer, key);
+	if (kind == KIND_SPECULATION)
+		put(printer, "proxy", as_bool(breakdown->model->speculation_by_proxy));
+	for_each_quantity(quantity)
+		if (quantities[quantity].kind == kind && breakdown->figures[quantity].shown)
+			put(printer, quantities[quantity].key,
+			    as_figure(quantity, breakdown->figures[quantity].is.value));
+	close_object(printer);
 }
 
-/* Each figure of @kind goes to @values under its key, and its bounds to @intervals. */
-static void add_figures(struct json_object *values, struct json_object *intervals,
-			const struct breakdown *breakdown, enum quantity_kind kind)
+static void put_estimate(struct printer *printer, const struct breakdown *breakdown,
+			 enum quantity quantity, const struct stalls_request *request)
 {
+	bool measured = quantities[quantity].kind == KIND_MEASURED_STALLS;
+
+	put(printer, "kind", as_text(measured ? "measured" : "estimate"));
+	put(printer, "percent", as_real(breakdown->figures[quantity].is.value));
+	put(printer, "event", as_text(breakdown_event_of(breakdown, quantity)));
+	if (!measured && quantity != MISS_COST)
+		put(printer, "penalty", as_real(request->penalties[quantity - L1_COST]));
+}
+
+/* An estimate has its value beside its bounds; the other figures have theirs elsewhere. */
+static void put_bounds(struct printer *printer, const struct breakdown *breakdown, bool estimates,
+		       const struct stalls_request *request)
+{
+	open_object(printer, estimates ? "estimates" : "intervals");
 	for_each_quantity(quantity) {
 		const struct figure *figure = &breakdown->figures[quantity];
-		const char *key = quantities[quantity].key;
 
-		if (quantities[quantity].kind != kind || !figure->shown)
+		if (!figure->shown || is_estimate(quantity) != estimates)
 			continue;
-		add_number(values, key, quantity, figure->is.value);
-		add_bounds(json_add_object(intervals, key), quantity, &figure->is);
+		open_object(printer, quantities[quantity].key);
+		if (estimates)
+			put_estimate(printer, breakdown, quantity, request);
+		put(printer, "low", as_figure(quantity, figure->is.low));
+		put(printer, "high", as_figure(quantity, figure->is.high));
+		close_object(printer);
 	}
+	close_object(printer);
 }
 
-static void add_estimates(struct json_object *parent, const struct breakdown *breakdown,
-			  const struct stalls_request *request)
-{
-	struct json_object *estimates = json_add_object(parent, "estimates");
-
-	for_each_quantity(quantity) {
-		const struct figure *figure = &breakdown->figures[quantity];
-		enum quantity_kind kind = quantities[quantity].kind;
-		struct json_object *object;
-
-		if (!figure->shown || (kind != KIND_ESTIMATE && kind != KIND_MEASURED_STALLS))
-			continue;
-		object = json_add_object(estimates, quantities[quantity].key);
-		json_add_text(object, "kind", kind == KIND_ESTIMATE ? "estimate" : "measured");
-		json_add_double(object, "percent", figure->is.value);
-		add_bounds(object, quantity, &figure->is);
-		json_add_text(object, "event", breakdown_event_of(breakdown, quantity));
-		if (kind == KIND_ESTIMATE && quantity != MISS_COST)
-			json_add_double(object, "penalty", request->penalties[quantity - L1_COST]);
-	}
-}
-
-static void add_warnings(struct json_object *warnings, const struct breakdown *breakdown)
-{
-	for (size_t i = 0; i < breakdown->warnings.nr; i++) {
-		struct json_object *object = json_append_object(warnings);
-
-		json_add_text(object, "code", breakdown->warnings.all[i].code);
-		json_add_text(object, "message", breakdown->warnings.all[i].message);
-	}
-}
-
-static void add_breakdown(struct json_object *object, const struct breakdown *breakdown,
+static void put_breakdown(struct printer *printer, const struct breakdown *breakdown,
 			  const struct stalls_output *output)
 {
 	char *command = stalls_record_command(breakdown, output->target);
-	struct json_object *percent, *intervals, *ranked, *speculation;
 
-	json_add_text(object, "core_type", breakdown->core_type);
-	json_add_text(object, "model", breakdown->model->title);
-	json_add_text(object, "smt", smt_mode_name(breakdown->smt));
-	json_add_u64(object, "level", breakdown->level);
-	percent = json_add_object(object, "percent");
-	intervals = json_add_object(object, "intervals");
-	add_figures(percent, intervals, breakdown, KIND_NODE);
-	ranked = json_add_array(object, "over_threshold");
+	put(printer, "core_type", as_text(breakdown->core_type));
+	put(printer, "model", as_text(breakdown->model->title));
+	put(printer, "smt", as_text(smt_mode_name(breakdown->smt)));
+	put(printer, "level", as_u64(breakdown->level));
+	put_figures(printer, "percent", breakdown, KIND_NODE);
+	put_bounds(printer, breakdown, false, output->request);
+	open_array(printer, "over_threshold");
 	for (const enum quantity *node = breakdown->over_threshold; *node; node++)
-		json_object_array_add(ranked, json_new_text(quantities[*node].key));
-	json_add_text(object, "bottleneck", quantities[breakdown->bottleneck].key);
-	json_add_text(object, "verdict", breakdown->verdict);
-	json_add_text(object, "record_command", command);
-	add_figures(json_add_object(object, "rates"), intervals, breakdown, KIND_RATE);
-	speculation = json_add_object(object, "speculation");
-	json_add_bool(speculation, "proxy", breakdown->model->speculation_by_proxy);
-	add_figures(speculation, intervals, breakdown, KIND_SPECULATION);
-	add_estimates(object, breakdown, output->request);
-	json_add_text(object, "note", breakdown->model->caveat);
-	json_add_text(object, "refused", breakdown->refusal);
-	add_warnings(json_add_array(object, "warnings"), breakdown);
+		put(printer, NULL, as_text(quantities[*node].key));
+	close_array(printer);
+	put(printer, "bottleneck", as_text(quantities[breakdown->bottleneck].key));
+	put(printer, "verdict", as_text(breakdown->verdict));
+	put(printer, "record_command", as_text(command));
+	put_figures(printer, "rates", breakdown, KIND_RATE);
+	put_figures(printer, "speculation", breakdown, KIND_SPECULATION);
+	put_bounds(printer, breakdown, true, output->request);
+	put(printer, "note", as_text(breakdown->model->caveat));
+	put(printer, "refused", as_text(breakdown->refusal));
 	free(command);
+}
+
+static void put_breakdowns(struct printer *printer, const void *data)
+{
+	const struct document *document = data;
+	const struct breakdown *all = document->result->by_core_type;
+
+	put_breakdown(printer, all, document->output);
+	if (!all->core_type)
+		return;
+	open_array(printer, "by_core_type");
+	for (unsigned int i = 0; i < document->result->nr; i++) {
+		open_object(printer, NULL);
+		put_breakdown(printer, &all[i], document->output);
+		put_notes(printer, &all[i].warnings, NULL);
+		close_object(printer);
+	}
+	close_array(printer);
 }
 
 void stalls_print_json(struct stalls_output *output, const struct count_table *table,
 		       const struct stalls_result *result)
 {
-	struct json_object *document = json_new_document("stalls");
+	const struct counts_result counts = {
+		.table = table,
+		.kind = "stalls",
+		.cpu_model = output->request->cpu_model,
+		.notes = &result->by_core_type->warnings,
+		.put_rest = put_breakdowns,
+		.data = &(struct document){ output, result },
+	};
 
-	if (table->is_interval)
-		json_add_u64(document, "time", table->time);
-	json_add_text(document, "cpu_model", output->request->cpu_model);
-	add_breakdown(document, result->by_core_type, output);
-	if (result->by_core_type->core_type) {
-		struct json_object *parts = json_add_array(document, "by_core_type");
-
-		for (unsigned int i = 0; i < result->nr; i++)
-			add_breakdown(json_append_object(parts), &result->by_core_type[i], output);
-	}
-	counts_add_json(document, table, NULL);
-	counts_print_json(output->out, document, table, &output->whole);
+	counts_print_json(output->out, &counts, &output->parts);
 }

@@ -69,7 +69,7 @@ int stalls_parse_options(struct stalls_options *options, char **argv)
 	char **words = cli_parse(argv, options);
 	struct counting *counting = &options->counting;
 
-	if (options->print_events && (counting->from || counting->format != CLI_TEXT))
+	if (options->print_events && (counting->from || counting->format != FORMAT_TEXT))
 		return cli_usage_error(
 			"--print-events prints a command, so it takes no --from, --json or --csv");
 	if (options->print_events)

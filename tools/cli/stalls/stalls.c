@@ -7,7 +7,6 @@
 #include "counts/import/import.h"
 #include "stalls/plan.h"
 #include "util/file.h"
-#include "util/json.h"
 
 struct stalls_command {
 	struct stalls_options options;
@@ -19,9 +18,9 @@ struct stalls_command {
 };
 
 static stalls_print_fn *const printers[] = {
-	[CLI_TEXT] = stalls_print_text,
-	[CLI_JSON] = stalls_print_json,
-	[CLI_CSV] = stalls_print_csv,
+	[FORMAT_TEXT] = stalls_print_text,
+	[FORMAT_JSON] = stalls_print_json,
+	[FORMAT_CSV] = stalls_print_csv,
 };
 
 static int open_output(void *data, struct error *error)
@@ -195,7 +194,7 @@ static int run_stalls(char **argv)
 
 	status = counting_close_output(&stalls.options.counting, status ?: produce(&stalls));
 	cpu_model_close(stalls.model);
-	json_object_put(stalls.output.whole);
+	parts_free(stalls.output.parts);
 	free(stalls.output.said);
 	return status;
 }

@@ -3,9 +3,8 @@
 #ifndef CLI_STALLS_STALLS_H
 #define CLI_STALLS_STALLS_H
 
-#include <stdio.h>
-
 #include "measure/live.h"
+#include "output/counts.h"
 #include "stalls/stalls.h"
 
 struct stalls_output {
@@ -14,12 +13,17 @@ struct stalls_output {
 	const struct stalls_request *request;
 	bool continued; /* this is not the first interval */
 	char *said; /* the codes of the warnings that earlier intervals have shown; free it */
-	struct json_object *whole; /* see counts_print_json() */
+	struct parts *parts; /* see counts_print_json() */
 };
 
 typedef void stalls_print_fn(struct stalls_output *output, const struct count_table *table,
 			     const struct stalls_result *result);
 stalls_print_fn stalls_print_text, stalls_print_json, stalls_print_csv;
+
+static inline struct value as_figure(enum quantity quantity, double value)
+{
+	return quantities[quantity].unit == UNIT_COUNT ? as_count(round(value)) : as_real(value);
+}
 
 /* The record command that finds the bottleneck's code, or NULL. Free it. */
 char *stalls_record_command(const struct breakdown *breakdown, const struct target_options *target);

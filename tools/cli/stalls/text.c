@@ -5,8 +5,6 @@
 
 #include "cli/stalls/stalls.h"
 #include "stalls/match.h"
-#include "util/alloc.h"
-#include "util/text.h"
 
 #define LABEL_WIDTH 24
 #define BAR_WIDTH 25
@@ -57,7 +55,8 @@ static bool has_intervals(const struct breakdown *breakdown)
 static void print_node(FILE *out, const struct breakdown *breakdown, enum quantity node)
 {
 	const struct bounded *is = &breakdown->figures[node].is;
-	int indent = 2 * quantity_level(node), filled = (int)lround(is->value / 100 * BAR_WIDTH);
+	int indent = 2 * quantity_level(node);
+	const char *bar = text_bar(is->value / 100, BAR_WIDTH);
 	bool marked = node == breakdown->bottleneck;
 
 	fprintf(out, "%s%*s%-*s", marked ? text_style(out, STYLE_RED) : "", indent, "",
@@ -67,10 +66,8 @@ static void print_node(FILE *out, const struct breakdown *breakdown, enum quanti
 		print_bounds(out, node, is, 5);
 	else if (has_intervals(breakdown) && !isnan(is->value))
 		fprintf(out, "  %14s", "no interval");
-	if (!isnan(is->value) && filled) {
-		fputs("  ", out);
-		text_print_bar(out, 1, filled);
-	}
+	if (*bar)
+		fprintf(out, "  %s", bar);
 	if (breakdown->figures[node].above_parent)
 		fputs("  (above its parent)", out);
 	if (marked)
@@ -115,16 +112,10 @@ static void print_figures(const struct stalls_output *output, const struct break
 
 static void print_title(FILE *out, const char *part, const struct breakdown *breakdown)
 {
-	fputs(text_style(out, STYLE_BOLD), out);
-	if (part) {
-		text_print(out, part, 0);
-		fputc('\n', out);
-	}
-	if (breakdown->core_type) {
-		text_print(out, breakdown->core_type, 0);
-		fputs(": ", out);
-	}
-	fputs(breakdown->model->title, out);
+	if (part)
+		text_printf(out, STYLE_BOLD "%s\n", part);
+	text_printf(out, STYLE_BOLD "%s%s%s", breakdown->core_type ?: "",
+		    breakdown->core_type ? ": " : "", breakdown->model->title);
 	if (breakdown->smt)
 		fprintf(out, ", --smt %s", smt_mode_name(breakdown->smt));
 	fputs(text_style(out, STYLE_PLAIN), out);
@@ -156,31 +147,12 @@ static void print_ranking(FILE *out, const struct breakdown *breakdown)
 static void print_verdict(const struct stalls_output *output, const struct breakdown *breakdown)
 {
 	char *command = stalls_record_command(breakdown, output->target);
-	char *sentence = xasprintf("%s%s", command ? "Verdict: " : "", breakdown->verdict);
 
 	fputc('\n', output->out);
-	text_print_wrapped(output->out, 0, sentence);
-	if (command) {
-		fputs("To find the code responsible:\n  ", output->out);
-		text_print(output->out, command, 0);
-		fputc('\n', output->out);
-	}
-	free(sentence);
+	text_wrap(output->out, 0, "%s%s", command ? "Verdict: " : "", breakdown->verdict);
+	if (command)
+		text_printf(output->out, "To find the code responsible:\n  %s\n", command);
 	free(command);
-}
-
-static void print_remark(FILE *out, const char *label, const char *message)
-{
-	char *text = xasprintf("%s: %s", label, message);
-
-	text_print_wrapped(out, 0, text);
-	free(text);
-}
-
-static void print_warning(FILE *out, const struct breakdown *breakdown, const struct note *warning)
-{
-	print_remark(out, warning->message == breakdown->refusal ? "Refused" : "Warning",
-		     warning->message);
 }
 
 static void print_breakdown(const struct stalls_output *output, const char *part,
@@ -209,10 +181,14 @@ static void print_breakdown(const struct stalls_output *output, const char *part
 	print_figures(output, breakdown, KIND_MEASURED_STALLS, "Measured, as a share of cycles");
 	if (breakdown->warnings.nr || caveat)
 		fputc('\n', out);
-	for (size_t i = 0; i < breakdown->warnings.nr; i++)
-		print_warning(out, breakdown, &breakdown->warnings.all[i]);
+	for (size_t i = 0; i < breakdown->warnings.nr; i++) {
+		const char *message = breakdown->warnings.all[i].message;
+
+		text_wrap(out, 0, "%s: %s", message == breakdown->refusal ? "Refused" : "Warning",
+			  message);
+	}
 	if (caveat)
-		print_remark(out, "Note", caveat);
+		text_wrap(out, 0, "Note: %s", caveat);
 }
 
 /* An interval names its warnings by code; the message is given the first time. */
@@ -223,7 +199,7 @@ static void print_new_warnings(struct stalls_output *output, const struct breakd
 
 		if (match_word(output->said, warning->code))
 			continue;
-		print_remark(output->out, warning->code, warning->message);
+		text_wrap(output->out, 0, "%s: %s", warning->code, warning->message);
 		list_append(&output->said, " ", warning->code);
 	}
 }
@@ -246,14 +222,10 @@ static void print_interval(struct stalls_output *output, const struct count_tabl
 	FILE *out = output->out;
 
 	fprintf(out, "%9.3f s", (double)table->time / 1e9);
-	if (table->name) {
-		fputs("  ", out);
-		text_print(out, table->name, 0);
-	}
-	if (breakdown->core_type) {
-		fputs("  ", out);
-		text_print(out, breakdown->core_type, 0);
-	}
+	if (table->name)
+		text_printf(out, "  %s", table->name);
+	if (breakdown->core_type)
+		text_printf(out, "  %s", breakdown->core_type);
 	for_each_quantity(quantity) {
 		const struct bounded *is = &breakdown->figures[quantity].is;
 

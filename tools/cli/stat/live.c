@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "cli/notes.h"
 #include "cli/stat/stat.h"
 #include "counts/repeat.h"
 #include "measure/child.h"

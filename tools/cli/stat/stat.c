@@ -115,6 +115,7 @@ static int run_stat(char **argv)
 	struct stat_command stat = { 0 };
 	int status = check_options(&stat, cli_parse(argv, &stat)) ?: produce(&stat);
 
+	parts_free(stat.output.parts);
 	free(stat.event_lists);
 	return status;
 }

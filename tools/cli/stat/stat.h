@@ -4,7 +4,14 @@
 #define CLI_STAT_STAT_H
 
 #include "cli/counting.h"
-#include "cli/stat/print.h"
+#include "output/counts.h"
+
+struct stat_output {
+	const char *subject; /* what was counted, for the title */
+	bool by_cpu;
+	bool continued; /* a table has been printed before */
+	struct parts *parts; /* see counts_print_json() */
+};
 
 struct stat_command {
 	struct counting counting;

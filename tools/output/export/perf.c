@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "export/perf.h"
-#include "export/perf_header.h"
+#include "output/export/perf.h"
+#include "output/export/perf_header.h"
 #include "profile/summary.h"
 #include "trace/sections.h"
 #include "util/alloc.h"

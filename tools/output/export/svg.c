@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "export/markup.h"
+#include "output/export/markup.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -25,7 +25,7 @@ static char *wrap_notes(const struct notes *notes, int *nr_lines)
 
 	for (size_t i = 0; i < notes->nr; i++)
 		if (concerns_flame(&notes->all[i]))
-			text_print_wrapped(lines, 0, notes->all[i].message);
+			text_wrap(lines, 0, "%s", notes->all[i].message);
 	fclose(lines);
 	*nr_lines = 0;
 	for (size_t i = 0; i < size; i++)

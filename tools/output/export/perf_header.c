@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "export/perf_header.h"
+#include "output/export/perf_header.h"
 #include "util/alloc.h"
 
 /* Never sizeof: perf refuses an attribute that is larger than the one it was built with. */

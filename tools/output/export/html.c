@@ -2,7 +2,7 @@
 /* One page that needs no network: flame graphs, functions, skid, contexts and timeline. */
 #include <math.h>
 
-#include "export/markup.h"
+#include "output/export/markup.h"
 #include "util/alloc.h"
 #include "util/text.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Draws a flame graph. Positions are percentages, so that it fills any width without a script. */
-#include "export/markup.h"
+#include "output/export/markup.h"
 #include "util/text.h"
 
 #define ROW_HEIGHT 18

@@ -3,7 +3,7 @@
 #ifndef EXPORT_MARKUP_H
 #define EXPORT_MARKUP_H
 
-#include "export/export.h"
+#include "output/export/export.h"
 
 /* Files of this folder, linked in as strings. */
 extern const char flame_css[], flame_js[], page_css[];

@@ -2,7 +2,7 @@
 /* Folded stacks: "task;outer;inner 42", a line for each different stack. */
 #include <stdlib.h>
 
-#include "export/export.h"
+#include "output/export/export.h"
 #include "util/text.h"
 
 struct path {

@@ -3,16 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "export/markup.h"
+#include "output/export/markup.h"
 #include "util/text.h"
 
 #define EMBED(name, path)                                                                     \
 	__asm__(".pushsection .rodata\n.global " #name "\n" #name ":\n.incbin \"" path "\"\n" \
 		".byte 0\n.popsection")
 
-EMBED(flame_css, "export/flame.css");
-EMBED(flame_js, "export/flame.js");
-EMBED(page_css, "export/page.css");
+EMBED(flame_css, "output/export/flame.css");
+EMBED(flame_js, "output/export/flame.js");
+EMBED(page_css, "output/export/page.css");
 
 void markup_text(FILE *out, const char *bytes)
 {

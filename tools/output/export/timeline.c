@@ -2,7 +2,7 @@
 /* Draws a strip for each CPU: its samples over time, and below them when it was awake. */
 #include <math.h>
 
-#include "export/markup.h"
+#include "output/export/markup.h"
 #include "util/text.h"
 
 /* In the units of the strip's viewBox, where a bin is 1 wide. */

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A whole report. The text has warnings first, then each event, then the idle CPUs. */
+#include "cli/report/report.h"
+#include "output/notes.h"
+
+static void print_opening(FILE *out, const struct samples *samples)
+{
+	const struct summary *summary = &samples->summary;
+	const char *model = samples->info->properties[TRACE_CPU_MODEL];
+	const char *command = samples->info->properties[TRACE_COMMAND];
+
+	text_printf(out, STYLE_BOLD "%s samples" STYLE_PLAIN, text_grouped(summary->samples).text);
+	if (summary->filtered_out)
+		fprintf(out, " (%s more filtered out)", text_grouped(summary->filtered_out).text);
+	text_printf(out, ", %s lost, %s, over %.3f s%s%s\n", text_grouped(summary->lost).text,
+		    summary->throttles ? "throttled" : "not throttled",
+		    (double)(summary->end - summary->start) / 1e9, model ? " on " : "",
+		    model ?: "");
+	if (command)
+		text_printf(out, STYLE_DIM "%s" STYLE_PLAIN "\n", command);
+}
+
+static void print_event(FILE *out, const struct report *report, int index)
+{
+	const struct event_summary *event = &report->samples->summary.events[index];
+	const struct tally *all = &event->all;
+
+	text_printf(out, "\n" STYLE_BOLD "%s" STYLE_PLAIN ": %s samples stand for ",
+		    report->samples->info->events[index].name,
+		    text_grouped((uint64_t)all->samples).text);
+	if (event_is_clock(report->samples, index))
+		fprintf(out, "%.3f s", all->weight / 1e9);
+	else
+		fprintf(out, "%s events", text_grouped((uint64_t)fmin(all->weight, 1e19)).text);
+	fprintf(out, "; %s%s\n", event_coverage_text(event).text,
+		report->attributed ? "; by cause" : "");
+	report_print_table(out, report, index);
+	report_print_callers(out, report, index);
+}
+
+static void print_text(struct printer *printer, const struct report *report)
+{
+	const struct samples *samples = report->samples;
+	const struct event_summary *events = samples->summary.events;
+	int nr_events = (int)samples->info->nr_events;
+
+	print_opening(printer->out, samples);
+	put_notes(printer, &report->notes, NULL);
+	for (int i = 0; i < nr_events; i++)
+		if (events[i].all.samples > 0)
+			print_event(printer->out, report, i);
+	notes_print_text(printer->out, &report->notes, NOTE_PROFILE);
+	printer->indent = 2;
+	report_put_branches(printer, report);
+	printer->headed = true;
+	for (int i = 0; i < nr_events; i++)
+		if (events[i].all.samples > 0)
+			report_put_overshoot(printer, samples, i);
+	notes_print_text(printer->out, &report->notes, NOTE_OVERSHOOT);
+	for (int i = 0; i < nr_events; i++)
+		if (events[i].by_context[PMUSTALL_CONTEXT_TASK].samples < events[i].all.samples)
+			report_put_contexts(printer, samples, i);
+	report_put_idle(printer, samples);
+	notes_print_text(printer->out, &report->notes, NOTE_IDLE);
+}
+
+static void put_event(struct printer *printer, const struct samples *samples, unsigned int index)
+{
+	const struct event_summary *event = &samples->summary.events[index];
+
+	open_object(printer, NULL);
+	put(printer, "name", as_text(samples->info->events[index].name));
+	put(printer, "unit", as_text(event_is_clock(samples, index) ? "ns" : "events"));
+	put(printer, "samples", as_count(event->all.samples));
+	put(printer, "period", as_count(event->all.weight));
+	put(printer, "coverage", as_real(event->coverage));
+	report_put_overshoot(printer, samples, index);
+	report_put_contexts(printer, samples, index);
+	close_object(printer);
+}
+
+static void print_json(struct printer *printer, const struct report *report)
+{
+	const struct samples *samples = report->samples;
+	const struct summary *summary = &samples->summary;
+
+	open_document(printer, "report");
+	put(printer, "samples", as_u64(summary->samples));
+	put(printer, "filtered_out", as_u64(summary->filtered_out));
+	put(printer, "lost", as_u64(summary->lost));
+	put(printer, "throttles", as_u64(summary->throttles));
+	put(printer, "throttled_time", as_u64(summary->throttled_time));
+	put(printer, "start", as_u64(summary->start));
+	put(printer, "duration", as_u64(summary->end - summary->start));
+	put(printer, "attributed", as_bool(report->attributed));
+	put_notes(printer, &report->notes, NULL);
+	open_array(printer, "events");
+	for (unsigned int i = 0; i < samples->info->nr_events; i++)
+		if (event_is_shown(samples, i))
+			put_event(printer, samples, i);
+	close_array(printer);
+	report_put_idle(printer, samples);
+	report_put_rows(printer, report);
+	report_put_branches(printer, report);
+	close_object(printer);
+}
+
+void report_print(FILE *out, enum format format, const struct report *report)
+{
+	struct printer printer = printer_for(out, format);
+
+	if (format == FORMAT_TEXT) {
+		print_text(&printer, report);
+	} else if (format == FORMAT_JSON) {
+		print_json(&printer, report);
+	} else {
+		put_notes(&printer, &report->notes, NULL);
+		report_put_rows(&printer, report);
+	}
+}

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sections of a report beside its rows: overshoot, contexts and idle time, in text and JSON. */
+#include "cli/report/report.h"
+
+#define BAR_WIDTH 30
+
+static void put_bins(struct printer *printer, const struct overshoot *overshoot)
+{
+	struct overshoot_bin bins[OVERSHOOT_MAX_BINS];
+	size_t nr = overshoot_histogram(overshoot, bins);
+
+	open_array(printer, "histogram");
+	for (const struct overshoot_bin *bin = bins; bin < bins + nr; bin++) {
+		double share = (double)bin->samples / (double)overshoot->nr;
+		const struct column columns[] = {
+			{ "low", as_u64(bin->low), "", 17,
+			  cell(printer, "%s", overshoot_bin_name(bin).text) },
+			{ "high", as_u64(bin->high) },
+			{ "samples", as_u64(bin->samples), "", 10 },
+			{ .heading = "", 7, cell(printer, "%.1f%%", 100 * share), .gap = 1 },
+			{ .heading = "", 0, text_bar(share, BAR_WIDTH), .style = STYLE_GREEN },
+		};
+
+		put_row(printer, columns);
+	}
+	close_array(printer);
+}
+
+void report_put_overshoot(struct printer *printer, const struct samples *samples,
+			  unsigned int index)
+{
+	const struct overshoot *overshoot = &samples->summary.events[index].overshoot;
+	uint64_t unmeasured = (uint64_t)samples->summary.events[index].all.samples - overshoot->nr;
+	uint64_t median, p99;
+
+	say(printer, HEADING("Skid: overshoot of %s"), samples->info->events[index].name);
+	if (!overshoot->nr) {
+		say(printer, " was not measured\n");
+		put(printer, "overshoot", NULL_VALUE);
+		return;
+	}
+	median = overshoot_quantile(overshoot, 0.5);
+	p99 = overshoot_quantile(overshoot, 0.99);
+	say(printer, ", in %s\n  least %s, median %s, 99th percentile %s, most %s",
+	    event_is_clock(samples, index) ? "ns" : "events", text_grouped(overshoot->min).text,
+	    text_grouped(median).text, text_grouped(p99).text, text_grouped(overshoot->max).text);
+	say(printer, unmeasured ? "; not measured in %s samples\n" : "\n",
+	    text_grouped(unmeasured).text);
+	open_object(printer, "overshoot");
+	put(printer, "samples", as_u64(overshoot->nr));
+	put(printer, "min", as_u64(overshoot->min));
+	put(printer, "median", as_u64(median));
+	put(printer, "p99", as_u64(p99));
+	put(printer, "max", as_u64(overshoot->max));
+	put(printer, "mean", as_real(overshoot->sum / (double)overshoot->nr));
+	put_bins(printer, overshoot);
+	close_object(printer);
+}
+
+void report_put_contexts(struct printer *printer, const struct samples *samples, unsigned int index)
+{
+	const struct event_summary *event = &samples->summary.events[index];
+
+	say(printer, HEADING("Contexts of %s") "\n", samples->info->events[index].name);
+	open_object(printer, "contexts");
+	for (unsigned int context = 0; context < NR_CONTEXTS; context++) {
+		const struct tally *tally = &event->by_context[context];
+		const struct column columns[] = {
+			{ NULL, as_text(trace_context_name(context)), "", -11, .place = -1 },
+			{ NULL, as_u64((uint64_t)tally->samples), "", 10, .gap = 1 },
+			{ NULL, as_text(context_meaning(context)), "" },
+		};
+
+		if (tally->samples <= 0)
+			continue;
+		open_named_row(printer, trace_context_name(context));
+		put_share(printer, tally, event_share(event, tally), "", 0);
+		put_columns(printer, columns);
+		close_row(printer);
+	}
+	close_object(printer);
+}
+
+/* A @cpu of -1 stands for all. */
+static void put_residency(struct printer *printer, const struct residency *residency, int cpu)
+{
+	double percent = residency_percent(residency);
+	const struct column columns[] = {
+		{ "cpu", absent_unless(cpu >= 0, as_u64(cpu)), "", -8,
+		  cell(printer, "CPU %d", cpu) },
+		{ "span", as_u64(residency->span) },
+		{ "idle", as_u64(residency->idle) },
+		{ "percent", as_real(percent), "", 7, cell(printer, "%.1f%%", percent), .gap = 1 },
+		{ .heading = "", 0, text_bar(percent / 100, BAR_WIDTH), .style = STYLE_GREEN },
+	};
+
+	put_columns(printer, columns);
+}
+
+void report_put_idle(struct printer *printer, const struct samples *samples)
+{
+	const struct residency *all = &samples->summary.residency;
+	bool json = printer->format == FORMAT_JSON;
+
+	if (!all->span) {
+		put(printer, "idle", NULL_VALUE);
+		return;
+	}
+	say(printer, HEADING("Idle time") ": %.1f%% of %.3f CPU seconds\n", residency_percent(all),
+	    (double)all->span / 1e9);
+	open_object(printer, "idle");
+	if (json)
+		put_residency(printer, all, -1);
+	open_array(printer, "by_cpu");
+	for (unsigned int cpu = 0; cpu < samples->info->nr_cpus; cpu++) {
+		const struct residency *residency = &samples->summary.residency_by_cpu[cpu];
+
+		/* The text has told of an only CPU already. */
+		if (!residency->span || (!json && residency->span == all->span))
+			continue;
+		open_row(printer);
+		put_residency(printer, residency, (int)cpu);
+		close_row(printer);
+	}
+	close_array(printer);
+	close_object(printer);
+}
