@@ -23,16 +23,12 @@ static bool is_called(struct function *function, const char *symbol)
 static struct hash_table gather_functions(const struct hash_table *places, bool informative)
 {
 	struct hash_table functions = {};
+	const struct address_tally *tally;
 
-	for (size_t i = 0; i < places->nr_slots; i++) {
-		const struct address_tally *tally = places->slots[i].value;
-		struct function_heat *heat;
+	for (size_t at = 0; (tally = hash_next(places, &at));) {
+		struct function_heat *heat = hash_get_or_add(
+			&functions, (uintptr_t)tally->place.function, 0, sizeof(*heat));
 
-		if (!tally)
-			continue;
-		heat = hash_get(&functions, places->slots[i].a, 0) ?:
-			       hash_set(&functions, places->slots[i].a, 0,
-					xcalloc(1, sizeof(*heat)));
 		heat->function = tally->place.function;
 		heat->sampled += tally->sampled.weight;
 		heat->attributed += informative ? round(tally->attributed.weight) : 0;
@@ -60,12 +56,10 @@ static void choose_function(struct annotation *annotation, struct code_cache *ca
 			    struct suggestions *near)
 {
 	struct hash_table functions = gather_functions(places, annotation->informative);
-	const struct function_heat *best = NULL;
+	const struct function_heat *best = NULL, *heat;
 
-	for (size_t i = 0; i < functions.nr_slots; i++) {
-		const struct function_heat *heat = functions.slots[i].value;
-
-		if (!heat || (object && !strstr(heat->function->object->path, object)))
+	for (size_t at = 0; (heat = hash_next(&functions, &at));) {
+		if (object && !strstr(heat->function->object->path, object))
 			continue;
 		if (symbol && !is_called(heat->function, symbol)) {
 			suggestions_offer(near, function_name(heat->function));
@@ -117,16 +111,16 @@ static char *with_target(const struct code *code, const struct instruction *inst
 
 static int by_address(const void *one, const void *other)
 {
-	uint64_t a = ((const struct annotated *)one)->tally.place.address;
-	uint64_t b = ((const struct annotated *)other)->tally.place.address;
+	const struct annotated *a = one, *b = other;
 
-	return (a > b) - (a < b);
+	return COMPARE(a->tally.place.address, b->tally.place.address);
 }
 
 static void list_instructions(struct annotation *annotation, const struct code *code,
 			      const struct hash_table *places)
 {
 	char **texts = code_texts(code);
+	const struct address_tally *tally;
 
 	annotation->has_code = code->nr;
 	annotation->sources.object = code->function->object;
@@ -136,11 +130,10 @@ static void list_instructions(struct annotation *annotation, const struct code *
 	free(texts);
 
 	/* A sample that is on no instruction's start still gets a row. */
-	for (size_t i = 0; i < places->nr_slots; i++) {
-		const struct address_tally *tally = places->slots[i].value;
+	for (size_t at = 0; (tally = hash_next(places, &at));) {
 		uint32_t index;
 
-		if (!tally || tally->place.function != code->function)
+		if (tally->place.function != code->function)
 			continue;
 		index = code_find(code, tally->place.address);
 		if (index == NO_INDEX)
@@ -150,8 +143,7 @@ static void list_instructions(struct annotation *annotation, const struct code *
 	}
 	qsort(annotation->instructions, annotation->nr, sizeof(struct annotated), by_address);
 	for (size_t i = 0; i < annotation->nr; i++) {
-		const struct address_tally *tally = &annotation->instructions[i].tally;
-
+		tally = &annotation->instructions[i].tally;
 		tally_merge(&annotation->sampled, &tally->sampled, 1);
 		tally_merge(&annotation->attributed, &tally->attributed, 1);
 	}
@@ -165,9 +157,8 @@ static bool is_same_line(const struct annotated *one, const struct annotated *ot
 static int most_sampled_first(const void *one, const void *other)
 {
 	const struct landing *a = one, *b = other;
-	double more = b->sampled.weight - a->sampled.weight;
 
-	return (more > 0) - (more < 0) ?: by_address(a->first, b->first);
+	return COMPARE(b->sampled.weight, a->sampled.weight) ?: by_address(a->first, b->first);
 }
 
 static void find_landings(struct annotation *annotation)

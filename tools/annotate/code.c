@@ -11,10 +11,10 @@
 /* How many functions on either side are searched for jumps into one. */
 #define NEIGHBOURS 8
 
-/* Calls @take with each instruction of @function, and with its text if @with_text. */
-static void sweep(struct function *function, bool with_text,
-		  void (*take)(void *taker, const struct instruction *, const char *), void *taker)
+/* Decodes @code's function into it, and gives the text of its first @nr_texts instructions. */
+static void sweep(struct code *code, char **texts, size_t nr_texts)
 {
+	struct function *function = code->function;
 	char text[INSTRUCTION_TEXT_SIZE];
 	const uint8_t *bytes = NULL;
 	struct decoder *decoder;
@@ -24,22 +24,16 @@ static void sweep(struct function *function, bool with_text,
 		bytes = object_code(function->object, function->start, &size);
 	decoder = bytes ? decoder_open(function->object->machine, function->thumb) : NULL;
 	size = MIN(MIN(size, function->end - function->start), MAX_FUNCTION_BYTES);
-	for (size_t at = 0; decoder && at < size;) {
-		struct instruction instruction = { .address = function->start + at };
-
-		decode(decoder, bytes + at, size - at, &instruction, with_text ? text : NULL);
-		take(taker, &instruction, text);
-		at += instruction.length;
+	for (size_t at = 0; decoder && at < size; at += code->instructions[code->nr++].length) {
+		code->instructions =
+			array_grow(code->instructions, code->nr, sizeof(*code->instructions));
+		code->instructions[code->nr].address = function->start + at;
+		decode(decoder, bytes + at, size - at, &code->instructions[code->nr],
+		       texts ? text : NULL);
+		if (code->nr < nr_texts)
+			texts[code->nr] = xstrdup(text);
 	}
 	decoder_close(decoder);
-}
-
-static void take_instruction(void *taker, const struct instruction *instruction, const char *text)
-{
-	struct code *code = taker;
-
-	code->instructions = array_grow(code->instructions, code->nr, sizeof(*instruction));
-	code->instructions[code->nr++] = *instruction;
 }
 
 static bool is_direct_call(const struct instruction *instruction)
@@ -71,30 +65,19 @@ struct code *code_of(struct code_cache *cache, struct function *function)
 		return code;
 	code = xcalloc(1, sizeof(*code));
 	code->function = function;
-	sweep(function, false, take_instruction, code);
+	sweep(code, NULL, 0);
 	add_calls(cache, code);
 	return hash_set(&cache->by_function, (uintptr_t)function, 0, code);
 }
 
-struct texts {
-	char **next, **end;
-};
-
-static void take_text(void *taker, const struct instruction *instruction, const char *text)
-{
-	struct texts *texts = taker;
-
-	if (texts->next < texts->end)
-		*texts->next++ = xstrdup(text);
-}
-
 char **code_texts(const struct code *code)
 {
-	char **all = xcalloc(code->nr + 1, sizeof(*all));
-	struct texts texts = { all, all + code->nr };
+	struct code again = { .function = code->function };
+	char **texts = xcalloc(code->nr + 1, sizeof(*texts));
 
-	sweep(code->function, true, take_text, &texts);
-	return all;
+	sweep(&again, texts, code->nr);
+	free(again.instructions);
+	return texts;
 }
 
 char *code_text(const struct code *code, uint64_t address)

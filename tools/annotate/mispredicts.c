@@ -9,13 +9,10 @@
 
 static void add_branch(struct mispredicts *all, struct place place, bool missed)
 {
-	struct branch_site *site = hash_get(&all->sites, (uintptr_t)place.function, place.address);
+	struct branch_site *site = hash_get_or_add(&all->sites, (uintptr_t)place.function,
+						   place.address, sizeof(*site));
 
-	if (!site) {
-		site = xcalloc(1, sizeof(*site));
-		site->place = place;
-		hash_set(&all->sites, (uintptr_t)place.function, place.address, site);
-	}
+	site->place = place;
 	site->taken++;
 	site->mispredicted += missed;
 	all->taken++;
@@ -39,23 +36,20 @@ static int most_missed_first(const void *one, const void *other)
 {
 	const struct branch_site *a = *(struct branch_site *const *)one;
 	const struct branch_site *b = *(struct branch_site *const *)other;
+	int order = COMPARE(b->mispredicted, a->mispredicted);
 
-	if (a->mispredicted != b->mispredicted)
-		return a->mispredicted > b->mispredicted ? -1 : 1;
-	if (a->place.address != b->place.address)
-		return a->place.address < b->place.address ? -1 : 1;
-	return strcmp(a->place.function->object->path, b->place.function->object->path);
+	order = order ?: COMPARE(a->place.address, b->place.address);
+	return order ?: strcmp(a->place.function->object->path, b->place.function->object->path);
 }
 
 void mispredicts_finish(struct mispredicts *all)
 {
-	all->ranked = xcalloc(all->sites.nr + 1, sizeof(struct branch_site *));
-	for (size_t i = 0; i < all->sites.nr_slots; i++) {
-		struct branch_site *site = all->sites.slots[i].value;
+	struct branch_site *site;
 
-		if (site && site->mispredicted)
+	all->ranked = xcalloc(all->sites.nr + 1, sizeof(struct branch_site *));
+	for (size_t at = 0; (site = hash_next(&all->sites, &at));)
+		if (site->mispredicted)
 			all->ranked[all->nr_ranked++] = site;
-	}
 	qsort(all->ranked, all->nr_ranked, sizeof(struct branch_site *), most_missed_first);
 }
 

@@ -7,6 +7,7 @@
 
 #include "annotate/source.h"
 #include "util/alloc.h"
+#include "util/file.h"
 
 #define MAX_SOURCE_BYTES (16 << 20)
 #define MAX_SOURCE_WIDTH 100
@@ -18,20 +19,18 @@ static bool is_newer(const struct stat *source, const struct timespec *built)
 	return source->st_mtim.tv_nsec > built->tv_nsec;
 }
 
-/* In a newer file the line numbers may lead to other text, so it reads as empty. */
+/* In a newer file the line numbers may lead to other text, so it is not read. */
 static char *read_text(struct sources *sources, int fd, const char *path)
 {
 	struct stat status;
-	char *text;
+	size_t size;
 
-	if (fd < 0 || fstat(fd, &status) || status.st_size > MAX_SOURCE_BYTES)
-		return xstrdup("");
-	text = xcalloc(status.st_size + 1, 1);
-	if (is_newer(&status, &sources->object->built))
-		list_append(&sources->newer, ", ", path);
-	else if (read(fd, text, status.st_size) < 0)
-		*text = '\0';
-	return text;
+	if (fd < 0 || fstat(fd, &status))
+		return NULL;
+	if (!is_newer(&status, &sources->object->built))
+		return file_read_whole(fd, MAX_SOURCE_BYTES, &size);
+	list_append(&sources->newer, ", ", path);
+	return NULL;
 }
 
 /* libdw gives each file's name one address. */
@@ -43,7 +42,7 @@ static const char *get_text(struct sources *sources, const char *path)
 	if (text)
 		return text;
 	fd = open_regular_file(sources->object->owner->search.symfs, path);
-	text = read_text(sources, fd, path);
+	text = read_text(sources, fd, path) ?: xstrdup("");
 	if (fd >= 0)
 		close(fd);
 	return hash_set(&sources->by_path, (uintptr_t)path, 0, text);

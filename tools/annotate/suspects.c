@@ -17,11 +17,9 @@ struct search {
 
 static int compare_tallies(const struct address_tally *a, const struct address_tally *b)
 {
-	double more = b->attributed.weight - a->attributed.weight;
+	int order = COMPARE(b->attributed.weight, a->attributed.weight);
 
-	return (more > 0) - (more < 0) ?:
-					 (a->place.address > b->place.address) -
-			       (a->place.address < b->place.address);
+	return order ?: COMPARE(a->place.address, b->place.address);
 }
 
 static int likeliest_tally_first(const void *one, const void *other)
@@ -78,15 +76,13 @@ static void look_elsewhere(const struct search *search, const struct hash_table 
 	struct annotation *annotation = search->annotation;
 	double least = ELSEWHERE_SHARE * annotation->suspects[0]->tally.attributed.weight;
 	const struct address_tally **others = xcalloc(places->nr, sizeof(struct address_tally *));
+	const struct address_tally *tally;
 	size_t nr = 0;
 
-	for (size_t i = 0; i < places->nr_slots; i++) {
-		const struct address_tally *tally = places->slots[i].value;
-
-		if (tally && tally->place.function != annotation->function &&
+	for (size_t at = 0; (tally = hash_next(places, &at));)
+		if (tally->place.function != annotation->function &&
 		    tally->attributed.weight > least)
 			others[nr++] = tally;
-	}
 	qsort(others, nr, sizeof(struct address_tally *), likeliest_tally_first);
 	annotation->elsewhere = xcalloc(MAX_ELSEWHERE, sizeof(*annotation->elsewhere));
 	for (size_t i = 0; i < nr && annotation->nr_elsewhere < MAX_ELSEWHERE; i++)

@@ -15,13 +15,11 @@ struct batch {
 
 static struct address_tally *tally_at(struct hash_table *table, struct place place)
 {
-	struct address_tally *tally = hash_get(table, (uintptr_t)place.function, place.address);
+	struct address_tally *tally =
+		hash_get_or_add(table, (uintptr_t)place.function, place.address, sizeof(*tally));
 
-	if (tally)
-		return tally;
-	tally = xcalloc(1, sizeof(*tally));
 	tally->place = place;
-	return hash_set(table, (uintptr_t)place.function, place.address, tally);
+	return tally;
 }
 
 static void distribute(struct tallies *tallies, const struct batch *batch)

@@ -195,10 +195,9 @@ static void step_back(struct walk *walk, struct code_cache *cache, const struct 
 
 static int likeliest_first(const void *one, const void *other)
 {
-	double a = ((const struct walk_path *)one)->chance,
-	       b = ((const struct walk_path *)other)->chance;
+	const struct walk_path *a = one, *b = other;
 
-	return (a < b) - (a > b);
+	return COMPARE(b->chance, a->chance);
 }
 
 static void follow_control_flow(struct walk *walk, struct code_cache *cache,

@@ -84,12 +84,8 @@ static struct site *site_with_line(struct ranking *ranking, const struct place *
 		wanted.function = place->function;
 		owner = function;
 	}
-	site = hash_get(&ranking->sites, owner, (uintptr_t)wanted.line);
-	if (!site) {
-		site = xcalloc(1, sizeof(*site));
-		*site = wanted;
-		hash_set(&ranking->sites, owner, (uintptr_t)site->line, site);
-	}
+	site = hash_get_or_add(&ranking->sites, owner, (uintptr_t)wanted.line, sizeof(*site));
+	*site = wanted;
 	return hash_set(&ranking->sites_by_address, function, address, site);
 }
 
@@ -100,8 +96,7 @@ static uintptr_t scope_owner(struct ranking *ranking, const struct scope *scope)
 
 	if (!task || !cgroup)
 		return task | cgroup;
-	return (uintptr_t)(hash_get(&ranking->owners, task, cgroup) ?:
-				   hash_set(&ranking->owners, task, cgroup, xcalloc(1, 1)));
+	return (uintptr_t)hash_get_or_add(&ranking->owners, task, cgroup, 1);
 }
 
 static const struct scope *get_scope(struct ranking *ranking, const struct sample *sample,
@@ -326,11 +321,6 @@ const struct row *row_value(const struct row *row, unsigned int event)
 	return value->event == event ? value : NULL;
 }
 
-static int compare_numbers(double a, double b)
-{
-	return (a > b) - (a < b);
-}
-
 static int compare_texts(const char *a, const char *b)
 {
 	return strcmp(a ?: "", b ?: "");
@@ -351,12 +341,12 @@ int row_compare_keys(const struct row *a, const struct row *b)
 {
 	int order = compare_sites(&a->site, &b->site);
 
-	order = order ?: compare_numbers(a->context, b->context);
+	order = order ?: COMPARE(a->context, b->context);
 	order = order ?: compare_texts(a->cgroup, b->cgroup);
 	order = order ?: compare_texts(a->task, b->task);
-	order = order ?: compare_numbers(a->pid, b->pid);
-	order = order ?: compare_numbers(a->tid, b->tid);
-	return order ?: compare_numbers(a->cpu, b->cpu);
+	order = order ?: COMPARE(a->pid, b->pid);
+	order = order ?: COMPARE(a->tid, b->tid);
+	return order ?: COMPARE(a->cpu, b->cpu);
 }
 
 static const char *linkage_name(const struct row *row)
@@ -369,19 +359,19 @@ static int compare_functions(const struct function *a, const struct function *b)
 {
 	int order = strcmp(a->object->path, b->object->path);
 
-	return order ?: (a->start > b->start) - (a->start < b->start);
+	return order ?: COMPARE(a->start, b->start);
 }
 
 static int compare_rows(const void *left, const void *right, void *ranking)
 {
 	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
-	int order = compare_numbers(a->event, b->event);
+	int order = COMPARE(a->event, b->event);
 
 	order = order ?:
-			compare_numbers(ranking_measure(ranking, b)->weight,
-					ranking_measure(ranking, a)->weight);
+			COMPARE(ranking_measure(ranking, b)->weight,
+				ranking_measure(ranking, a)->weight);
 	order = order ?: strcmp(linkage_name(a), linkage_name(b));
-	order = order ?: compare_numbers((double)a->last_sample, (double)b->last_sample);
+	order = order ?: COMPARE(a->last_sample, b->last_sample);
 	order = order ?: row_compare_keys(a, b);
 	if (!order && a->site.function && b->site.function)
 		order = compare_functions(a->site.function, b->site.function);
@@ -391,7 +381,7 @@ static int compare_rows(const void *left, const void *right, void *ranking)
 static int compare_callers(const void *left, const void *right)
 {
 	const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
-	int order = compare_numbers(b->weight, a->weight);
+	int order = COMPARE(b->weight, a->weight);
 
 	order = order ?: strcmp(function_name(a->step.label), function_name(b->step.label));
 	return order ?: compare_functions(a->step.label, b->step.label);

@@ -12,17 +12,16 @@
 
 static int find_event(const struct trace_info *info, const char *name, struct error *error)
 {
-	char names[512] = "";
-	size_t length = 0;
+	char *names = NULL;
 
-	for (unsigned int i = 0; i < info->nr_events; i++) {
+	for (unsigned int i = 0; i < info->nr_events; i++)
 		if (!strcasecmp(info->events[i].name, name))
 			return (int)i;
-		if (length < sizeof(names))
-			length += snprintf(names + length, sizeof(names) - length, "%s%s",
-					   i ? ", " : "", info->events[i].name);
-	}
-	return error_set(error, "the trace has no event '%s'; it has %s", name, names);
+	for (unsigned int i = 0; i < info->nr_events; i++)
+		list_append(&names, ", ", info->events[i].name);
+	error_set(error, "the trace has no event '%s'; it has %s", name, names);
+	free(names);
+	return -1;
 }
 
 struct samples *samples_new(const struct trace_info *info, const struct samples_options *options,

@@ -58,7 +58,7 @@ static int compare_granules(const void *left, const void *right)
 {
 	const uint64_t *a = left, *b = right;
 
-	return (*a > *b) - (*a < *b);
+	return COMPARE(*a, *b);
 }
 
 void hits_sort(struct hits *hits)

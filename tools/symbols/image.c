@@ -29,18 +29,23 @@ bool image_has_build_id(const struct image *image, const uint8_t *id, size_t siz
 	return dwelf_elf_gnu_build_id(image->elf, &own) >= (ssize_t)size && !memcmp(own, id, size);
 }
 
-static bool has_dwarf(Elf *elf)
+Elf_Scn *find_elf_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
 	Elf_Scn *section = NULL;
-	GElf_Shdr header;
 	size_t names;
 
-	while (!elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section)) &&
-	       gelf_getshdr(section, &header))
-		if (header.sh_type != SHT_NOBITS &&
-		    !strcmp(elf_strptr(elf, names, header.sh_name) ?: "", ".debug_info"))
-			return true;
-	return false;
+	while (!elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section)))
+		if (gelf_getshdr(section, header) &&
+		    !strcmp(elf_strptr(elf, names, header->sh_name) ?: "", name))
+			break;
+	return section;
+}
+
+static bool has_dwarf(Elf *elf)
+{
+	GElf_Shdr header;
+
+	return find_elf_section(elf, ".debug_info", &header) && header.sh_type != SHT_NOBITS;
 }
 
 struct wanted_id {

@@ -35,6 +35,9 @@ struct image {
 /* file_open_regular() of @path below @root, which may be NULL. */
 int open_regular_file(const char *root, const char *path);
 
+/* The first section called @name, with its *@header; or NULL. */
+Elf_Scn *find_elf_section(Elf *elf, const char *name, GElf_Shdr *header);
+
 /* Takes over @fd. @path, as the task saw it, and @search must last. NULL unless it is ELF. */
 struct image *image_open(int fd, const char *path, const struct search_options *search);
 void image_close(struct image *image);

@@ -44,23 +44,6 @@ static void add_symbol(struct image *image, int index, struct symtab *symtab, st
 	}
 }
 
-static Elf_Scn *find_section(Elf *elf, const char *wanted, GElf_Shdr *header)
-{
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return NULL;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = NULL;
-
-		if (gelf_getshdr(section, header))
-			name = elf_strptr(elf, names, header->sh_name);
-		if (name && !strcmp(name, wanted))
-			return section;
-	}
-	return NULL;
-}
-
 struct plt {
 	uint64_t first_stub, end, stub_size;
 	Elf_Data *relocations;
@@ -77,17 +60,17 @@ static bool find_plt(const struct image *image, struct plt *plt)
 
 	plt->stub_size = image->machine == EM_ARM ? 12 : 16;
 	/* With indirect branch tracking the stubs are apart from the resolver's code. */
-	if (!find_section(elf, ".plt.sec", &header)) {
-		if (!find_section(elf, ".plt", &header))
+	if (!find_elf_section(elf, ".plt.sec", &header)) {
+		if (!find_elf_section(elf, ".plt", &header))
 			return false;
 		lead = image->machine == EM_ARM ? 20 : image->machine == EM_AARCH64 ? 32 : 16;
 	}
 	plt->first_stub = header.sh_addr + lead;
 	plt->end = header.sh_addr + header.sh_size;
 
-	relocations = find_section(elf, ".rela.plt", &header);
+	relocations = find_elf_section(elf, ".rela.plt", &header);
 	if (!relocations)
-		relocations = find_section(elf, ".rel.plt", &header);
+		relocations = find_elf_section(elf, ".rel.plt", &header);
 	if (!relocations || !header.sh_entsize)
 		return false;
 	/* Stubs of another size, as linkers make for Thumb or BTI, would get the wrong names. */

@@ -16,7 +16,7 @@ static int compare_ranges(const void *left, const void *right)
 {
 	const struct unit_range *a = left, *b = right;
 
-	return (a->start > b->start) - (a->start < b->start);
+	return COMPARE(a->start, b->start);
 }
 
 static int compare_address(const void *key, const void *element)

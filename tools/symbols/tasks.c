@@ -184,7 +184,7 @@ static void apply_exit(struct tasks *tasks, const struct trace_task *task)
 static void apply_symbol(struct tasks *tasks, const struct trace_symbol *symbol)
 {
 	enum object_kind kind = symbol->pid == TRACE_KERNEL_PID ? OBJECT_KERNEL : OBJECT_ANONYMOUS;
-	struct symtab *symtab = hash_get(&tasks->symtabs, symbol->pid, 0);
+	struct symtab *symtab = hash_get_or_add(&tasks->symtabs, symbol->pid, 0, sizeof(*symtab));
 	struct process *process = kind == OBJECT_KERNEL ?
 					  &tasks->kernel :
 					  hash_get(&tasks->processes, symbol->pid, 0);
@@ -192,8 +192,6 @@ static void apply_symbol(struct tasks *tasks, const struct trace_symbol *symbol)
 	/* In a live run it can name an address that has been looked up already. */
 	if (process)
 		process->version = ++tasks->last_version;
-	if (!symtab)
-		symtab = hash_set(&tasks->symtabs, symbol->pid, 0, xcalloc(1, sizeof(*symtab)));
 	symtab_add(symtab,
 		   objects_get_named(tasks->objects, kind, trace_text(symbol, symbol->object)),
 		   trace_text(symbol, symbol->name), symbol->start, symbol->start + symbol->length);

@@ -10,6 +10,9 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #endif
 
+/* -1, 0 or 1, as qsort() wants it, for numbers of any type. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* Passes on what an allocating call returned, unless that is NULL. */
 __attribute__((returns_nonnull)) void *allocated(void *memory);
 

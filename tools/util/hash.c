@@ -49,11 +49,21 @@ void hash_remove(struct hash_table *table, uint64_t a, uint64_t b)
 	}
 }
 
+void *hash_next(const struct hash_table *table, size_t *at)
+{
+	void *value = NULL;
+
+	while (!value && *at < table->nr_slots)
+		value = table->slots[(*at)++].value;
+	return value;
+}
+
 void hash_clear(struct hash_table *table, void (*release)(void *value))
 {
-	for (size_t i = 0; release && i < table->nr_slots; i++)
-		if (table->slots[i].value)
-			release(table->slots[i].value);
+	void *value;
+
+	for (size_t at = 0; release && (value = hash_next(table, &at));)
+		release(value);
 	free(table->slots);
 	*table = (struct hash_table){ 0 };
 }

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "util/alloc.h"
+
 struct hash_slot {
 	uint64_t a, b;
 	void *value; /* NULL in a free slot */
@@ -44,6 +46,15 @@ static inline void *hash_get(const struct hash_table *table, uint64_t a, uint64_
 /* Sets or replaces a key's value, and returns @value. */
 void *hash_set(struct hash_table *table, uint64_t a, uint64_t b, void *value);
 void hash_remove(struct hash_table *table, uint64_t a, uint64_t b);
+
+/* A key's value, which is first set to @size zeroed bytes if it has none. Clear with free(). */
+static inline void *hash_get_or_add(struct hash_table *table, uint64_t a, uint64_t b, size_t size)
+{
+	return hash_get(table, a, b) ?: hash_set(table, a, b, xcalloc(1, size));
+}
+
+/* Each value in no order, and then NULL: `for (size_t at = 0; (value = hash_next(t, &at));)`. */
+void *hash_next(const struct hash_table *table, size_t *at);
 
 /* Calls @release, unless it is NULL, on each value, and empties the table. */
 void hash_clear(struct hash_table *table, void (*release)(void *value));
