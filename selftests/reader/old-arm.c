@@ -20,7 +20,7 @@ int __wrap_session_configure(struct session *session, const struct session_reque
 {
 	bool filters = request->events->flags;
 
-	session->config.refusal = (struct pmustall_refusal){
+	session->refusal = (struct pmustall_refusal){
 		.reason = filters ? PMUSTALL_REASON_ENCODING : PMUSTALL_REASON_NONE,
 	};
 	configured = request->events->encodings[0].config;
@@ -28,11 +28,6 @@ int __wrap_session_configure(struct session *session, const struct session_reque
 }
 
 int __wrap_session_start(struct session *session, struct error *error)
-{
-	return 0;
-}
-
-int __wrap_pmustall_stop(struct pmustall *handle)
 {
 	return 0;
 }
@@ -46,14 +41,16 @@ bool __wrap_move_to_cpu(unsigned int cpu)
 	return true;
 }
 
-unsigned int __wrap_skid_sample(struct pmustall *handle, struct overshoots *overshoots)
+unsigned int __wrap_skid_sample(struct measurement *measurement, struct overshoots *overshoots)
 {
 	return 100;
 }
 
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 /* The A9 takes the architecture's code for instructions, and counts nothing. */
-int __wrap_pmustall_read_counts(struct pmustall *handle, int cpu, struct pmustall_count *counts,
-				unsigned int nr, size_t size)
+static int read_a9(const struct measurement *measurement, int cpu, struct pmustall_count *counts,
+		   struct error *error)
 {
 	if (configured == A9_INSTRUCTIONS || configured == CYCLES)
 		total += count_per_read;
@@ -61,26 +58,19 @@ int __wrap_pmustall_read_counts(struct pmustall *handle, int cpu, struct pmustal
 	return 0;
 }
 
-int __wrap_pmustall_get_info(struct pmustall *handle, struct pmustall_info *info)
-{
-	info->nr_cpus = 1;
-	info->nr_core_types = 1;
-	return 0;
-}
-
-int __wrap_pmustall_get_cpu_info(struct pmustall *handle, struct pmustall_cpu_info *info)
-{
-	info->online = 1;
-	info->core_id = BRAHMA_B53;
-	return 0;
-}
-
-bool __wrap_device_has_event(unsigned int cpu, uint64_t config)
+static bool has_event(unsigned int cpu, uint64_t config)
 {
 	return config != 0x21 || has_retired_branches;
 }
 
-/* NOLINTEND(bugprone-reserved-identifier) */
+static struct machine machine_of(struct pmustall_cpu_info *cpu)
+{
+	return (struct machine){
+		.info = { .backend = PMUSTALL_BACKEND_ARM, .nr_cpus = 1, .nr_core_types = 1 },
+		.cpus = cpu,
+		.has_event = has_event,
+	};
+}
 
 /* The loop has 200,000 instructions, and the counters show @count. */
 static struct diagnosis try_cortex_a9(uint64_t count)
@@ -90,10 +80,8 @@ static struct diagnosis try_cortex_a9(uint64_t count)
 		.version = 1,
 		.counters = 0x3e | 1ULL << PMUSTALL_COUNTER_FIXED,
 	};
-	struct session session = {
-		.info = { .backend = PMUSTALL_BACKEND_ARM, .nr_cpus = 1, .nr_core_types = 1 },
-		.cpus = &cpu,
-	};
+	const struct measurement_ops ops = { .read = read_a9 };
+	struct session session = { .ops = &ops, .machine = machine_of(&cpu) };
 	struct diagnosis diagnosis = { 0 };
 
 	count_per_read = count;
@@ -112,13 +100,16 @@ TEST(doctor_passes_a_pmu_that_cannot_leave_out_the_kernel)
 
 TEST(branches_on_an_unknown_core_are_those_that_it_has)
 {
+	struct pmustall_cpu_info cpu = { .online = 1, .core_id = BRAHMA_B53 };
+	const struct machine machine = machine_of(&cpu);
+
 	for (int i = 0; i < 2; i++) {
 		struct cpu_model *model = open_staged("armv8");
 		struct event_list list = {};
 		struct error error;
 
 		has_retired_branches = i;
-		cpu_model_match_device(model, NULL);
+		cpu_model_match_machine(model, &machine);
 		ASSERT_EQ(0, event_list_parse(&list, model, "branches", &error));
 		EXPECT_EQ(i ? 0x21 : 0x0c, list.events->request.encodings[0].config);
 	}

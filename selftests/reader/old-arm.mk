@@ -1,5 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0
 # The test stands in for the module behind these functions.
-OLD_ARM_STAND_INS := session_configure session_start session_only_cpu skid_sample move_to_cpu \
-	pmustall_stop pmustall_read_counts pmustall_get_info pmustall_get_cpu_info device_has_event
+OLD_ARM_STAND_INS := session_configure session_start session_only_cpu skid_sample move_to_cpu
 $(OUT)/reader/old-arm: private LDFLAGS += $(OLD_ARM_STAND_INS:%=-Wl,--wrap=%)

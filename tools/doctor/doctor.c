@@ -34,7 +34,7 @@ static void describe_pmu(struct diagnosis *diagnosis, const struct session *sess
 		[PMUSTALL_BACKEND_AMD] = "AMD PerfMon v",
 		[PMUSTALL_BACKEND_ARM] = "Arm PMUVer ",
 	};
-	unsigned int backend = session->info.backend;
+	unsigned int backend = session->machine.info.backend;
 	const char *no_lbr = backend == PMUSTALL_BACKEND_INTEL ? ", no LBR for 'record -b'" : "";
 
 	add_finding(diagnosis, "pmu", VERDICT_OK, NULL,
@@ -44,7 +44,7 @@ static void describe_pmu(struct diagnosis *diagnosis, const struct session *sess
 		    __builtin_popcountll(cpu->counters & FIXED_COUNTERS), cpu->counter_bits,
 		    cpu->counters >> PMUSTALL_COUNTER_METRICS ? ", PERF_METRICS" : "",
 		    cpu->branch_depth ? ", LBR" : no_lbr,
-		    session->info.features & PMUSTALL_FEATURE_IBS_OP ? ", IBS" : "");
+		    session->machine.info.features & PMUSTALL_FEATURE_IBS_OP ? ", IBS" : "");
 }
 
 static void describe_stalls(struct diagnosis *diagnosis, const struct cpu_model *model,
@@ -74,11 +74,11 @@ static void check_pmu(struct diagnosis *diagnosis, const struct session *session
 		      const struct cpu_model *model)
 {
 	for (unsigned int type = 0; type < model->nr_core_types; type++) {
-		struct offer offer = plan_offer(session, type);
+		struct offer offer = plan_offer(&session->machine, type);
 
 		if (!offer.counters)
 			continue;
-		describe_pmu(diagnosis, session, &session->cpus[offer.cpu],
+		describe_pmu(diagnosis, session, &session->machine.cpus[offer.cpu],
 			     model->nr_core_types > 1 ? model->core_types[type].name : NULL);
 		describe_stalls(diagnosis, model, type, &offer);
 	}
@@ -89,11 +89,11 @@ static void check_coverage(struct diagnosis *diagnosis, const struct session *se
 	char *covered = NULL, number[16];
 	bool all = true;
 
-	for (unsigned int cpu = 0; cpu < session->info.nr_cpus; cpu++) {
+	for (unsigned int cpu = 0; cpu < session->machine.info.nr_cpus; cpu++) {
 		snprintf(number, sizeof(number), "%u", cpu);
-		if (session->cpus[cpu].online && session->cpus[cpu].counters)
+		if (session->machine.cpus[cpu].online && session->machine.cpus[cpu].counters)
 			list_append(&covered, ",", number);
-		else if (session->cpus[cpu].online)
+		else if (session->machine.cpus[cpu].online)
 			all = false;
 	}
 	if (!all && covered)
@@ -107,13 +107,13 @@ static void check_coverage(struct diagnosis *diagnosis, const struct session *se
 static void check_counters(struct diagnosis *diagnosis, struct session *session,
 			   struct cpu_model *model, const char *virtual_pmu)
 {
-	if (!(session->info.features & PMUSTALL_FEATURE_COUNTERS)) {
+	if (!(session->machine.info.features & PMUSTALL_FEATURE_COUNTERS)) {
 		add_finding(diagnosis, "pmu", VERDICT_FAILED,
 			    virtual_pmu ?: "Look in dmesg for why the kernel found no PMU.",
 			    "no performance counters; 'record' still works, by the clock");
 		return;
 	}
-	cpu_model_match_device(model, session->handle);
+	cpu_model_match_machine(model, &session->machine);
 	check_pmu(diagnosis, session, model);
 	check_coverage(diagnosis, session);
 	try_counters(diagnosis, session, model);
@@ -138,8 +138,8 @@ void diagnose(struct diagnosis *diagnosis, const struct target_options *target)
 	check_permissions(diagnosis);
 	check_signing(diagnosis);
 	virtual_pmu = check_hypervisor(diagnosis);
-	check_watchdog(diagnosis, session ? session->info.features : 0);
-	check_owners(diagnosis, session ? session->info.owner_pid : 0);
+	check_watchdog(diagnosis, session ? session->machine.info.features : 0);
+	check_owners(diagnosis, session ? session->machine.info.owner_pid : 0);
 	if (session)
 		check_counters(diagnosis, session, model, virtual_pmu);
 	else if (diagnosis_verdict(diagnosis) != VERDICT_FAILED)

@@ -11,6 +11,7 @@
 #endif
 
 #include "doctor/doctor.h"
+#include "measure/module.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
@@ -73,21 +74,19 @@ void check_permissions(struct diagnosis *diagnosis)
 {
 	static const char remedy[] =
 		"Run as root. Anyone else needs both access to the device and CAP_PERFMON.";
-	struct pmustall *handle;
-	int code = pmustall_open(&handle);
+	int code = module_access();
 
-	pmustall_close(handle);
 	if (!code)
 		add_finding(diagnosis, "permissions", VERDICT_OK, NULL, PMUSTALL_DEVICE " opens");
-	else if (code == -EACCES)
+	else if (code == EACCES)
 		add_finding(diagnosis, "permissions", VERDICT_FAILED, remedy,
 			    "user %u may not open " PMUSTALL_DEVICE, geteuid());
-	else if (code == -EPERM)
+	else if (code == EPERM)
 		add_finding(diagnosis, "permissions", VERDICT_FAILED, remedy,
 			    "this process lacks CAP_PERFMON, or its container forbids the device");
-	else if (code != -ENOENT)
+	else if (code != ENOENT)
 		add_finding(diagnosis, "permissions", VERDICT_FAILED, "Reload the module.",
-			    PMUSTALL_DEVICE " does not open: %s", strerror(-code));
+			    PMUSTALL_DEVICE " does not open: %s", strerror(code));
 	else if (geteuid())
 		add_finding(diagnosis, "permissions", VERDICT_WARNING, remedy, "not root");
 }

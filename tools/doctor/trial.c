@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "doctor/doctor.h"
-#include "events/device.h"
 #include "events/fields.h"
 #include "events/generic.h"
 #include "util/alloc.h"
@@ -60,9 +59,9 @@ static uint64_t instructions_code(const struct bench *bench, unsigned int cpu)
 {
 	const struct session *session = bench->session;
 	const struct known_model *known =
-		bench->model->core_types[session->cpus[cpu].core_type].known;
+		bench->model->core_types[session->machine.cpus[cpu].core_type].known;
 
-	if (session->info.backend != PMUSTALL_BACKEND_ARM)
+	if (session->machine.info.backend != PMUSTALL_BACKEND_ARM)
 		return 0xc0;
 	return known->family & ANY_ARM ? generic_by_name(known, "instructions")->config : 0x08;
 }
@@ -77,12 +76,13 @@ static struct trial_event event_for(const struct bench *bench, unsigned int cpu,
 		{ "slots", 0x400, OTHER },
 	};
 	unsigned int fixed = counter - PMUSTALL_COUNTER_FIXED;
-	enum pmustall_backend backend = bench->session->info.backend;
+	enum pmustall_backend backend = bench->session->machine.info.backend;
 	uint64_t instructions = instructions_code(bench, cpu);
 	bool arm = backend == PMUSTALL_BACKEND_ARM;
 
 	/* An Arm core need not count instructions. */
-	if (counter < PMUSTALL_COUNTER_FIXED && (!arm || device_has_event(cpu, instructions)))
+	if (counter < PMUSTALL_COUNTER_FIXED &&
+	    (!arm || bench->session->machine.has_event(cpu, instructions)))
 		return (struct trial_event){ "instructions", instructions, INSTRUCTIONS };
 	if (arm && counter <= PMUSTALL_COUNTER_FIXED)
 		return (struct trial_event){ "cycles", 0x11, CYCLES };
@@ -110,8 +110,10 @@ static int start(struct bench *bench, uint32_t flags, uint64_t period)
 static uint64_t total(const struct bench *bench)
 {
 	struct pmustall_count count = { 0 };
+	struct error ignored;
 
-	pmustall_read_counts(bench->session->handle, PMUSTALL_ALL_CPUS, &count, 1, sizeof(count));
+	bench->session->ops->read(bench->session->measurements, PMUSTALL_ALL_CPUS, &count,
+				  &ignored);
 	return count.count;
 }
 
@@ -128,7 +130,7 @@ static __attribute__((noinline)) uint64_t count_during(const struct bench *bench
 /* Arm's PMUv1, in Cortex-A8 and A9, refuses to leave out a mode. */
 static int start_in_user_mode(struct bench *bench, uint64_t period)
 {
-	const struct pmustall_refusal *refusal = &bench->session->config.refusal;
+	const struct pmustall_refusal *refusal = &bench->session->refusal;
 
 	if (!start(bench, PMUSTALL_EVENT_EXCLUDE_KERNEL, period))
 		return 0;
@@ -165,7 +167,7 @@ static int count_kernel_mode(struct bench *bench)
 
 static int sample_user_mode(struct bench *bench)
 {
-	const struct pmustall_refusal *refusal = &bench->session->config.refusal;
+	const struct pmustall_refusal *refusal = &bench->session->refusal;
 	struct overshoots *const overshoots[] = {
 		[INSTRUCTIONS] = &bench->diagnosis->instructions,
 		[CYCLES] = &bench->diagnosis->cycles,
@@ -176,7 +178,7 @@ static int sample_user_mode(struct bench *bench)
 	if (start_in_user_mode(bench, SKID_PERIOD))
 		return refusal->reason == PMUSTALL_REASON_CANNOT_SAMPLE ? 0 : -1;
 	/* With the kernel counted, the overshoot would be mostly the way to the handler. */
-	trial->samples = skid_sample(bench->session->handle,
+	trial->samples = skid_sample(bench->session->measurements,
 				     trial->unfiltered ? NULL : overshoots[bench->event.kind]);
 	trial->sampled = true;
 	trial->samples_expected = total(bench) / SKID_PERIOD;
@@ -215,7 +217,7 @@ static bool concerns_all(const struct pmustall_refusal *refusal)
 /* Returns -1 if the failure is not this counter's, so that no other need be tried. */
 static int try_counter(struct bench *bench, unsigned int cpu, unsigned int counter)
 {
-	const struct pmustall_refusal *refusal = &bench->session->config.refusal;
+	const struct pmustall_refusal *refusal = &bench->session->refusal;
 	struct counter_trial trial = { .cpu = cpu, .counter = counter };
 	struct diagnosis *diagnosis = bench->diagnosis;
 	const char *problem;
@@ -251,8 +253,8 @@ static int try_core_types(struct bench *bench)
 	struct session *session = bench->session;
 	unsigned int tried = 0;
 
-	for (unsigned int cpu = 0; cpu < session->info.nr_cpus; cpu++) {
-		const struct pmustall_cpu_info info = session->cpus[cpu];
+	for (unsigned int cpu = 0; cpu < session->machine.info.nr_cpus; cpu++) {
+		const struct pmustall_cpu_info info = session->machine.cpus[cpu];
 		uint64_t ours = info.counters & ~info.host_counters;
 
 		if (!info.online || !ours || tried >> info.core_type & 1 || !move_to_cpu(cpu))
@@ -273,9 +275,9 @@ static void check_host(struct bench *bench)
 	uint64_t taken = 0;
 	char *counters;
 
-	for (unsigned int cpu = 0; cpu < session->info.nr_cpus; cpu++) {
-		taken |= session->cpus[cpu].host_counters;
-		nr_cpus += !!session->cpus[cpu].host_counters;
+	for (unsigned int cpu = 0; cpu < session->machine.info.nr_cpus; cpu++) {
+		taken |= session->machine.cpus[cpu].host_counters;
+		nr_cpus += !!session->machine.cpus[cpu].host_counters;
 	}
 	if (!taken)
 		return;
@@ -295,9 +297,9 @@ static int check_every_cpu(struct bench *bench)
 
 	bench->event = event_for(bench, 0, 0);
 	if (start(bench, 0, 0))
-		return concerns_all(&session->config.refusal) ? -1 : 0;
-	for (unsigned int cpu = 0; cpu < session->info.nr_cpus; cpu++) {
-		const struct pmustall_cpu_info *info = &session->cpus[cpu];
+		return concerns_all(&session->refusal) ? -1 : 0;
+	for (unsigned int cpu = 0; cpu < session->machine.info.nr_cpus; cpu++) {
+		const struct pmustall_cpu_info *info = &session->machine.cpus[cpu];
 		uint64_t dead = info->dead_counters & ~info->host_counters;
 
 		if (dead | info->held_counters)

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "events/catalog.h"
-#include "events/device.h"
 #include "events/identify.h"
 #include "events/known.h"
 #include "events/mapfile.h"
@@ -95,33 +94,31 @@ void cpu_model_match_cores(struct cpu_model *model, const uint32_t *core_ids, un
 }
 
 /* Armv8.0 need not count retired branches. Linux then takes the writes to the PC, too. */
-static void refine_unknown_arm_core(struct core_type *type, unsigned int cpu)
+static void refine_unknown_arm_core(struct core_type *type, const struct machine *machine,
+				    unsigned int cpu)
 {
-	if (type->known == known_model_by_name("armv8") && !device_has_event(cpu, ARM_BR_RETIRED) &&
-	    device_has_event(cpu, ARM_PC_WRITE_RETIRED))
+	if (type->known == known_model_by_name("armv8") &&
+	    !machine->has_event(cpu, ARM_BR_RETIRED) &&
+	    machine->has_event(cpu, ARM_PC_WRITE_RETIRED))
 		type->known = known_model_by_name("armv8.0");
 }
 
-void cpu_model_match_device(struct cpu_model *model, struct pmustall *device)
+void cpu_model_match_machine(struct cpu_model *model, const struct machine *machine)
 {
-	struct pmustall_info info = { .size = sizeof(info) };
 	uint32_t core_ids[PMUSTALL_MAX_CORE_TYPES] = {}, cpus[PMUSTALL_MAX_CORE_TYPES] = {};
 
-	if (pmustall_get_info(device, &info) < 0)
-		return;
-	for (uint32_t number = 0; number < info.nr_cpus; number++) {
-		struct pmustall_cpu_info cpu = { .size = sizeof(cpu), .cpu = number };
+	for (uint32_t number = 0; number < machine->info.nr_cpus; number++) {
+		const struct pmustall_cpu_info *cpu = &machine->cpus[number];
 
-		if (pmustall_get_cpu_info(device, &cpu) < 0 || !cpu.core_id ||
-		    cpu.core_type >= PMUSTALL_MAX_CORE_TYPES)
+		if (!cpu->core_id || cpu->core_type >= PMUSTALL_MAX_CORE_TYPES)
 			continue;
-		core_ids[cpu.core_type] = cpu.core_id;
-		if (cpu.online)
-			cpus[cpu.core_type] = number;
+		core_ids[cpu->core_type] = cpu->core_id;
+		if (cpu->online)
+			cpus[cpu->core_type] = number;
 	}
-	cpu_model_match_cores(model, core_ids, info.nr_core_types);
+	cpu_model_match_cores(model, core_ids, machine->info.nr_core_types);
 	for (unsigned int i = 0; i < model->nr_core_types; i++)
-		refine_unknown_arm_core(&model->core_types[i], cpus[i]);
+		refine_unknown_arm_core(&model->core_types[i], machine, cpus[i]);
 }
 
 /* The event files may know of hybrids, or of core types, that our table does not. */

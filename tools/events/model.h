@@ -6,8 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include <libpmustall.h>
-
+#include "events/machine.h"
 #include "util/error.h"
 
 enum cpu_vendor {
@@ -68,7 +67,7 @@ bool cpu_model_passed_over_dir(const struct cpu_model *model);
  * Numbers the core types as the module does, so that core_types[n] describes
  * pmustall_cpu_info.core_type n. Call it before parsing events to be measured.
  */
-void cpu_model_match_device(struct cpu_model *model, struct pmustall *device);
+void cpu_model_match_machine(struct cpu_model *model, const struct machine *machine);
 
 /* The same, given the core_id of each of @nr core types. */
 void cpu_model_match_cores(struct cpu_model *model, const uint32_t *core_ids, unsigned int nr);

@@ -64,8 +64,7 @@ __attribute__((noreturn)) static void wait_and_exec(int gate, int news, char **c
 	_exit(failure == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-int child_hold(struct child *child, char **command, const char *user, int device,
-	       struct error *error)
+int child_hold(struct child *child, char **command, const char *user, struct error *error)
 {
 	const struct passwd *account = user ? getpwnam(user) : NULL;
 	int gate[2], news[2], failure;
@@ -79,7 +78,6 @@ int child_hold(struct child *child, char **command, const char *user, int device
 		return error_set(error, "cannot start %s: %s", command[0], strerror(errno));
 	pid = fork();
 	if (!pid) {
-		close(device);
 		close(gate[1]);
 		wait_and_exec(gate[0], news[1], command, account);
 	}

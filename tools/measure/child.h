@@ -23,9 +23,8 @@ struct child {
 	struct rusage usage;
 };
 
-/* Forks @command, as @user unless that is NULL. The child closes @device. Returns 0 or -1. */
-int child_hold(struct child *child, char **command, const char *user, int device,
-	       struct error *error);
+/* Forks @command, as @user unless that is NULL. Returns 0 or -1. */
+int child_hold(struct child *child, char **command, const char *user, struct error *error);
 
 /* Lets it exec. Returns 0, or -1 if it could not, and then it exits with 126 or 127. */
 int child_release(struct child *child, struct error *error);

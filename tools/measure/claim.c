@@ -11,29 +11,40 @@
 
 static enum pmustall_reason last_reason(const struct session *session)
 {
-	return pmustall_last_refusal(session->handle)->reason;
+	return session->refusal.reason;
 }
 
 static bool is_rival(const struct session *session, unsigned int rival)
 {
 	return last_reason(session) == PMUSTALL_REASON_WATCHDOG_OR_PERF &&
-	       pmustall_last_refusal(session->handle)->value == rival;
+	       session->refusal.value == rival;
 }
 
+void session_stop(struct session *session)
+{
+	for_each_measurement(measurement, session)
+		if (measurement->private)
+			session->ops->stop(measurement);
+}
+
+/* Starts all or none. */
 static int try_to_start(struct session *session, struct error *error)
 {
-	int code;
-
-	if (session->private->measure_skid && !session->skid->samples)
+	if (session->request.measure_skid && !session->skid->samples)
 		session->private->skid = skid_measure(session);
-	code = pmustall_start_with(session->handle, session_start_flags(session));
-	session->config.refusal = *pmustall_last_refusal(session->handle);
-	session->private->started = !code;
-	if (session->target->keep_watchdog && is_rival(session, PMUSTALL_RIVAL_WATCHDOG))
-		return error_set(
-			error,
-			"the NMI watchdog holds the counters; leave out --keep-watchdog to have it paused, or write 0 to " PMUSTALL_WATCHDOG_SYSCTL);
-	return code ? session_refused(session, code, error) : 0;
+	session->refusal = (struct pmustall_refusal){ 0 };
+	for_each_measurement(measurement, session) {
+		if (!session->ops->start(measurement, error))
+			continue;
+		session_stop(session);
+		session_refused(session, measurement, error);
+		if (measurement->keep_watchdog && is_rival(session, PMUSTALL_RIVAL_WATCHDOG))
+			error_set(
+				error,
+				"the NMI watchdog holds the counters; leave out --keep-watchdog to have it paused, or write 0 to " PMUSTALL_WATCHDOG_SYSCTL);
+		return -1;
+	}
+	return 0;
 }
 
 static void note_avoided(const struct session *session, bool dead)
@@ -41,8 +52,8 @@ static void note_avoided(const struct session *session, bool dead)
 	unsigned int nr_cpus = 0, first = 0, counter;
 	uint64_t avoided = 0;
 
-	for (unsigned int cpu = 0; cpu < session->info.nr_cpus; cpu++) {
-		const struct pmustall_cpu_info *info = &session->cpus[cpu];
+	for (unsigned int cpu = 0; cpu < session->machine.info.nr_cpus; cpu++) {
+		const struct pmustall_cpu_info *info = &session->machine.cpus[cpu];
 		uint64_t counters = dead ? info->dead_counters & ~info->host_counters :
 					   info->held_counters;
 
@@ -53,7 +64,7 @@ static void note_avoided(const struct session *session, bool dead)
 	}
 	for (; avoided; avoided &= avoided - 1) {
 		counter = __builtin_ctzll(avoided);
-		session->target->note(
+		session->options->note(
 			"%s counter %u %s on CPU %u%s; using the other counters",
 			counter < PMUSTALL_COUNTER_FIXED ? "general" : "fixed",
 			counter % PMUSTALL_COUNTER_FIXED,
@@ -64,14 +75,14 @@ static void note_avoided(const struct session *session, bool dead)
 
 static void note_queue(const struct session *session)
 {
-	pid_t owner = session->config.refusal.pid;
+	pid_t owner = session->refusal.pid;
 
 	if (owner > 0)
-		session->target->note("waiting for pid %d to finish measuring", owner);
+		session->options->note("waiting for pid %d to finish measuring", owner);
 	else if (last_reason(session) == PMUSTALL_REASON_OWNED)
-		session->target->note("waiting for another measurement to finish");
+		session->options->note("waiting for another measurement to finish");
 	else
-		session->target->note("waiting for perf or a KVM guest to give up the counters");
+		session->options->note("waiting for perf or a KVM guest to give up the counters");
 }
 
 /*
@@ -95,7 +106,7 @@ static int take_turn(struct session *session, struct error *error)
 			    (last_reason(session) == PMUSTALL_REASON_WATCHDOG_OR_PERF &&
 			     !is_rival(session, PMUSTALL_RIVAL_WATCHDOG));
 
-		if (busy && !session->target->wait)
+		if (busy && !session->options->wait)
 			return error_set(error, "%s (--wait queues)", error->text);
 		if (!busy || signals_interruption())
 			return -1;
@@ -105,30 +116,18 @@ static int take_turn(struct session *session, struct error *error)
 	return 0;
 }
 
-static bool needs_counters(const struct session *session)
-{
-	const struct pmustall_event *events = (const void *)(uintptr_t)session->config.events;
-
-	return session->config.nr_events && events->source == PMUSTALL_SOURCE_COUNTER;
-}
-
 int session_start(struct session *session, struct error *error)
 {
-	if (session->config.nr_events && take_turn(session, error))
+	const struct session_request *request = &session->request;
+
+	if (!request->nr_events)
+		return 0;
+	if (take_turn(session, error))
 		return -1;
-	pmustall_get_info(session->handle, &session->info);
-	if (needs_counters(session) && session->info.features & PMUSTALL_FEATURE_WATCHDOG_PAUSED)
-		session->target->note("the NMI watchdog is paused until this measurement ends");
-	if (session_read_cpus(session, error))
-		return -1;
+	if (request->events->source == PMUSTALL_SOURCE_COUNTER &&
+	    session->machine.info.features & PMUSTALL_FEATURE_WATCHDOG_PAUSED)
+		session->options->note("the NMI watchdog is paused until this measurement ends");
 	note_avoided(session, false);
 	note_avoided(session, true);
 	return 0;
-}
-
-void session_stop(struct session *session)
-{
-	if (session->private->started)
-		pmustall_stop(session->handle);
-	session->private->started = false;
 }

@@ -22,12 +22,13 @@ struct reading {
 	bool *cpus; /* those of the part being filled */
 };
 
-void hardware_init(struct hardware_counts *hardware)
+void hardware_init(struct hardware_counts *hardware, const struct measurement *measurement)
 {
-	unsigned int nr_cpus = hardware->session->info.nr_cpus;
-	unsigned int nr_events = hardware->session->config.nr_events;
+	unsigned int nr_cpus = hardware->session->machine.info.nr_cpus;
+	unsigned int nr_events = hardware->session->request.nr_events;
 
 	hardware->estimator = estimator_new(nr_cpus, nr_events, arc4random());
+	hardware->measurement = measurement;
 	hardware->reported = xcalloc((size_t)nr_cpus * nr_events + 1, sizeof(*hardware->reported));
 }
 
@@ -37,26 +38,18 @@ void hardware_free(struct hardware_counts *hardware)
 	free(hardware->reported);
 }
 
-static int read_totals(const struct session *session, int cpu, struct pmustall_count *totals,
-		       struct error *error)
-{
-	int code = pmustall_read_counts(session->handle, cpu, totals, session->config.nr_events,
-					sizeof(*totals));
-
-	return code ? error_set(error, "cannot read the counts: %s", strerror(-code)) : 0;
-}
-
 static int read_deltas(struct hardware_counts *hardware, struct reading *reading,
 		       struct error *error)
 {
 	const struct session *session = hardware->session;
 
-	for (unsigned int cpu = 0; cpu < session->info.nr_cpus; cpu++) {
+	for (unsigned int cpu = 0; cpu < session->machine.info.nr_cpus; cpu++) {
 		struct pmustall_count *before =
 			&hardware->reported[(size_t)cpu * reading->nr_events];
 		struct pmustall_count *delta = &reading->deltas[(size_t)cpu * reading->nr_events];
 
-		if (session_may_count(session, cpu) && read_totals(session, (int)cpu, delta, error))
+		if (target_has_cpu(&session->target, cpu) &&
+		    session->ops->read(hardware->measurement, (int)cpu, delta, error))
 			return -1;
 		for (unsigned int i = 0; i < reading->nr_events; i++) {
 			struct pmustall_count now = delta[i];
@@ -70,7 +63,7 @@ static int read_deltas(struct hardware_counts *hardware, struct reading *reading
 			before[i] = now;
 		}
 	}
-	return read_totals(session, PMUSTALL_ALL_CPUS, reading->whole, error);
+	return session->ops->read(hardware->measurement, PMUSTALL_ALL_CPUS, reading->whole, error);
 }
 
 static bool has_row(const struct reading *reading, unsigned int cpu)
@@ -86,7 +79,7 @@ static struct pmustall_count sum_up(const struct reading *reading, unsigned int 
 {
 	struct pmustall_count sum = { .flags = PMUSTALL_COUNT_UNSUPPORTED };
 
-	for (unsigned int cpu = 0; cpu < reading->hardware->session->info.nr_cpus; cpu++) {
+	for (unsigned int cpu = 0; cpu < reading->hardware->session->machine.info.nr_cpus; cpu++) {
 		const struct pmustall_count *delta =
 			&reading->deltas[(size_t)cpu * reading->nr_events + event];
 
@@ -116,13 +109,13 @@ static bool always_ticks(enum pmustall_backend backend, uint64_t config)
 static bool is_silent(const struct reading *reading, unsigned int index)
 {
 	const struct session *session = reading->hardware->session;
-	const struct pmustall_event *events = (const void *)(uintptr_t)session->config.events;
+	const struct pmustall_event *events = session->request.events;
 	const struct pmustall_count *whole = &reading->whole[index];
-	bool whole_command = session->config.flags & PMUSTALL_CONFIG_ON_EXEC && session->end_time &&
+	bool whole_command = target_is_command(&session->target) && session->end_time &&
 			     whole->running == whole->enabled && !session->unfollowed;
 
 	if (whole->count || !whole->running ||
-	    !always_ticks(session->info.backend, events[index].encodings[0].config))
+	    !always_ticks(session->machine.info.backend, events[index].encodings[0].config))
 		return false;
 	/* A CPU or a running task may stay in one mode; a command visits both. */
 	if (events[index].flags & (PMUSTALL_EVENT_EXCLUDE_USER | PMUSTALL_EVENT_EXCLUDE_KERNEL))
@@ -188,10 +181,10 @@ static bool choose_type(struct reading *reading, int type)
 	const struct session *session = reading->hardware->session;
 	bool any = false;
 
-	for (unsigned int cpu = 0; cpu < session->info.nr_cpus; cpu++) {
+	for (unsigned int cpu = 0; cpu < session->machine.info.nr_cpus; cpu++) {
 		reading->cpus[cpu] =
 			has_row(reading, cpu) &&
-			(type == ALL_TYPES || (int)session->cpus[cpu].core_type == type);
+			(type == ALL_TYPES || (int)session->machine.cpus[cpu].core_type == type);
 		any |= reading->cpus[cpu];
 	}
 	return any;
@@ -234,7 +227,7 @@ static void add_core_types(struct reading *reading, struct count_table *table)
 static void fill_table(struct reading *reading, struct count_table *table)
 {
 	const struct hardware_counts *hardware = reading->hardware;
-	const struct pmustall_info *info = &hardware->session->info;
+	const struct pmustall_info *info = &hardware->session->machine.info;
 
 	for (unsigned int cpu = 0; cpu < info->nr_cpus; cpu++) {
 		reading->cpus[cpu] = has_row(reading, cpu);
@@ -284,10 +277,10 @@ static void heed_flags(struct hardware_counts *hardware, const struct reading *r
 static int read_into(struct hardware_counts *hardware, struct count_table *table,
 		     struct error *error)
 {
-	size_t nr_cpus = hardware->session->info.nr_cpus;
+	size_t nr_cpus = hardware->session->machine.info.nr_cpus;
 	struct reading reading = {
 		.hardware = hardware,
-		.nr_events = hardware->session->config.nr_events,
+		.nr_events = hardware->session->request.nr_events,
 	};
 	int result;
 
@@ -319,6 +312,10 @@ static int take_earlier(const struct pmustall_record *record, void *estimator)
 
 int hardware_skip(struct hardware_counts *hardware, struct error *error)
 {
-	pmustall_drain(hardware->session->handle, take_earlier, hardware->estimator);
+	const struct measurement *measurement = hardware->measurement;
+
+	if (measurement->private &&
+	    measurement->ops->drain(measurement, take_earlier, hardware->estimator, error))
+		return -1;
 	return read_into(hardware, NULL, error);
 }

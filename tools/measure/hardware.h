@@ -12,13 +12,14 @@ struct hardware_counts {
 	const struct session *session;
 	const struct cpu_model *model; /* or NULL */
 	unsigned int rows[PMUSTALL_MAX_EVENTS]; /* of the table, for each of the module's events */
+	const struct measurement *measurement;
 	struct estimator *estimator;
 	struct pmustall_count *reported; /* totals at the last read, CPU after CPU */
 	uint32_t invalidations[PMUSTALL_MAX_EVENTS]; /* of all CPUs, at the last read */
 };
 
 /* Sets up the rest, once the session is configured and the first three are filled in. */
-void hardware_init(struct hardware_counts *hardware);
+void hardware_init(struct hardware_counts *hardware, const struct measurement *measurement);
 void hardware_free(struct hardware_counts *hardware);
 
 /* Puts what was counted since the last call into @table and its parts. Returns 0 or -1. */

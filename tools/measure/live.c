@@ -58,7 +58,7 @@ static uint32_t ring_bytes(const struct pmustall_info *info)
 
 static int configure(struct run *run, struct error *error)
 {
-	const struct pmustall_info *info = &run->session->info;
+	const struct pmustall_info *info = &run->session->machine.info;
 	struct session_request request = {
 		.events = run->module_events,
 		.names = run->names,
@@ -96,12 +96,12 @@ static void break_up_group(struct run *run, uint32_t group)
 /* Asks for less, if the refusal was of something that we can do without. */
 static bool give_way(struct run *run)
 {
-	struct pmustall_refusal *refusal = &run->session->config.refusal;
+	struct pmustall_refusal *refusal = &run->session->refusal;
 	enum pmustall_reason reason = refusal->reason;
 	struct live_event *event;
 
 	refusal->reason = PMUSTALL_REASON_NONE;
-	if (!reason || (unsigned int)refusal->event >= run->session->config.nr_events)
+	if (!reason || (unsigned int)refusal->event >= run->session->request.nr_events)
 		return false;
 	event = &run->events[run->hardware.rows[refusal->event]];
 	if (event->loose && event->event.group) {
@@ -181,7 +181,8 @@ static int report(void *data, struct error *error)
 	return run->consumer_done ? -1 : result;
 }
 
-static int take_record(void *data, const struct pmustall_record *record, struct error *error)
+static int take_record(void *data, unsigned int from, const struct pmustall_record *record,
+		       struct error *error)
 {
 	const struct pmustall_notice *notice = (const void *)record;
 	struct run *run = data;
@@ -209,7 +210,7 @@ static int begin_window(void *data, struct error *error)
 {
 	struct run *run = data;
 
-	if (run->session->config.flags & PMUSTALL_CONFIG_ON_EXEC || !software_start(run->software))
+	if (target_is_command(&run->session->target) || !software_start(run->software))
 		return 0;
 	return hardware_skip(&run->hardware, error);
 }
@@ -224,7 +225,7 @@ static void end_window(void *data)
 /* Software events take milliseconds to open. A queue would leave them with stale tasks. */
 static int claim(struct run *run, struct error *error)
 {
-	bool wait = run->session->target->wait;
+	bool wait = run->session->options->wait;
 
 	if (configure(run, error) || (wait && session_start(run->session, error)))
 		return -1;
@@ -253,7 +254,7 @@ static int measure(struct run *run, struct error *error)
 	while (claim(run, error))
 		if (!give_way(run))
 			return -1;
-	hardware_init(&run->hardware);
+	hardware_init(&run->hardware, run->session->measurements);
 	hotplug = software_hotplug_fd(run->software);
 	return session_run(run->session, &hooks, error) ?: report(run, error);
 }

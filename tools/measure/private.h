@@ -9,27 +9,20 @@
 #include "measure/witness.h"
 
 struct session_private {
-	const char *const *names;
-	uint8_t *cpu_mask; /* NULL for all */
-	bool measure_skid;
 	struct skid skid;
-	bool configured;
-	bool started;
+	pid_t command_pid; /* the target's; unlike the child's, it stays */
 	struct child child;
 	struct witness witness;
 	struct watcher *watcher; /* from session_run() on */
 };
 
-static inline unsigned int session_start_flags(const struct session *session)
-{
-	return session->target->keep_watchdog ? 0 : PMUSTALL_START_PAUSE_WATCHDOG;
-}
+/* Takes the refusal of @measurement, and adds to its @error what that is about. Returns -1. */
+int session_refused(struct session *session, const struct measurement *measurement,
+		    struct error *error);
 
-/* Puts the module's refusal, or failure @code, into words. Returns -1. */
-int session_refused(const struct session *session, int code, struct error *error);
-
-/* Reads cpus[] from the module. Returns 0 or -1. */
-int session_read_cpus(struct session *session, struct error *error);
+#define for_each_measurement(measurement, session)                      \
+	for (struct measurement *measurement = (session)->measurements; \
+	     measurement < (session)->measurements + (session)->nr_measurements; measurement++)
 
 /* Gives the counters back. */
 void session_stop(struct session *session);

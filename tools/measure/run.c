@@ -12,19 +12,15 @@
 
 #define MILLISECOND 1000000ULL
 
-enum {
-	WATCH_END,
-	WATCH_DEVICE,
-	WATCH_HOOKS,
-};
-
 struct loop {
 	struct session *session;
 	const struct session_hooks *hooks;
 	struct error *error;
-	struct pollfd *watches;
+	struct pollfd *watches; /* the watcher's, and then those that only wake us */
+	unsigned int nr_watches;
+	unsigned int from; /* the measurement that is being drained */
 	uint64_t next_interval;
-	uint64_t target_gone; /* the time of that notice, or 0 */
+	uint64_t target_gone; /* the time of the last such notice, or 0 */
 };
 
 static void take_notice(struct loop *loop, const struct pmustall_notice *notice)
@@ -32,11 +28,11 @@ static void take_notice(struct loop *loop, const struct pmustall_notice *notice)
 	struct session *session = loop->session;
 
 	if (notice->kind == PMUSTALL_NOTICE_TARGET_GONE)
-		loop->target_gone = notice->header.time;
+		loop->target_gone = MAX(loop->target_gone, notice->header.time);
 	if (notice->kind != PMUSTALL_NOTICE_UNFOLLOWED || session->unfollowed)
 		return;
 	session->unfollowed = true;
-	session->target->note(
+	session->options->note(
 		"task %u ran a set-user-ID or unreadable program, and is not measured from there on; -a would include it",
 		notice->tid);
 }
@@ -48,25 +44,27 @@ static int visit(const struct pmustall_record *record, void *data)
 
 	if (record->type == PMUSTALL_RECORD_NOTICE)
 		take_notice(loop, (const void *)record);
-	return hooks->record && hooks->record(hooks->data, record, loop->error);
+	return hooks->record ? hooks->record(hooks->data, loop->from, record, loop->error) : 0;
 }
 
 static int drain(struct loop *loop)
 {
 	const struct session_hooks *hooks = loop->hooks;
-	int result = pmustall_drain(loop->session->handle, visit, loop);
+	const struct session *session = loop->session;
 
-	if (result < 0)
-		return error_set(loop->error, "cannot read the module's records: %s",
-				 strerror(-result));
-	if (result)
-		return -1;
+	for (loop->from = 0; loop->from < session->nr_measurements; loop->from++) {
+		const struct measurement *measurement = &session->measurements[loop->from];
+
+		if (measurement->private &&
+		    session->ops->drain(measurement, visit, loop, loop->error))
+			return -1;
+	}
 	return hooks->drained ? hooks->drained(hooks->data, loop->error) : 0;
 }
 
 static int wait_for_work(struct loop *loop)
 {
-	unsigned int nr = WATCH_HOOKS + loop->hooks->nr_fds;
+	unsigned int nr = loop->nr_watches;
 	uint64_t now = session_now(), left = MAX(loop->next_interval, now) - now;
 	const struct timespec timeout = {
 		.tv_sec = (time_t)(left / (1000 * MILLISECOND)),
@@ -77,7 +75,7 @@ static int wait_for_work(struct loop *loop)
 	    errno != EINTR)
 		return error_set(loop->error, "cannot wait for records: %s", strerror(errno));
 	/* A descriptor that has hung up would wake us for ever. */
-	for (unsigned int i = WATCH_DEVICE; i < nr; i++)
+	for (unsigned int i = 1; i < nr; i++)
 		if (loop->watches[i].revents & (POLLHUP | POLLERR | POLLNVAL))
 			loop->watches[i].fd = -1;
 	return 0;
@@ -102,14 +100,14 @@ static int measure(struct loop *loop)
 	const struct session_hooks *hooks = loop->hooks;
 	struct child *child = &session->private->child;
 
-	if (session->config.flags & PMUSTALL_CONFIG_ON_EXEC)
+	if (target_is_command(&session->target))
 		session->start_time = session_now();
 	loop->next_interval = session->start_time + hooks->interval_ms * MILLISECOND;
 	if ((child->held && child_release(child, loop->error)) ||
 	    (hooks->started && hooks->started(hooks->data, loop->error)))
 		return -1;
 	while (!wait_for_work(loop)) {
-		if (loop->watches[WATCH_END].revents)
+		if (loop->watches->revents)
 			return 0;
 		if (drain(loop) || tick(loop))
 			break;
@@ -125,8 +123,9 @@ static uint64_t nanoseconds(struct timeval time)
 static void take_ending(const struct loop *loop, const struct ending *ending)
 {
 	struct session *session = loop->session;
-	bool is_command = session->config.flags & PMUSTALL_CONFIG_ON_EXEC;
-	bool ends_with_target = is_command || (session->pid && !session->target->command);
+	bool is_command = target_is_command(&session->target);
+	bool ends_with_target = is_command || (session->target.kind != PMUSTALL_TARGET_CPUS &&
+					       !session->options->command);
 
 	session->end_time = ending->time;
 	session->interrupted = ending->interrupted;
@@ -151,11 +150,17 @@ static int measure_and_stop(struct loop *loop)
 	return result;
 }
 
+static void watch(struct loop *loop, int fd)
+{
+	loop->watches = array_grow(loop->watches, loop->nr_watches, sizeof(*loop->watches));
+	loop->watches[loop->nr_watches++] = (struct pollfd){ .fd = fd, .events = POLLIN };
+}
+
 int session_run(struct session *session, const struct session_hooks *hooks, struct error *error)
 {
 	struct session_private *private = session->private;
 	struct loop loop = { .session = session, .hooks = hooks, .error = error };
-	int device = private->started ? pmustall_fd(session->handle) : -1, result;
+	int result;
 
 	if (hooks->starting && hooks->starting(hooks->data, error))
 		return -1;
@@ -163,13 +168,11 @@ int session_run(struct session *session, const struct session_hooks *hooks, stru
 	private->watcher = watcher_start(session, hooks, error);
 	if (!private->watcher)
 		return -1;
-	loop.watches = xcalloc(WATCH_HOOKS + hooks->nr_fds, sizeof(*loop.watches));
-	loop.watches[WATCH_END].fd = watcher_fd(private->watcher);
-	loop.watches[WATCH_DEVICE].fd = device;
+	watch(&loop, watcher_fd(private->watcher));
+	for_each_measurement(measurement, session)
+		watch(&loop, measurement->fd);
 	for (unsigned int i = 0; i < hooks->nr_fds; i++)
-		loop.watches[WATCH_HOOKS + i].fd = hooks->fds[i];
-	for (unsigned int i = 0; i < WATCH_HOOKS + hooks->nr_fds; i++)
-		loop.watches[i].events = POLLIN;
+		watch(&loop, hooks->fds[i]);
 	result = measure_and_stop(&loop);
 	free(loop.watches);
 	return result;

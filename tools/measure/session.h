@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * One measurement of a target, from opening the device to the command's exit status:
+ * One run, from the first look at the machine to the command's exit status:
  *
  *	session_open()		the machine is known from here on
  *	session_configure()	the command is forked, and held before its exec
@@ -13,48 +13,10 @@
 #ifndef MEASURE_SESSION_H
 #define MEASURE_SESSION_H
 
-#include <libpmustall.h>
-#include <stdbool.h>
-#include <sys/types.h>
-
-#include "util/error.h"
-
-struct target_options {
-	char **command; /* NULL-terminated, or NULL; beside the next three it only sets the end */
-	pid_t pid; /* -p or -t, else 0 */
-	bool thread; /* -t */
-	bool all_cpus; /* -a */
-	const char *cpu_list; /* -C */
-	const char *user;
-	bool wait;
-	bool keep_watchdog;
-	bool guests;
-	uint32_t ring_bytes; /* -m, else 0 */
-	const char *cpu_model;
-	const char *events_dir;
-	/* Takes what the user should hear of although nothing failed, a line at a time. */
-	__attribute__((format(printf, 1, 2))) void (*note)(const char *format, ...);
-};
+#include "measure/measurement.h"
 
 /* A note function for those who do not want to hear. */
 __attribute__((format(printf, 1, 2))) void session_say_nothing(const char *format, ...);
-
-/* Whether whole CPUs are measured, and not a task. */
-static inline bool target_is_cpus(const struct target_options *target)
-{
-	return !target->pid && (target->all_cpus || target->cpu_list);
-}
-
-struct session_request {
-	const struct pmustall_event *events;
-	const char *const *names; /* of the events, for messages */
-	unsigned int nr_events;
-	uint32_t flags; /* PMUSTALL_CONFIG_*; ON_EXEC is added for a command */
-	uint32_t ring_bytes; /* unless -m says otherwise; 0 for no records */
-	uint32_t watermark;
-	uint32_t max_stack;
-	bool measure_skid; /* just before the start */
-};
 
 /* All are optional. A hook ends the run by returning -1, having set @error. */
 struct session_hooks {
@@ -62,7 +24,9 @@ struct session_hooks {
 	/* At the moment that the measured time begins; and once the command, if any, has begun. */
 	int (*starting)(void *data, struct error *error);
 	int (*started)(void *data, struct error *error);
-	int (*record)(void *data, const struct pmustall_record *record, struct error *error);
+	/* @from is an index into the session's measurements. */
+	int (*record)(void *data, unsigned int from, const struct pmustall_record *record,
+		      struct error *error);
 	/* After each pass over all rings, whatever woke us, and after the last one. */
 	int (*drained)(void *data, struct error *error);
 	/* Every interval_ms, after a pass. Not for the remainder at the end. */
@@ -84,15 +48,17 @@ struct session_private;
 
 /* For reading only. */
 struct session {
-	const struct target_options *target;
-	struct pmustall *handle;
-	struct pmustall_info info;
-	struct pmustall_cpu_info *cpus; /* info.nr_cpus of them */
+	const struct target_options *options;
+	const struct measurement_ops *ops;
+	struct machine machine;
+	struct target target;
 	bool *measured; /* for each CPU: online at the start, and in -C's list if there is one */
 
 	/* From session_configure() on: */
-	struct pmustall_config config; /* as the module got it; refusal says why it failed */
-	pid_t pid; /* the measured task, be it the held command; 0 for CPUs */
+	struct session_request request;
+	struct measurement *measurements; /* not open if there are no events for them */
+	unsigned int nr_measurements;
+	struct pmustall_refusal refusal; /* why it, or session_start(), has failed */
 
 	/* From session_start() and session_run() on: */
 	const struct skid *skid; /* if it was asked for; see measure/skid.h */
@@ -107,14 +73,8 @@ struct session {
 	struct session_private *private;
 };
 
-/* A CPU that comes online in mid-run is measured too, unless -C has left it out. */
-static inline bool session_may_count(const struct session *session, unsigned int cpu)
-{
-	return session->measured[cpu] || !session->target->cpu_list;
-}
-
-/* Returns NULL on failure. @target must outlive the session. */
-struct session *session_open(const struct target_options *target, struct error *error);
+/* Returns NULL on failure. @options must outlive the session. */
+struct session *session_open(const struct target_options *options, struct error *error);
 
 /*
  * @request's arrays must outlive the session. With no events it only runs the target. After

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "measure/private.h"
+#include "measure/session.h"
 #include "measure/skid.h"
 #include "util/alloc.h"
 
@@ -53,13 +53,14 @@ static int compare_values(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-unsigned int skid_sample(struct pmustall *handle, struct overshoots *overshoots)
+unsigned int skid_sample(struct measurement *measurement, struct overshoots *overshoots)
 {
 	struct drain drain = { .overshoots = overshoots };
+	struct error ignored;
 
 	run_nops();
-	pmustall_stop(handle);
-	pmustall_drain(handle, take_sample, &drain);
+	measurement->ops->stop(measurement);
+	measurement->ops->drain(measurement, take_sample, &drain, &ignored);
 	if (overshoots && overshoots->nr)
 		qsort(overshoots->values, overshoots->nr, sizeof(*overshoots->values),
 		      compare_values);
@@ -80,38 +81,33 @@ bool move_to_cpu(unsigned int cpu)
 }
 
 /* The target is the CPU, since stopping a measurement of a task waits for an RCU grace period. */
-static void sample_this_cpu(const struct session *session, unsigned int cpu,
+static void sample_this_cpu(struct session *session, unsigned int cpu,
 			    struct overshoots *overshoots)
 {
+	bool arm = session->machine.info.backend == PMUSTALL_BACKEND_ARM;
 	const struct pmustall_event event = {
 		.flags = PMUSTALL_EVENT_EXCLUDE_KERNEL,
 		.period = SKID_PERIOD,
-		.encodings[0].config = session->info.backend == PMUSTALL_BACKEND_ARM ?
-					       ARM_INSTRUCTIONS :
-					       X86_INSTRUCTIONS,
+		.encodings[0].config = arm ? ARM_INSTRUCTIONS : X86_INSTRUCTIONS,
 	};
-	uint8_t *mask = xcalloc(cpu / 8 + 1, 1);
-	struct pmustall_config config = {
-		.size = sizeof(config),
-		.events = (uintptr_t)&event,
-		.nr_events = 1,
-		.event_size = sizeof(event),
-		.target = PMUSTALL_TARGET_CPUS,
-		.cpus = (uintptr_t)mask,
-		.cpus_size = cpu / 8 + 1,
+	const struct session_request request = { .events = &event, .nr_events = 1 };
+	struct measurement trial = {
+		.ops = session->ops,
+		.machine = &session->machine,
+		.request = &request,
 		.ring_bytes = SKID_RING_BYTES,
+		.keep_watchdog = session->options->keep_watchdog,
 	};
-	struct pmustall *handle = NULL;
+	struct error ignored;
 
-	mask[cpu / 8] = 1 << cpu % 8;
-	if (!pmustall_open(&handle) && !pmustall_configure(handle, &config) &&
-	    !pmustall_start_with(handle, session_start_flags(session)))
-		skid_sample(handle, overshoots);
-	pmustall_close(handle);
-	free(mask);
+	target_only_cpu(&trial.target, cpu);
+	if (!trial.ops->open(&trial, &ignored) && !trial.ops->start(&trial, &ignored))
+		skid_sample(&trial, overshoots);
+	trial.ops->close(&trial);
+	target_free(&trial.target);
 }
 
-static bool add_cpu(struct skid *skid, const struct session *session, unsigned int cpu)
+static bool add_cpu(struct skid *skid, struct session *session, unsigned int cpu)
 {
 	struct overshoots overshoots = { 0 };
 
@@ -128,17 +124,17 @@ static bool add_cpu(struct skid *skid, const struct session *session, unsigned i
  * Only CPUs of @allowed are used, as the others may be reserved for someone. A command
  * inherits that limit; any other target needs every core type that it is measured on.
  */
-static bool add_core_types(struct skid *skid, const struct session *session,
-			   const cpu_set_t *allowed, size_t size)
+static bool add_core_types(struct skid *skid, struct session *session, const cpu_set_t *allowed,
+			   size_t size)
 {
-	bool is_command = session->config.flags & PMUSTALL_CONFIG_ON_EXEC;
+	bool is_command = target_is_command(&session->target);
 	unsigned int first = MAX(sched_getcpu(), 0), done = 0, needed = 0;
 
-	for (unsigned int i = 0; i < session->info.nr_cpus; i++) {
-		unsigned int cpu = (first + i) % session->info.nr_cpus;
-		unsigned int type = 1U << session->cpus[cpu].core_type;
+	for (unsigned int i = 0; i < session->machine.info.nr_cpus; i++) {
+		unsigned int cpu = (first + i) % session->machine.info.nr_cpus;
+		unsigned int type = 1U << session->machine.cpus[cpu].core_type;
 
-		if (!session->cpus[cpu].counters)
+		if (!session->machine.cpus[cpu].counters)
 			continue;
 		if (session->measured[cpu] && !is_command)
 			needed |= type;
@@ -151,10 +147,10 @@ static bool add_core_types(struct skid *skid, const struct session *session,
 	return !(needed & ~done);
 }
 
-struct skid skid_measure(const struct session *session)
+struct skid skid_measure(struct session *session)
 {
-	cpu_set_t *allowed = allocated(CPU_ALLOC(session->info.nr_cpus));
-	size_t size = CPU_ALLOC_SIZE(session->info.nr_cpus);
+	cpu_set_t *allowed = allocated(CPU_ALLOC(session->machine.info.nr_cpus));
+	size_t size = CPU_ALLOC_SIZE(session->machine.info.nr_cpus);
 	struct skid skid = { 0 };
 
 	if (!sched_getaffinity(0, size, allowed)) {

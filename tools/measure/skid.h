@@ -3,8 +3,7 @@
 #ifndef MEASURE_SKID_H
 #define MEASURE_SKID_H
 
-#include <libpmustall.h>
-#include <stdbool.h>
+#include "measure/session.h"
 
 /* The loop takes too few samples at this period to reach the module's rate limit. */
 #define SKID_PERIOD 5003
@@ -17,10 +16,10 @@ struct overshoots {
 };
 
 /*
- * Runs the loop while @handle samples this thread's user mode at SKID_PERIOD, stops it, and
+ * Runs the loop while @measurement samples this thread's user mode at SKID_PERIOD, stops it, and
  * adds to @overshoots unless that is NULL. Returns the number of interrupts.
  */
-unsigned int skid_sample(struct pmustall *handle, struct overshoots *overshoots);
+unsigned int skid_sample(struct measurement *measurement, struct overshoots *overshoots);
 
 /* The largest overshoot of instructions in user mode. samples is 0 if it is unknown. */
 struct skid {
@@ -29,8 +28,7 @@ struct skid {
 };
 
 /* Takes the counters for about a millisecond, if they are free. It prints nothing. */
-struct session;
-struct skid skid_measure(const struct session *session);
+struct skid skid_measure(struct session *session);
 
 /* Confines the calling thread to @cpu. */
 bool move_to_cpu(unsigned int cpu);

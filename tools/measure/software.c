@@ -99,7 +99,7 @@ static void give_up(struct software_counts *software, unsigned int index, const 
 static int open_source(struct software_counts *software, unsigned int index, pid_t tid, int cpu)
 {
 	const struct live_event *event = &software->request->events[index];
-	bool on_exec = software->session->config.flags & PMUSTALL_CONFIG_ON_EXEC;
+	bool on_exec = target_is_command(&software->session->target);
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attr),
@@ -150,12 +150,12 @@ static void open_events(struct software_counts *software, pid_t tid, int cpu)
 static void open_task(struct software_counts *software, pid_t tid)
 {
 	const struct session *session = software->session;
-	bool each_cpu = tid < 0 || session->target->cpu_list || software->request->by_cpu;
+	bool each_cpu = tid < 0 || session->target.cpus || software->request->by_cpu;
 
 	if (!each_cpu)
 		open_events(software, tid, -1);
-	for (unsigned int cpu = 0; each_cpu && cpu < session->info.nr_cpus; cpu++)
-		if (session_may_count(session, cpu))
+	for (unsigned int cpu = 0; each_cpu && cpu < session->machine.info.nr_cpus; cpu++)
+		if (target_has_cpu(&session->target, cpu))
 			open_events(software, tid, (int)cpu);
 }
 
@@ -177,21 +177,25 @@ struct software_counts *software_open(const struct session *session,
 				      const struct live_request *request)
 {
 	struct software_counts *software = xcalloc(1, sizeof(*software));
+	const struct target *target = &session->target;
 	struct rlimit raised;
 
 	software->session = session;
 	software->request = request;
 	software->failures = xcalloc(request->nr_events, sizeof(*software->failures));
-	software->hotplug = session->pid ? -1 : hotplug_open();
+	software->hotplug = session->target.nr_tasks ? -1 : hotplug_open();
 	pthread_mutex_init(&software->lock, NULL);
 	getrlimit(RLIMIT_NOFILE, &software->file_limit);
 	raised = software->file_limit;
 	raised.rlim_cur = raised.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &raised);
-	if (session->target->pid && !session->target->thread)
-		open_threads(software, session->pid);
-	else
-		open_task(software, session->pid ?: -1);
+	if (!target->nr_tasks)
+		open_task(software, -1);
+	for (unsigned int i = 0; i < target->nr_tasks; i++)
+		if (target->kind == PMUSTALL_TARGET_PROCESS && !target_is_command(target))
+			open_threads(software, target->tasks[i]);
+		else
+			open_task(software, target->tasks[i]);
 	return software;
 }
 
@@ -227,8 +231,8 @@ void software_rejoin_cpu(struct software_counts *software, unsigned int cpu)
 {
 	const struct session *session = software->session;
 
-	if (session->pid || !software->nr_sources || cpu >= session->info.nr_cpus ||
-	    !session_may_count(session, cpu))
+	if (session->target.nr_tasks || !software->nr_sources ||
+	    cpu >= session->machine.info.nr_cpus || !target_has_cpu(&session->target, cpu))
 		return;
 	pthread_mutex_lock(&software->lock);
 	/* The old ones keep what they have counted. They still run if we are told twice. */
@@ -265,7 +269,8 @@ static void read_source(const struct session *session, struct source *source,
 	count = count_exact((double)(total - source->reported));
 	source->reported = total;
 	count_add(&table->total.counts[source->event], &count);
-	if (source->cpu >= 0 && (total || !session->pid || session->measured[source->cpu]))
+	if (source->cpu >= 0 &&
+	    (total || !session->target.nr_tasks || session->measured[source->cpu]))
 		count_add(&count_table_cpu(table, source->cpu)->counts[source->event], &count);
 }
 

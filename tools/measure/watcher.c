@@ -16,7 +16,7 @@
 #include "util/alloc.h"
 #include "util/procfs.h"
 
-/* Without events of ours, the module does not tell us when a task has gone. */
+/* Without events of ours, nothing tells us when the target has gone. */
 #define LIVENESS_POLL_MS 50
 
 /* After a signal, output that takes nothing for this long is given up. */
@@ -25,8 +25,7 @@
 enum {
 	WATCH_SIGNALS,
 	WATCH_REQUESTS,
-	WATCH_DEVICE,
-	NR_WATCHES,
+	WATCH_MEASUREMENTS,
 };
 
 struct watcher {
@@ -34,7 +33,9 @@ struct watcher {
 	struct child *child;
 	struct session_hooks hooks;
 	pthread_t thread;
-	struct pollfd watches[NR_WATCHES];
+	struct pollfd *watches;
+	unsigned int nr_watches;
+	unsigned int nr_targets; /* of the watched measurements, those that have not hung up */
 	int ended; /* an eventfd, like the requests */
 	atomic_bool must_end, has_ended, must_close;
 	struct ending ending;
@@ -70,7 +71,7 @@ static void pass_on(struct watcher *watcher, const struct signalfd_siginfo *info
 /* Returns whether the time ran out. */
 static bool wait_for_news(struct watcher *watcher, int timeout_ms)
 {
-	int ready = poll(watcher->watches, NR_WATCHES, timeout_ms);
+	int ready = poll(watcher->watches, watcher->nr_watches, timeout_ms);
 	struct signalfd_siginfo info;
 	eventfd_t requests;
 
@@ -82,13 +83,20 @@ static bool wait_for_news(struct watcher *watcher, int timeout_ms)
 		else if (info.ssi_signo != SIGCHLD && watcher->child->pid)
 			pass_on(watcher, &info);
 	}
+	for (unsigned int i = WATCH_MEASUREMENTS; i < watcher->nr_watches; i++) {
+		if (watcher->watches[i].revents) {
+			watcher->watches[i].fd = -1;
+			watcher->nr_targets--;
+		}
+	}
 	child_reap(watcher->child);
 	return !ready;
 }
 
-static bool must_poll_task(const struct session *session)
+static bool must_poll_target(const struct session *session)
 {
-	return session->pid && !session->target->command && !session->config.nr_events;
+	return session->target.kind != PMUSTALL_TARGET_CPUS && !session->options->command &&
+	       !session->request.nr_events;
 }
 
 static bool is_over(const struct watcher *watcher)
@@ -97,10 +105,10 @@ static bool is_over(const struct watcher *watcher)
 
 	if (watcher->must_end)
 		return true;
-	if (session->target->command)
+	if (session->options->command)
 		return !watcher->child->pid;
-	return signals_interruption() || watcher->watches[WATCH_DEVICE].revents ||
-	       (must_poll_task(session) && proc_has_exited(session->pid, session->target->thread));
+	return signals_interruption() || !watcher->nr_targets ||
+	       (must_poll_target(session) && target_has_gone(&session->target));
 }
 
 static void end_measurement(struct watcher *watcher)
@@ -119,7 +127,7 @@ static void end_measurement(struct watcher *watcher)
 		.usage = watcher->child->usage,
 	};
 	session_stop(watcher->session);
-	watcher->watches[WATCH_DEVICE].fd = -1;
+	watcher->nr_watches = WATCH_MEASUREMENTS;
 	watcher->has_ended = true;
 	eventfd_write(watcher->ended, 1);
 }
@@ -144,7 +152,7 @@ static void give_up_if_stalled(struct watcher *watcher)
 	if (watcher->stalled_seconds < STALL_SECONDS)
 		return;
 	if (poll(&messages, 1, 0) > 0 && !ftrylockfile(stderr))
-		watcher->session->target->note(
+		watcher->session->options->note(
 			"nothing has read the output for %d seconds, so it ends here, incomplete",
 			STALL_SECONDS);
 	witness_stop(&watcher->session->private->witness);
@@ -156,7 +164,7 @@ static void *watch(void *data)
 	struct watcher *watcher = data;
 
 	while (!is_over(watcher))
-		wait_for_news(watcher, must_poll_task(watcher->session) ? LIVENESS_POLL_MS : -1);
+		wait_for_news(watcher, must_poll_target(watcher->session) ? LIVENESS_POLL_MS : -1);
 	end_measurement(watcher);
 	while (watcher->child->pid || !watcher->must_close)
 		if (wait_for_news(watcher,
@@ -170,6 +178,7 @@ static void free_watcher(struct watcher *watcher)
 	close(watcher->watches[WATCH_SIGNALS].fd);
 	close(watcher->watches[WATCH_REQUESTS].fd);
 	close(watcher->ended);
+	free(watcher->watches);
 	free(watcher);
 	signals_release();
 }
@@ -178,18 +187,22 @@ struct watcher *watcher_start(struct session *session, const struct session_hook
 			      struct error *error)
 {
 	struct watcher *watcher = xcalloc(1, sizeof(*watcher));
-	struct pollfd *watches = watcher->watches;
-	bool ends_with_task = session->private->started && !session->target->command;
+	unsigned int nr_targets = session->options->command ? 0 : session->nr_measurements;
+	struct pollfd *watches = xcalloc(WATCH_MEASUREMENTS + nr_targets, sizeof(*watches));
 	int failure;
 
-	signals_hold(session->target->command);
+	signals_hold(session->options->command);
 	watcher->session = session;
 	watcher->child = &session->private->child;
 	watcher->hooks = *hooks;
+	watcher->watches = watches;
+	watcher->nr_watches = WATCH_MEASUREMENTS + nr_targets;
+	watcher->nr_targets = nr_targets;
 	watches[WATCH_SIGNALS] = (struct pollfd){ .fd = signals_open(), .events = POLLIN };
 	watches[WATCH_REQUESTS] =
 		(struct pollfd){ .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), .events = POLLIN };
-	watches[WATCH_DEVICE].fd = ends_with_task ? pmustall_fd(session->handle) : -1;
+	for (unsigned int i = 0; i < nr_targets; i++)
+		watches[WATCH_MEASUREMENTS + i].fd = session->measurements[i].fd;
 	watcher->ended = eventfd(0, EFD_CLOEXEC);
 	pthread_getcpuclockid(pthread_self(), &watcher->main_clock);
 	if (watches[WATCH_SIGNALS].fd < 0 || watches[WATCH_REQUESTS].fd < 0 || watcher->ended < 0)
@@ -228,8 +241,8 @@ const struct ending *watcher_end(struct watcher *watcher)
 void watcher_close(struct watcher *watcher)
 {
 	if (watcher->ending.command_runs && watcher->child->has_run)
-		watcher->session->target->note("the measurement has ended; waiting for %s to exit",
-					       watcher->child->name);
+		watcher->session->options->note("the measurement has ended; waiting for %s to exit",
+						watcher->child->name);
 	watcher->must_close = true;
 	eventfd_write(watcher->watches[WATCH_REQUESTS].fd, 1);
 	pthread_join(watcher->thread, NULL);

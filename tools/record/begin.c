@@ -25,7 +25,7 @@ static uint32_t backend_of(const struct session *session, const struct pmustall_
 	if (event->source == PMUSTALL_SOURCE_CLOCK)
 		return PMUSTALL_BACKEND_CLOCK;
 	return event->source == PMUSTALL_SOURCE_IBS_OP ? PMUSTALL_BACKEND_IBS :
-							 session->info.backend;
+							 session->machine.info.backend;
 }
 
 static char *command_line(char *const *argv)
@@ -45,7 +45,7 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 					const char *const *event_names, const char *cpu_model,
 					char *const *argv)
 {
-	const struct pmustall_event *events = (const void *)(uintptr_t)session->config.events;
+	const struct pmustall_event *events = session->request.events;
 	static const char recorder[] = "pmustall-read " PMUSTALL_VERSION;
 	char *command = command_line(argv);
 	time_t now = time(NULL);
@@ -54,10 +54,10 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 	struct utsname system;
 	struct trace_info info = {
 		.backend = backend_of(session, events),
-		.nr_cpus = session->info.nr_cpus,
-		.nr_events = session->config.nr_events,
-		.config_flags = session->config.flags,
-		.target = session->config.target,
+		.nr_cpus = session->machine.info.nr_cpus,
+		.nr_events = session->request.nr_events,
+		.config_flags = session->request.flags | session->target.flags,
+		.target = session->target.kind,
 		.properties = {
 			[TRACE_HOST] = system.nodename,
 			[TRACE_RELEASE] = system.release,

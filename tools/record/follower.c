@@ -33,20 +33,20 @@ static void set_followed(struct follower *follower, uint32_t pid, bool followed)
 		clrbit(follower->followed, pid);
 }
 
-void follower_init(struct follower *follower, pid_t pid, struct trace_writer *writer)
+void follower_init(struct follower *follower, const pid_t *tasks, unsigned int nr,
+		   struct trace_writer *writer)
 {
 	struct proc_status status;
 
 	*follower = (struct follower){ .writer = writer, .binaries = binaries_new(writer) };
 	follower->jit.usual_uid = geteuid();
-	if (!pid)
-		return;
-	follower->followed = xcalloc(PID_LIMIT / NBBY, 1);
-	if (proc_read_status(pid, &status)) {
-		pid = status.tgid;
-		follower->jit.usual_uid = status.uid;
+	if (nr)
+		follower->followed = xcalloc(PID_LIMIT / NBBY, 1);
+	for (unsigned int i = 0; i < nr; i++) {
+		if (proc_read_status(tasks[i], &status))
+			follower->jit.usual_uid = status.uid;
+		set_followed(follower, status.tgid ?: tasks[i], true);
 	}
-	set_followed(follower, pid, true);
 }
 
 void follower_free(struct follower *follower)

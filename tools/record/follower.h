@@ -15,8 +15,9 @@ struct follower {
 	unsigned char *followed; /* a bit for each pid; NULL for all */
 };
 
-/* Follows the process of the task @pid and its future children or, for 0, everything. */
-void follower_init(struct follower *follower, pid_t pid, struct trace_writer *writer);
+/* Follows the processes of @nr @tasks and their future children; with none, everything. */
+void follower_init(struct follower *follower, const pid_t *tasks, unsigned int nr,
+		   struct trace_writer *writer);
 void follower_free(struct follower *follower);
 
 /* These must come in time order. @mapping's path may end in " (deleted)". */

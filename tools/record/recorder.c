@@ -69,7 +69,8 @@ static void name_cgroup(struct recorder *recorder, uint64_t id)
 	cgroups_write(&recorder->follower.cgroups, id, recorder->last_round, recorder->writer);
 }
 
-static int take_record(void *data, const struct pmustall_record *record, struct error *error)
+static int take_record(void *data, unsigned int from, const struct pmustall_record *record,
+		       struct error *error)
 {
 	struct recorder *recorder = data;
 	struct record_summary *summary = &recorder->summary;
@@ -146,12 +147,13 @@ static int flush(void *data, struct error *error)
 
 static void write_totals(struct recorder *recorder)
 {
-	struct pmustall_count counts[PMUSTALL_MAX_EVENTS];
-	unsigned int nr = recorder->session->config.nr_events;
+	const struct session *session = recorder->session;
+	struct pmustall_count counts[PMUSTALL_EVENT_LIMIT];
+	struct error ignored;
+	unsigned int nr = session->request.nr_events;
 	uint64_t now = session_now(), lost = 0;
 
-	if (pmustall_read_counts(recorder->session->handle, PMUSTALL_ALL_CPUS, counts, nr,
-				 sizeof(*counts)) < 0)
+	if (session->ops->read(session->measurements, PMUSTALL_ALL_CPUS, counts, &ignored))
 		nr = 0;
 	for (unsigned int i = 0; i < nr; i++) {
 		struct trace_total total = {
@@ -234,13 +236,13 @@ static void allow_many_files(void)
 struct recorder *recorder_new(struct session *session, struct trace_writer *writer, warn_fn warn)
 {
 	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
-	bool from_exec = session->config.flags & PMUSTALL_CONFIG_ON_EXEC;
+	bool from_exec = target_is_command(&session->target);
 
 	recorder->session = session;
 	recorder->writer = writer;
 	recorder->warn = warn;
 	allow_many_files();
-	recorder->sideband = sideband_open(session->info.nr_cpus);
+	recorder->sideband = sideband_open(session->machine.info.nr_cpus);
 	if (!recorder->sideband) {
 		warn("cannot follow new processes and libraries, so they may lack symbols (perf_event_open: %s); run as root, or set kernel.perf_event_paranoid to 2",
 		     strerror(errno));
@@ -248,8 +250,8 @@ struct recorder *recorder_new(struct session *session, struct trace_writer *writ
 	}
 	if (!proc_is_available())
 		warn("processes that run already will lack names and symbols, as /proc is of another pid namespace; mount this one's, as 'unshare --mount-proc' does");
-	follower_init(&recorder->follower, session->pid, writer);
-	if (session->config.flags & PMUSTALL_CONFIG_CGROUP_IDS)
+	follower_init(&recorder->follower, session->target.tasks, session->target.nr_tasks, writer);
+	if (session->request.flags & PMUSTALL_CONFIG_CGROUP_IDS)
 		cgroups_scan(&recorder->follower.cgroups);
 	if (!from_exec)
 		follower_scan(&recorder->follower, 0, false);

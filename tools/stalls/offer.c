@@ -3,9 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/device.h"
 #include "events/fields.h"
-#include "measure/session.h"
 #include "stalls/plan.h"
 #include "util/alloc.h"
 
@@ -29,13 +27,13 @@ const struct stalls_model *plan_model(const char *cpu_model, const char *core_ty
 	return &generic_model;
 }
 
-struct offer plan_offer(const struct session *session, unsigned int type)
+struct offer plan_offer(const struct machine *machine, unsigned int type)
 {
-	for (unsigned int cpu = 0; cpu < session->info.nr_cpus; cpu++) {
-		const struct pmustall_cpu_info *info = &session->cpus[cpu];
+	for (unsigned int cpu = 0; cpu < machine->info.nr_cpus; cpu++) {
+		const struct pmustall_cpu_info *info = &machine->cpus[cpu];
 
 		if (info->online && info->core_type == type && info->counters)
-			return (struct offer){ info->counters, device_has_event, cpu };
+			return (struct offer){ info->counters, machine->has_event, cpu };
 	}
 	return (struct offer){ 0 };
 }

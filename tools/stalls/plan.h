@@ -41,9 +41,8 @@ struct offer {
 	unsigned int cpu;
 };
 
-/* What the module has to say of core type @type. The counters are 0 if none is online. */
-struct session;
-struct offer plan_offer(const struct session *session, unsigned int type);
+/* What @machine has of core type @type. The counters are 0 if none is online. */
+struct offer plan_offer(const struct machine *machine, unsigned int type);
 
 /*
  * Plans with the first entry and SMT mode whose level 1 is on offer. If there is none, the plan

@@ -15,7 +15,7 @@
 
 static bool has_counters(const struct session *session)
 {
-	return session->info.features & PMUSTALL_FEATURE_COUNTERS;
+	return session->machine.info.features & PMUSTALL_FEATURE_COUNTERS;
 }
 
 /* Why cycles cannot be the default, or NULL. An Arm kernel may drive only some CPUs' counters. */
@@ -23,8 +23,8 @@ static const char *why_no_cycles(const struct session *session)
 {
 	if (!has_counters(session))
 		return "this machine has no PMU: ";
-	for (unsigned int cpu = 0; cpu < session->info.nr_cpus; cpu++)
-		if (session->measured[cpu] && !session->cpus[cpu].counters)
+	for (unsigned int cpu = 0; cpu < session->machine.info.nr_cpus; cpu++)
+		if (session->measured[cpu] && !session->machine.cpus[cpu].counters)
 			return "not every CPU has counters (-C chooses CPUs): ";
 	return NULL;
 }
@@ -102,15 +102,15 @@ int record_configure(struct record_plan *plan, const struct record_options *opti
 		.events = plan->events,
 		.names = plan->names,
 		.flags = options->flags | (target_is_cpus(target) ? PMUSTALL_CONFIG_IDLE : 0),
-		.ring_bytes = ring_bytes(&session->info),
-		.max_stack = MIN(options->max_stack, session->info.max_stack),
+		.ring_bytes = ring_bytes(&session->machine.info),
+		.max_stack = MIN(options->max_stack, session->machine.info.max_stack),
 	};
 	struct error error;
 
 	plan->model = cpu_model_open(target->cpu_model, target->events_dir, &error);
 	if (!plan->model)
 		return cli_usage_error("%s", error.text);
-	cpu_model_match_device(plan->model, session->handle);
+	cpu_model_match_machine(plan->model, &session->machine);
 	if (parse_events(plan, options, session, &error))
 		return cli_usage_error("%s", error.text);
 
@@ -119,7 +119,7 @@ int record_configure(struct record_plan *plan, const struct record_options *opti
 			return cli_fail(&error);
 		plan->names[i] = plan->list.events[i].name;
 		plan->events[i] = plan->list.events[i].request;
-		set_rate(&plan->events[i], options, session->info.max_sample_rate);
+		set_rate(&plan->events[i], options, session->machine.info.max_sample_rate);
 	}
 	request.nr_events = plan->list.nr;
 	request.measure_skid = plan->events[0].source == PMUSTALL_SOURCE_COUNTER;

@@ -88,7 +88,7 @@ static int begin_trace(struct recording *recording, char **argv, struct error *e
 static int start(struct recording *recording, char **argv, struct error *error)
 {
 	/* What /proc said before a wait would be stale after it. */
-	bool start_first = recording->session->target->wait;
+	bool start_first = recording->session->options->wait;
 
 	if (open_output(recording, error) ||
 	    (start_first && session_start(recording->session, error)) ||

@@ -93,7 +93,8 @@ static uint64_t avoided_counters(const struct target_options *target, unsigned i
 		return 0;
 	session_only_cpu(session, cpu);
 	if (!session_configure(session, &request, &ignored) && !session_start(session, &ignored))
-		avoided = session->cpus[cpu].held_counters | session->cpus[cpu].dead_counters;
+		avoided = session->machine.cpus[cpu].held_counters |
+			  session->machine.cpus[cpu].dead_counters;
 	session_close(session, 0);
 	return avoided;
 }
@@ -104,17 +105,17 @@ int stalls_choose_events(struct stalls_events *events, struct cpu_model *model,
 {
 	struct plan plans[PMUSTALL_MAX_CORE_TYPES] = { 0 };
 
-	if (!(session->info.features & PMUSTALL_FEATURE_COUNTERS))
+	if (!(session->machine.info.features & PMUSTALL_FEATURE_COUNTERS))
 		return error_set(
 			error,
 			"this machine offers no performance counters, and a breakdown needs them. 'pmustall-read doctor' says why");
 	for (unsigned int i = 0; i < model->nr_core_types; i++) {
-		struct offer offer = plan_offer(session, i);
+		struct offer offer = plan_offer(&session->machine, i);
 
 		if (!offer.counters)
 			continue;
 		if (model->guest)
-			offer.counters &= ~avoided_counters(session->target, offer.cpu);
+			offer.counters &= ~avoided_counters(session->options, offer.cpu);
 		plans[i] = plan_for_offer(model, i, request, &offer, &events->lacks);
 		request->smt = plans[i].smt;
 		request->lacks = events->lacks;

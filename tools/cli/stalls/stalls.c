@@ -99,7 +99,7 @@ static int run_session(struct stalls_command *stalls, struct session *session)
 	struct error error;
 	int status;
 
-	cpu_model_match_device(stalls->model, session->handle);
+	cpu_model_match_machine(stalls->model, &session->machine);
 	stalls->options.request.cpu_model = plan_cpu_name(stalls->model);
 	status = stalls_choose_events(&events, stalls->model, session, &stalls->options.request,
 				      &error);

@@ -129,11 +129,11 @@ static int run_once(struct live_stat *stat, struct session *session)
 	struct error error;
 
 	if (!stat->live) {
-		cpu_model_match_device(stat->model, session->handle);
+		cpu_model_match_machine(stat->model, &session->machine);
 		if (parse_events(stat, &error))
 			return cli_usage_error("%s", error.text);
 		cli_check_events_dir(stat->model);
-		prepare_events(stat, session->info.features & PMUSTALL_FEATURE_COUNTERS);
+		prepare_events(stat, session->machine.info.features & PMUSTALL_FEATURE_COUNTERS);
 	}
 	stat->session = session;
 	request.events = stat->live;

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One set of events on one target. This is all that the reader knows of the way that it
+ * measures: an implementation fills in struct measurement_ops, and gives its counts, records
+ * and refusals in the terms of <pmustall.h>.
+ */
+#ifndef MEASURE_MEASUREMENT_H
+#define MEASURE_MEASUREMENT_H
+
+#include <libpmustall.h>
+
+#include "events/machine.h"
+#include "measure/target.h"
+
+struct session_request {
+	const struct pmustall_event *events;
+	const char *const *names; /* of the events, for messages */
+	unsigned int nr_events;
+	uint32_t flags; /* PMUSTALL_CONFIG_* */
+	uint32_t ring_bytes; /* unless -m says otherwise; 0 for no records */
+	uint32_t max_stack;
+	bool measure_skid; /* just before the start */
+};
+
+struct measurement {
+	/* The caller's, and set before open(): */
+	const struct measurement_ops *ops;
+	struct machine *machine;
+	const struct session_request *request;
+	struct target target;
+	uint32_t ring_bytes; /* for each CPU; 0 for no records */
+	bool keep_watchdog; /* be refused rather than pause it */
+
+	/* The implementation's: */
+	void *private; /* NULL unless it is open */
+	int fd; /* gives POLLIN when records wait, and POLLHUP once the target has gone */
+	struct pmustall_refusal refusal; /* why open() or start() failed; else its reason is 0 */
+};
+
+/* Those with an @error return 0, or -1 having set it. The text does not name the event. */
+struct measurement_ops {
+	/* Fills in @machine, whose cpus the caller frees. */
+	int (*describe)(struct machine *machine, struct error *error);
+
+	/* Checks the events, and takes no counter yet. After a failure it is not open. */
+	int (*open)(struct measurement *measurement, struct error *error);
+
+	/* Takes the counters, and describes the machine anew, with those that it had to avoid. */
+	int (*start)(struct measurement *measurement, struct error *error);
+
+	/* Gives them back, if it has them. Another thread may be in read() or drain(). */
+	void (*stop)(struct measurement *measurement);
+
+	/* Each event's total so far on @cpu, or on PMUSTALL_ALL_CPUS. */
+	int (*read)(const struct measurement *measurement, int cpu, struct pmustall_count *counts,
+		    struct error *error);
+
+	/* Passes the waiting records to @visit, which ends the pass by returning -1 with @error set. */
+	int (*drain)(const struct measurement *measurement, pmustall_visit_fn visit, void *data,
+		     struct error *error);
+
+	/* Undoes everything. It need not be open. */
+	void (*close)(struct measurement *measurement);
+};
+
+#endif

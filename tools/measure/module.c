@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The only file of the reader that opens /dev/pmustall. A measurement is one open file. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "measure/module.h"
+#include "util/alloc.h"
+
+int module_access(void)
+{
+	struct pmustall *handle;
+	int code = pmustall_open(&handle);
+
+	pmustall_close(handle);
+	return -code;
+}
+
+/* @handle is NULL if it could not be opened. */
+static int fail(const struct pmustall *handle, int code, struct error *error)
+{
+	pmustall_describe_error(handle, code, error->text, sizeof(error->text));
+	return -1;
+}
+
+static int read_machine(struct pmustall *handle, struct machine *machine, struct error *error)
+{
+	int code;
+
+	machine->info.size = sizeof(machine->info);
+	code = pmustall_get_info(handle, &machine->info);
+	if (!code && !machine->cpus)
+		machine->cpus = xcalloc(machine->info.nr_cpus, sizeof(*machine->cpus));
+	for (unsigned int cpu = 0; !code && cpu < machine->info.nr_cpus; cpu++) {
+		struct pmustall_cpu_info *info = &machine->cpus[cpu];
+
+		*info = (struct pmustall_cpu_info){ .size = sizeof(*info), .cpu = cpu };
+		code = pmustall_get_cpu_info(handle, info);
+	}
+	if (code)
+		return error_set(error,
+				 "%s does not answer as pmustall does (%s); reload the module",
+				 PMUSTALL_DEVICE, strerror(-code));
+	return 0;
+}
+
+static int configure(struct pmustall *handle, const struct measurement *measurement)
+{
+	const struct session_request *request = measurement->request;
+	const struct target *target = &measurement->target;
+	uint8_t *mask = xcalloc(target->nr_cpus / 8 + 1, 1);
+	struct pmustall_config config = {
+		.size = sizeof(config),
+		.flags = request->flags | target->flags,
+		.events = (uintptr_t)request->events,
+		.nr_events = request->nr_events,
+		.event_size = sizeof(*request->events),
+		.target = target->kind,
+		.ring_bytes = measurement->ring_bytes,
+		.max_stack = request->max_stack,
+		.pid = target->nr_tasks ? *target->tasks : 0,
+	};
+	int code;
+
+	for (unsigned int i = 0; i < target->nr_cpus; i++)
+		mask[i / 8] |= target->cpus[i] << i % 8;
+	if (target->cpus) {
+		config.cpus = (uintptr_t)mask;
+		config.cpus_size = (target->nr_cpus + 7) / 8;
+	}
+	code = pmustall_configure(handle, &config);
+	free(mask);
+	return code;
+}
+
+static void module_close(struct measurement *measurement)
+{
+	pmustall_close(measurement->private);
+	measurement->private = NULL;
+}
+
+static int module_open(struct measurement *measurement, struct error *error)
+{
+	struct pmustall *handle;
+	int code = pmustall_open(&handle);
+
+	measurement->refusal = (struct pmustall_refusal){ 0 };
+	if (code)
+		return fail(NULL, code, error);
+	measurement->private = handle;
+	measurement->fd = pmustall_fd(handle);
+	code = configure(handle, measurement);
+	measurement->refusal = *pmustall_last_refusal(handle);
+	if (!code)
+		return 0;
+	fail(handle, code, error);
+	module_close(measurement);
+	return -1;
+}
+
+static int module_start(struct measurement *measurement, struct error *error)
+{
+	struct pmustall *handle = measurement->private;
+	int code = pmustall_start_with(
+		handle, measurement->keep_watchdog ? 0 : PMUSTALL_START_PAUSE_WATCHDOG);
+
+	measurement->refusal = *pmustall_last_refusal(handle);
+	return code ? fail(handle, code, error) : read_machine(handle, measurement->machine, error);
+}
+
+static void module_stop(struct measurement *measurement)
+{
+	pmustall_stop(measurement->private);
+}
+
+static int module_read(const struct measurement *measurement, int cpu,
+		       struct pmustall_count *counts, struct error *error)
+{
+	int code = pmustall_read_counts(measurement->private, cpu, counts,
+					measurement->request->nr_events, sizeof(*counts));
+
+	return code ? error_set(error, "cannot read the counts: %s", strerror(-code)) : 0;
+}
+
+static int module_drain(const struct measurement *measurement, pmustall_visit_fn visit, void *data,
+			struct error *error)
+{
+	int result = pmustall_drain(measurement->private, visit, data);
+
+	if (result == -EBADMSG)
+		return error_set(error, "cannot read the module's records: %s", strerror(-result));
+	return result;
+}
+
+static bool has_event(unsigned int cpu, uint64_t config)
+{
+	const struct pmustall_event event = { .encodings[0].config = config };
+	const struct session_request request = { .events = &event, .nr_events = 1 };
+	struct measurement trial = { .request = &request };
+	struct error ignored;
+
+	target_only_cpu(&trial.target, cpu);
+	module_open(&trial, &ignored);
+	module_close(&trial);
+	target_free(&trial.target);
+	return !trial.refusal.reason || trial.refusal.event;
+}
+
+static int module_describe(struct machine *machine, struct error *error)
+{
+	struct pmustall *handle;
+	int code = pmustall_open(&handle);
+	int result = code ? fail(NULL, code, error) : read_machine(handle, machine, error);
+
+	machine->has_event = has_event;
+	pmustall_close(handle);
+	return result;
+}
+
+const struct measurement_ops module_ops = {
+	.describe = module_describe,
+	.open = module_open,
+	.start = module_start,
+	.stop = module_stop,
+	.read = module_read,
+	.drain = module_drain,
+	.close = module_close,
+};
