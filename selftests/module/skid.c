@@ -329,7 +329,7 @@ static uint64_t time_on(clockid_t clock)
 
 static struct skid measure_skid(uint64_t *nanoseconds)
 {
-	const struct target_options target = { .all_cpus = true, .note = session_say_nothing };
+	const struct target_options target = { .all_cpus = true };
 	struct error error;
 	struct session *session = session_open(&target, &error);
 	struct skid skid;

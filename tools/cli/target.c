@@ -6,9 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/notes.h"
 #include "cli/target.h"
-#include "measure/cpulist.h"
 #include "util/file.h"
+#include "util/ranges.h"
 
 #define LARGEST_RING (1U << 31)
 
@@ -59,7 +60,7 @@ static int parse_tid(void *target, const char *text)
 static int parse_cpus(void *list, const char *text)
 {
 	*(const char **)list = text;
-	if (cpulist_parse(text, NULL, 0) < 0)
+	if (!ranges_are_valid(text))
 		return cli_usage_error("-C takes a list of CPUs such as 0,2-3, not '%s'", text);
 	return 0;
 }
@@ -105,7 +106,7 @@ int cli_target_finish(struct target_options *target, char **words)
 	if (*words && strchr(*words, '/') && !stat(*words, &program))
 		file_note_input(&program);
 	target->command = *words ? words : NULL;
-	target->note = cli_note;
+	target->notes = &command_notes;
 	if (!target->command && !target->pid && !target_is_cpus(target))
 		return cli_usage_error("nothing to measure: give a command, -p PID, -a or -C LIST");
 	if (target->pid && target->all_cpus)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Parses the options that choose samples, and opens the trace. */
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,46 +8,27 @@
 #include <unistd.h>
 
 #include "cli/trace_input.h"
+#include "util/ranges.h"
 
 #define MAX_SECONDS 1e10
 
 static bool progress_shown;
 
-static const char *parse_id(const char *text, uint32_t *id)
-{
-	unsigned long long value;
-	char *end;
-
-	if (!isdigit((unsigned char)*text))
-		return NULL;
-	value = strtoull(text, &end, 10);
-	*id = value;
-	return value <= UINT32_MAX ? end : NULL;
-}
-
 static int parse_ids(void *field, const char *text)
 {
 	struct id_filter *filter = field;
 
-	for (const char *at = text;; at++) {
-		uint32_t first = 0, last;
-
-		at = parse_id(at, &first);
-		last = first;
-		if (at && *at == '-')
-			at = parse_id(at + 1, &last);
-		if (!at || (*at && *at != ',') || last < first)
-			return cli_usage_error(
-				"%s takes numbers and ranges, such as 0,2-3, not '%s'",
-				cli_option_name(), text);
+	if (!ranges_are_valid(text))
+		return cli_usage_error("%s takes numbers and ranges, such as 0,2-3, not '%s'",
+				       cli_option_name(), text);
+	for (struct id_range range; ranges_next(&text, &range); filter->nr++) {
 		if (filter->nr == MAX_FILTER_IDS)
 			return cli_usage_error("%s takes at most %d numbers or ranges",
 					       cli_option_name(), MAX_FILTER_IDS);
-		filter->ranges[filter->nr].first = first;
-		filter->ranges[filter->nr++].last = last;
-		if (!*at)
-			return 0;
+		filter->ranges[filter->nr].first = range.first;
+		filter->ranges[filter->nr].last = range.last;
 	}
+	return 0;
 }
 
 /* An empty field leaves *@nanoseconds alone. Returns what follows, or NULL. */

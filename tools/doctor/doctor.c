@@ -126,7 +126,6 @@ void diagnose(struct diagnosis *diagnosis, const struct target_options *target)
 		.thread = true,
 		.wait = target->wait,
 		.keep_watchdog = target->keep_watchdog,
-		.note = session_say_nothing, /* the findings tell it all */
 	};
 	struct error error;
 	struct cpu_model *model = cpu_model_open(NULL, NULL, &error);

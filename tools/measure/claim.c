@@ -64,25 +64,29 @@ static void note_avoided(const struct session *session, bool dead)
 	}
 	for (; avoided; avoided &= avoided - 1) {
 		counter = __builtin_ctzll(avoided);
-		session->options->note(
-			"%s counter %u %s on CPU %u%s; using the other counters",
-			counter < PMUSTALL_COUNTER_FIXED ? "general" : "fixed",
-			counter % PMUSTALL_COUNTER_FIXED,
-			dead ? "does not count" : "is held by firmware or another tool", first,
-			nr_cpus > 1 ? ", and other CPUs have such counters too" : "");
+		notes_add(session->options->notes, NOTE_INFO, "counter-avoided",
+			  "%s counter %u %s on CPU %u%s; using the other counters",
+			  counter < PMUSTALL_COUNTER_FIXED ? "general" : "fixed",
+			  counter % PMUSTALL_COUNTER_FIXED,
+			  dead ? "does not count" : "is held by firmware or another tool", first,
+			  nr_cpus > 1 ? ", and other CPUs have such counters too" : "");
 	}
 }
 
 static void note_queue(const struct session *session)
 {
+	struct notes *notes = session->options->notes;
 	pid_t owner = session->refusal.pid;
 
 	if (owner > 0)
-		session->options->note("waiting for pid %d to finish measuring", owner);
+		notes_add(notes, NOTE_PROGRESS, "waiting", "waiting for pid %d to finish measuring",
+			  owner);
 	else if (last_reason(session) == PMUSTALL_REASON_OWNED)
-		session->options->note("waiting for another measurement to finish");
+		notes_add(notes, NOTE_PROGRESS, "waiting",
+			  "waiting for another measurement to finish");
 	else
-		session->options->note("waiting for perf or a KVM guest to give up the counters");
+		notes_add(notes, NOTE_PROGRESS, "waiting",
+			  "waiting for perf or a KVM guest to give up the counters");
 }
 
 /*
@@ -126,7 +130,8 @@ int session_start(struct session *session, struct error *error)
 		return -1;
 	if (request->events->source == PMUSTALL_SOURCE_COUNTER &&
 	    session->machine.info.features & PMUSTALL_FEATURE_WATCHDOG_PAUSED)
-		session->options->note("the NMI watchdog is paused until this measurement ends");
+		notes_add(session->options->notes, NOTE_INFO, "watchdog-paused",
+			  "the NMI watchdog is paused until this measurement ends");
 	note_avoided(session, false);
 	note_avoided(session, true);
 	return 0;

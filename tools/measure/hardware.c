@@ -112,7 +112,7 @@ static bool is_silent(const struct reading *reading, unsigned int index)
 	const struct pmustall_event *events = session->request.events;
 	const struct pmustall_count *whole = &reading->whole[index];
 	bool whole_command = target_is_command(&session->target) && session->end_time &&
-			     whole->running == whole->enabled && !session->unfollowed;
+			     whole->running == whole->enabled && !reading->hardware->unfollowed;
 
 	if (whole->count || !whole->running ||
 	    !always_ticks(session->machine.info.backend, events[index].encodings[0].config))

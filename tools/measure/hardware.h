@@ -14,6 +14,7 @@ struct hardware_counts {
 	unsigned int rows[PMUSTALL_MAX_EVENTS]; /* of the table, for each of the module's events */
 	const struct measurement *measurement;
 	struct estimator *estimator;
+	bool unfollowed; /* a task has left the measurement at a set-user-ID exec */
 	struct pmustall_count *reported; /* totals at the last read, CPU after CPU */
 	uint32_t invalidations[PMUSTALL_MAX_EVENTS]; /* of all CPUs, at the last read */
 };

@@ -170,7 +170,7 @@ static int report(void *data, struct error *error)
 
 	run->reported_until = table->time;
 	software_read(run->software, table);
-	if (run->session->unfollowed) {
+	if (run->hardware.unfollowed) {
 		mark_incomplete(table, &table->total, 1);
 		mark_incomplete(table, table->by_cpu, table->nr_cpus);
 		mark_incomplete(table, table->by_core_type, table->nr_core_types);
@@ -186,10 +186,19 @@ static int take_record(void *data, unsigned int from, const struct pmustall_reco
 {
 	const struct pmustall_notice *notice = (const void *)record;
 	struct run *run = data;
+	struct notes *notes = run->session->options->notes;
 
 	estimator_take(run->hardware.estimator, record);
+	if (record->type != PMUSTALL_RECORD_NOTICE)
+		return 0;
+	run->hardware.unfollowed |= notice->kind == PMUSTALL_NOTICE_UNFOLLOWED;
+	if (notice->kind == PMUSTALL_NOTICE_UNFOLLOWED && !notes_find(notes, "unfollowed"))
+		notes_add(
+			notes, NOTE_WARNING, "unfollowed",
+			"task %u ran a set-user-ID or unreadable program, and is not measured from there on; -a would include it",
+			notice->tid);
 	/* After a suspend, only the module tells that the CPUs are back. */
-	if (record->type == PMUSTALL_RECORD_NOTICE && notice->kind == PMUSTALL_NOTICE_CPU_ONLINE)
+	if (notice->kind == PMUSTALL_NOTICE_CPU_ONLINE)
 		software_rejoin_cpu(run->software, record->cpu);
 	return 0;
 }

@@ -23,27 +23,14 @@ struct loop {
 	uint64_t target_gone; /* the time of the last such notice, or 0 */
 };
 
-static void take_notice(struct loop *loop, const struct pmustall_notice *notice)
-{
-	struct session *session = loop->session;
-
-	if (notice->kind == PMUSTALL_NOTICE_TARGET_GONE)
-		loop->target_gone = MAX(loop->target_gone, notice->header.time);
-	if (notice->kind != PMUSTALL_NOTICE_UNFOLLOWED || session->unfollowed)
-		return;
-	session->unfollowed = true;
-	session->options->note(
-		"task %u ran a set-user-ID or unreadable program, and is not measured from there on; -a would include it",
-		notice->tid);
-}
-
 static int visit(const struct pmustall_record *record, void *data)
 {
+	const struct pmustall_notice *notice = (const void *)record;
 	struct loop *loop = data;
 	const struct session_hooks *hooks = loop->hooks;
 
-	if (record->type == PMUSTALL_RECORD_NOTICE)
-		take_notice(loop, (const void *)record);
+	if (record->type == PMUSTALL_RECORD_NOTICE && notice->kind == PMUSTALL_NOTICE_TARGET_GONE)
+		loop->target_gone = MAX(loop->target_gone, record->time);
 	return hooks->record ? hooks->record(hooks->data, loop->from, record, loop->error) : 0;
 }
 

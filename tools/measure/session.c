@@ -30,10 +30,6 @@ uint64_t session_now(void)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec - clock_offset;
 }
 
-void session_say_nothing(const char *format, ...)
-{
-}
-
 static int first_with_counters(const struct machine *machine)
 {
 	for (unsigned int cpu = 0; cpu < machine->info.nr_cpus; cpu++)

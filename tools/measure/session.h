@@ -15,9 +15,6 @@
 
 #include "measure/measurement.h"
 
-/* A note function for those who do not want to hear. */
-__attribute__((format(printf, 1, 2))) void session_say_nothing(const char *format, ...);
-
 /* All are optional. A hook ends the run by returning -1, having set @error. */
 struct session_hooks {
 	void *data;
@@ -68,7 +65,6 @@ struct session {
 	uint64_t user_time, system_time; /* of a command that is the target, else 0 */
 	int exit_status; /* the command's, 128+N for a signal, 126 or 127 if it could not run */
 	bool interrupted; /* by Ctrl-C, SIGTERM or SIGHUP */
-	bool unfollowed; /* a task left the measurement at a set-user-ID exec */
 
 	struct session_private *private;
 };

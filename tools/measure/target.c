@@ -2,31 +2,26 @@
 /* Finds the tasks and CPUs that the options name. */
 #include <stdlib.h>
 
-#include "measure/cpulist.h"
 #include "measure/target.h"
 #include "util/alloc.h"
 #include "util/procfs.h"
-
-static int no_such_cpu(unsigned int cpu, struct error *error)
-{
-	return error_set(error,
-			 "CPU %u is offline or does not exist; see /sys/devices/system/cpu/online",
-			 cpu);
-}
+#include "util/ranges.h"
 
 static int find_cpus(struct target *target, const char *list, const struct machine *machine,
 		     struct error *error)
 {
-	unsigned int highest;
-
 	target->nr_cpus = machine->info.nr_cpus;
 	target->cpus = xcalloc(target->nr_cpus, sizeof(*target->cpus));
-	highest = cpulist_parse(list, target->cpus, target->nr_cpus);
-	if (highest >= target->nr_cpus)
-		return no_such_cpu(highest, error);
-	for (unsigned int cpu = 0; cpu < target->nr_cpus; cpu++)
-		if (target->cpus[cpu] && !machine->cpus[cpu].online)
-			return no_such_cpu(cpu, error);
+	for (struct id_range range; ranges_next(&list, &range);) {
+		for (unsigned int cpu = range.first; cpu <= range.last; cpu++) {
+			if (cpu >= target->nr_cpus || !machine->cpus[cpu].online)
+				return error_set(
+					error,
+					"CPU %u is offline or does not exist; see /sys/devices/system/cpu/online",
+					cpu);
+			target->cpus[cpu] = true;
+		}
+	}
 	return 0;
 }
 

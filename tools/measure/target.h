@@ -7,6 +7,7 @@
 
 #include "events/machine.h"
 #include "util/error.h"
+#include "util/notes.h"
 
 struct target_options {
 	char **command; /* NULL-terminated, or NULL; beside the next three it only sets the end */
@@ -21,8 +22,8 @@ struct target_options {
 	uint32_t ring_bytes; /* -m, else 0 */
 	const char *cpu_model;
 	const char *events_dir;
-	/* Takes what the user should hear of although nothing failed, a line at a time. */
-	__attribute__((format(printf, 1, 2))) void (*note)(const char *format, ...);
+	struct notes
+		*notes; /* gets what the user should hear of although nothing failed; or NULL */
 };
 
 /* Whether whole CPUs are measured, and not a task. */

@@ -152,9 +152,9 @@ static void give_up_if_stalled(struct watcher *watcher)
 	if (watcher->stalled_seconds < STALL_SECONDS)
 		return;
 	if (poll(&messages, 1, 0) > 0 && !ftrylockfile(stderr))
-		watcher->session->options->note(
-			"nothing has read the output for %d seconds, so it ends here, incomplete",
-			STALL_SECONDS);
+		notes_add(watcher->session->options->notes, NOTE_PROGRESS, "output-stalled",
+			  "nothing has read the output for %d seconds, so it ends here, incomplete",
+			  STALL_SECONDS);
 	witness_stop(&watcher->session->private->witness);
 	_exit(watcher->child->status ?: STATUS_SIGNAL + signals_interruption());
 }
@@ -241,8 +241,9 @@ const struct ending *watcher_end(struct watcher *watcher)
 void watcher_close(struct watcher *watcher)
 {
 	if (watcher->ending.command_runs && watcher->child->has_run)
-		watcher->session->options->note("the measurement has ended; waiting for %s to exit",
-						watcher->child->name);
+		notes_add(watcher->session->options->notes, NOTE_PROGRESS, "waiting",
+			  "the measurement has ended; waiting for %s to exit",
+			  watcher->child->name);
 	watcher->must_close = true;
 	eventfd_write(watcher->watches[WATCH_REQUESTS].fd, 1);
 	pthread_join(watcher->thread, NULL);

@@ -83,7 +83,6 @@ static uint64_t avoided_counters(const struct target_options *target, unsigned i
 	const struct target_options trial = {
 		.all_cpus = true,
 		.keep_watchdog = target->keep_watchdog,
-		.note = session_say_nothing,
 	};
 	struct error ignored;
 	struct session *session = session_open(&trial, &ignored);

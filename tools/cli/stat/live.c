@@ -200,8 +200,6 @@ static int run_repeatedly(struct live_stat *stat)
 		session = session_open(target, &error);
 		failure = session ? run_once(stat, session) : cli_fail(&error);
 		status = session_close(session, failure) ?: status;
-		/* Once is enough for what the session has to say. */
-		target->note = session_say_nothing;
 	}
 	signals_release();
 	print_mean(stat);
