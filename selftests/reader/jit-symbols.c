@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which lines of a JIT map reach a trace, however they are spelled. */
-#include <err.h>
-
 #include "dumped.h"
 #include "kselftest_harness.h"
 #include "scratch.h"
@@ -32,7 +30,7 @@ TEST(lines_that_were_hit_are_kept)
 	hits_add_sample(&hits, &sample);
 	hits_sort(&hits);
 	jit_add_process(&jit, getpid());
-	jit_write_symbols(&jit, &hits, writer, warnx);
+	jit_write_symbols(&jit, &hits, writer, NULL);
 	unlink(path);
 	specimen_end(writer);
 

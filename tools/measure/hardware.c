@@ -266,11 +266,13 @@ static void heed_flags(struct hardware_counts *hardware, const struct reading *r
 		hardware->invalidations[i] = whole->invalidations;
 	}
 	if (incomplete)
-		notes_add(&table->warnings, NOTE_WARNING, "incomplete",
-			  "There is no total, as " SESSION_INCOMPLETE ".");
+		notes_add(
+			&table->warnings, NOTE_WARNING, "incomplete",
+			"There is no total, as a CPU came online with its counters unusable, or there was no memory to follow a new task; measure again.");
 	if (guests)
-		notes_add(&table->warnings, NOTE_WARNING, "guests",
-			  "The counts include " SESSION_GUESTS ".");
+		notes_add(
+			&table->warnings, NOTE_WARNING, "guests",
+			"The counts include code that ran in virtual machines, as --guests asks.");
 }
 
 /* With no @table, it only takes note of the totals. */

@@ -36,11 +36,6 @@ struct session_hooks {
 	unsigned int nr_fds;
 };
 
-/* What PMUSTALL_COUNT_INCOMPLETE and PMUSTALL_COUNT_GUESTS mean, as parts of a sentence. */
-#define SESSION_INCOMPLETE \
-	"a CPU came online with its counters unusable, or there was no memory to follow a new task; measure again"
-#define SESSION_GUESTS "code that ran in virtual machines, as --guests asks"
-
 struct session_private;
 
 /* For reading only. */

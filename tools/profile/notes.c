@@ -42,63 +42,6 @@ static void note_coverage(struct notes *notes, const struct event_summary *event
 			name);
 }
 
-static void note_losses(struct notes *notes, const struct summary *summary)
-{
-	double produced = (double)summary->lost + (double)summary->samples;
-
-	if (summary->lost && summary->filtered_out)
-		notes_add(
-			notes, NOTE_WARNING, "lost",
-			"%s samples, of any task and event, were lost because a ring was full or missing. Record with a larger ring (-m) or a lower rate (-F).",
-			text_grouped(summary->lost).text);
-	else if (summary->lost)
-		notes_add(
-			notes, NOTE_WARNING, "lost",
-			"%s samples (%.1f%%) were lost because a ring was full or missing. Record with a larger ring (-m) or a lower rate (-F).",
-			text_grouped(summary->lost).text, 100 * (double)summary->lost / produced);
-	if (summary->throttles)
-		notes_add(
-			notes, NOTE_WARNING, "throttled",
-			"Sampling was throttled %s time%s, for %.3f s of CPU time, and what ran then has no samples. Record with a longer period (-c) or a lower rate (-F).",
-			text_grouped(summary->throttles).text, summary->throttles == 1 ? "" : "s",
-			(double)summary->throttled_time / 1e9);
-	if (summary->lost_others)
-		notes_add(
-			notes, NOTE_WARNING, "lost-records",
-			"%s records other than samples were lost, so idle and throttled time may be incomplete.",
-			text_grouped(summary->lost_others).text);
-	if (summary->lost_tasks)
-		notes_add(
-			notes, NOTE_WARNING, "lost-tasks",
-			"%s records of maps and tasks were lost, so some samples may have no name or a stale one.",
-			text_grouped(summary->lost_tasks).text);
-}
-
-static void note_notices(struct notes *notes, const struct summary *summary)
-{
-	static const struct {
-		unsigned int kind;
-		const char *code, *message;
-	} wordings[] = {
-		{ PMUSTALL_NOTICE_CPU_OFFLINE, "cpu-offline",
-		  "A CPU went offline during the recording." },
-		{ PMUSTALL_NOTICE_SUSPEND, "suspended",
-		  "The machine was suspended during the recording." },
-		{ PMUSTALL_NOTICE_INTERFERENCE, "interference",
-		  "Other software changed the counters during the recording, so samples may be missing or belong to another event." },
-		{ PMUSTALL_NOTICE_UNFOLLOWED, "unfollowed",
-		  "A task ran a privileged program, and was not sampled from then on." },
-		{ PMUSTALL_NOTICE_CPU_MISSING, "cpu-missing",
-		  "A CPU came online during the recording, and could not be sampled." },
-		{ PMUSTALL_NOTICE_TASK_MISSING, "task-missing",
-		  "There was no memory to follow a new task, so it was not sampled." },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(wordings); i++)
-		if (summary->notices[wordings[i].kind])
-			notes_add(notes, NOTE_WARNING, wordings[i].code, "%s", wordings[i].message);
-}
-
 /* One warning for each kind of trouble, since on another machine every file may have it. */
 static void note_objects(struct notes *notes, const struct objects *objects)
 {
@@ -154,20 +97,11 @@ static void note_event(struct notes *notes, const struct samples *samples, unsig
 
 	if (event->all.samples <= 0 && samples->summary.samples)
 		notes_add(notes, NOTE_WARNING, "event-without-samples", "%s has no samples.", name);
-	if (total->flags & PMUSTALL_COUNT_INCOMPLETE)
-		notes_add(
-			notes, NOTE_WARNING, "incomplete",
-			"A CPU or a task could not be measured, so its %s are in neither the samples nor the count.",
-			name);
-	else if (total->flags & PMUSTALL_COUNT_INVALID)
+	if (total->flags & PMUSTALL_COUNT_INVALID && !(total->flags & PMUSTALL_COUNT_INCOMPLETE))
 		notes_add(
 			notes, NOTE_WARNING, "invalid",
 			"The count of %s was spoiled during the recording, so samples may be missing, and nothing says how many.",
 			name);
-	if (total->flags & PMUSTALL_COUNT_GUESTS)
-		notes_add(notes, NOTE_WARNING, "guests",
-			  "%s includes code that ran in virtual machines; its row is [guest].",
-			  name);
 	if (total->flags & PMUSTALL_COUNT_PARTIAL)
 		notes_add(notes, NOTE_WARNING, "partial",
 			  "Some CPUs lack %s, and what ran on them has no samples.", name);
@@ -246,10 +180,10 @@ struct notes notes_gather(const struct samples *samples, const struct ranking *r
 		if (event_is_shown(samples, i))
 			note_coverage(&notes, &samples->summary.events[i],
 				      samples->info->events[i].name);
-	note_losses(&notes, &samples->summary);
+	losses_warn(&samples->summary.losses,
+		    samples->summary.filtered_out ? NAN : (double)samples->summary.samples, &notes);
 	if (cut_short)
 		notes_add(&notes, NOTE_WARNING, "cut-short", "%s", cut_short);
-	note_notices(&notes, &samples->summary);
 	note_amount(&notes, samples);
 	for (unsigned int i = 0; i < samples->info->nr_events; i++)
 		if (event_is_shown(samples, i))

@@ -40,28 +40,16 @@ static void add_idle(struct residency *residency, const struct pmustall_idle *re
 	residency->idle += record->idle;
 }
 
-static void add_lost(struct summary *summary, const struct pmustall_lost *lost)
-{
-	summary->lost += lost->samples;
-	summary->lost_others += lost->others;
-}
-
-static void add_notice(struct summary *summary, const struct pmustall_notice *notice)
-{
-	if (notice->kind < ARRAY_SIZE(summary->notices))
-		summary->notices[notice->kind]++;
-}
-
 static void add_total(struct summary *summary, const struct trace_total *total)
 {
 	summary->events[total->event].has_total = true;
 	summary->events[total->event].total = *total;
+	losses_add(&summary->gaps, &total->header);
 }
 
 void summary_add_unfiltered(struct summary *summary, const struct pmustall_record *record)
 {
 	const struct pmustall_sample *sample = (const void *)record;
-	const void *whole = record;
 
 	if (!summary->end)
 		summary->start = record->time;
@@ -69,40 +57,22 @@ void summary_add_unfiltered(struct summary *summary, const struct pmustall_recor
 		summary->end = record->time;
 	if (record->type == PMUSTALL_RECORD_SAMPLE)
 		tally_add(&summary->events[sample->event].recorded, sample_weight(sample), 1);
-	else if (record->type == PMUSTALL_RECORD_LOST)
-		summary->gaps.lost += ((const struct pmustall_lost *)whole)->samples;
-	else if (record->type == PMUSTALL_RECORD_THROTTLE)
-		summary->gaps.throttles++;
-	else if (record->type == PMUSTALL_RECORD_UNTHROTTLE)
-		summary->gaps.throttled_time += ((const struct pmustall_throttle *)whole)->duration;
+	else
+		losses_add(&summary->gaps, record);
 }
 
 void summary_add(struct summary *summary, const struct pmustall_record *record)
 {
 	const void *whole = record;
 
+	losses_add(&summary->losses, record);
 	switch (record->type) {
 	case PMUSTALL_RECORD_SAMPLE:
 		add_sample(summary, whole);
 		break;
-	case PMUSTALL_RECORD_LOST:
-		add_lost(summary, whole);
-		break;
-	case PMUSTALL_RECORD_THROTTLE:
-		summary->throttles++;
-		break;
-	case PMUSTALL_RECORD_UNTHROTTLE:
-		summary->throttled_time += ((const struct pmustall_throttle *)whole)->duration;
-		break;
 	case PMUSTALL_RECORD_IDLE:
 		add_idle(&summary->residency, whole);
 		add_idle(&summary->residency_by_cpu[record->cpu], whole);
-		break;
-	case PMUSTALL_RECORD_NOTICE:
-		add_notice(summary, whole);
-		break;
-	case TRACE_RECORD_TASKS_LOST:
-		summary->lost_tasks += ((const struct trace_tasks_lost *)whole)->count;
 		break;
 	case TRACE_RECORD_TOTAL:
 		add_total(summary, whole);
@@ -145,27 +115,21 @@ static void find_coverage(const struct summary *summary, struct event_summary *e
 	event->coverage = missed == 0 ? 1 : recorded / (recorded + missed);
 	if (isnan(missed))
 		missed = summary->gaps.throttles ? INFINITY :
-						   events_of_samples(event, summary->gaps.lost);
+						   events_of_samples(event, summary->gaps.samples);
 	/*
 	 * A gap may lie wholly within the filter. Without one, only each CPU's unfinished last
 	 * period is missing, and the filter gets its part of that.
 	 */
-	if (summary->gaps.lost || summary->gaps.throttles)
+	if (summary->gaps.samples || summary->gaps.throttles)
 		recorded = event->all.weight;
 	event->covered = missed == 0 ? 1 : recorded / (recorded + missed);
 }
 
 void summary_finish(struct summary *summary, const struct trace_info *info)
 {
-	uint64_t lost = 0;
-
-	/* A CPU without a ring cannot write a LOST record, so only the totals have its samples. */
-	for (unsigned int i = 0; i < info->nr_events; i++)
-		lost += summary->events[i].total.lost;
-	if (lost > summary->gaps.lost) {
-		summary->lost += lost - summary->gaps.lost;
-		summary->gaps.lost = lost;
-	}
+	/* What only the totals know to be lost has no time or CPU to be filtered by. */
+	summary->losses.samples = summary->losses.in_lost_records + summary->gaps.samples -
+				  summary->gaps.in_lost_records;
 	for (unsigned int i = 0; i < info->nr_events; i++)
 		find_coverage(summary, &summary->events[i], &info->events[i].event);
 }

@@ -6,6 +6,7 @@
 #include "profile/overshoot.h"
 #include "profile/share.h"
 #include "trace/info.h"
+#include "trace/losses.h"
 
 /* Those that this version knows, and one for all later ones. */
 #define NR_CONTEXTS (PMUSTALL_CONTEXT_GUEST + 2)
@@ -34,19 +35,12 @@ struct residency {
 struct summary {
 	/* Of the whole recording, whatever the filter: */
 	uint64_t start, end;
-	struct {
-		uint64_t lost, throttles, throttled_time;
-	} gaps;
+	struct losses gaps;
 	struct trace_skid skid; /* samples is 0 if it was not measured */
 
 	uint64_t samples;
 	uint64_t filtered_out;
-	uint64_t lost;
-	uint64_t lost_others;
-	uint64_t lost_tasks;
-	uint64_t throttles;
-	uint64_t throttled_time; /* summed over the CPUs */
-	uint64_t notices[PMUSTALL_NOTICE_TASK_MISSING + 1];
+	struct losses losses;
 	struct residency residency;
 	struct residency *residency_by_cpu;
 	struct event_summary events[PMUSTALL_MAX_EVENTS];

@@ -141,7 +141,7 @@ void binaries_take_hits(struct binaries *binaries, const struct hits *hits)
 			take_snapshot(binaries, binaries->list[i]);
 }
 
-void binaries_write_copies(struct binaries *binaries, warn_fn warn)
+void binaries_write_copies(struct binaries *binaries, struct notes *notes)
 {
 	if (binaries->vdso.hit)
 		snapshots_write(&binaries->snapshots, &binaries->vdso);
@@ -153,10 +153,12 @@ void binaries_write_copies(struct binaries *binaries, warn_fn warn)
 		take_snapshot(binaries, binary);
 		snapshots_write(&binaries->snapshots, binary);
 		if (!binary->copied)
-			warn("the trace has no copy of %s, as %s; for its symbols, report with --symfs",
-			     binary->path,
-			     binary->status.st_size > TRACE_MAX_COPY ? "it is over 256 MiB" :
-								       "it went away too soon");
+			notes_add(
+				notes, NOTE_WARNING, "no-copy",
+				"the trace has no copy of %s, as %s; for its symbols, report with --symfs",
+				binary->path,
+				binary->status.st_size > TRACE_MAX_COPY ? "it is over 256 MiB" :
+									  "it went away too soon");
 	}
 }
 

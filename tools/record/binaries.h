@@ -10,7 +10,7 @@
 
 #include "symbols/hits.h"
 #include "trace/writer.h"
-#include "util/error.h"
+#include "util/notes.h"
 
 /* A map as the kernel reports it: with a build ID, or else with an inode. */
 struct mapping {
@@ -32,6 +32,6 @@ bool binaries_identify(struct binaries *binaries, struct mapping *mapping);
 /* Takes the sorted @hits of one pass, once that pass's maps are known. */
 void binaries_take_hits(struct binaries *binaries, const struct hits *hits);
 
-void binaries_write_copies(struct binaries *binaries, warn_fn warn);
+void binaries_write_copies(struct binaries *binaries, struct notes *notes);
 
 #endif

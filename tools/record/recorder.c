@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/resource.h>
 
 #include "record/proc.h"
@@ -20,7 +19,7 @@
 struct recorder {
 	struct session *session;
 	struct trace_writer *writer;
-	warn_fn warn;
+	struct notes *notes;
 	struct sideband *sideband; /* NULL if perf events are refused */
 	struct follower follower;
 	struct hits hits, new_hits; /* before this pass, and in it */
@@ -31,6 +30,12 @@ struct recorder {
 	bool must_scan;
 };
 
+static void write_record(struct recorder *recorder, const struct pmustall_record *record)
+{
+	trace_write(recorder->writer, record);
+	losses_add(&recorder->summary.losses, record);
+}
+
 static void follow_tasks(struct recorder *recorder, uint64_t now)
 {
 	struct trace_tasks_lost lost = {
@@ -39,25 +44,19 @@ static void follow_tasks(struct recorder *recorder, uint64_t now)
 
 	if (recorder->sideband)
 		lost.count = sideband_drain(recorder->sideband, now, &recorder->follower);
-	if (lost.count) {
-		recorder->summary.tasks_lost += lost.count;
-		trace_write(recorder->writer, &lost.header);
-	}
+	if (lost.count)
+		write_record(recorder, &lost.header);
 	if (lost.count || recorder->must_scan)
 		follower_scan(&recorder->follower, recorder->sideband ? now : recorder->last_pass,
 			      true);
 	recorder->must_scan = false;
 }
 
-static void take_notice(struct recorder *recorder, const struct pmustall_notice *notice)
+static void rejoin_cpu(struct recorder *recorder, unsigned int cpu)
 {
-	if (notice->kind == PMUSTALL_NOTICE_INTERFERENCE)
-		recorder->summary.interferences++;
-	if (notice->kind == PMUSTALL_NOTICE_CPU_ONLINE && recorder->sideband) {
-		follow_tasks(recorder, session_now());
-		sideband_reopen(recorder->sideband, notice->header.cpu);
-		recorder->must_scan = true;
-	}
+	follow_tasks(recorder, session_now());
+	sideband_reopen(recorder->sideband, cpu);
+	recorder->must_scan = true;
 }
 
 /* With the last round's time, the name sorts before every sample that is still to come. */
@@ -72,33 +71,18 @@ static void name_cgroup(struct recorder *recorder, uint64_t id)
 static int take_record(void *data, unsigned int from, const struct pmustall_record *record,
 		       struct error *error)
 {
+	const struct pmustall_notice *notice = (const void *)record;
 	struct recorder *recorder = data;
-	struct record_summary *summary = &recorder->summary;
-	const void *body = record;
 
-	if (record->type == PMUSTALL_RECORD_SAMPLE)
-		name_cgroup(recorder, sample_cgroup(body));
-	trace_write(recorder->writer, record);
-	switch (record->type) {
-	case PMUSTALL_RECORD_SAMPLE:
-		summary->samples++;
-		hits_add_sample(&recorder->new_hits, body);
-		break;
-	case PMUSTALL_RECORD_LOST:
-		summary->lost += ((const struct pmustall_lost *)body)->samples;
-		break;
-	case PMUSTALL_RECORD_THROTTLE:
-		summary->throttles++;
-		break;
-	case PMUSTALL_RECORD_UNTHROTTLE:
-		summary->throttled_time += ((const struct pmustall_throttle *)body)->duration;
-		break;
-	case PMUSTALL_RECORD_NOTICE:
-		take_notice(recorder, body);
-		break;
-	default:
-		break;
+	if (record->type == PMUSTALL_RECORD_SAMPLE) {
+		name_cgroup(recorder, sample_cgroup((const void *)record));
+		recorder->summary.samples++;
+		hits_add_sample(&recorder->new_hits, (const void *)record);
 	}
+	write_record(recorder, record);
+	if (record->type == PMUSTALL_RECORD_NOTICE && notice->kind == PMUSTALL_NOTICE_CPU_ONLINE &&
+	    recorder->sideband)
+		rejoin_cpu(recorder, record->cpu);
 	return 0;
 }
 
@@ -129,7 +113,7 @@ static int end_pass(void *data, struct error *error)
 	hits_sort(&recorder->new_hits);
 	binaries_take_hits(recorder->follower.binaries, &recorder->new_hits);
 	hits_absorb(&recorder->hits, &recorder->new_hits);
-	jit_release_exited(&recorder->follower.jit, recorder->warn);
+	jit_release_exited(&recorder->follower.jit, recorder->notes);
 	/* What was stamped before the last pass ended was in its ring before this one began. */
 	trace_write_round(recorder->writer, recorder->last_pass);
 	recorder->last_round = recorder->last_pass;
@@ -151,7 +135,7 @@ static void write_totals(struct recorder *recorder)
 	struct pmustall_count counts[PMUSTALL_EVENT_LIMIT];
 	struct error ignored;
 	unsigned int nr = session->request.nr_events;
-	uint64_t now = session_now(), lost = 0;
+	uint64_t now = session_now();
 
 	if (session->ops->read(session->measurements, PMUSTALL_ALL_CPUS, counts, &ignored))
 		nr = 0;
@@ -169,12 +153,8 @@ static void write_totals(struct recorder *recorder)
 			.flags = counts[i].flags,
 		};
 
-		trace_write(recorder->writer, &total.header);
-		recorder->summary.flags |= counts[i].flags;
-		lost += counts[i].lost;
+		write_record(recorder, &total.header);
 	}
-	/* A CPU that was added in mid-run has no ring for a LOST record. */
-	recorder->summary.lost = MAX(recorder->summary.lost, lost);
 	trace_write_round(recorder->writer, now);
 	trace_flush(recorder->writer);
 }
@@ -206,7 +186,8 @@ static void write_kernel_symbols(struct recorder *recorder)
 	FILE *kallsyms = proc_open("/proc/kallsyms");
 
 	if (!kallsyms || !kallsyms_write_symbols(kallsyms, &recorder->hits, recorder->writer))
-		recorder->warn(
+		notes_add(
+			recorder->notes, NOTE_WARNING, "no-kernel-symbols",
 			"kernel samples will have no symbols, as /proc/kallsyms hides its addresses; run as root, with kernel.kptr_restrict below 2");
 	if (kallsyms)
 		fclose(kallsyms);
@@ -218,8 +199,8 @@ void recorder_write_symbols(struct recorder *recorder)
 	if (recorder->hits.in_kernel)
 		write_kernel_symbols(recorder);
 	jit_write_symbols(&recorder->follower.jit, &recorder->hits, recorder->writer,
-			  recorder->warn);
-	binaries_write_copies(recorder->follower.binaries, recorder->warn);
+			  recorder->notes);
+	binaries_write_copies(recorder->follower.binaries, recorder->notes);
 }
 
 /* The command has been forked, and keeps the limit that it was given. */
@@ -233,23 +214,27 @@ static void allow_many_files(void)
 	setrlimit(RLIMIT_NOFILE, &files);
 }
 
-struct recorder *recorder_new(struct session *session, struct trace_writer *writer, warn_fn warn)
+struct recorder *recorder_new(struct session *session, struct trace_writer *writer)
 {
 	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
 	bool from_exec = target_is_command(&session->target);
 
 	recorder->session = session;
 	recorder->writer = writer;
-	recorder->warn = warn;
+	recorder->notes = session->options->notes;
 	allow_many_files();
 	recorder->sideband = sideband_open(session->machine.info.nr_cpus);
 	if (!recorder->sideband) {
-		warn("cannot follow new processes and libraries, so they may lack symbols (perf_event_open: %s); run as root, or set kernel.perf_event_paranoid to 2",
-		     strerror(errno));
+		notes_add(
+			recorder->notes, NOTE_WARNING, "no-side-band",
+			"cannot follow new processes and libraries, so they may lack symbols (perf_event_open: %s); run as root, or set kernel.perf_event_paranoid to 2",
+			strerror(errno));
 		recorder->must_scan = from_exec;
 	}
 	if (!proc_is_available())
-		warn("processes that run already will lack names and symbols, as /proc is of another pid namespace; mount this one's, as 'unshare --mount-proc' does");
+		notes_add(
+			recorder->notes, NOTE_WARNING, "no-proc",
+			"processes that run already will lack names and symbols, as /proc is of another pid namespace; mount this one's, as 'unshare --mount-proc' does");
 	follower_init(&recorder->follower, session->target.tasks, session->target.nr_tasks, writer);
 	if (session->request.flags & PMUSTALL_CONFIG_CGROUP_IDS)
 		cgroups_scan(&recorder->follower.cgroups);

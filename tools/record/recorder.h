@@ -4,19 +4,15 @@
 #define RECORD_RECORDER_H
 
 #include "measure/session.h"
+#include "trace/losses.h"
 #include "trace/writer.h"
 #include "util/error.h"
 #include "util/output.h"
 
 struct record_summary {
 	uint64_t samples; /* delivered */
-	uint64_t lost;
-	uint64_t throttles;
-	uint64_t throttled_time; /* summed over the CPUs */
-	uint64_t tasks_lost;
-	uint64_t interferences;
+	struct losses losses;
 	bool started; /* the command ran, and the trace is at its path */
-	uint32_t flags; /* PMUSTALL_COUNT_*, of any event's total */
 };
 
 struct recorder;
@@ -25,7 +21,7 @@ struct recorder;
  * Begins to follow the tasks of a configured @session, and writes those that exist. The
  * trace is best begun before session_start(), as reading /proc takes a while.
  */
-struct recorder *recorder_new(struct session *session, struct trace_writer *writer, warn_fn warn);
+struct recorder *recorder_new(struct session *session, struct trace_writer *writer);
 
 /*
  * Runs the started session, and writes the totals. Once the command has begun, it commits

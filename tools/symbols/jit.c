@@ -50,7 +50,7 @@ void jit_add_process(struct jit *jit, pid_t pid)
 }
 
 /* Anyone can write to /tmp, and the trace may be read by someone other than root. */
-static FILE *open_map(const struct jit_process *process, const char *name, warn_fn warn)
+static FILE *open_map(const struct jit_process *process, const char *name, struct notes *notes)
 {
 	char *path = process->tmp < 0 ?
 			     xstrdup(name) :
@@ -64,13 +64,15 @@ static FILE *open_map(const struct jit_process *process, const char *name, warn_
 	if (!fstat(fd, &opened) && opened.st_dev == entry.st_dev && opened.st_ino == entry.st_ino &&
 	    (opened.st_uid == process->uid || opened.st_uid == 0))
 		return allocated(fdopen(fd, "r"));
-	warn("%s is left out: it is a link, or belongs neither to the user of process %d nor to root",
-	     name, process->pid);
+	notes_add(
+		notes, NOTE_WARNING, "jit-map-left-out",
+		"%s is left out: it is a link, or belongs neither to the user of process %d nor to root",
+		name, process->pid);
 	close(fd);
 	return NULL;
 }
 
-void jit_release_exited(struct jit *jit, warn_fn warn)
+void jit_release_exited(struct jit *jit, struct notes *notes)
 {
 	for (struct jit_process *process = jit->processes; process < jit->processes + jit->nr;
 	     process++) {
@@ -81,12 +83,13 @@ void jit_release_exited(struct jit *jit, warn_fn warn)
 		if (process->tmp < 0 || !proc_has_exited(process->pid, false))
 			continue;
 		name = xasprintf(MAP_PATH, process->inner_pid);
-		file = open_map(process, name, warn);
+		file = open_map(process, name, notes);
 		if (file) {
 			process->map = file_read_whole(fileno(file), LARGEST_KEPT_MAP, &size);
 			if (!process->map)
-				warn("%s of process %d is left out: %s", name, process->pid,
-				     strerror(errno));
+				notes_add(notes, NOTE_WARNING, "jit-map-left-out",
+					  "%s of process %d is left out: %s", name, process->pid,
+					  strerror(errno));
 			fclose(file);
 		}
 		close(process->tmp);
@@ -110,7 +113,7 @@ static const char *parse_line(char *line, struct trace_symbol *symbol)
 }
 
 static void write_process(const struct jit_process *process, const struct hits *hits,
-			  struct trace_writer *writer, warn_fn warn)
+			  struct trace_writer *writer, struct notes *notes)
 {
 	char *path = xasprintf(MAP_PATH, process->inner_pid);
 	char *line = NULL;
@@ -120,7 +123,7 @@ static void write_process(const struct jit_process *process, const struct hits *
 	if (process->map)
 		file = fmemopen(process->map, strlen(process->map), "r");
 	else if (!process->contained || process->tmp >= 0)
-		file = open_map(process, path, warn);
+		file = open_map(process, path, notes);
 	while (file && getline(&line, &size, file) > 0) {
 		struct trace_symbol symbol = { .pid = process->pid };
 		const char *name = parse_line(line, &symbol);
@@ -135,10 +138,10 @@ static void write_process(const struct jit_process *process, const struct hits *
 }
 
 void jit_write_symbols(const struct jit *jit, const struct hits *hits, struct trace_writer *writer,
-		       warn_fn warn)
+		       struct notes *notes)
 {
 	for (size_t i = 0; i < jit->nr; i++)
-		write_process(&jit->processes[i], hits, writer, warn);
+		write_process(&jit->processes[i], hits, writer, notes);
 }
 
 void jit_free(struct jit *jit)

@@ -7,7 +7,7 @@
 
 #include "symbols/hits.h"
 #include "trace/writer.h"
-#include "util/error.h"
+#include "util/notes.h"
 
 struct jit_process;
 
@@ -22,10 +22,10 @@ struct jit {
 void jit_add_process(struct jit *jit, pid_t pid);
 
 /* Reads the maps of contained processes that have exited, and lets go of their /tmp. */
-void jit_release_exited(struct jit *jit, warn_fn warn);
+void jit_release_exited(struct jit *jit, struct notes *notes);
 
 void jit_write_symbols(const struct jit *jit, const struct hits *hits, struct trace_writer *writer,
-		       warn_fn warn);
+		       struct notes *notes);
 void jit_free(struct jit *jit);
 
 #endif

@@ -10,7 +10,4 @@ struct error {
 /* Says what went wrong and what to do about it, with no final newline. Returns -1. */
 __attribute__((format(printf, 2, 3))) int error_set(struct error *error, const char *format, ...);
 
-/* How code that prints nothing itself tells of what will be missing from its result. */
-typedef void (*warn_fn)(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
 #endif

@@ -86,7 +86,7 @@ static void put_event(struct printer *printer, const struct annotate_output *out
 	put(printer, "event", as_text(annotation->samples->info->events[annotation->event].name));
 	put(printer, "samples", as_u64((uint64_t)annotated_event(annotation)->all.samples));
 	put(printer, "coverage", as_real(annotated_event(annotation)->coverage));
-	put(printer, "lost", as_u64(summary->lost));
+	put(printer, "lost", as_u64(summary->losses.samples));
 	put(printer, "unattributed", as_real(state->unattributed > 1e-6 ? state->unattributed : 0));
 	put(printer, "max_skid", as_u64(output->attributor->max_skid));
 	put(printer, "measured_skid",

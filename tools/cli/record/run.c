@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/notes.h"
 #include "cli/record/plan.h"
 #include "cli/record/run.h"
 #include "record/begin.h"
@@ -23,38 +24,15 @@ struct recording {
 	struct recorder *recorder;
 };
 
-static void print_warnings(const struct record_summary *summary)
-{
-	if (summary->lost)
-		cli_warn(
-			"%s samples (%.1f%%) were lost to full rings; sample less often, or enlarge them with -m",
-			text_grouped(summary->lost).text,
-			100.0 * (double)summary->lost / (double)(summary->samples + summary->lost));
-	if (summary->throttles)
-		cli_warn(
-			"sampling was too fast and was paused for %.1f ms in all, which no sample covers; raise -c or lower -F",
-			(double)summary->throttled_time / 1e6);
-	if (summary->tasks_lost)
-		cli_warn(
-			"%s records of maps and tasks were lost, so short-lived processes may lack symbols",
-			text_grouped(summary->tasks_lost).text);
-	if (summary->interferences)
-		cli_warn(
-			"something else reprogrammed the counters %s times, and samples around those moments are unreliable",
-			text_grouped(summary->interferences).text);
-	if (summary->flags & PMUSTALL_COUNT_INCOMPLETE)
-		cli_warn("a part of the target has no samples, as " SESSION_INCOMPLETE);
-	if (summary->flags & PMUSTALL_COUNT_GUESTS)
-		cli_warn("the events include " SESSION_GUESTS);
-}
-
 static void print_summary(const struct record_summary *summary, const char *name, uint64_t size)
 {
 	cli_note("%s sample%s, %s lost, throttled %s time%s; wrote %s KiB to %s",
 		 text_grouped(summary->samples).text, summary->samples == 1 ? "" : "s",
-		 text_grouped(summary->lost).text, text_grouped(summary->throttles).text,
-		 summary->throttles == 1 ? "" : "s", text_grouped((size + 1023) / 1024).text, name);
-	if (!summary->samples && !summary->lost)
+		 text_grouped(summary->losses.samples).text,
+		 text_grouped(summary->losses.throttles).text,
+		 summary->losses.throttles == 1 ? "" : "s", text_grouped((size + 1023) / 1024).text,
+		 name);
+	if (!summary->samples && !summary->losses.samples)
 		cli_note("no event reached its period; measure for longer, or lower -c");
 }
 
@@ -81,7 +59,7 @@ static int begin_trace(struct recording *recording, char **argv, struct error *e
 					       recording->plan.model->name, argv);
 	if (trace_writer_errno(recording->writer))
 		return error_set(error, "cannot begin the trace");
-	recording->recorder = recorder_new(recording->session, recording->writer, cli_warn);
+	recording->recorder = recorder_new(recording->session, recording->writer);
 	return 0;
 }
 
@@ -124,6 +102,7 @@ static int record(struct recording *recording, char **argv)
 	struct error error;
 	bool failed = start(recording, argv, &error) ||
 		      recorder_run(recording->recorder, recording->output, recording->fd, &error);
+	const struct record_summary *summary;
 	bool unwatched;
 	uint64_t size;
 
@@ -137,9 +116,10 @@ static int record(struct recording *recording, char **argv)
 	if (finish_trace(recording, &error) || failed)
 		return unwatched ? EXIT_SUCCESS : cli_fail(&error);
 
+	summary = recorder_summary(recording->recorder);
 	if (!to->live)
-		print_summary(recorder_summary(recording->recorder), to->name, size);
-	print_warnings(recorder_summary(recording->recorder));
+		print_summary(summary, to->name, size);
+	losses_warn(&summary->losses, (double)summary->samples, &command_notes);
 	return EXIT_SUCCESS;
 }
 

@@ -12,8 +12,8 @@ static void print_opening(FILE *out, const struct samples *samples)
 	text_printf(out, STYLE_BOLD "%s samples" STYLE_PLAIN, text_grouped(summary->samples).text);
 	if (summary->filtered_out)
 		fprintf(out, " (%s more filtered out)", text_grouped(summary->filtered_out).text);
-	text_printf(out, ", %s lost, %s, over %.3f s%s%s\n", text_grouped(summary->lost).text,
-		    summary->throttles ? "throttled" : "not throttled",
+	text_printf(out, ", %s lost, %s, over %.3f s%s%s\n", text_grouped(summary->losses.samples).text,
+		    summary->losses.throttles ? "throttled" : "not throttled",
 		    (double)(summary->end - summary->start) / 1e9, model ? " on " : "",
 		    model ?: "");
 	if (command)
@@ -87,9 +87,9 @@ static void print_json(struct printer *printer, const struct report *report)
 	open_document(printer, "report");
 	put(printer, "samples", as_u64(summary->samples));
 	put(printer, "filtered_out", as_u64(summary->filtered_out));
-	put(printer, "lost", as_u64(summary->lost));
-	put(printer, "throttles", as_u64(summary->throttles));
-	put(printer, "throttled_time", as_u64(summary->throttled_time));
+	put(printer, "lost", as_u64(summary->losses.samples));
+	put(printer, "throttles", as_u64(summary->losses.throttles));
+	put(printer, "throttled_time", as_u64(summary->losses.throttled_time));
 	put(printer, "start", as_u64(summary->start));
 	put(printer, "duration", as_u64(summary->end - summary->start));
 	put(printer, "attributed", as_bool(report->attributed));

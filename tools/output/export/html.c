@@ -43,8 +43,8 @@ static void print_header(FILE *out, const struct export_view *view)
 		fprintf(out, " <span>%s filtered out</span>",
 			text_grouped(summary->filtered_out).text);
 	fprintf(out, " <span>%s lost</span> <span>%.3f s</span> <span>%s</span>",
-		text_grouped(summary->lost).text, (double)(summary->end - summary->start) / 1e9,
-		trace_machine_name(info->machine));
+		text_grouped(summary->losses.samples).text,
+		(double)(summary->end - summary->start) / 1e9, trace_machine_name(info->machine));
 	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
 		if (info->properties[facts[i]])
 			print_element(out, " <span>", info->properties[facts[i]], "</span>");

@@ -266,7 +266,7 @@ static void put_lost_samples(struct perf_record *record, const struct summary *s
 			     unsigned int nr_events, FILE *out)
 {
 	const struct pmustall_record end = { .time = summary->end };
-	uint64_t rest = summary->lost;
+	uint64_t rest = summary->losses.samples;
 
 	/* The first event takes what no total accounts for. */
 	for (unsigned int event = nr_events; event--;) {

@@ -48,7 +48,8 @@ void export_svg(FILE *out, const struct export_view *view)
 	markup_text(out, samples->info->events[view->event].name);
 	fprintf(out, ": %s samples, %s lost, %s</text>\n",
 		text_grouped((uint64_t)event->all.samples).text,
-		text_grouped(samples->summary.lost).text, event_coverage_text(event).text);
+		text_grouped(samples->summary.losses.samples).text,
+		event_coverage_text(event).text);
 	for (int i = 0; i < nr_lines; i++, y += LINE_HEIGHT) {
 		fprintf(out, "<text class=\"note\" y=\"%d\">", y + 10);
 		markup_text(out, strsep(&rest, "\n"));

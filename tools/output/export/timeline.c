@@ -68,7 +68,7 @@ static void print_legend(FILE *out, const struct summary *summary)
 			activities[activity].legend);
 	if (summary->residency.span)
 		fputs("<i class=\"awake\"></i>time awake, measured", out);
-	if (summary->lost || summary->lost_others || summary->throttles)
+	if (summary->losses.samples || summary->losses.others || summary->losses.throttles)
 		fputs("<i class=\"gap\"></i>lost or throttled", out);
 	fputs("</p>\n", out);
 }
