@@ -33,6 +33,7 @@ _pmustall_read_value() {
 	*/--events-dir | */--symfs) _filedir -d ;;
 	*/-i | */--input | */--from | */-o | */--output) _filedir ;;
 	*/-p | */--pid | */-t | */--tid) _pids ;;
+	*/-G | */--cgroup) _pmustall_read_item "$(find "$(findmnt -nfo TARGET -t cgroup2)" -mindepth 1 -type d -printf '%P\n' 2>/dev/null)" ;;
 	*/--user) _usergroup -u ;;
 	*/--call-graph) _pmustall_read_item fp ;;
 	stalls/-l | stalls/--level) _pmustall_read_item '1 2' ;;

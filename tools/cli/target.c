@@ -35,15 +35,28 @@ static int parse_ring_size(void *field, const char *text)
 
 static int parse_task(struct target_options *target, const char *text, bool thread)
 {
-	uint64_t pid;
+	bool valid = ranges_are_valid(text) && !strchr(text, '-');
+	const char *list = text;
 
-	if (target->pid || strchr(text, ','))
-		return cli_usage_error(
-			"one task is measured at a time: give one -p or -t, or -a for everything");
-	if (cli_parse_number(text, 1, INT_MAX, &pid))
-		return EXIT_USAGE;
-	target->pid = (pid_t)pid;
+	if (target->task_list)
+		return cli_usage_error("give one -p or -t; it takes a list, such as 812,907");
+	for (struct id_range range; ranges_next(&list, &range);)
+		valid &= range.first && range.first <= INT_MAX;
+	if (!valid)
+		return cli_usage_error("%s takes a number or a list, such as 812,907, not '%s'",
+				       cli_option_name(), text);
+	target->task_list = text;
 	target->thread = thread;
+	return 0;
+}
+
+static int parse_cgroup(void *field, const char *text)
+{
+	const char **cgroup = field;
+
+	if (*cgroup || !*text)
+		return cli_usage_error("-G takes one cgroup, such as system.slice/nginx.service");
+	*cgroup = text;
 	return 0;
 }
 
@@ -77,9 +90,12 @@ const struct cli_option claim_options[] = {
 
 const struct cli_option target_options[] = {
 	{ .help = "TARGET is [--] COMMAND..., from its exec on, with its threads and children. Or it is one of these, which end with Ctrl-C or with a COMMAND beside them:" },
-	{ "pid", 'p', "PID", "a running process, with its threads and new children",
+	{ "pid", 'p', "PID,...", "running processes, with their threads and new children",
 	  .parse = parse_pid },
-	{ "tid", 't', "TID", "one running thread, and what it creates", .parse = parse_tid },
+	{ "tid", 't', "TID,...", "running threads, and what they create", .parse = parse_tid },
+	{ "cgroup", 'G', "PATH",
+	  "a cgroup and its descendants, by its path below the cgroup v2 mount",
+	  PARSE(cgroup, parse_cgroup) },
 	{ "all-cpus", 'a', NULL, "everything that runs", SET(all_cpus) },
 	{ "cpu", 'C', "LIST", "only on these CPUs, such as 0,2-3", PARSE(cpu_list, parse_cpus) },
 	{ .help = "Measuring:", .group = claim_options },
@@ -94,9 +110,8 @@ const struct cli_option target_options[] = {
 
 bool cli_target_given(const struct target_options *target)
 {
-	return target->command || target->pid || target->all_cpus || target->cpu_list ||
-	       target->user || target->wait || target->keep_watchdog || target->guests ||
-	       target->ring_bytes;
+	return target->command || target_is_named(target) || target->user || target->wait ||
+	       target->keep_watchdog || target->guests || target->ring_bytes;
 }
 
 int cli_target_finish(struct target_options *target, char **words)
@@ -107,10 +122,13 @@ int cli_target_finish(struct target_options *target, char **words)
 		file_note_input(&program);
 	target->command = *words ? words : NULL;
 	target->notes = &command_notes;
-	if (!target->command && !target->pid && !target_is_cpus(target))
-		return cli_usage_error("nothing to measure: give a command, -p PID, -a or -C LIST");
-	if (target->pid && target->all_cpus)
-		return cli_usage_error("-a measures everything and -%c one task: choose one",
+	if (!target->command && !target_is_named(target))
+		return cli_usage_error(
+			"nothing to measure: give a command, -p PID, -G CGROUP, -a or -C LIST");
+	if (target->task_list && (target->all_cpus || target->cgroup))
+		return cli_usage_error("%s and -%c some tasks: choose one",
+				       target->cgroup ? "-G measures a cgroup" :
+							"-a measures everything",
 				       target->thread ? 't' : 'p');
 	if (target->user && !target->command)
 		return cli_usage_error("--user needs a command to run");

@@ -121,8 +121,9 @@ static void check_counters(struct diagnosis *diagnosis, struct session *session,
 
 void diagnose(struct diagnosis *diagnosis, const struct target_options *target)
 {
+	char *tid = xasprintf("%d", gettid());
 	const struct target_options self = {
-		.pid = gettid(),
+		.task_list = tid,
 		.thread = true,
 		.wait = target->wait,
 		.keep_watchdog = target->keep_watchdog,
@@ -149,6 +150,7 @@ void diagnose(struct diagnosis *diagnosis, const struct target_options *target)
 			    "the kernel has found none, so the module may offer only the clock");
 	session_close(session, 0);
 	cpu_model_close(model);
+	free(tid);
 }
 
 enum verdict diagnosis_verdict(const struct diagnosis *diagnosis)

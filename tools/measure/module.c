@@ -58,12 +58,18 @@ static int configure(struct pmustall *handle, const struct measurement *measurem
 		.target = target->kind,
 		.ring_bytes = measurement->ring_bytes,
 		.max_stack = request->max_stack,
-		.pid = target->nr_tasks ? *target->tasks : 0,
+		.cgroup_fd = target->cgroup,
 	};
 	int code;
 
 	for (unsigned int i = 0; i < target->nr_cpus; i++)
 		mask[i / 8] |= target->cpus[i] << i % 8;
+	if (target->nr_tasks == 1) {
+		config.pid = *target->tasks;
+	} else {
+		config.pids = (uintptr_t)target->tasks;
+		config.nr_pids = target->nr_tasks;
+	}
 	if (target->cpus) {
 		config.cpus = (uintptr_t)mask;
 		config.cpus_size = (target->nr_cpus + 7) / 8;

@@ -10,7 +10,6 @@
 
 struct session_private {
 	struct skid skid;
-	pid_t command_pid; /* the target's; unlike the child's, it stays */
 	struct child child;
 	struct witness witness;
 	struct watcher *watcher; /* from session_run() on */

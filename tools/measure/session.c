@@ -52,7 +52,9 @@ int session_refused(struct session *session, const struct measurement *measureme
 			"CPU %d has no performance counters that this kernel can use; measure CPUs that have, such as -C %d ('pmustall-read doctor' shows all), or sample time with the event cpu-clock",
 			refusal->cpu, other_cpu);
 	if (refusal->reason == PMUSTALL_REASON_NO_TASK)
-		return error_set(error, "%d: %s", *measurement->target.tasks, error->text);
+		return error_set(error, "%d: %s",
+				 refusal->pid > 0 ? refusal->pid : *measurement->target.tasks,
+				 error->text);
 	if (refusal->reason && (unsigned int)refusal->event < session->request.nr_events)
 		return error_set(error, "%s: %s", session->request.names[refusal->event],
 				 error->text);
@@ -75,8 +77,7 @@ struct session *session_open(const struct target_options *options, struct error 
 	session->skid = &session->private->skid;
 	read_clock_offset();
 	if (session->ops->describe(machine, error) ||
-	    target_init(&session->target, options, &session->private->command_pid, machine,
-			error)) {
+	    target_init(&session->target, options, machine, error)) {
 		session_close(session, 0);
 		return NULL;
 	}
@@ -94,7 +95,8 @@ static int hold_command(struct session *session, struct error *error)
 
 	if (child_hold(&private->child, session->options->command, session->options->user, error))
 		return -1;
-	private->command_pid = private->child.pid;
+	if (target_is_command(&session->target))
+		*session->target.tasks = private->child.pid;
 	witness_start(&private->witness);
 	return 0;
 }

@@ -47,12 +47,14 @@ struct software_counts {
 	bool running;
 };
 
-static const char *failure_reason(int code)
+static const char *failure_reason(const struct target *target, int code)
 {
 	if (code == EMFILE || code == ENFILE)
 		return "each thread and CPU takes a descriptor, and there are too few; raise ulimit -n";
 	if (code == EACCES || code == EPERM)
 		return "the kernel does not permit its software events; run as root";
+	if (target->kind == PMUSTALL_TARGET_CGROUP)
+		return "the kernel's software events need the perf_event controller in cgroup v2, not v1";
 	return "the kernel does not offer this software event";
 }
 
@@ -99,18 +101,20 @@ static void give_up(struct software_counts *software, unsigned int index, const 
 static int open_source(struct software_counts *software, unsigned int index, pid_t tid, int cpu)
 {
 	const struct live_event *event = &software->request->events[index];
-	bool on_exec = target_is_command(&software->session->target);
+	const struct target *target = &software->session->target;
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attr),
 		.config = perf_configs[event->software],
 		.disabled = !software->running,
-		.enable_on_exec = on_exec,
+		.enable_on_exec = target_is_command(target),
 		.inherit = tid > 0,
 		.exclude_user = !!(event->event.flags & PMUSTALL_EVENT_EXCLUDE_USER),
 		.exclude_kernel = !!(event->event.flags & PMUSTALL_EVENT_EXCLUDE_KERNEL),
 	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	bool is_cgroup = target->kind == PMUSTALL_TARGET_CGROUP;
+	int fd = (int)syscall(SYS_perf_event_open, &attr, is_cgroup ? target->cgroup : tid, cpu, -1,
+			      PERF_FLAG_FD_CLOEXEC | (is_cgroup ? PERF_FLAG_PID_CGROUP : 0));
 
 	/* A thread that has just exited, or a CPU that is offline, has nothing to count. */
 	if (fd < 0)
@@ -143,7 +147,7 @@ static void open_events(struct software_counts *software, pid_t tid, int cpu)
 		/* Where descriptors are short, the events that were named first get them. */
 		while (is_counted(software, i) && (code = open_source(software, i, tid, cpu)))
 			give_up(software, code == EMFILE ? last_counted(software) : i,
-				failure_reason(code));
+				failure_reason(&software->session->target, code));
 	}
 }
 

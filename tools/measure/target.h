@@ -10,9 +10,10 @@
 #include "util/notes.h"
 
 struct target_options {
-	char **command; /* NULL-terminated, or NULL; beside the next three it only sets the end */
-	pid_t pid; /* -p or -t, else 0 */
+	char **command; /* NULL-terminated, or NULL; beside a target below it only sets the end */
+	const char *task_list; /* -p or -t */
 	bool thread; /* -t */
+	const char *cgroup; /* -G */
 	bool all_cpus; /* -a */
 	const char *cpu_list; /* -C */
 	const char *user;
@@ -26,24 +27,31 @@ struct target_options {
 		*notes; /* gets what the user should hear of although nothing failed; or NULL */
 };
 
-/* Whether whole CPUs are measured, and not a task. */
+/* Whether whole CPUs are measured, and not tasks. */
 static inline bool target_is_cpus(const struct target_options *options)
 {
-	return !options->pid && (options->all_cpus || options->cpu_list);
+	return !options->task_list && !options->cgroup && (options->all_cpus || options->cpu_list);
+}
+
+/* Whether they name anything to measure but the command. */
+static inline bool target_is_named(const struct target_options *options)
+{
+	return options->task_list || options->cgroup || options->all_cpus || options->cpu_list;
 }
 
 /* A zeroed one is everything that runs. */
 struct target {
 	enum pmustall_target kind;
 	uint32_t flags; /* PMUSTALL_CONFIG_ON_EXEC for a command, and PMUSTALL_CONFIG_GUESTS */
-	const pid_t *tasks; /* the processes or threads */
+	pid_t *tasks; /* the processes or threads, each once; a command's is filled in at its fork */
 	unsigned int nr_tasks;
+	int cgroup; /* its directory */
 	bool *cpus; /* whether it is measured on each of the first nr_cpus; NULL for all CPUs */
 	unsigned int nr_cpus;
 };
 
-/* Checks that all of it exists. A command's pid is read from *@command, once it is forked. */
-int target_init(struct target *target, const struct target_options *options, const pid_t *command,
+/* Checks that all of it exists. Returns 0 or -1, and needs target_free() either way. */
+int target_init(struct target *target, const struct target_options *options,
 		const struct machine *machine, struct error *error);
 void target_free(struct target *target);
 
@@ -61,7 +69,7 @@ static inline bool target_has_cpu(const struct target *target, unsigned int cpu)
 	return !target->cpus || (cpu < target->nr_cpus && target->cpus[cpu]);
 }
 
-/* Whether all its tasks have exited. */
+/* Whether all its tasks have exited, or its cgroup has been removed. */
 bool target_has_gone(const struct target *target);
 
 #endif

@@ -29,10 +29,14 @@ static void print_word(FILE *out, const char *word)
 /* perf and record spell a target alike. */
 static void print_target(FILE *out, const struct target_options *target)
 {
-	if (target->pid)
-		fprintf(out, " -%c %d", target->thread ? 't' : 'p', target->pid);
-	if (target->all_cpus)
+	if (target->task_list)
+		fprintf(out, " -%c %s", target->thread ? 't' : 'p', target->task_list);
+	if (target->all_cpus || (target->cgroup && !target->cpu_list))
 		fputs(" -a", out);
+	if (target->cgroup) {
+		fputs(" -G", out);
+		print_word(out, target->cgroup);
+	}
 	if (target->cpu_list)
 		fprintf(out, " -C %s", target->cpu_list);
 	if (target->command)
@@ -56,7 +60,7 @@ char *stalls_record_command(const struct breakdown *breakdown, const struct targ
 	else
 		fputs(breakdown->event_to_sample, out);
 	print_target(out, target);
-	if (!target->command && !target->pid && !target_is_cpus(target))
+	if (!target->command && !target_is_named(target))
 		fputs(" -- COMMAND", out);
 	fclose(out);
 	return text;

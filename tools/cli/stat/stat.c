@@ -50,8 +50,12 @@ static char *describe_subject(const struct counting *counting)
 
 	if (counting->from)
 		fputs(strcmp(counting->from, "-") ? counting->from : "standard input", out);
-	else if (target->pid)
-		fprintf(out, "%s %d", target->thread ? "thread" : "process", target->pid);
+	else if (target->task_list && strchr(target->task_list, ','))
+		fprintf(out, "%s %s", target->thread ? "threads" : "processes", target->task_list);
+	else if (target->task_list)
+		fprintf(out, "%s %s", target->thread ? "thread" : "process", target->task_list);
+	else if (target->cgroup)
+		fprintf(out, "cgroup %s", target->cgroup);
 	else if (target->cpu_list)
 		fprintf(out, "CPU %s", target->cpu_list);
 	else if (target->all_cpus)
