@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/notes.h"
 #include "cli/target.h"
 #include "util/file.h"
 #include "util/ranges.h"

@@ -24,10 +24,11 @@ struct reading {
 
 void hardware_init(struct hardware_counts *hardware, const struct measurement *measurement)
 {
+	static uint32_t nr_runs;
 	unsigned int nr_cpus = hardware->session->machine.info.nr_cpus;
 	unsigned int nr_events = hardware->session->request.nr_events;
 
-	hardware->estimator = estimator_new(nr_cpus, nr_events, arc4random());
+	hardware->estimator = estimator_new(nr_cpus, nr_events, ++nr_runs);
 	hardware->measurement = measurement;
 	hardware->reported = xcalloc((size_t)nr_cpus * nr_events + 1, sizeof(*hardware->reported));
 }

@@ -64,14 +64,14 @@ static int find_tasks(struct target *target, const char *list, bool threads, str
 static int open_cgroup(struct target *target, const char *mount, const char *name,
 		       struct error *error)
 {
-	size_t length = strlen(mount);
-	bool is_whole = !strncmp(name, mount, length) && (!name[length] || name[length] == '/');
-	char *path = is_whole ? xstrdup(name) : xasprintf("%s/%s", mount, name + (*name == '/'));
+	char *path = xasprintf("%s/%s", mount, name + (*name == '/'));
 	struct statfs system;
 	int result = 0;
 
 	target->kind = PMUSTALL_TARGET_CGROUP;
 	target->cgroup = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (target->cgroup < 0 && errno == ENOENT && *name == '/')
+		target->cgroup = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (target->cgroup < 0 && errno != ENOENT && errno != ENOTDIR)
 		result = error_set(error, "cannot open the cgroup %s: %s", path, strerror(errno));
 	else if (fstatfs(target->cgroup, &system) || system.f_type != CGROUP2_SUPER_MAGIC)

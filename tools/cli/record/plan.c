@@ -107,6 +107,8 @@ int record_configure(struct record_plan *plan, const struct record_options *opti
 	};
 	struct error error;
 
+	if (session->machine.info.features & PMUSTALL_FEATURE_CGROUPS)
+		request.flags |= PMUSTALL_CONFIG_CGROUP_IDS;
 	plan->model = cpu_model_open(target->cpu_model, target->events_dir, &error);
 	if (!plan->model)
 		return cli_usage_error("%s", error.text);

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/notes.h"
 #include "cli/record/plan.h"
 #include "cli/record/run.h"
 #include "record/begin.h"

@@ -12,7 +12,8 @@ static void print_opening(FILE *out, const struct samples *samples)
 	text_printf(out, STYLE_BOLD "%s samples" STYLE_PLAIN, text_grouped(summary->samples).text);
 	if (summary->filtered_out)
 		fprintf(out, " (%s more filtered out)", text_grouped(summary->filtered_out).text);
-	text_printf(out, ", %s lost, %s, over %.3f s%s%s\n", text_grouped(summary->losses.samples).text,
+	text_printf(out, ", %s lost, %s, over %.3f s%s%s\n",
+		    text_grouped(summary->losses.samples).text,
 		    summary->losses.throttles ? "throttled" : "not throttled",
 		    (double)(summary->end - summary->start) / 1e9, model ? " on " : "",
 		    model ?: "");
