@@ -26,6 +26,8 @@ static const char *const plain_reasons[] = {
 	[PMUSTALL_REASON_NO_BRANCHES] =
 		"no branch records here: they need Intel's LBR, which a hypervisor may hide, and a hardware event; record without them",
 	[PMUSTALL_REASON_NO_TASK] = "no such task is running in this pid namespace; check the pid",
+	[PMUSTALL_REASON_NO_CGROUP] =
+		"that is no directory of cgroup v2, or it has been removed; see /sys/fs/cgroup",
 	[PMUSTALL_REASON_PRIVILEGE] =
 		"the event also counts the sibling thread, which needs CAP_SYS_ADMIN; run as root",
 	[PMUSTALL_REASON_SELF] =
@@ -102,11 +104,17 @@ static void describe_refusal(const struct pmustall_refusal *refusal, int error, 
 		if (refusal->pid > 0)
 			snprintf(
 				text, size,
-				"pid %d is measuring, and one measurement runs at a time; end it or wait",
+				"pid %d is measuring with counters or registers that this needs; end it or wait",
 				refusal->pid);
 		else
-			snprintf(text, size,
-				 "a task in another pid namespace is measuring; end it or wait");
+			snprintf(
+				text, size,
+				"a task in another pid namespace is measuring with counters or registers that this needs; end it or wait");
+		break;
+	case PMUSTALL_REASON_MEASUREMENT_LIMIT:
+		snprintf(text, size,
+			 "%llu measurements are running, which is the limit; end some or wait",
+			 value);
 		break;
 	case PMUSTALL_REASON_WATCHDOG_OR_PERF:
 		describe_rival(refusal, text, size);
