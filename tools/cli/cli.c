@@ -15,31 +15,15 @@ static struct {
 	int write_errno; /* of the first write that failed */
 } output;
 
-__attribute__((format(printf, 2, 0))) static void print_formatted(const char *label,
-								  const char *format, va_list args)
-{
-	char text[2048];
-
-	vsnprintf(text, sizeof(text), format, args);
-	text_printf(stderr, "pmustall-read: %s%s\n", label, text);
-}
-
 void cli_note(const char *format, ...)
 {
+	char text[2048];
 	va_list args;
 
 	va_start(args, format);
-	print_formatted("", format, args);
+	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-}
-
-void cli_warn(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	print_formatted("warning: ", format, args);
-	va_end(args);
+	text_printf(stderr, "pmustall-read: %s\n", text);
 }
 
 int cli_fail(const struct error *error)

@@ -10,7 +10,6 @@
 
 /* Messages go to standard error, a line each, with users' text made printable. */
 __attribute__((format(printf, 1, 2))) void cli_note(const char *format, ...);
-__attribute__((format(printf, 1, 2))) void cli_warn(const char *format, ...);
 
 /* These return the exit status: 1 for a failure, EXIT_USAGE for a usage error. */
 int cli_fail(const struct error *error);

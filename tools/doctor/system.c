@@ -13,7 +13,7 @@
 #include "doctor/doctor.h"
 #include "measure/module.h"
 #include "util/alloc.h"
-#include "util/file.h"
+#include "util/procfs.h"
 
 #define MODULE_DIR "/sys/module/pmustall"
 #define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
@@ -33,9 +33,8 @@ static bool module_is_loaded(void)
 
 void check_system(struct diagnosis *diagnosis, const struct cpu_model *model)
 {
-	struct file_line microcode =
-		file_first_line("/sys/devices/system/cpu/cpu0/microcode/version");
-	struct file_line smt = file_first_line("/sys/devices/system/cpu/smt/active");
+	struct proc_text microcode = proc_read("/sys/devices/system/cpu/cpu0/microcode/version");
+	struct proc_text smt = proc_read("/sys/devices/system/cpu/smt/active");
 	struct utsname system;
 
 	uname(&system);
@@ -49,7 +48,7 @@ void check_system(struct diagnosis *diagnosis, const struct cpu_model *model)
 
 void check_module(struct diagnosis *diagnosis)
 {
-	struct file_line version = file_first_line(MODULE_DIR "/version");
+	struct proc_text version = proc_read(MODULE_DIR "/version");
 
 	if (!module_is_loaded())
 		add_finding(
@@ -93,11 +92,11 @@ void check_permissions(struct diagnosis *diagnosis)
 
 void check_signing(struct diagnosis *diagnosis)
 {
-	struct file_line modes = file_first_line("/sys/kernel/security/lockdown");
-	bool secure_boot = file_first_line(SECURE_BOOT).text[EFI_ATTRIBUTE_BYTES] == 1;
+	struct proc_text modes = proc_read("/sys/kernel/security/lockdown");
+	bool secure_boot = proc_read(SECURE_BOOT).text[EFI_ATTRIBUTE_BYTES] == 1;
 	bool hidden = strstr(modes.text, "[confidentiality]");
 	bool lockdown = hidden || strstr(modes.text, "[integrity]");
-	bool enforced = *file_first_line("/sys/module/module/parameters/sig_enforce").text == 'Y';
+	bool enforced = *proc_read("/sys/module/module/parameters/sig_enforce").text == 'Y';
 	const char *state = secure_boot ? "on" : "off";
 
 	if ((secure_boot || lockdown || enforced) && !module_is_loaded())
@@ -115,10 +114,10 @@ void check_signing(struct diagnosis *diagnosis)
 }
 
 /* The hypervisor's signature, or "". */
-static struct file_line hypervisor_signature(void)
+static struct proc_text hypervisor_signature(void)
 {
 #ifdef __x86_64__
-	struct file_line signature = { 0 };
+	struct proc_text signature = { 0 };
 	unsigned int eax, words[3];
 
 	__cpuid(1, eax, words[0], words[1], words[2]);
@@ -128,12 +127,12 @@ static struct file_line hypervisor_signature(void)
 	}
 	return signature;
 #else
-	struct file_line vendor = file_first_line("/sys/class/dmi/id/sys_vendor");
-	struct file_line board = file_first_line("/sys/firmware/devicetree/base/compatible");
+	struct proc_text vendor = proc_read("/sys/class/dmi/id/sys_vendor");
+	struct proc_text board = proc_read("/sys/firmware/devicetree/base/compatible");
 
 	if (strstr(vendor.text, "QEMU") || strstr(board.text, "dummy-virt"))
-		return (struct file_line){ "QEMU" };
-	return file_first_line("/sys/hypervisor/type");
+		return (struct proc_text){ "QEMU" };
+	return proc_read("/sys/hypervisor/type");
 #endif
 }
 
@@ -151,7 +150,7 @@ const char *check_hypervisor(struct diagnosis *diagnosis)
 		{ "Microsoft", "Hyper-V", "On the host, run 'Set-VMProcessor NAME -Perfmon pmu'." },
 		{ "Xen", "Xen", "Boot Xen with vpmu=on." },
 	};
-	struct file_line signature = hypervisor_signature();
+	struct proc_text signature = hypervisor_signature();
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(known); i++) {
 		if (strncasecmp(signature.text, known[i].signature, strlen(known[i].signature)) !=
@@ -180,7 +179,7 @@ void check_watchdog(struct diagnosis *diagnosis, uint64_t features)
 	if (features & PMUSTALL_FEATURE_WATCHDOG_PAUSED)
 		add_finding(diagnosis, "watchdog", VERDICT_OK, NULL,
 			    "paused for a measurement that is running");
-	else if (*file_first_line(PMUSTALL_WATCHDOG_SYSCTL).text != '1')
+	else if (*proc_read(PMUSTALL_WATCHDOG_SYSCTL).text != '1')
 		add_finding(diagnosis, "watchdog", VERDICT_OK, NULL, "off");
 	else if (!eaccess(PMUSTALL_WATCHDOG_SYSCTL, W_OK))
 		add_finding(diagnosis, "watchdog", VERDICT_OK, NULL,
@@ -202,7 +201,7 @@ static char *holders_of(const glob_t *links, const char *kind)
 
 	for (size_t i = 0; i < links->gl_pathc && named < MOST_OWNERS_NAMED; i++) {
 		long pid = strtol(links->gl_pathv[i] + strlen("/proc/"), NULL, 10);
-		struct file_line target = { 0 };
+		struct proc_text target = { 0 };
 		char *path, *holder;
 
 		if (pid == last ||
@@ -210,7 +209,7 @@ static char *holders_of(const glob_t *links, const char *kind)
 		    strcmp(target.text, kind) != 0)
 			continue;
 		path = xasprintf("/proc/%ld/comm", pid);
-		holder = xasprintf("%s (pid %ld)", file_first_line(path).text, pid);
+		holder = xasprintf("%s (pid %ld)", proc_read(path).text, pid);
 		list_append(&list, ", ", holder);
 		free(holder);
 		free(path);

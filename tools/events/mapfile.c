@@ -11,7 +11,7 @@
 #include "events/names.h"
 #include "events/slurp.h"
 #include "util/alloc.h"
-#include "util/file.h"
+#include "util/procfs.h"
 
 #define MIDR_IMPLEMENTER_AND_PART 0xff00fff0
 
@@ -145,7 +145,7 @@ static bool is_of_cpu(char *const *row, const struct query *query)
 static char *describe_source(const char *dir, char *const *row)
 {
 	char *path = xasprintf("%s/ORIGIN", dir), *model = model_of_path(row[COLUMN_PATH]);
-	struct file_line origin = file_first_line(path);
+	struct proc_text origin = proc_read(path);
 	char *source = xasprintf("%s, %s %s", *origin.text ? origin.text : dir, model,
 				 row[COLUMN_VERSION]);
 

@@ -8,14 +8,14 @@
 #include "measure/private.h"
 #include "measure/watcher.h"
 #include "util/alloc.h"
-#include "util/file.h"
+#include "util/procfs.h"
 
 /* What our time namespace adds to the kernel's clock: "monotonic SECONDS NANOSECONDS". */
 static int64_t clock_offset;
 
 static void read_clock_offset(void)
 {
-	struct file_line line = file_first_line("/proc/self/timens_offsets");
+	struct proc_text line = proc_read("/proc/self/timens_offsets");
 	char *nanoseconds;
 	int64_t seconds = strtoll(line.text + strcspn(line.text, " "), &nanoseconds, 10);
 

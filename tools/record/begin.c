@@ -7,8 +7,8 @@
 #include <time.h>
 
 #include "record/begin.h"
-#include "record/proc.h"
 #include "util/alloc.h"
+#include "util/procfs.h"
 
 /* The kernel's, which a 32-bit reader's may not be. */
 static uint32_t machine_of(const struct utsname *system)
@@ -49,7 +49,8 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 	static const char recorder[] = "pmustall-read " PMUSTALL_VERSION;
 	char *command = command_line(argv);
 	time_t now = time(NULL);
-	char date[32], boot_id[64];
+	struct proc_text boot_id = proc_read("/proc/sys/kernel/random/boot_id");
+	char date[32];
 	struct trace_writer *writer;
 	struct utsname system;
 	struct trace_info info = {
@@ -71,8 +72,8 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 	uname(&system);
 	info.machine = machine_of(&system);
 	strftime(date, sizeof(date), "%FT%TZ", gmtime(&now));
-	if (proc_read_text(proc_open("/proc/sys/kernel/random/boot_id"), boot_id, sizeof(boot_id)))
-		info.properties[TRACE_BOOT_ID] = boot_id;
+	if (boot_id.found)
+		info.properties[TRACE_BOOT_ID] = boot_id.text;
 	for (uint32_t i = 0; i < info.nr_events; i++)
 		info.events[i] = (struct trace_event){ event_names[i], events[i] };
 	writer = trace_writer_new(fd, name, &info);

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "record/follower.h"
-#include "record/proc.h"
 #include "util/alloc.h"
 #include "util/procfs.h"
 
@@ -140,10 +139,10 @@ static void scan_process(struct follower *follower, pid_t pid, uint64_t time)
 
 	for (size_t i = 0; i < nr; i++) {
 		struct trace_comm comm = { .header.time = time, .pid = pid, .tid = tids[i] };
-		char name[64];
+		struct proc_text name = proc_read_comm(pid, tids[i]);
 
-		if (proc_read_text(proc_open_thread(pid, tids[i], "comm"), name, sizeof(name)))
-			follower_comm(follower, &comm, name);
+		if (name.found)
+			follower_comm(follower, &comm, name.text);
 		mapped = mapped || scan_maps(follower, pid, tids[i], time);
 	}
 	free(tids);

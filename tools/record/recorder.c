@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "record/proc.h"
 #include "record/recorder.h"
 #include "record/sideband.h"
 #include "symbols/kallsyms.h"
@@ -183,7 +182,7 @@ int recorder_run(struct recorder *recorder, struct output *output, int fd, struc
 
 static void write_kernel_symbols(struct recorder *recorder)
 {
-	FILE *kallsyms = proc_open("/proc/kallsyms");
+	FILE *kallsyms = fopen("/proc/kallsyms", "re");
 
 	if (!kallsyms || !kallsyms_write_symbols(kallsyms, &recorder->hits, recorder->writer))
 		notes_add(

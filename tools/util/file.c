@@ -3,7 +3,6 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,7 +11,7 @@
 #include "util/file.h"
 
 /* A file that is deleted may leave its inode number to another, which has another time. */
-static struct input {
+static struct input_file {
 	dev_t device;
 	ino_t inode;
 	struct timespec modified;
@@ -24,12 +23,12 @@ void file_note_input(const struct stat *file)
 	if (!S_ISREG(file->st_mode))
 		return;
 	inputs = array_grow(inputs, nr_inputs, sizeof(*inputs));
-	inputs[nr_inputs++] = (struct input){ file->st_dev, file->st_ino, file->st_mtim };
+	inputs[nr_inputs++] = (struct input_file){ file->st_dev, file->st_ino, file->st_mtim };
 }
 
 bool file_is_input(const struct stat *file)
 {
-	for (const struct input *input = inputs; input < inputs + nr_inputs; input++)
+	for (const struct input_file *input = inputs; input < inputs + nr_inputs; input++)
 		if (input->device == file->st_dev && input->inode == file->st_ino &&
 		    input->modified.tv_sec == file->st_mtim.tv_sec &&
 		    input->modified.tv_nsec == file->st_mtim.tv_nsec)
@@ -67,16 +66,4 @@ char *file_read_whole(int fd, size_t limit, size_t *size)
 	free(bytes);
 	errno = EFBIG;
 	return NULL;
-}
-
-struct file_line file_first_line(const char *path)
-{
-	struct file_line line = { 0 };
-	FILE *file = fopen(path, "re");
-
-	if (file && fgets(line.text, sizeof(line.text), file))
-		line.text[strcspn(line.text, "\n")] = '\0';
-	if (file)
-		fclose(file);
-	return line;
 }

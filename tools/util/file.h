@@ -22,11 +22,4 @@ bool file_is_input(const struct stat *file);
  */
 char *file_read_whole(int fd, size_t limit, size_t *size);
 
-/* The start of a file in /proc or /sys, without its newline; all zeroes if it cannot be read. */
-struct file_line {
-	char text[128];
-};
-
-struct file_line file_first_line(const char *path);
-
 #endif

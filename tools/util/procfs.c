@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads the tasks' directories in /proc. */
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
@@ -68,6 +67,31 @@ FILE *proc_open_thread(pid_t pid, pid_t tid, const char *name)
 
 	free(path);
 	return file;
+}
+
+static struct proc_text read_and_close(FILE *file)
+{
+	struct proc_text read = { 0 };
+	size_t length;
+
+	if (!file)
+		return read;
+	length = fread(read.text, 1, sizeof(read.text) - 1, file);
+	fclose(file);
+	if (length && read.text[length - 1] == '\n')
+		read.text[length - 1] = '\0';
+	read.found = length;
+	return read;
+}
+
+struct proc_text proc_read(const char *path)
+{
+	return read_and_close(fopen(path, "re"));
+}
+
+struct proc_text proc_read_comm(pid_t pid, pid_t tid)
+{
+	return read_and_close(proc_open_thread(pid, tid, "comm"));
 }
 
 bool proc_read_status(pid_t pid, struct proc_status *status)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What /proc says about a task, which may have gone at any moment. Pids are of our namespace. */
+/* The reader of /proc and /sys. A task may have gone at any moment. Pids are of our namespace. */
 #ifndef UTIL_PROCFS_H
 #define UTIL_PROCFS_H
 
@@ -7,6 +7,17 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <sys/types.h>
+
+/* The start of a short file, without its last newline. All zeroes if it cannot be read. */
+struct proc_text {
+	char text[128];
+	bool found;
+};
+
+struct proc_text proc_read(const char *path);
+
+/* A thread's name. */
+struct proc_text proc_read_comm(pid_t pid, pid_t tid);
 
 struct proc_status {
 	pid_t tgid;

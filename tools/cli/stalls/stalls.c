@@ -6,7 +6,7 @@
 #include "cli/stalls/stalls.h"
 #include "counts/import/import.h"
 #include "stalls/plan.h"
-#include "util/file.h"
+#include "util/procfs.h"
 
 struct stalls_command {
 	struct stalls_options options;
@@ -80,7 +80,7 @@ static int outcome(const struct stalls_command *stalls)
 
 static enum smt_mode machine_smt(const struct target_options *target)
 {
-	if (*file_first_line("/sys/devices/system/cpu/smt/active").text != '1')
+	if (*proc_read("/sys/devices/system/cpu/smt/active").text != '1')
 		return SMT_OFF;
 	/* A list of CPUs may have one thread of a core and not the other. */
 	return target_is_cpus(target) && !target->cpu_list ? SMT_CORE : SMT_THREAD;

@@ -9,7 +9,7 @@
 #include "events/fields.h"
 #include "stalls/plan.h"
 #include "util/alloc.h"
-#include "util/file.h"
+#include "util/procfs.h"
 
 #define PERF_PMU "/sys/bus/event_source/devices/cpu"
 #define SAFE_IN_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
@@ -136,8 +136,7 @@ bool stalls_print_perf_command(FILE *out, const struct cpu_model *model,
 			       const struct target_options *target)
 {
 	/* A model that was named is another machine, whose watchdog we cannot see. */
-	bool beside_watchdog = !*model->cpuid ||
-			       *file_first_line(PMUSTALL_WATCHDOG_SYSCTL).text == '1';
+	bool beside_watchdog = !*model->cpuid || *proc_read(PMUSTALL_WATCHDOG_SYSCTL).text == '1';
 	bool ask_perf = model->guest && !access(PERF_PMU, F_OK);
 	const struct offer offer = { .has_event = ask_perf ? perf_has_event : NULL };
 	bool has_model = true;
