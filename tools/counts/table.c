@@ -14,13 +14,21 @@ struct count_table *count_table_new(void)
 	return table;
 }
 
-static void free_part(struct count_part *part)
+static void clear_part(struct count_part *part)
 {
 	for (unsigned int i = 0; i < part->nr_slices; i++)
 		free(part->slices[i].counts);
 	free(part->slices);
 	free(part->counts);
 	free(part->core_type);
+	free(part->comm);
+}
+
+static void free_parts(struct count_part *parts, unsigned int nr)
+{
+	for (unsigned int i = 0; i < nr; i++)
+		clear_part(&parts[i]);
+	free(parts);
 }
 
 void count_table_free(struct count_table *table)
@@ -31,13 +39,10 @@ void count_table_free(struct count_table *table)
 		free(table->events[i].name);
 		free(table->events[i].unit);
 	}
-	for (unsigned int i = 0; i < table->nr_cpus; i++)
-		free_part(&table->by_cpu[i]);
-	for (unsigned int i = 0; i < table->nr_core_types; i++)
-		free_part(&table->by_core_type[i]);
-	free_part(&table->total);
-	free(table->by_cpu);
-	free(table->by_core_type);
+	clear_part(&table->total);
+	free_parts(table->by_cpu, table->nr_cpus);
+	free_parts(table->by_core_type, table->nr_core_types);
+	free_parts(table->by_thread, table->nr_threads);
 	notes_clear(&table->warnings);
 	free(table->name);
 	free(table->cpu_model);
@@ -45,10 +50,12 @@ void count_table_free(struct count_table *table)
 	free(table);
 }
 
-static void append_count(struct count_part *part, unsigned int index)
+static void append_count(struct count_part *parts, unsigned int nr_parts, unsigned int index)
 {
-	part->counts = array_grow(part->counts, index, sizeof(*part->counts));
-	part->counts[index] = count_missing(COUNT_NOT_COUNTED, NULL);
+	for (unsigned int i = 0; i < nr_parts; i++) {
+		parts[i].counts = array_grow(parts[i].counts, index, sizeof(*parts[i].counts));
+		parts[i].counts[index] = count_missing(COUNT_NOT_COUNTED, NULL);
+	}
 }
 
 unsigned int count_table_add_event(struct count_table *table, const char *name, const char *unit,
@@ -62,11 +69,10 @@ unsigned int count_table_add_event(struct count_table *table, const char *name, 
 		.unit = unit ? xstrdup(unit) : NULL,
 		.group = group,
 	};
-	append_count(&table->total, index);
-	for (unsigned int i = 0; i < table->nr_cpus; i++)
-		append_count(&table->by_cpu[i], index);
-	for (unsigned int i = 0; i < table->nr_core_types; i++)
-		append_count(&table->by_core_type[i], index);
+	append_count(&table->total, 1, index);
+	append_count(table->by_cpu, table->nr_cpus, index);
+	append_count(table->by_core_type, table->nr_core_types, index);
+	append_count(table->by_thread, table->nr_threads, index);
 	return index;
 }
 
@@ -79,7 +85,7 @@ static struct count_part *append_part(struct count_part **parts, unsigned int *n
 	part = &(*parts)[(*nr_parts)++];
 	part->cpu = -1;
 	for (unsigned int i = 0; i < nr_events; i++)
-		append_count(part, i);
+		append_count(part, 1, i);
 	return part;
 }
 
@@ -104,6 +110,19 @@ struct count_part *count_table_core_type(struct count_table *table, const char *
 			return &table->by_core_type[i];
 	part = append_part(&table->by_core_type, &table->nr_core_types, table->nr_events);
 	part->core_type = xstrdup(core_type);
+	return part;
+}
+
+struct count_part *count_table_thread(struct count_table *table, int tid, const char *comm)
+{
+	struct count_part *part;
+
+	for (unsigned int i = 0; i < table->nr_threads; i++)
+		if (table->by_thread[i].tid == tid)
+			return &table->by_thread[i];
+	part = append_part(&table->by_thread, &table->nr_threads, table->nr_events);
+	part->tid = tid;
+	part->comm = xstrdup(comm);
 	return part;
 }
 

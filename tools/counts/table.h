@@ -47,10 +47,12 @@ struct count_slice {
 		counts; /* of every event, the others' absent; NULL if repeated runs differ in it */
 };
 
-/* The whole, or one CPU's or one core type's share of it. */
+/* The whole, or one CPU's, core type's or thread's share of it. */
 struct count_part {
 	int cpu; /* -1 unless in by_cpu */
 	char *core_type; /* "cpu_core", "cpu_atom"; NULL unless in by_core_type */
+	int tid; /* 0 unless in by_thread */
+	char *comm; /* that thread's name */
 	struct count *counts; /* one for each event of the table */
 	struct count_slice *slices; /* only for a live run that multiplexed */
 	unsigned int nr_slices;
@@ -68,6 +70,8 @@ struct count_table {
 	unsigned int nr_cpus;
 	struct count_part *by_core_type; /* hybrid machines only */
 	unsigned int nr_core_types;
+	struct count_part *by_thread; /* with --per-thread only */
+	unsigned int nr_threads;
 	char *cpu_model; /* as --cpu-model takes it, or NULL; freed with the table */
 	bool is_interval;
 	uint64_t time; /* an interval's end, in nanoseconds from the start */
@@ -134,6 +138,7 @@ unsigned int count_table_add_event(struct count_table *table, const char *name, 
 /* These find the part or append it. The pointer lasts until the next call. */
 struct count_part *count_table_cpu(struct count_table *table, int cpu);
 struct count_part *count_table_core_type(struct count_table *table, const char *core_type);
+struct count_part *count_table_thread(struct count_table *table, int tid, const char *comm);
 
 /*
  * The count of @event to set against that of @other. If one of them rotates and the other does

@@ -221,7 +221,8 @@ static char *holders_of(const glob_t *links, const char *kind)
 
 void check_owners(struct diagnosis *diagnosis, pid_t owner)
 {
-	static const char queue[] = "One measurement runs at a time. End it, or use --wait.";
+	static const char queue[] =
+		"Other measurements get the counters that it leaves. If those are too few, end it or use --wait.";
 	glob_t links = { 0 };
 	char *perf, *kvm;
 

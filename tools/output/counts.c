@@ -6,6 +6,7 @@
 #include "output/counts.h"
 
 #define WIDEST_NAME 48
+#define THREAD_WIDTH 25 /* an indented name of 15 characters, a dash and 7 digits */
 
 struct rows {
 	struct printer *printer;
@@ -83,6 +84,14 @@ static const char *metric_cell(struct printer *printer, const struct metric *met
 			    "");
 }
 
+static const char *part_cell(struct printer *printer, const struct count_part *part)
+{
+	if (part->tid)
+		return cell(printer, "  %s-%d", part->comm, part->tid);
+	return part->core_type ? cell(printer, "  %s", part->core_type) :
+				 cell(printer, "  CPU%d", part->cpu);
+}
+
 static void put_metric(struct printer *printer, const struct metric *metric)
 {
 	open_object(printer, "metric");
@@ -107,9 +116,7 @@ static void put_count(const struct rows *rows, const struct count_part *part, un
 	bool total = part == &table->total;
 	enum format of_total = total ? 0 : FORMAT_CSV; /* JSON does not repeat it in the parts */
 	const char *error = error_cell(printer, count);
-	const char *name = total	   ? event->name :
-			   part->core_type ? cell(printer, "  %s", part->core_type) :
-					     cell(printer, "  CPU%d", part->cpu);
+	const char *name = total ? event->name : part_cell(printer, part);
 	const struct column columns[] = {
 		{ "time", null_unless(table->is_interval, as_u64(table->time)),
 		  table->is_interval ? "" : NULL, 10,
@@ -145,6 +152,9 @@ static void put_count(const struct rows *rows, const struct count_part *part, un
 		{ "elapsed", as_nonzero(table->elapsed), .only = FORMAT_CSV },
 		{ "reason", as_text(count_reason(count) ?: metric.reason), .only = FORMAT_CSV },
 		{ table->name ? "part" : NULL, as_text(table->name), .only = of_total },
+		{ table->nr_threads ? "tid" : NULL, absent_unless(part->tid, as_id(part->tid)) },
+		{ table->nr_threads ? "comm" : NULL,
+		  absent_unless(part->tid, as_text(part->comm)) },
 	};
 
 	printer->row_style = total ? NULL : STYLE_DIM;
@@ -176,7 +186,7 @@ static void put_parts(const struct rows *rows, const char *key, const struct cou
 void put_counts(struct printer *printer, const struct counts_result *result)
 {
 	const struct count_table *table = result->table;
-	struct rows rows = { printer, result, .name_width = 12 };
+	struct rows rows = { printer, result, .name_width = table->nr_threads ? THREAD_WIDTH : 12 };
 	bool nested = printer->format == FORMAT_JSON;
 
 	for (unsigned int i = 0; i < table->nr_events; i++) {
@@ -194,6 +204,7 @@ void put_counts(struct printer *printer, const struct counts_result *result)
 		put_parts(&rows, "by_core_type", table->by_core_type, table->nr_core_types, i);
 		if (nested || result->by_cpu)
 			put_parts(&rows, "by_cpu", table->by_cpu, table->nr_cpus, i);
+		put_parts(&rows, "by_thread", table->by_thread, table->nr_threads, i);
 		if (nested)
 			close_row(printer);
 	}

@@ -134,12 +134,10 @@ static int add_total(struct csv *csv, const char *name, const char *unit, const 
 	return csv->malformed ? -1 : 0;
 }
 
-static int add_cpu(struct csv *csv, const char *name, const struct count *count)
+static int add_to_part(struct csv *csv, struct count_part *part, const char *name,
+		       const struct count *count)
 {
 	const struct count_table *table = csv->importer->section->table;
-	const char *core_type = *text(csv, "cpu") ? NULL : text(csv, "core_type");
-	struct count_part *part =
-		importer_part(csv->importer, number_count(text(csv, "cpu")), core_type);
 	unsigned int i = table->nr_events;
 
 	if (!part)
@@ -149,7 +147,7 @@ static int add_cpu(struct csv *csv, const char *name, const struct count *count)
 	if (!i || count_has_value(&part->counts[i - 1]))
 		return importer_fail(
 			csv->importer,
-			"this part of %.80s needs a row above it with the total, and no cpu or core_type",
+			"this part of %.80s needs a row above it with the total, and no cpu, core_type or tid",
 			name);
 	part->counts[i - 1] = *count;
 	return 0;
@@ -250,6 +248,7 @@ static int read_row(struct csv *csv, const char *line)
 	struct importer *importer = csv->importer;
 	const char *name = text(csv, csv->header.name), *unit = text(csv, "unit");
 	const char *kind = csv->ours ? text(csv, "kind") : "";
+	struct count_part *part;
 	struct count count;
 
 	if (is_note(csv, line, name))
@@ -269,9 +268,15 @@ static int read_row(struct csv *csv, const char *line)
 	if (check_fields(csv, name) || check_unit(csv, name, &unit) ||
 	    read_count(csv, &unit, &count) || enter(csv, name))
 		return -1;
-	if (*text(csv, "cpu") || *text(csv, "core_type"))
-		return add_cpu(csv, name, &count);
-	return add_total(csv, name, unit, &count);
+	if (*text(csv, "cpu"))
+		part = importer_part(importer, number_count(text(csv, "cpu")), NULL);
+	else if (*text(csv, "core_type"))
+		part = importer_part(importer, NAN, text(csv, "core_type"));
+	else if (csv->ours && *text(csv, "tid"))
+		part = importer_thread(importer, number_count(text(csv, "tid")), text(csv, "comm"));
+	else
+		return add_total(csv, name, unit, &count);
+	return add_to_part(csv, part, name, &count);
 }
 
 static bool read_header(struct header *header, const char *line)

@@ -37,7 +37,7 @@ void importer_warn(struct importer *importer, const char *code, const char *mess
 static int check_size(struct importer *importer)
 {
 	const struct count_table *table = importer->section->table;
-	uint64_t parts = table->nr_cpus + table->nr_core_types ?: 1;
+	uint64_t parts = table->nr_cpus + table->nr_core_types + table->nr_threads ?: 1;
 
 	if (table->nr_events > IMPORT_MAX_EVENTS)
 		return importer_fail(
@@ -46,9 +46,10 @@ static int check_size(struct importer *importer)
 			IMPORT_MAX_EVENTS);
 	if (parts > IMPORT_MAX_PARTS ||
 	    parts * table->nr_events * importer->nr_sections > IMPORT_MAX_COUNTS)
-		return importer_fail(importer,
-				     "more than %u CPUs or %u counts in one run; leave out -A",
-				     IMPORT_MAX_PARTS, IMPORT_MAX_COUNTS);
+		return importer_fail(
+			importer,
+			"more than %u CPUs or threads, or %u counts, in one run; leave out -A or --per-thread",
+			IMPORT_MAX_PARTS, IMPORT_MAX_COUNTS);
 	return 0;
 }
 
@@ -108,6 +109,18 @@ struct count_part *importer_part(struct importer *importer, double cpu, const ch
 	}
 	part = core_type ? count_table_core_type(table, core_type) :
 			   count_table_cpu(table, (int)cpu);
+	return check_size(importer) ? NULL : part;
+}
+
+struct count_part *importer_thread(struct importer *importer, double tid, const char *comm)
+{
+	struct count_part *part;
+
+	if (!(tid >= 1 && tid <= INT32_MAX)) {
+		importer_fail(importer, "a thread's tid must be from 1 to %d", INT32_MAX);
+		return NULL;
+	}
+	part = count_table_thread(importer->section->table, (int)tid, comm);
 	return check_size(importer) ? NULL : part;
 }
 

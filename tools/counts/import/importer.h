@@ -128,8 +128,9 @@ const char *importer_implied_unit(const char *name, double value);
 int importer_add_event(struct importer *importer, const char *name, const char *unit,
 		       unsigned int group);
 
-/* The part of @core_type or, if that is NULL, of @cpu. NULL past the limits. */
+/* The part of @core_type or, if that is NULL, of @cpu; and of a thread. NULL past the limits. */
 struct count_part *importer_part(struct importer *importer, double cpu, const char *core_type);
+struct count_part *importer_thread(struct importer *importer, double tid, const char *comm);
 
 /*
  * Completes a count, whose @status may be NULL, and checks it. If *@unit is one of time, it

@@ -68,16 +68,19 @@ static int read_count(struct importer *importer, struct json_object *object, con
 	return importer_check_count(importer, count, text(object, "status"), unit);
 }
 
-static int read_cpus(struct importer *importer, struct json_object *event, const char *key,
-		     int index)
+static int read_parts(struct importer *importer, struct json_object *event, const char *key,
+		      int index)
 {
 	struct json_object *parts = json_object_object_get(event, key);
 
 	for (size_t i = 0; i < length(parts); i++) {
 		struct json_object *object = json_object_array_get_idx(parts, i);
 		const char *unit = text(event, "unit") ?: "";
-		struct count_part *part =
-			importer_part(importer, number(object, "cpu"), text(object, "core_type"));
+		struct count_part *part = !strcmp(key, "by_thread") ?
+						  importer_thread(importer, number(object, "tid"),
+								  text(object, "comm") ?: "") :
+						  importer_part(importer, number(object, "cpu"),
+								text(object, "core_type"));
 
 		if (!part || read_count(importer, object, &unit, &part->counts[index]))
 			return -1;
@@ -98,8 +101,9 @@ static int add_event(struct importer *importer, struct json_object *event)
 	if (index < 0)
 		return -1;
 	importer->section->table->total.counts[index] = count;
-	return read_cpus(importer, event, "by_cpu", index) ?:
-		       read_cpus(importer, event, "by_core_type", index);
+	return read_parts(importer, event, "by_cpu", index)		  ?:
+		       read_parts(importer, event, "by_core_type", index) ?:
+		       read_parts(importer, event, "by_thread", index);
 }
 
 static int read_event(struct importer *importer, struct json_object *event)
