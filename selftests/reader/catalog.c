@@ -201,11 +201,10 @@ TEST(perfmon_layout)
 		"\"CounterMask\": \"10\", \"Counter\": \"0,1\", \"CounterHTOff\": \"0,1,2\","
 		"\"MSRIndex\": \"0x1a6,0x1a7\", \"MSRValue\": \"0x3FBFC00001\", \"TakenAlone\": \"1\","
 		"\"Errata\": \"null\"}]}");
-	struct event_list list = {};
+	struct event_set list = {};
 	struct run own, staged;
 
-	ASSERT_EQ(0,
-		  event_list_parse(&list, cpu_model_open("alderlake", dir, &error), "a.b", &error))
+	ASSERT_EQ(0, parse_into(&list, cpu_model_open("alderlake", dir, &error), "a.b", &error))
 	TH_LOG("%s", error.text);
 	EXPECT_EQ(0x2000a00012aULL, list.events->request.encodings[0].config);
 	EXPECT_EQ(0x3fbfc00001ULL, list.events->request.encodings[0].extra);
@@ -226,10 +225,10 @@ TEST(perfmon_layout)
 static const char *codes_on(const char *name)
 {
 	struct cpu_model *model = cpu_model_open(name, scratch_path(""), &error);
-	struct event_list list = {};
+	struct event_set list = {};
 	char *codes = NULL;
 
-	if (!model || event_list_parse(&list, model, "A.B", &error))
+	if (!model || parse_into(&list, model, "A.B", &error))
 		return error.text;
 	for (unsigned int type = 0; type < model->nr_core_types; type++)
 		list_append(&codes, " ",

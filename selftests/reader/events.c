@@ -2,19 +2,18 @@
 /* Event lists: syntax, spellings, core types, notes and refusals. */
 #include "kselftest_harness.h"
 
-#include "events/events.h"
 #include "staged.h"
 #include "util/alloc.h"
 
 static struct error error;
 
 /* An empty list stands for a refusal. */
-static struct event_list parse(const char *model, const char *text)
+static struct event_set parse(const char *model, const char *text)
 {
-	struct event_list list = {};
+	struct event_set list = {};
 
 	error.text[0] = '\0';
-	event_list_parse(&list, open_staged(model), text, &error);
+	parse_into(&list, open_staged(model), text, &error);
 	return list;
 }
 
@@ -74,7 +73,7 @@ TEST(spellings)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct event_list list = parse(cases[i].model, cases[i].text);
+		struct event_set list = parse(cases[i].model, cases[i].text);
 
 		ASSERT_EQ(1, list.nr) TH_LOG("%s", error.text);
 		EXPECT_EQ(cases[i].config, list.events->request.encodings[0].config)
@@ -84,7 +83,7 @@ TEST(spellings)
 
 TEST(intels_suffix_gives_the_offcore_value)
 {
-	struct event_list list =
+	struct event_set list =
 		parse("icelakex", "OCR.DEMAND_RFO.L3_MISS:ocr_msr_val=0x103b800002");
 
 	ASSERT_EQ(1, list.nr) TH_LOG("%s", error.text);
@@ -93,7 +92,7 @@ TEST(intels_suffix_gives_the_offcore_value)
 
 TEST(sandy_bridge_counts_pending_misses_on_one_counter)
 {
-	struct event_list list = parse("sandybridge", "L1D_PEND_MISS.FB_FULL,r0248,r0448");
+	struct event_set list = parse("sandybridge", "L1D_PEND_MISS.FB_FULL,r0248,r0448");
 
 	ASSERT_EQ(3, list.nr);
 	for (unsigned int i = 0; i < list.nr; i++)
@@ -135,11 +134,11 @@ TEST(refusals)
 TEST(groups_modifiers_and_labels)
 {
 	struct cpu_model *model = open_staged("skylake");
-	struct event_list list = {};
+	struct event_set list = {};
 
-	ASSERT_EQ(0, event_list_parse(&list, model, "cycles:k,{r00c4,branch-misses}:u", &error));
-	ASSERT_EQ(-1, event_list_parse(&list, model, "{cycles},nonsense", &error));
-	ASSERT_EQ(0, event_list_parse(&list, model, "{cpu/rc0,name='a,b',period=99/,cs}", &error));
+	ASSERT_EQ(0, parse_into(&list, model, "cycles:k,{r00c4,branch-misses}:u", &error));
+	ASSERT_EQ(-1, parse_into(&list, model, "{cycles},nonsense", &error));
+	ASSERT_EQ(0, parse_into(&list, model, "{cpu/rc0,name='a,b',period=99/,cs}", &error));
 	ASSERT_EQ(5, list.nr);
 	EXPECT_EQ(PMUSTALL_EVENT_EXCLUDE_USER, list.events[0].request.flags);
 	EXPECT_EQ(0, list.events[0].request.group);
@@ -150,23 +149,22 @@ TEST(groups_modifiers_and_labels)
 	EXPECT_STREQ("a,b", list.events[3].name);
 	EXPECT_EQ(99, list.events[3].request.period);
 	EXPECT_EQ(2, list.events[3].request.group);
-	EXPECT_EQ(EVENT_CONTEXT_SWITCHES, list.events[4].kind);
+	EXPECT_STREQ("context-switches", list.events[4].software->name);
 }
 
 TEST(generic_events_load_no_file)
 {
 	struct cpu_model *model = open_staged("cascadelakex");
-	struct event_list list = {};
+	struct event_set list = {};
 
-	ASSERT_EQ(0,
-		  event_list_parse(&list, model, "cycles,rc0:u,cache-misses,task-clock", &error));
+	ASSERT_EQ(0, parse_into(&list, model, "cycles,rc0:u,cache-misses,task-clock", &error));
 	EXPECT_EQ(NULL, model->core_types[0].catalog);
 }
 
 TEST(constraints_reach_raw_codes)
 {
-	struct event_list core2 = parse("core2", "MEM_LOAD_RETIRED.L2_MISS,r13,L1D_REPL,rc0");
-	struct event_list sandy = parse("sandybridge", "r0148,cpu/event=0x48,umask=1,cmask=7/");
+	struct event_set core2 = parse("core2", "MEM_LOAD_RETIRED.L2_MISS,r13,L1D_REPL,rc0");
+	struct event_set sandy = parse("sandybridge", "r0148,cpu/event=0x48,umask=1,cmask=7/");
 
 	ASSERT_EQ(4, core2.nr);
 	EXPECT_EQ(0x1, core2.events[0].request.encodings[0].counters);
@@ -195,7 +193,7 @@ TEST(notes_and_warnings)
 	EXPECT_TRUE(has_note(parse("cortex-a9", "branches").events, NOTE_INFO, "generic-event",
 			     "PC_WRITE (0x0c)"));
 	EXPECT_EQ(0, parse("skylake", "branches").events->notes.nr);
-	EXPECT_EQ(EVENT_UNSUPPORTED, parse("skylake", "stalled-cycles-backend").events->kind);
+	EXPECT_TRUE(parse("skylake", "stalled-cycles-backend").events->unsupported);
 	EXPECT_TRUE(has_note(parse("skylake", "MEM_TRANS_RETIRED.LOAD_LATENCY_GT_4").events,
 			     NOTE_WARNING, "needs-pebs", "PEBS"));
 }
@@ -214,7 +212,7 @@ TEST(offcore_events_take_both_registers)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		const char *name = cases[i].text;
-		struct event_list list =
+		struct event_set list =
 			parse(cases[i].model,
 			      xasprintf("%s,%s:u,cycles,%s/offcore_rsp=2/", name, name, name));
 
@@ -229,7 +227,7 @@ TEST(offcore_events_take_both_registers)
 
 TEST(precise_cycles_are_ibs_on_amd)
 {
-	struct event_list list = parse("amdzen4", "cycles:up,ibs_op/cnt_ctl=1/,cpu-clock");
+	struct event_set list = parse("amdzen4", "cycles:up,ibs_op/cnt_ctl=1/,cpu-clock");
 
 	ASSERT_EQ(3, list.nr);
 	EXPECT_EQ(PMUSTALL_SOURCE_IBS_OP, list.events[0].request.source);
@@ -243,12 +241,11 @@ TEST(hybrid_types_follow_the_module)
 {
 	static const uint32_t small_first[] = { 0x20000001, 0x40000001 };
 	struct cpu_model *model = open_staged("alderlake");
-	struct event_list list = {};
+	struct event_set list = {};
 
 	cpu_model_match_cores(model, small_first, 2);
-	ASSERT_EQ(0, event_list_parse(&list, model,
-				      "DTLB_LOAD_MISSES.WALK_COMPLETED,cpu_core/cycles/,slots",
-				      &error));
+	ASSERT_EQ(0, parse_into(&list, model,
+				"DTLB_LOAD_MISSES.WALK_COMPLETED,cpu_core/cycles/,slots", &error));
 	EXPECT_STREQ("cpu_atom", model->core_types[0].name);
 	EXPECT_EQ(0x3, list.events[0].request.core_types);
 	EXPECT_EQ(0x0e08, list.events[0].request.encodings[0].config);
@@ -261,12 +258,12 @@ TEST(big_little_maps_per_core)
 {
 	static const uint32_t a53_and_a76[] = { 0x410fd034, 0x414fd0b1 };
 	struct cpu_model *model = open_staged("armv8");
-	struct event_list list = {};
+	struct event_set list = {};
 
 	/* As if it had been detected. */
 	model->cpuid[0] = '0';
 	cpu_model_match_cores(model, a53_and_a76, 2);
-	ASSERT_EQ(0, event_list_parse(&list, model, "branches,armv8_cortex_a76/cycles/", &error));
+	ASSERT_EQ(0, parse_into(&list, model, "branches,armv8_cortex_a76/cycles/", &error));
 	EXPECT_EQ(0x0c, list.events[0].request.encodings[0].config);
 	EXPECT_EQ(0x21, list.events[0].request.encodings[1].config);
 	EXPECT_TRUE(has_note(list.events, NOTE_INFO, "generic-event", "on cortex-a53"));

@@ -15,15 +15,14 @@ static uint64_t configured, total, count_per_read;
 static bool has_retired_branches;
 
 /* PMUv1 has no filter for the modes. */
-int __wrap_session_configure(struct session *session, const struct session_request *request,
-			     struct error *error)
+int __wrap_session_configure(struct session *session, struct event_set *set, struct error *error)
 {
-	bool filters = request->events->flags;
+	bool filters = set->events->request.flags;
 
 	session->refusal = (struct pmustall_refusal){
 		.reason = filters ? PMUSTALL_REASON_ENCODING : PMUSTALL_REASON_NONE,
 	};
-	configured = request->events->encodings[0].config;
+	configured = set->events->request.encodings[0].config;
 	return filters ? error_set(error, "the encoding is refused") : 0;
 }
 
@@ -83,9 +82,11 @@ static struct diagnosis try_cortex_a9(uint64_t count)
 	const struct measurement_ops ops = { .read = read_a9 };
 	struct session session = { .ops = &ops, .machine = machine_of(&cpu) };
 	struct diagnosis diagnosis = { 0 };
+	struct event_set set;
 
 	count_per_read = count;
-	try_counters(&diagnosis, &session, open_staged("cortex-a9"));
+	event_set_init(&set, open_staged("cortex-a9"), NULL);
+	try_counters(&diagnosis, &session, &set);
 	return diagnosis;
 }
 
@@ -105,12 +106,12 @@ TEST(branches_on_an_unknown_core_are_those_that_it_has)
 
 	for (int i = 0; i < 2; i++) {
 		struct cpu_model *model = open_staged("armv8");
-		struct event_list list = {};
+		struct event_set list = {};
 		struct error error;
 
 		has_retired_branches = i;
 		cpu_model_match_machine(model, &machine);
-		ASSERT_EQ(0, event_list_parse(&list, model, "branches", &error));
+		ASSERT_EQ(0, parse_into(&list, model, "branches", &error));
 		EXPECT_EQ(i ? 0x21 : 0x0c, list.events->request.encodings[0].config);
 	}
 }

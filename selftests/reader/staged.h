@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "events/event_set.h"
 #include "events/resolve.h"
 
 #define STAGED_EVENTS TOOLS_DIR "/share/pmustall/pmu-events"
@@ -21,6 +22,15 @@ static inline struct cpu_model *open_staged(const char *name)
 		abort();
 	}
 	return model;
+}
+
+/* event_set_parse(), for a @set that may be merely zeroed. */
+static inline int parse_into(struct event_set *set, struct cpu_model *model, const char *text,
+			     struct error *error)
+{
+	if (!set->model)
+		event_set_init(set, model, NULL);
+	return event_set_parse(set, text, error);
 }
 
 /* The encoding of the one event @text, in any spelling, on @core_type. Returns 0 or -1. */

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "events/model.h"
 #include "util/output.h"
 
 /* A command has one output. */
@@ -30,14 +29,6 @@ int cli_fail(const struct error *error)
 {
 	cli_note("%s", error->text);
 	return EXIT_FAILURE;
-}
-
-void cli_check_events_dir(const struct cpu_model *model)
-{
-	if (cpu_model_passed_over_dir(model))
-		notes_add(&command_notes, NOTE_WARNING, "events-dir-unused",
-			  "no mapfile.csv in %s has a row for %s, so its usual events are used",
-			  model->events_dir, model->name);
 }
 
 static FILE *open_output(const char *path, FILE *fallback, unsigned int flags, struct error *error)

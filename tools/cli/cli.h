@@ -15,10 +15,6 @@ __attribute__((format(printf, 1, 2))) void cli_note(const char *format, ...);
 int cli_fail(const struct error *error);
 __attribute__((format(printf, 1, 2))) int cli_usage_error(const char *format, ...);
 
-/* Warns if @model's events did not come from the directory that the user named. */
-struct cpu_model;
-void cli_check_events_dir(const struct cpu_model *model);
-
 /*
  * Opens -o's file; @fallback for NULL; "-" is stdout. The path keeps what it had until the
  * output is published or closed, with every write a success. The private one has mode 0600.

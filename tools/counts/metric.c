@@ -44,10 +44,10 @@ static const char *const aliases[][2] = {
 struct operand operand_of_event(const struct event *event)
 {
 	const struct pmustall_event *request = &event->request;
-	bool is_time = event->kind == EVENT_TASK_CLOCK || request->source == PMUSTALL_SOURCE_CLOCK;
 	unsigned int modes = request->flags &
 			     (PMUSTALL_EVENT_EXCLUDE_USER | PMUSTALL_EVENT_EXCLUDE_KERNEL);
-	struct operand operand = { .generic = is_time ? "task-clock" : event->generic };
+	struct operand operand = { .generic = event_is_time(event) ? "task-clock" :
+								     event->generic };
 
 	/* "cpu_core/cycles/" is not "cycles", whichever types have an encoding for either. */
 	snprintf(operand.scope, sizeof(operand.scope), "%u %x", modes,
@@ -84,12 +84,29 @@ static const struct ratio *ratio_of(const struct operand *numerator)
 	return NULL;
 }
 
-bool operands_make_ratio(const struct operand *a, const struct operand *b)
+static bool operands_make_ratio(const struct operand *a, const struct operand *b)
 {
 	const struct ratio *ratio = ratio_of(a);
 
 	return ratio && ratio->denominator && b->generic &&
 	       !strcmp(b->generic, ratio->denominator) && !strcmp(a->scope, b->scope);
+}
+
+void operands_group_ratios(const struct operand *operands, struct event_set *set)
+{
+	for (unsigned int a = 0; a < set->nr; a++) {
+		for (unsigned int b = 0; b < set->nr; b++) {
+			struct event *one = &set->events[a], *other = &set->events[b];
+
+			if (one->request.group || other->request.group || other->software ||
+			    !operands_make_ratio(&operands[a], &operands[b]))
+				continue;
+			one->request.group = ++set->nr_groups;
+			one->loose = true;
+			other->request.group = set->nr_groups;
+			other->loose = true;
+		}
+	}
 }
 
 /* One that has a value, and then one from the numerator's group; -1 if there is none at all. */

@@ -4,7 +4,7 @@
 #define COUNTS_METRIC_H
 
 #include "counts/table.h"
-#include "events/events.h"
+#include "events/event_set.h"
 
 /* An event as one side of a ratio. Only events of one scope are set against each other. */
 struct operand {
@@ -17,8 +17,8 @@ struct operand operand_of_event(const struct event *event);
 /* For a name in a saved file: "cycles:u", "cpu_core/branch-instructions/". */
 struct operand operand_of_name(const char *name);
 
-/* Whether the ratio of @a to @b is one that is shown, so that they should share their slices. */
-bool operands_make_ratio(const struct operand *a, const struct operand *b);
+/* Has the two events of each ratio take their turns together, unless the user has grouped either. */
+void operands_group_ratios(const struct operand *operands, struct event_set *set);
 
 struct metric {
 	const char *name; /* "ipc"; NULL if the event has no metric */

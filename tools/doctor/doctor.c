@@ -47,40 +47,39 @@ static void describe_pmu(struct diagnosis *diagnosis, const struct session *sess
 		    session->machine.info.features & PMUSTALL_FEATURE_IBS_OP ? ", IBS" : "");
 }
 
-static void describe_stalls(struct diagnosis *diagnosis, const struct cpu_model *model,
-			    unsigned int type, const struct offer *offer)
+static void describe_stalls(struct diagnosis *diagnosis, const struct event_set *set,
+			    unsigned int type)
 {
-	const struct stalls_request request = { .smt = SMT_THREAD };
-	char *lacks = NULL;
-	struct plan plan = plan_for_offer(model, type, &request, offer, &lacks);
+	struct stalls_request request = { .smt = SMT_THREAD };
+	const struct stalls_model *entry = plan_entry(set, type, &request);
 
-	if (lacks)
+	if (request.lacks)
 		add_finding(
 			diagnosis, "stalls", VERDICT_WARNING,
 			"A hypervisor may be withholding these events; 'stalls' needs them for a breakdown.",
-			"only rates, for lack of %s", lacks);
-	else if (plan.model == &generic_model)
+			"only rates, for lack of %s", request.lacks);
+	else if (entry == &generic_model)
 		add_finding(diagnosis, "stalls", VERDICT_OK, NULL,
 			    "only rates: there is no top-down model for this CPU");
 	else
-		add_finding(diagnosis, "stalls", VERDICT_OK, NULL, "%s%s", plan.model->title,
-			    plan.smt == SMT_THREAD_ONLY ?
+		add_finding(diagnosis, "stalls", VERDICT_OK, NULL, "%s%s", entry->title,
+			    request.smt == SMT_THREAD_ONLY ?
 				    "; no AnyThread events, so with SMT the slots are an estimate" :
 				    "");
-	free(lacks);
+	free(request.lacks);
 }
 
 static void check_pmu(struct diagnosis *diagnosis, const struct session *session,
-		      const struct cpu_model *model)
+		      const struct event_set *set)
 {
-	for (unsigned int type = 0; type < model->nr_core_types; type++) {
-		struct offer offer = plan_offer(&session->machine, type);
+	const struct cpu_model *model = set->model;
 
-		if (!offer.counters)
+	for (unsigned int type = 0; type < model->nr_core_types; type++) {
+		if (!set->counters[type])
 			continue;
-		describe_pmu(diagnosis, session, &session->machine.cpus[offer.cpu],
+		describe_pmu(diagnosis, session, &session->machine.cpus[set->cpus[type]],
 			     model->nr_core_types > 1 ? model->core_types[type].name : NULL);
-		describe_stalls(diagnosis, model, type, &offer);
+		describe_stalls(diagnosis, set, type);
 	}
 }
 
@@ -107,16 +106,19 @@ static void check_coverage(struct diagnosis *diagnosis, const struct session *se
 static void check_counters(struct diagnosis *diagnosis, struct session *session,
 			   struct cpu_model *model, const char *virtual_pmu)
 {
+	struct event_set set;
+
 	if (!(session->machine.info.features & PMUSTALL_FEATURE_COUNTERS)) {
 		add_finding(diagnosis, "pmu", VERDICT_FAILED,
 			    virtual_pmu ?: "Look in dmesg for why the kernel found no PMU.",
 			    "no performance counters; 'record' still works, by the clock");
 		return;
 	}
-	cpu_model_match_machine(model, &session->machine);
-	check_pmu(diagnosis, session, model);
+	event_set_init(&set, model, &session->machine);
+	check_pmu(diagnosis, session, &set);
 	check_coverage(diagnosis, session);
-	try_counters(diagnosis, session, model);
+	try_counters(diagnosis, session, &set);
+	event_set_clear(&set);
 }
 
 void diagnose(struct diagnosis *diagnosis, const struct target_options *target)

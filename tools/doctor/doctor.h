@@ -68,7 +68,6 @@ bool kernel_has_pmu(void);
 void check_owners(struct diagnosis *diagnosis, pid_t owner);
 
 /* @session measures the calling thread, and @model has been matched to its device. */
-void try_counters(struct diagnosis *diagnosis, struct session *session,
-		  const struct cpu_model *model);
+void try_counters(struct diagnosis *diagnosis, struct session *session, struct event_set *set);
 
 #endif

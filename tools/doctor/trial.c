@@ -31,11 +31,10 @@ struct trial_event {
 struct bench {
 	struct diagnosis *diagnosis;
 	struct session *session;
-	const struct cpu_model *model;
+	struct event_set *set;
 	struct counter_trial *trial;
 	uint64_t counters; /* that the event may take; 0 for any */
 	struct trial_event event;
-	struct pmustall_event request;
 	struct error error;
 };
 
@@ -59,7 +58,7 @@ static uint64_t instructions_code(const struct bench *bench, unsigned int cpu)
 {
 	const struct session *session = bench->session;
 	const struct known_model *known =
-		bench->model->core_types[session->machine.cpus[cpu].core_type].known;
+		bench->set->model->core_types[session->machine.cpus[cpu].core_type].known;
 
 	if (session->machine.info.backend != PMUSTALL_BACKEND_ARM)
 		return 0xc0;
@@ -93,17 +92,18 @@ static struct trial_event event_for(const struct bench *bench, unsigned int cpu,
 
 static int start(struct bench *bench, uint32_t flags, uint64_t period)
 {
-	const struct session_request request = {
-		.events = &bench->request,
-		.names = &bench->event.name,
-		.nr_events = 1,
-		.ring_bytes = period ? SKID_RING_BYTES : 0,
+	const struct event event = {
+		.name = (char *)bench->event.name,
+		.request.flags = flags,
+		.request.period = period,
+		.request.encodings[0] = { .config = bench->event.config,
+					  .counters = bench->counters },
 	};
 
-	bench->request = (struct pmustall_event){ .flags = flags, .period = period };
-	bench->request.encodings[0].config = bench->event.config;
-	bench->request.encodings[0].counters = bench->counters;
-	return session_configure(bench->session, &request, &bench->error) ?:
+	event_set_clear(bench->set);
+	event_set_add(bench->set, &event);
+	bench->set->sampled = period;
+	return session_configure(bench->session, bench->set, &bench->error) ?:
 		       session_start(bench->session, &bench->error);
 }
 
@@ -281,7 +281,7 @@ static void check_host(struct bench *bench)
 	}
 	if (!taken)
 		return;
-	counters = counters_text(bench->model->core_types[0].known, taken);
+	counters = counters_text(bench->set->model->core_types[0].known, taken);
 	add_finding(
 		bench->diagnosis, "host", VERDICT_WARNING,
 		"Counts are right, but more events take turns. The host's NMI watchdog is the usual holder: 'sysctl kernel.nmi_watchdog=0' there frees it.",
@@ -330,10 +330,9 @@ static void sum_up(struct diagnosis *diagnosis)
 		"%u of %u pass the known loop", good, diagnosis->nr_trials);
 }
 
-void try_counters(struct diagnosis *diagnosis, struct session *session,
-		  const struct cpu_model *model)
+void try_counters(struct diagnosis *diagnosis, struct session *session, struct event_set *set)
 {
-	struct bench bench = { .diagnosis = diagnosis, .session = session, .model = model };
+	struct bench bench = { .diagnosis = diagnosis, .session = session, .set = set };
 
 	if (check_every_cpu(&bench) || try_core_types(&bench))
 		add_finding(diagnosis, "counters", VERDICT_FAILED, NULL, "not tried: %s",

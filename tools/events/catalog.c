@@ -76,11 +76,14 @@ const struct catalog *catalog_get(struct cpu_model *model, unsigned int type, st
 	return core->catalog;
 }
 
-bool cpu_model_passed_over_dir(const struct cpu_model *model)
+void cpu_model_check_events_dir(const struct cpu_model *model, struct notes *notes)
 {
 	const struct catalog *catalog = model->core_types[0].catalog;
 
-	return model->events_dir && catalog && !catalog->from_events_dir;
+	if (model->events_dir && catalog && !catalog->from_events_dir)
+		notes_add(notes, NOTE_WARNING, "events-dir-unused",
+			  "no mapfile.csv in %s has a row for %s, so its usual events are used",
+			  model->events_dir, model->name);
 }
 
 bool catalog_has(const struct cpu_model *model, const char *name)

@@ -3,9 +3,11 @@
  * The events of one measurement, which every command plans with:
  *
  *	event_set_init()	for a CPU model, and the machine if there is one
- *	event_set_parse()	or event_set_add(); event_set_sample() for a recording
- *	event_set_prepare()	before each CONFIGURE
- *	event_set_adapt()	after each refusal and each start; if true, go back to prepare
+ *	event_set_parse()	or event_set_add(), or the functions of groups.h
+ *	event_set_sample()	if they are not only to be counted
+ *
+ * A session does the rest: event_set_prepare() before it opens a measurement, and
+ * event_set_adapt() after each refusal and each start.
  */
 #ifndef EVENTS_EVENT_SET_H
 #define EVENTS_EVENT_SET_H
@@ -17,26 +19,35 @@ struct event_set {
 	struct event *events; /* tables and traces have them in this order */
 	unsigned int nr;
 	unsigned int nr_groups; /* request.group runs from 1 to this */
+
 	bool sampled;
-	uint32_t flags; /* PMUSTALL_CONFIG_CALLCHAIN and the like */
+	bool measure_skid; /* just before the start */
+	uint32_t flags; /* PMUSTALL_CONFIG_* */
 	uint32_t max_stack;
 
-	const struct machine *machine; /* NULL if there is only a model */
-	uint64_t counters[PMUSTALL_MAX_CORE_TYPES]; /* those that a measurement can expect */
+	/* For each core type, the counters to plan for (0 if it is offline), and one of its CPUs. */
+	uint64_t counters[PMUSTALL_MAX_CORE_TYPES];
+	unsigned int cpus[PMUSTALL_MAX_CORE_TYPES];
+	bool (*has_event)(unsigned int cpu, uint64_t config); /* NULL if it has them all */
 
-	/* Optional: fills the emptied set anew when there turn out to be fewer counters. */
-	void (*replan)(struct event_set *set, void *data);
+	/*
+	 * Optional, for a set with no software events: fills the empty @set for fewer counters
+	 * than were planned for. Returns false if they will not do, and the old events stay.
+	 */
+	bool (*replan)(struct event_set *set, void *data);
 	void *replan_data;
 
-	/* From event_set_prepare(): the events that the module gets, and where each is in events. */
+	/* From event_set_prepare(): what is asked of the counters, and each one's place in events. */
 	struct pmustall_event *requests;
 	unsigned int *rows;
 	unsigned int nr_requests;
 };
 
-/* Numbers @model's core types as the module does. @machine may be NULL. */
+/* Numbers @model's core types as @machine does. With no @machine, it has all its counters. */
 void event_set_init(struct event_set *set, struct cpu_model *model, const struct machine *machine);
-void event_set_free(struct event_set *set);
+
+/* Leaves it empty, and fit to be filled again. */
+void event_set_clear(struct event_set *set);
 
 /*
  * Appends the events of @text, such as "cycles:u,{r00c4,cpu/event=0xc5/}:k", so call it
@@ -44,35 +55,34 @@ void event_set_free(struct event_set *set);
  */
 int event_set_parse(struct event_set *set, const char *text, struct error *error);
 
-/* Appends an event whose encoding is known. The pointer lasts until the next is added. */
-struct event *event_set_add(struct event_set *set, const char *name,
-			    const struct pmustall_event *request);
+/* Appends a copy of @event, without its notes. The pointer lasts until the next is added. */
+struct event *event_set_add(struct event_set *set, const struct event *event);
 
-#define FREQUENCY_MAX UINT64_MAX
+/* Adds what the user should know of the events and of where their names came from. */
+void event_set_add_notes(const struct event_set *set, const struct machine *machine,
+			 struct notes *notes);
+
+#define FREQUENCY_MAX UINT32_MAX
 
 /*
- * Makes it a set to sample. Events without a rate of their own get @period, else @frequency,
- * else the default. Returns -1 if one cannot be sampled.
+ * Events with no rate of their own get @period, else @frequency, else the default.
+ * Returns 0, or -1 if one cannot be sampled.
  */
-int event_set_sample(struct event_set *set, uint64_t period, uint64_t frequency,
-		     struct error *error);
+int event_set_sample(struct event_set *set, const struct machine *machine, uint64_t period,
+		     uint64_t frequency, struct error *error);
 
-/* Fills in the requests, which leave out unsupported events and those counted in software. */
-int event_set_prepare(struct event_set *set, struct error *error);
-
-static inline struct event *event_set_requested(const struct event_set *set, unsigned int index)
-{
-	return &set->events[set->rows[index]];
-}
+/* The requests leave out what is unsupported or counted in software. Returns 0 or -1. */
+int event_set_prepare(struct event_set *set, const struct machine *machine, struct error *error);
 
 /* The size of each CPU's ring, unless the user has named one. */
-uint32_t event_set_ring_bytes(const struct event_set *set);
+uint32_t event_set_ring_bytes(const struct event_set *set, const struct machine *machine);
 
 /*
- * Takes the outcome of CONFIGURE or START: @refusal, whose reason is 0 after a success, and
- * the machine's CPUs as they read afterwards. Returns true if the set has changed to suit the counters that
- * are held, dead or taken, and is to be configured again. It can change only so often.
+ * Takes a @refusal, whose reason is 0 after a start, and the counters that @machine now says
+ * are held, dead or taken. Returns true if the set has changed to suit them, and is to be
+ * opened again. Each change asks for less, so there is a last one.
  */
-bool event_set_adapt(struct event_set *set, const struct pmustall_refusal *refusal);
+bool event_set_adapt(struct event_set *set, const struct machine *machine,
+		     const struct pmustall_refusal *refusal);
 
 #endif

@@ -113,8 +113,7 @@ static enum resolution explain_software(struct explanations *list, const struct 
 		notes_add(
 			&item->caveats, NOTE_WARNING, "whole-time",
 			"The kernel's clocks count the whole time, whatever the mode. Only samples keep to it.");
-	if ((software->kind == EVENT_CONTEXT_SWITCHES || software->kind == EVENT_CPU_MIGRATIONS) &&
-	    spec->user && !spec->kernel)
+	if (software->kernel_only && spec->user && !spec->kernel)
 		notes_add(&item->caveats, NOTE_WARNING, "kernel-only",
 			  "These happen in the kernel, so there are none in user mode.");
 	return RESOLVED;

@@ -5,7 +5,6 @@
 
 #include "events/known.h"
 
-#define X86_ANY_THREAD INTEL_SELECT_ANY_THREAD
 /* User, kernel, interrupt and enable: libpfm4 prints them, but they are the module's to set. */
 #define X86_CONTROL_BITS 0x530000ULL
 

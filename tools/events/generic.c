@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/perf_event.h>
 #include <string.h>
 
 #include "events/generic.h"
@@ -202,16 +203,19 @@ static const char *const unmapped[] = {
 };
 
 const struct software_event software_events[] = {
-	{ "cpu-clock", NULL, EVENT_MEASURED, PMUSTALL_SOURCE_CLOCK,
+	{ "cpu-clock", NULL, PMUSTALL_SOURCE_CLOCK, PERF_COUNT_SW_CPU_CLOCK,
 	  "Nanoseconds, sampled from a timer; needs no PMU" },
-	{ "task-clock", NULL, EVENT_TASK_CLOCK, PMUSTALL_SOURCE_CLOCK,
+	{ "task-clock", NULL, PMUSTALL_SOURCE_CLOCK, PERF_COUNT_SW_TASK_CLOCK,
 	  "Time that the target spent on a CPU" },
-	{ "context-switches", "cs", EVENT_CONTEXT_SWITCHES, 0, "Context switches" },
-	{ "cpu-migrations", "migrations", EVENT_CPU_MIGRATIONS, 0, "Moves to another CPU" },
-	{ "page-faults", "faults", EVENT_PAGE_FAULTS, 0, "Page faults" },
-	{ "minor-faults", NULL, EVENT_MINOR_FAULTS, 0, "Page faults served from memory" },
-	{ "major-faults", NULL, EVENT_MAJOR_FAULTS, 0, "Page faults that waited for I/O" },
-	{ "ibs_op", NULL, EVENT_MEASURED, PMUSTALL_SOURCE_IBS_OP,
+	{ "context-switches", "cs", 0, PERF_COUNT_SW_CONTEXT_SWITCHES, "Context switches", true },
+	{ "cpu-migrations", "migrations", 0, PERF_COUNT_SW_CPU_MIGRATIONS, "Moves to another CPU",
+	  true },
+	{ "page-faults", "faults", 0, PERF_COUNT_SW_PAGE_FAULTS, "Page faults" },
+	{ "minor-faults", NULL, 0, PERF_COUNT_SW_PAGE_FAULTS_MIN,
+	  "Page faults served from memory" },
+	{ "major-faults", NULL, 0, PERF_COUNT_SW_PAGE_FAULTS_MAJ,
+	  "Page faults that waited for I/O" },
+	{ "ibs_op", NULL, PMUSTALL_SOURCE_IBS_OP, 0,
 	  "AMD's instruction-based sampling, which gives each sample its exact address" },
 	{},
 };

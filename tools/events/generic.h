@@ -3,7 +3,6 @@
 #ifndef EVENTS_GENERIC_H
 #define EVENTS_GENERIC_H
 
-#include "events/events.h"
 #include "events/known.h"
 
 struct generic_event {
@@ -29,9 +28,10 @@ const struct generic_event *generic_by_config(const struct known_model *known, u
 struct software_event {
 	const char *name;
 	const char *alias;
-	enum event_kind kind;
-	enum pmustall_source source;
+	enum pmustall_source source; /* to sample it with; 0 if it can only be counted */
+	unsigned int perf_config; /* to count it with, unless it is IBS */
 	const char *description;
+	bool kernel_only;
 };
 
 extern const struct software_event software_events[];

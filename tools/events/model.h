@@ -8,6 +8,7 @@
 
 #include "events/machine.h"
 #include "util/error.h"
+#include "util/notes.h"
 
 enum cpu_vendor {
 	CPU_VENDOR_UNKNOWN,
@@ -60,8 +61,8 @@ const char *cpu_model_named(const char *name);
 struct cpu_model *cpu_model_open(const char *name, const char *events_dir, struct error *error);
 void cpu_model_close(struct cpu_model *model);
 
-/* Whether events were looked up, and not in the user's directory, which lacks the model. */
-bool cpu_model_passed_over_dir(const struct cpu_model *model);
+/* Warns if events were looked up, and not in the user's directory, which lacks the model. */
+void cpu_model_check_events_dir(const struct cpu_model *model, struct notes *notes);
 
 /*
  * Numbers the core types as the module does, so that core_types[n] describes

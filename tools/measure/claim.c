@@ -28,13 +28,13 @@ void session_stop(struct session *session)
 }
 
 /* Starts all or none. */
-static int try_to_start(struct session *session, struct error *error)
+static int start_all(struct session *session, struct error *error)
 {
-	if (session->request.measure_skid && !session->skid->samples)
+	if (session->set->measure_skid && !session->skid->samples)
 		session->private->skid = skid_measure(session);
 	session->refusal = (struct pmustall_refusal){ 0 };
 	for_each_measurement(measurement, session) {
-		if (!session->ops->start(measurement, error))
+		if (!measurement->private || !session->ops->start(measurement, error))
 			continue;
 		session_stop(session);
 		session_refused(session, measurement, error);
@@ -45,6 +45,19 @@ static int try_to_start(struct session *session, struct error *error)
 		return -1;
 	}
 	return 0;
+}
+
+/* Only a start shows which counters are held, dead or taken. */
+static int try_to_start(struct session *session, struct error *error)
+{
+	for (;;) {
+		int result = start_all(session, error);
+
+		if (!event_set_adapt(session->set, &session->machine, &session->refusal))
+			return result;
+		if (session_open_measurements(session, error))
+			return -1;
+	}
 }
 
 static void note_avoided(const struct session *session, bool dead)
@@ -122,13 +135,11 @@ static int take_turn(struct session *session, struct error *error)
 
 int session_start(struct session *session, struct error *error)
 {
-	const struct session_request *request = &session->request;
-
-	if (!request->nr_events)
+	if (!session->set->nr_requests)
 		return 0;
 	if (take_turn(session, error))
 		return -1;
-	if (request->events->source == PMUSTALL_SOURCE_COUNTER &&
+	if (session->set->requests->source == PMUSTALL_SOURCE_COUNTER &&
 	    session->machine.info.features & PMUSTALL_FEATURE_WATCHDOG_PAUSED)
 		notes_add(session->options->notes, NOTE_INFO, "watchdog-paused",
 			  "the NMI watchdog is paused until this measurement ends");

@@ -18,7 +18,7 @@ struct reading {
 	const struct hardware_counts *hardware;
 	unsigned int nr_events;
 	struct pmustall_count *deltas; /* CPU after CPU */
-	struct pmustall_count whole[PMUSTALL_MAX_EVENTS]; /* all CPUs, since the start */
+	struct pmustall_count whole[PMUSTALL_EVENT_LIMIT]; /* all CPUs, since the start */
 	bool *cpus; /* those of the part being filled */
 };
 
@@ -26,7 +26,7 @@ void hardware_init(struct hardware_counts *hardware, const struct measurement *m
 {
 	static uint32_t nr_runs;
 	unsigned int nr_cpus = hardware->session->machine.info.nr_cpus;
-	unsigned int nr_events = hardware->session->request.nr_events;
+	unsigned int nr_events = hardware->session->set->nr_requests;
 
 	hardware->estimator = estimator_new(nr_cpus, nr_events, ++nr_runs);
 	hardware->measurement = measurement;
@@ -95,31 +95,28 @@ static struct pmustall_count sum_up(const struct reading *reading, unsigned int 
 	return sum;
 }
 
-/* Cycles and instructions, as Intel, AMD and Arm encode them; Intel's reference cycles, slots. */
-static bool always_ticks(enum pmustall_backend backend, uint64_t config)
+static bool always_ticks(const struct event_set *set, const struct event *event)
 {
-	if (backend == PMUSTALL_BACKEND_ARM)
-		return config == 0x11 || config == 0x08;
-	if (backend == PMUSTALL_BACKEND_AMD)
-		return config == 0x76 || config == 0xc0 || config == 0xc2;
-	return config == 0x3c || config == 0xc0 || config == 0xc4 || config == 0x300 ||
-	       config == 0x400;
+	unsigned int type = __builtin_ctz(event->request.core_types ?: 1);
+
+	return event->kind == CAUSE_EVERY_BRANCH ||
+	       pmustall_is_dense(known_model_core(set->model->core_types[type].known),
+				 event->request.encodings[type].config);
 }
 
 /* A hypervisor may offer a counter that works, and filter out the event. */
 static bool is_silent(const struct reading *reading, unsigned int index)
 {
 	const struct session *session = reading->hardware->session;
-	const struct pmustall_event *events = session->request.events;
+	const struct event *event = &session->set->events[session->set->rows[index]];
 	const struct pmustall_count *whole = &reading->whole[index];
 	bool whole_command = target_is_command(&session->target) && session->end_time &&
 			     whole->running == whole->enabled && !reading->hardware->unfollowed;
 
-	if (whole->count || !whole->running ||
-	    !always_ticks(session->machine.info.backend, events[index].encodings[0].config))
+	if (whole->count || !whole->running || !always_ticks(session->set, event))
 		return false;
 	/* A CPU or a running task may stay in one mode; a command visits both. */
-	if (events[index].flags & (PMUSTALL_EVENT_EXCLUDE_USER | PMUSTALL_EVENT_EXCLUDE_KERNEL))
+	if (event->request.flags & (PMUSTALL_EVENT_EXCLUDE_USER | PMUSTALL_EVENT_EXCLUDE_KERNEL))
 		return whole_command && !(whole->flags & PMUSTALL_COUNT_PARTIAL);
 	return session->end_time || whole->running > SURE_TO_TICK;
 }
@@ -158,18 +155,19 @@ static void renumber_slice(const struct reading *reading, struct count_slice *sl
 	for (unsigned int row = 0; row < nr_rows; row++)
 		renumbered.counts[row] = count_missing(COUNT_NOT_COUNTED, NULL);
 	for (unsigned int i = 0; i < reading->nr_events; i++)
-		renumbered.counts[reading->hardware->rows[i]] = slice->counts[i];
+		renumbered.counts[reading->hardware->session->set->rows[i]] = slice->counts[i];
 	free(slice->counts);
 	*slice = renumbered;
 }
 
 static void fill_part(const struct reading *reading, struct count_part *part, unsigned int nr_rows)
 {
-	struct pmustall_count sums[PMUSTALL_MAX_EVENTS];
+	struct pmustall_count sums[PMUSTALL_EVENT_LIMIT];
 
 	for (unsigned int i = 0; i < reading->nr_events; i++) {
 		sums[i] = sum_up(reading, i);
-		part->counts[reading->hardware->rows[i]] = judge(reading, i, &sums[i]);
+		part->counts[reading->hardware->session->set->rows[i]] =
+			judge(reading, i, &sums[i]);
 	}
 	estimator_add_slices(reading->hardware->estimator, reading->cpus, sums, part);
 	for (unsigned int i = 0; i < part->nr_slices; i++)
@@ -191,21 +189,12 @@ static bool choose_type(struct reading *reading, int type)
 	return any;
 }
 
-static const char *type_name(const struct hardware_counts *hardware, unsigned int type)
-{
-	static const char *const unnamed[] = { "type0", "type1", "type2", "type3" };
-
-	if (hardware->model && type < hardware->model->nr_core_types)
-		return hardware->model->core_types[type].name;
-	return unnamed[type];
-}
-
 /* Core types run at different rates, so each is scaled by itself before they are added. */
 static void add_core_types(struct reading *reading, struct count_table *table)
 {
 	choose_type(reading, ALL_TYPES);
 	for (unsigned int i = 0; i < reading->nr_events; i++) {
-		unsigned int row = reading->hardware->rows[i];
+		unsigned int row = reading->hardware->session->set->rows[i];
 		struct count *total = &table->total.counts[row];
 		struct pmustall_count sum = sum_up(reading, i);
 		bool partial = reading->whole[i].flags & PMUSTALL_COUNT_PARTIAL;
@@ -243,7 +232,10 @@ static void fill_table(struct reading *reading, struct count_table *table)
 	}
 	for (unsigned int type = 0; type < info->nr_core_types; type++)
 		if (choose_type(reading, (int)type))
-			fill_part(reading, count_table_core_type(table, type_name(hardware, type)),
+			fill_part(reading,
+				  count_table_core_type(
+					  table,
+					  hardware->session->set->model->core_types[type].name),
 				  table->nr_events);
 	add_core_types(reading, table);
 }
@@ -260,7 +252,7 @@ static void heed_flags(struct hardware_counts *hardware, const struct reading *r
 		guests |= !!(whole->flags & PMUSTALL_COUNT_GUESTS);
 		if (whole->flags & PMUSTALL_COUNT_INCOMPLETE &&
 		    whole->invalidations != hardware->invalidations[i]) {
-			table->total.counts[hardware->rows[i]] =
+			table->total.counts[hardware->session->set->rows[i]] =
 				count_missing(COUNT_INVALID, MISSING_PART);
 			incomplete = true;
 		}
@@ -283,7 +275,7 @@ static int read_into(struct hardware_counts *hardware, struct count_table *table
 	size_t nr_cpus = hardware->session->machine.info.nr_cpus;
 	struct reading reading = {
 		.hardware = hardware,
-		.nr_events = hardware->session->request.nr_events,
+		.nr_events = hardware->session->set->nr_requests,
 	};
 	int result;
 

@@ -4,22 +4,19 @@
 #define MEASURE_HARDWARE_H
 
 #include "counts/estimate.h"
-#include "events/model.h"
 #include "measure/session.h"
 
 /* The module's events are a part of the table's. */
 struct hardware_counts {
 	const struct session *session;
-	const struct cpu_model *model; /* or NULL */
-	unsigned int rows[PMUSTALL_MAX_EVENTS]; /* of the table, for each of the module's events */
 	const struct measurement *measurement;
 	struct estimator *estimator;
 	bool unfollowed; /* a task has left the measurement at a set-user-ID exec */
 	struct pmustall_count *reported; /* totals at the last read, CPU after CPU */
-	uint32_t invalidations[PMUSTALL_MAX_EVENTS]; /* of all CPUs, at the last read */
+	uint32_t invalidations[PMUSTALL_EVENT_LIMIT]; /* of all CPUs, at the last read */
 };
 
-/* Sets up the rest, once the session is configured and the first three are filled in. */
+/* Sets up the rest, once the session is filled in and has started. */
 void hardware_init(struct hardware_counts *hardware, const struct measurement *measurement);
 void hardware_free(struct hardware_counts *hardware);
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A counting run: which events go to the module, and a table for each interval. */
-#include <stdlib.h>
+/* A counting run: a table for each interval. */
 #include <sys/param.h>
 
 #include "measure/hardware.h"
@@ -8,132 +7,31 @@
 #include "measure/software.h"
 #include "util/alloc.h"
 
-/* A second or so of slices, at their shortest. */
-#define RING_BYTES (256U << 10)
-
 struct run {
 	struct session *session;
 	const struct live_request *request;
-	struct live_event *events; /* the request's, as the machine's refusals have changed them */
-	struct pmustall_event module_events[PMUSTALL_MAX_EVENTS];
-	const char *names[PMUSTALL_MAX_EVENTS];
 	struct hardware_counts hardware;
 	struct software_counts *software;
 	uint64_t reported_until; /* from the start */
 	bool consumer_done;
 };
 
-struct live_event live_event_from(const struct event *event)
-{
-	static const enum software_count software[] = {
-		[EVENT_TASK_CLOCK] = SOFTWARE_TASK_CLOCK,
-		[EVENT_CONTEXT_SWITCHES] = SOFTWARE_CONTEXT_SWITCHES,
-		[EVENT_CPU_MIGRATIONS] = SOFTWARE_CPU_MIGRATIONS,
-		[EVENT_PAGE_FAULTS] = SOFTWARE_PAGE_FAULTS,
-		[EVENT_MINOR_FAULTS] = SOFTWARE_MINOR_FAULTS,
-		[EVENT_MAJOR_FAULTS] = SOFTWARE_MAJOR_FAULTS,
-	};
-	struct live_event live = {
-		.name = event->name,
-		.event = event->request,
-		.software = software[event->kind],
-		.unsupported = event->kind == EVENT_UNSUPPORTED,
-	};
-
-	if (event->kind == EVENT_MEASURED && event->request.source == PMUSTALL_SOURCE_CLOCK)
-		live.software = SOFTWARE_CPU_CLOCK;
-	live.event.period = 0;
-	live.event.frequency = 0;
-	return live;
-}
-
-static uint32_t ring_bytes(const struct pmustall_info *info)
-{
-	uint32_t bytes = RING_BYTES;
-
-	while ((uint64_t)bytes * info->nr_cpus > info->max_total_ring_bytes / 4)
-		bytes /= 2;
-	return bytes;
-}
-
-static int configure(struct run *run, struct error *error)
-{
-	const struct pmustall_info *info = &run->session->machine.info;
-	struct session_request request = {
-		.events = run->module_events,
-		.names = run->names,
-		.ring_bytes = ring_bytes(info),
-	};
-
-	for (unsigned int row = 0; row < run->request->nr_events; row++) {
-		const struct live_event *event = &run->events[row];
-
-		if (!event->software && !(info->features & PMUSTALL_FEATURE_COUNTERS))
-			return error_set(
-				error,
-				"this machine has no performance counters, as is usual in a VM; enable its virtual PMU ('pmustall-read doctor' says how). 'record' and 'stat -e task-clock,page-faults' work without");
-		if (event->software || event->unsupported)
-			continue;
-		if (request.nr_events == PMUSTALL_MAX_EVENTS)
-			return error_set(
-				error,
-				"a measurement takes up to %d hardware events; split the list",
-				PMUSTALL_MAX_EVENTS);
-		run->hardware.rows[request.nr_events] = row;
-		run->names[request.nr_events] = event->name;
-		run->module_events[request.nr_events++] = event->event;
-	}
-	return session_configure(run->session, &request, error);
-}
-
-static void break_up_group(struct run *run, uint32_t group)
-{
-	for (unsigned int row = 0; row < run->request->nr_events; row++)
-		if (run->events[row].event.group == group)
-			run->events[row].event.group = 0;
-}
-
-/* Asks for less, if the refusal was of something that we can do without. */
-static bool give_way(struct run *run)
-{
-	struct pmustall_refusal *refusal = &run->session->refusal;
-	enum pmustall_reason reason = refusal->reason;
-	struct live_event *event;
-
-	refusal->reason = PMUSTALL_REASON_NONE;
-	if (!reason || (unsigned int)refusal->event >= run->session->request.nr_events)
-		return false;
-	event = &run->events[run->hardware.rows[refusal->event]];
-	if (event->loose && event->event.group) {
-		break_up_group(run, event->event.group);
-		return true;
-	}
-	event->unsupported =
-		event->optional &&
-		(reason == PMUSTALL_REASON_EVENT_ABSENT || reason == PMUSTALL_REASON_NO_COUNTER ||
-		 reason == PMUSTALL_REASON_ENCODING || reason == PMUSTALL_REASON_COUNTER_DEAD);
-	return event->unsupported;
-}
-
 static struct count_table *new_table(const struct run *run)
 {
 	const struct session *session = run->session;
 	struct count_table *table = count_table_new();
 
-	for (unsigned int row = 0; row < run->request->nr_events; row++) {
-		const struct live_event *event = &run->events[row];
-		bool is_time = event->software == SOFTWARE_TASK_CLOCK ||
-			       event->software == SOFTWARE_CPU_CLOCK;
+	for (unsigned int row = 0; row < session->set->nr; row++) {
+		const struct event *event = &session->set->events[row];
 
-		count_table_add_event(table, event->name, is_time ? "ns" : NULL,
-				      event->event.group);
+		count_table_add_event(table, event->name, event_is_time(event) ? "ns" : NULL,
+				      event->request.group);
 		if (event->unsupported)
 			table->total.counts[row] =
 				count_missing(COUNT_UNSUPPORTED,
 					      "this CPU has no such event, or no counter for it");
 	}
-	if (run->request->model)
-		table->cpu_model = xstrdup(run->request->model->name);
+	table->cpu_model = xstrdup(session->set->model->name);
 	table->is_interval = run->request->interval_ms;
 	table->time = MAX((session->end_time ?: session_now()) - session->start_time,
 			  run->reported_until);
@@ -236,10 +134,10 @@ static int claim(struct run *run, struct error *error)
 {
 	bool wait = run->session->options->wait;
 
-	if (configure(run, error) || (wait && session_start(run->session, error)))
+	if (session_configure(run->session, run->request->set, error) ||
+	    (wait && session_start(run->session, error)))
 		return -1;
-	if (!run->software)
-		run->software = software_open(run->session, run->request);
+	run->software = software_open(run->session, run->request);
 	return wait ? 0 : session_start(run->session, error);
 }
 
@@ -260,9 +158,8 @@ static int measure(struct run *run, struct error *error)
 
 	if (run->request->ready && run->request->ready(run->request->data, error))
 		return -1;
-	while (claim(run, error))
-		if (!give_way(run))
-			return -1;
+	if (claim(run, error))
+		return -1;
 	hardware_init(&run->hardware, run->session->measurements);
 	hotplug = software_hotplug_fd(run->software);
 	return session_run(run->session, &hooks, error) ?: report(run, error);
@@ -273,16 +170,11 @@ int counts_measure(struct session *session, const struct live_request *request, 
 	struct run run = {
 		.session = session,
 		.request = request,
-		.events = xcalloc(request->nr_events, sizeof(*run.events)),
-		.hardware = { .session = session, .model = request->model },
+		.hardware = { .session = session },
 	};
-	int result;
+	int result = measure(&run, error);
 
-	for (unsigned int row = 0; row < request->nr_events; row++)
-		run.events[row] = request->events[row];
-	result = measure(&run, error);
 	software_close(run.software);
 	hardware_free(&run.hardware);
-	free(run.events);
 	return run.consumer_done ? 0 : result;
 }

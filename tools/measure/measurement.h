@@ -9,24 +9,14 @@
 
 #include <libpmustall.h>
 
-#include "events/machine.h"
+#include "events/event_set.h"
 #include "measure/target.h"
-
-struct session_request {
-	const struct pmustall_event *events;
-	const char *const *names; /* of the events, for messages */
-	unsigned int nr_events;
-	uint32_t flags; /* PMUSTALL_CONFIG_* */
-	uint32_t ring_bytes; /* unless -m says otherwise; 0 for no records */
-	uint32_t max_stack;
-	bool measure_skid; /* just before the start */
-};
 
 struct measurement {
 	/* The caller's, and set before open(): */
 	const struct measurement_ops *ops;
 	struct machine *machine;
-	const struct session_request *request;
+	const struct event_set *set; /* only its requests, flags and max_stack matter */
 	struct target target;
 	uint32_t ring_bytes; /* for each CPU; 0 for no records */
 	bool keep_watchdog; /* be refused rather than pause it */
@@ -45,7 +35,7 @@ struct measurement_ops {
 	/* Checks the events, and takes no counter yet. After a failure it is not open. */
 	int (*open)(struct measurement *measurement, struct error *error);
 
-	/* Takes the counters, and describes the machine anew, with those that it had to avoid. */
+	/* Takes the counters. Either way it describes the machine anew, with those it cannot have. */
 	int (*start)(struct measurement *measurement, struct error *error);
 
 	/* Gives them back, if it has them. Another thread may be in read() or drain(). */

@@ -46,18 +46,18 @@ static int read_machine(struct pmustall *handle, struct machine *machine, struct
 
 static int configure(struct pmustall *handle, const struct measurement *measurement)
 {
-	const struct session_request *request = measurement->request;
+	const struct event_set *set = measurement->set;
 	const struct target *target = &measurement->target;
 	uint8_t *mask = xcalloc(target->nr_cpus / 8 + 1, 1);
 	struct pmustall_config config = {
 		.size = sizeof(config),
-		.flags = request->flags | target->flags,
-		.events = (uintptr_t)request->events,
-		.nr_events = request->nr_events,
-		.event_size = sizeof(*request->events),
+		.flags = set->flags | target->flags,
+		.events = (uintptr_t)set->requests,
+		.nr_events = set->nr_requests,
+		.event_size = sizeof(*set->requests),
 		.target = target->kind,
 		.ring_bytes = measurement->ring_bytes,
-		.max_stack = request->max_stack,
+		.max_stack = set->max_stack,
 		.cgroup_fd = target->cgroup,
 	};
 	int code;
@@ -111,7 +111,9 @@ static int module_start(struct measurement *measurement, struct error *error)
 		handle, measurement->keep_watchdog ? 0 : PMUSTALL_START_PAUSE_WATCHDOG);
 
 	measurement->refusal = *pmustall_last_refusal(handle);
-	return code ? fail(handle, code, error) : read_machine(handle, measurement->machine, error);
+	if (read_machine(handle, measurement->machine, error))
+		return -1;
+	return code ? fail(handle, code, error) : 0;
 }
 
 static void module_stop(struct measurement *measurement)
@@ -123,7 +125,7 @@ static int module_read(const struct measurement *measurement, int cpu,
 		       struct pmustall_count *counts, struct error *error)
 {
 	int code = pmustall_read_counts(measurement->private, cpu, counts,
-					measurement->request->nr_events, sizeof(*counts));
+					measurement->set->nr_requests, sizeof(*counts));
 
 	return code ? error_set(error, "cannot read the counts: %s", strerror(-code)) : 0;
 }
@@ -140,9 +142,9 @@ static int module_drain(const struct measurement *measurement, pmustall_visit_fn
 
 static bool has_event(unsigned int cpu, uint64_t config)
 {
-	const struct pmustall_event event = { .encodings[0].config = config };
-	const struct session_request request = { .events = &event, .nr_events = 1 };
-	struct measurement trial = { .request = &request };
+	struct pmustall_event event = { .encodings[0].config = config };
+	const struct event_set set = { .requests = &event, .nr_requests = 1 };
+	struct measurement trial = { .set = &set };
 	struct error ignored;
 
 	target_only_cpu(&trial.target, cpu);

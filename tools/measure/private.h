@@ -26,4 +26,7 @@ int session_refused(struct session *session, const struct measurement *measureme
 /* Gives the counters back. */
 void session_stop(struct session *session);
 
+/* Opens them anew, for as much of the set as is not refused. */
+int session_open_measurements(struct session *session, struct error *error);
+
 #endif

@@ -55,8 +55,9 @@ int session_refused(struct session *session, const struct measurement *measureme
 		return error_set(error, "%d: %s",
 				 refusal->pid > 0 ? refusal->pid : *measurement->target.tasks,
 				 error->text);
-	if (refusal->reason && (unsigned int)refusal->event < session->request.nr_events)
-		return error_set(error, "%s: %s", session->request.names[refusal->event],
+	if (refusal->reason && (unsigned int)refusal->event < session->set->nr_requests)
+		return error_set(error, "%s: %s",
+				 session->set->events[session->set->rows[refusal->event]].name,
 				 error->text);
 	return -1;
 }
@@ -121,27 +122,38 @@ static int add_measurement(struct session *session, const struct target *target,
 	*measurement = (struct measurement){
 		.ops = session->ops,
 		.machine = &session->machine,
-		.request = &session->request,
+		.set = session->set,
 		.target = *target,
-		.ring_bytes = session->options->ring_bytes ?: session->request.ring_bytes,
+		.ring_bytes = session->options->ring_bytes ?:
+				      event_set_ring_bytes(session->set, &session->machine),
 		.keep_watchdog = session->options->keep_watchdog,
 		.fd = -1,
 	};
-	if (session->request.nr_events && session->ops->open(measurement, error))
+	if (session->set->nr_requests && session->ops->open(measurement, error))
 		return session_refused(session, measurement, error);
 	return 0;
 }
 
-int session_configure(struct session *session, const struct session_request *request,
-		      struct error *error)
+int session_open_measurements(struct session *session, struct error *error)
 {
-	close_measurements(session);
-	session->request = *request;
-	session->refusal = (struct pmustall_refusal){ 0 };
+	do {
+		close_measurements(session);
+		session->refusal = (struct pmustall_refusal){ 0 };
+		if (event_set_prepare(session->set, &session->machine, error))
+			return -1;
+		if (!add_measurement(session, &session->target, error))
+			return 0;
+	} while (event_set_adapt(session->set, &session->machine, &session->refusal));
+	return -1;
+}
+
+int session_configure(struct session *session, struct event_set *set, struct error *error)
+{
+	session->set = set;
 	if (session->options->command && !session->private->child.pid &&
 	    hold_command(session, error))
 		return -1;
-	return add_measurement(session, &session->target, error);
+	return session_open_measurements(session, error);
 }
 
 int session_close(struct session *session, int status)

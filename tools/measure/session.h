@@ -47,7 +47,7 @@ struct session {
 	bool *measured; /* for each CPU: online at the start, and in -C's list if there is one */
 
 	/* From session_configure() on: */
-	struct session_request request;
+	struct event_set *set;
 	struct measurement *measurements; /* not open if there are no events for them */
 	unsigned int nr_measurements;
 	struct pmustall_refusal refusal; /* why it, or session_start(), has failed */
@@ -68,11 +68,10 @@ struct session {
 struct session *session_open(const struct target_options *options, struct error *error);
 
 /*
- * @request's arrays must outlive the session. With no events it only runs the target. After
- * a refusal, here or at the start, it may be called again.
+ * @set must outlive the session. Here and at the start it is adapted to the counters that there
+ * are, so its events are final only then. With no requests it only runs the target.
  */
-int session_configure(struct session *session, const struct session_request *request,
-		      struct error *error);
+int session_configure(struct session *session, struct event_set *set, struct error *error);
 
 /* Has the next session_configure() measure on @cpu alone. */
 void session_only_cpu(struct session *session, unsigned int cpu);

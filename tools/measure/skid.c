@@ -85,16 +85,16 @@ static void sample_this_cpu(struct session *session, unsigned int cpu,
 			    struct overshoots *overshoots)
 {
 	bool arm = session->machine.info.backend == PMUSTALL_BACKEND_ARM;
-	const struct pmustall_event event = {
+	struct pmustall_event event = {
 		.flags = PMUSTALL_EVENT_EXCLUDE_KERNEL,
 		.period = SKID_PERIOD,
 		.encodings[0].config = arm ? ARM_INSTRUCTIONS : X86_INSTRUCTIONS,
 	};
-	const struct session_request request = { .events = &event, .nr_events = 1 };
+	const struct event_set set = { .requests = &event, .nr_requests = 1 };
 	struct measurement trial = {
 		.ops = session->ops,
 		.machine = &session->machine,
-		.request = &request,
+		.set = &set,
 		.ring_bytes = SKID_RING_BYTES,
 		.keep_watchdog = session->options->keep_watchdog,
 	};

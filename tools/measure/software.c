@@ -17,16 +17,6 @@
 /* Descriptors that the rest of the run needs, as for the watchdog and the output. */
 #define SPARE_FDS 16
 
-static const unsigned int perf_configs[] = {
-	[SOFTWARE_TASK_CLOCK] = PERF_COUNT_SW_TASK_CLOCK,
-	[SOFTWARE_CPU_CLOCK] = PERF_COUNT_SW_CPU_CLOCK,
-	[SOFTWARE_CONTEXT_SWITCHES] = PERF_COUNT_SW_CONTEXT_SWITCHES,
-	[SOFTWARE_CPU_MIGRATIONS] = PERF_COUNT_SW_CPU_MIGRATIONS,
-	[SOFTWARE_PAGE_FAULTS] = PERF_COUNT_SW_PAGE_FAULTS,
-	[SOFTWARE_MINOR_FAULTS] = PERF_COUNT_SW_PAGE_FAULTS_MIN,
-	[SOFTWARE_MAJOR_FAULTS] = PERF_COUNT_SW_PAGE_FAULTS_MAJ,
-};
-
 struct source {
 	int fd; /* -1 once its event has failed */
 	int cpu; /* -1 for any */
@@ -59,28 +49,21 @@ static const char *failure_reason(const struct target *target, int code)
 }
 
 /* The kernel accepts :u and :k on these, and then gives a number that is not of that mode. */
-static const char *mode_refusal(const struct live_event *event)
+static const char *mode_refusal(const struct event *event)
 {
-	bool user_only = event->event.flags & PMUSTALL_EVENT_EXCLUDE_KERNEL;
-	bool one_mode = user_only || event->event.flags & PMUSTALL_EVENT_EXCLUDE_USER;
+	bool user_only = event->request.flags & PMUSTALL_EVENT_EXCLUDE_KERNEL;
+	bool one_mode = user_only || event->request.flags & PMUSTALL_EVENT_EXCLUDE_USER;
 
-	switch (event->software) {
-	case SOFTWARE_TASK_CLOCK:
-	case SOFTWARE_CPU_CLOCK:
-		return one_mode ?
-			       "the kernel's clocks do not tell user from kernel mode; leave out :u and :k, or count cycles" :
-			       NULL;
-	case SOFTWARE_CONTEXT_SWITCHES:
-	case SOFTWARE_CPU_MIGRATIONS:
-		return user_only ? "it happens only in the kernel; leave out :u" : NULL;
-	default:
-		return NULL;
-	}
+	if (event_is_time(event) && one_mode)
+		return "the kernel's clocks do not tell user from kernel mode; leave out :u and :k, or count cycles";
+	if (event->software && event->software->kernel_only && user_only)
+		return "it happens only in the kernel; leave out :u";
+	return NULL;
 }
 
 static bool is_counted(const struct software_counts *software, unsigned int index)
 {
-	const struct live_event *event = &software->request->events[index];
+	const struct event *event = &software->request->set->events[index];
 
 	return event->software && !mode_refusal(event) && !software->failures[index];
 }
@@ -100,17 +83,17 @@ static void give_up(struct software_counts *software, unsigned int index, const 
 /* Returns 0 or an errno. */
 static int open_source(struct software_counts *software, unsigned int index, pid_t tid, int cpu)
 {
-	const struct live_event *event = &software->request->events[index];
+	const struct event *event = &software->request->set->events[index];
 	const struct target *target = &software->session->target;
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attr),
-		.config = perf_configs[event->software],
+		.config = event->software->perf_config,
 		.disabled = !software->running,
 		.enable_on_exec = target_is_command(target),
 		.inherit = tid > 0,
-		.exclude_user = !!(event->event.flags & PMUSTALL_EVENT_EXCLUDE_USER),
-		.exclude_kernel = !!(event->event.flags & PMUSTALL_EVENT_EXCLUDE_KERNEL),
+		.exclude_user = !!(event->request.flags & PMUSTALL_EVENT_EXCLUDE_USER),
+		.exclude_kernel = !!(event->request.flags & PMUSTALL_EVENT_EXCLUDE_KERNEL),
 	};
 	bool is_cgroup = target->kind == PMUSTALL_TARGET_CGROUP;
 	int fd = (int)syscall(SYS_perf_event_open, &attr, is_cgroup ? target->cgroup : tid, cpu, -1,
@@ -131,7 +114,7 @@ static int open_source(struct software_counts *software, unsigned int index, pid
 
 static unsigned int last_counted(const struct software_counts *software)
 {
-	unsigned int index = software->request->nr_events - 1;
+	unsigned int index = software->request->set->nr - 1;
 
 	while (!is_counted(software, index))
 		index--;
@@ -141,7 +124,7 @@ static unsigned int last_counted(const struct software_counts *software)
 /* @tid is -1 for whatever runs, and @cpu for anywhere. */
 static void open_events(struct software_counts *software, pid_t tid, int cpu)
 {
-	for (unsigned int i = 0; i < software->request->nr_events; i++) {
+	for (unsigned int i = 0; i < software->request->set->nr; i++) {
 		int code;
 
 		/* Where descriptors are short, the events that were named first get them. */
@@ -171,7 +154,7 @@ static void open_threads(struct software_counts *software, pid_t pid)
 
 	for (size_t i = 0; i < nr; i++)
 		open_task(software, tids[i]);
-	for (unsigned int i = 0; !nr && i < software->request->nr_events; i++)
+	for (unsigned int i = 0; !nr && i < software->request->set->nr; i++)
 		if (is_counted(software, i))
 			give_up(software, i, "/proc does not list the process's threads");
 	free(tids);
@@ -186,7 +169,7 @@ struct software_counts *software_open(const struct session *session,
 
 	software->session = session;
 	software->request = request;
-	software->failures = xcalloc(request->nr_events, sizeof(*software->failures));
+	software->failures = xcalloc(request->set->nr, sizeof(*software->failures));
 	software->hotplug = session->target.nr_tasks ? -1 : hotplug_open();
 	pthread_mutex_init(&software->lock, NULL);
 	getrlimit(RLIMIT_NOFILE, &software->file_limit);
@@ -282,8 +265,8 @@ void software_read(struct software_counts *software, struct count_table *table)
 {
 	for (unsigned int i = 0; i < software->nr_sources; i++)
 		read_source(software->session, &software->sources[i], table);
-	for (unsigned int i = 0; i < software->request->nr_events; i++) {
-		const char *refusal = mode_refusal(&software->request->events[i]);
+	for (unsigned int i = 0; i < software->request->set->nr; i++) {
+		const char *refusal = mode_refusal(&software->request->set->events[i]);
 
 		if (refusal)
 			table->total.counts[i] = count_missing(COUNT_UNSUPPORTED, refusal);

@@ -96,7 +96,7 @@ static bool wait_for_news(struct watcher *watcher, int timeout_ms)
 static bool must_poll_target(const struct session *session)
 {
 	return session->target.kind != PMUSTALL_TARGET_CPUS && !session->options->command &&
-	       !session->request.nr_events;
+	       !session->set->nr_requests;
 }
 
 static bool is_over(const struct watcher *watcher)

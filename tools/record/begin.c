@@ -42,10 +42,9 @@ static char *command_line(char *const *argv)
 }
 
 struct trace_writer *record_begin_trace(int fd, const char *name, const struct session *session,
-					const char *const *event_names, const char *cpu_model,
 					char *const *argv)
 {
-	const struct pmustall_event *events = session->request.events;
+	const struct event_set *set = session->set;
 	static const char recorder[] = "pmustall-read " PMUSTALL_VERSION;
 	char *command = command_line(argv);
 	time_t now = time(NULL);
@@ -54,15 +53,15 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 	struct trace_writer *writer;
 	struct utsname system;
 	struct trace_info info = {
-		.backend = backend_of(session, events),
+		.backend = backend_of(session, set->requests),
 		.nr_cpus = session->machine.info.nr_cpus,
-		.nr_events = session->request.nr_events,
-		.config_flags = session->request.flags | session->target.flags,
+		.nr_events = set->nr,
+		.config_flags = set->flags | session->target.flags,
 		.target = session->target.kind,
 		.properties = {
 			[TRACE_HOST] = system.nodename,
 			[TRACE_RELEASE] = system.release,
-			[TRACE_CPU_MODEL] = cpu_model,
+			[TRACE_CPU_MODEL] = set->model->name,
 			[TRACE_COMMAND] = command,
 			[TRACE_DATE] = date,
 			[TRACE_RECORDER] = recorder,
@@ -75,7 +74,7 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 	if (boot_id.found)
 		info.properties[TRACE_BOOT_ID] = boot_id.text;
 	for (uint32_t i = 0; i < info.nr_events; i++)
-		info.events[i] = (struct trace_event){ event_names[i], events[i] };
+		info.events[i] = (struct trace_event){ set->events[i].name, set->requests[i] };
 	writer = trace_writer_new(fd, name, &info);
 	free(command);
 	return writer;

@@ -9,7 +9,6 @@
 
 /* trace_writer_new() for a configured @session on this machine. @argv lacks the program. */
 struct trace_writer *record_begin_trace(int fd, const char *name, const struct session *session,
-					const char *const *event_names, const char *cpu_model,
 					char *const *argv);
 
 /* Writes nothing if the skid is unknown. */

@@ -133,7 +133,7 @@ static void write_totals(struct recorder *recorder)
 	const struct session *session = recorder->session;
 	struct pmustall_count counts[PMUSTALL_EVENT_LIMIT];
 	struct error ignored;
-	unsigned int nr = session->request.nr_events;
+	unsigned int nr = session->set->nr_requests;
 	uint64_t now = session_now();
 
 	if (session->ops->read(session->measurements, PMUSTALL_ALL_CPUS, counts, &ignored))
@@ -235,7 +235,7 @@ struct recorder *recorder_new(struct session *session, struct trace_writer *writ
 			recorder->notes, NOTE_WARNING, "no-proc",
 			"processes that run already will lack names and symbols, as /proc is of another pid namespace; mount this one's, as 'unshare --mount-proc' does");
 	follower_init(&recorder->follower, session->target.tasks, session->target.nr_tasks, writer);
-	if (session->request.flags & PMUSTALL_CONFIG_CGROUP_IDS)
+	if (session->set->flags & PMUSTALL_CONFIG_CGROUP_IDS)
 		cgroups_scan(&recorder->follower.cgroups);
 	if (!from_exec)
 		follower_scan(&recorder->follower, 0, false);

@@ -53,17 +53,3 @@ unsigned int model_width(const struct stalls_model *model)
 		model = model->base;
 	return model->width;
 }
-
-unsigned int model_counters(const struct stalls_model *model)
-{
-	while (model->base && !model->counters)
-		model = model->base;
-	return model->counters;
-}
-
-uint64_t model_fixed(const struct stalls_model *model)
-{
-	while (model->base && !model->fixed)
-		model = model->base;
-	return model->fixed;
-}

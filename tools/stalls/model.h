@@ -123,8 +123,6 @@ struct stalls_model {
 	bool speculation_by_proxy;
 	const struct stalls_model *base;
 	unsigned int width; /* slots a cycle */
-	unsigned int counters; /* general ones that a thread is sure to have */
-	uint64_t fixed; /* the roles that need no general counter */
 	struct stalls_event events[NR_ROLES];
 	formula_fn *formulas[NR_QUANTITIES];
 };
@@ -156,8 +154,6 @@ bool model_is_for(const struct stalls_model *model, const char *cpu_model, const
 const struct stalls_event *model_event_for(const struct stalls_model *model, enum role role);
 formula_fn *model_formula(const struct stalls_model *model, enum quantity quantity);
 unsigned int model_width(const struct stalls_model *model);
-unsigned int model_counters(const struct stalls_model *model);
-uint64_t model_fixed(const struct stalls_model *model);
 
 /* For formulas: */
 

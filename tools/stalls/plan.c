@@ -1,61 +1,124 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Packs the needs of a model's formulas into as few groups as it can. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/groups.h"
 #include "stalls/plan.h"
 #include "util/alloc.h"
 
+const char *plan_cpu_name(const struct cpu_model *model)
+{
+	uint32_t midr = model->core_types[0].core_id;
+	unsigned int release = (midr >> 16 & 0xf0) | (midr & 0xf); /* 0x03 is r0p3 */
+
+	if (!strcmp(model->name, "neoverse-n2") && midr && release < 3)
+		return "neoverse-n2-r0p0";
+	return model->name;
+}
+
+const struct stalls_model *plan_model(const char *cpu_model, const char *core_type)
+{
+	const struct stalls_model *model;
+
+	for (unsigned int i = 0; (model = model_at(i)); i++)
+		if (model_is_for(model, cpu_model, core_type))
+			return model;
+	return &generic_model;
+}
+
+static struct event event_for(const struct event_set *set, unsigned int type,
+			      const struct stalls_event *listed)
+{
+	const struct core_type *core = &set->model->core_types[type];
+	bool hybrid = set->model->nr_core_types > 1;
+	struct event event = {
+		.name = hybrid ? xasprintf("%s/%s/", core->name, listed->name) :
+				 xstrdup(listed->name),
+		.request.core_types = hybrid ? 1U << type : 0,
+		.kind = event_kind_of(core->known, listed->config, listed->name),
+		.optional = listed->counters,
+	};
+
+	event.request.encodings[type].config = listed->config;
+	event.request.encodings[type].counters = listed->counters;
+	return event;
+}
+
+/* The roles that @model has, and the machine cannot count. */
+static uint64_t absent_roles(const struct event_set *set, unsigned int type,
+			     const struct stalls_model *model)
+{
+	uint64_t absent = 0;
+
+	for_each_role(role, ~0ULL) {
+		const struct stalls_event *listed = model_event_for(model, role);
+		struct event event;
+
+		if (!listed)
+			continue;
+		event = event_for(set, type, listed);
+		if (!event_set_can_count(set, &event))
+			absent |= MEMBER(role);
+		event_free(&event);
+	}
+	return absent;
+}
+
+static uint64_t level_1_roles(const struct stalls_model *model, enum smt_mode smt,
+			      const struct stalls_request *request)
+{
+	struct evaluation *e = evaluation_new(model, smt ?: SMT_OFF, request->penalties);
+	uint64_t roles = 0;
+
+	for_each_quantity(node)
+		if (quantity_level(node) == 1 && evaluation_can(e, node))
+			roles |= evaluation_requires(e, node);
+	evaluation_free(e);
+	return roles;
+}
+
+static const struct stalls_model *choose_entry(const struct event_set *set, unsigned int type,
+					       struct stalls_request *request, uint64_t *absent)
+{
+	const struct stalls_model *model, *last = NULL;
+	uint64_t missing = 0;
+
+	for (unsigned int i = 0; (model = model_at(i)); i++) {
+		enum smt_mode smt = request->smt;
+
+		if (!model_is_for(model, set->model->name, set->model->core_types[type].name))
+			continue;
+		*absent = absent_roles(set, type, model);
+		if (smt > SMT_OFF && *absent & MEMBER(EV_RECOVERY_ANY))
+			smt = SMT_THREAD_ONLY;
+		missing = level_1_roles(model, smt, request) & *absent;
+		if (!missing) {
+			request->smt = smt;
+			return model;
+		}
+		last = model;
+	}
+	for_each_role(role, missing)
+		list_append(&request->lacks, ", ", model_event_for(last, role)->name);
+	return &generic_model;
+}
+
+const struct stalls_model *plan_entry(const struct event_set *set, unsigned int type,
+				      struct stalls_request *request)
+{
+	uint64_t absent;
+
+	return choose_entry(set, type, request, &absent);
+}
+
 struct planner {
-	struct plan plan;
+	struct event_set *set;
+	const struct stalls_model *model;
+	uint64_t absent; /* roles */
+	struct event events[NR_ROLES];
 	struct evaluation *evaluation;
 	uint64_t placed; /* quantities */
 };
-
-struct capacity plan_least_capacity(const struct stalls_model *model)
-{
-	return (struct capacity){ .general = model_counters(model), .fixed = model_fixed(model) };
-}
-
-static unsigned int counters_for(const struct planner *planner, uint64_t roles)
-{
-	return __builtin_popcountll(roles & ~planner->plan.capacity.fixed);
-}
-
-static bool fits(const struct planner *planner, uint64_t roles)
-{
-	return counters_for(planner, roles) <= planner->plan.capacity.general;
-}
-
-/* Into the group that it enlarges least; else, if @may_grow, into a new one. */
-static void place(struct planner *planner, uint64_t roles, bool may_grow)
-{
-	struct plan *plan = &planner->plan;
-	uint64_t *best = NULL;
-
-	for (uint64_t *group = plan->groups; group < plan->groups + plan->nr_groups; group++)
-		if (fits(planner, *group | roles) &&
-		    (!best || counters_for(planner, roles & ~*group) <
-				      counters_for(planner, roles & ~*best)))
-			best = group;
-	if (best)
-		*best |= roles;
-	else if (may_grow && plan->nr_groups < ARRAY_SIZE(plan->groups))
-		plan->groups[plan->nr_groups++] = roles;
-}
-
-/* What is too large for one group goes in pieces, each with the fixed counters' events. */
-static void place_in_pieces(struct planner *planner, uint64_t roles, bool may_grow)
-{
-	uint64_t shared = roles & planner->plan.capacity.fixed, piece = shared;
-
-	for_each_role(role, roles & ~shared) {
-		if (piece != shared && !fits(planner, piece | MEMBER(role))) {
-			place(planner, piece, may_grow);
-			piece = shared;
-		}
-		piece |= MEMBER(role);
-	}
-	if (piece)
-		place(planner, piece, may_grow);
-}
 
 static void place_quantities(struct planner *planner, uint64_t wanted, bool may_grow)
 {
@@ -63,35 +126,33 @@ static void place_quantities(struct planner *planner, uint64_t wanted, bool may_
 		if (wanted & MEMBER(quantity))
 			wanted |= evaluation_steps(planner->evaluation, quantity);
 	for_each_quantity(quantity) {
-		uint64_t roles = planner->evaluation->needs[quantity].roles &
-				 ~planner->plan.capacity.absent;
+		uint64_t roles = planner->evaluation->needs[quantity].roles & ~planner->absent;
+		struct event inputs[NR_ROLES];
+		unsigned int nr = 0;
 
-		if (wanted & ~planner->placed & MEMBER(quantity))
-			place_in_pieces(planner,
-					roles | (roles & METRIC_ROLES ? MEMBER(EV_SLOTS) : 0),
-					may_grow);
+		if (!(wanted & ~planner->placed & MEMBER(quantity)))
+			continue;
+		for_each_role(role, roles | (roles & METRIC_ROLES ? MEMBER(EV_SLOTS) : 0)) {
+			inputs[nr] = planner->events[role];
+			inputs[nr].role = role;
+			inputs[nr++].loose = true;
+		}
+		event_set_add_together(planner->set, inputs, nr, may_grow);
 	}
 	planner->placed |= wanted;
 }
 
-struct plan plan_groups(const struct stalls_model *model, const struct stalls_request *request,
-			struct capacity capacity)
+/* Frees the planner's events. */
+static void place_all(struct planner *planner, const struct stalls_request *request)
 {
-	struct planner planner = {
-		.plan.model = model,
-		.plan.smt = request->smt,
-		.plan.capacity = capacity,
-		.evaluation = evaluation_new(model, request->smt ?: SMT_OFF, request->penalties),
-	};
 	uint64_t level_1 = 0, speculation = 0, rest = 0;
 
-	/* The core's cycles then have the fixed counter. */
-	if (request->smt == SMT_CORE && model_event_for(model, EV_CYCLES_ANY))
-		planner.plan.capacity.fixed &= ~MEMBER(EV_CYCLES);
+	planner->evaluation =
+		evaluation_new(planner->model, request->smt ?: SMT_OFF, request->penalties);
 	for_each_quantity(quantity) {
 		if (!stalls_wants(request, quantity) ||
-		    !evaluation_can(planner.evaluation, quantity) ||
-		    evaluation_requires(planner.evaluation, quantity) & capacity.absent)
+		    !evaluation_can(planner->evaluation, quantity) ||
+		    evaluation_requires(planner->evaluation, quantity) & planner->absent)
 			continue;
 		if (quantity_level(quantity) == 1)
 			level_1 |= MEMBER(quantity);
@@ -101,9 +162,82 @@ struct plan plan_groups(const struct stalls_model *model, const struct stalls_re
 			rest |= MEMBER(quantity);
 	}
 	/* Level 1 goes first, to share one group and so add up. -l 1 rotates no more than it must. */
-	place_quantities(&planner, level_1, true);
-	place_quantities(&planner, rest, true);
-	place_quantities(&planner, speculation, request->level != 1);
-	evaluation_free(planner.evaluation);
-	return planner.plan;
+	place_quantities(planner, level_1, true);
+	place_quantities(planner, rest, true);
+	place_quantities(planner, speculation, request->level != 1);
+	evaluation_free(planner->evaluation);
+	for_each_role(role, ~0ULL)
+		event_free(&planner->events[role]);
+}
+
+/* For all core types at once. The CPU's own catalog says what each name is, if anything. */
+static int plan_generic(struct event_set *set, struct stalls_request *request, struct error *error)
+{
+	struct planner planner = { .set = set, .model = &generic_model };
+	int status = 0;
+
+	event_set_clear(set);
+	for (unsigned int type = 0; type < PMUSTALL_MAX_CORE_TYPES; type++)
+		request->models[type] = &generic_model;
+	for_each_role(role, ~0ULL) {
+		char *name = (char *)generic_model.events[role].name;
+		struct event *event = &planner.events[role];
+
+		if (name && event_from_spec(event, set->model,
+					    &(struct event_spec){ .text = name, .name = name },
+					    event, error))
+			status = -1;
+		event->optional = true;
+	}
+	place_all(&planner, request);
+	return status;
+}
+
+int plan_groups(struct event_set *set, struct stalls_request *request, struct error *error)
+{
+	request->set = set;
+	for (unsigned int type = 0; type < set->model->nr_core_types; type++) {
+		struct planner planner = { .set = set };
+
+		if (!set->counters[type])
+			continue;
+		planner.model = choose_entry(set, type, request, &planner.absent);
+		if (planner.model == &generic_model)
+			return plan_generic(set, request, error);
+		request->models[type] = planner.model;
+		for_each_role(role, ~0ULL)
+			if (model_event_for(planner.model, role))
+				planner.events[role] =
+					event_for(set, type, model_event_for(planner.model, role));
+		place_all(&planner, request);
+	}
+	return set->nr ? 0 : plan_generic(set, request, error);
+}
+
+/* Better a refusal that names the counters' holder than rates in place of a breakdown. */
+static bool plan_again(struct event_set *set, void *data)
+{
+	struct stalls_request *request = data, trial = *request;
+	struct error ignored;
+	bool good;
+
+	trial.lacks = NULL;
+	good = !plan_groups(set, &trial, &ignored) && (!trial.lacks || request->lacks);
+	free(trial.lacks);
+	if (good) {
+		memcpy(request->models, trial.models, sizeof(trial.models));
+		request->smt = trial.smt;
+	}
+	event_set_merge_fixed(set);
+	return good;
+}
+
+int plan_live(struct event_set *set, struct stalls_request *request, struct error *error)
+{
+	if (plan_groups(set, request, error))
+		return -1;
+	event_set_merge_fixed(set);
+	set->replan = plan_again;
+	set->replan_data = request;
+	return 0;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Divides a table by core type, and finds the model that fits each. */
+/* Divides a table by core type, and for a file finds the model that fits each. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,6 +32,18 @@ static bool is_of_source(const struct source *source, const struct spelling *spe
 	       !strcmp(spelling->core_type, source->core_type);
 }
 
+static void add_input(struct source *source, unsigned int event, enum role role, unsigned int modes)
+{
+	source->inputs[source->nr_inputs++] = (struct input){
+		.role = role,
+		.group = source->table->events[event].group,
+		.modes = modes,
+		.count = &source->part->counts[event],
+		.part = source->part,
+		.event = event,
+	};
+}
+
 /* Returns how many of the events are particular to @model. */
 static int gather_inputs(struct source *source, const struct stalls_model *model)
 {
@@ -44,14 +56,7 @@ static int gather_inputs(struct source *source, const struct stalls_model *model
 
 		if (role == NR_ROLES || !is_of_source(source, spelling))
 			continue;
-		source->inputs[source->nr_inputs++] = (struct input){
-			.role = role,
-			.group = source->table->events[i].group,
-			.modes = spelling->modes,
-			.count = &source->part->counts[i],
-			.part = source->part,
-			.event = i,
-		};
+		add_input(source, i, role, spelling->modes);
 		if (match_role(&generic_model, spelling, false) == NR_ROLES)
 			particular |= MEMBER(role);
 	}
@@ -186,11 +191,31 @@ static int analyse_counts(struct source *source, struct breakdown *breakdown, st
 	return status;
 }
 
+static void analyse_planned(struct source *source, struct breakdown *breakdown)
+{
+	const struct event_set *set = source->request->set;
+	unsigned int type = set->model->nr_core_types - 1;
+
+	while (type && strcmp(set->model->core_types[type].name, source->core_type ?: ""))
+		type--;
+	source->nr_inputs = 0;
+	for (unsigned int i = 0; i < set->nr; i++)
+		if (event_encoding(&set->events[i].request, type))
+			add_input(source, i, set->events[i].role, COUNTS_USER | COUNTS_KERNEL);
+	breakdown->model = source->request->models[type] ?: &generic_model;
+	breakdown->core_type = source->core_type;
+	breakdown_compute(breakdown, source->request, source->inputs, source->nr_inputs, NULL);
+}
+
 static int analyse_source(struct source *source, struct stalls_result *result, struct error *error)
 {
 	struct breakdown *breakdown = &result->by_core_type[result->nr++];
 	const struct count *shares[NR_QUANTITIES] = { 0 };
 
+	if (source->request->set) {
+		analyse_planned(source, breakdown);
+		return 0;
+	}
 	if (!gather_shares(source, shares))
 		return analyse_counts(source, breakdown, error);
 	breakdown->model = &printed_model;
@@ -207,7 +232,7 @@ static int analyse_core_types(struct source *source, struct stalls_result *resul
 	static const char *const prefixes[] = { "cpu_core", "cpu_atom", "cpu_lowpower" };
 	const struct count_table *table = source->table;
 
-	for (unsigned int i = 0; i < table->nr_core_types && i < STALLS_MAX_CORE_TYPES; i++) {
+	for (unsigned int i = 0; i < table->nr_core_types && i < PMUSTALL_MAX_CORE_TYPES; i++) {
 		source->part = &table->by_core_type[i];
 		source->core_type = source->part->core_type;
 		if (analyse_source(source, result, error))
@@ -260,7 +285,7 @@ int stalls_analyse(const struct count_table *table, const struct stalls_request 
 	int status;
 
 	*result = (struct stalls_result){ 0 };
-	for (unsigned int i = 0; i < table->nr_events; i++)
+	for (unsigned int i = 0; i < table->nr_events && !request->set; i++)
 		spellings[i] = match_parse(table->events[i].name);
 	status = analyse_core_types(&source, result, error);
 	compare_core_types(result);

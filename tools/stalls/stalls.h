@@ -6,18 +6,21 @@
 #include <math.h>
 #include <stddef.h>
 
+#include "events/event_set.h"
 #include "stalls/evaluate.h"
 #include "util/error.h"
 #include "util/notes.h"
-
-#define STALLS_MAX_CORE_TYPES 4
 
 struct stalls_request {
 	const char *cpu_model; /* NULL: tell it from the events' names */
 	enum smt_mode smt;
 	int level; /* 0: as deep as the counts allow */
 	double penalties[NR_PENALTIES]; /* cycles for a miss of L1, L2 and L3; 0 for none */
-	const char *lacks; /* events of the CPU's model that this machine does not offer, or NULL */
+
+	/* From plan.h, for counts that are ours. Each event of the set has its role. */
+	const struct event_set *set;
+	const struct stalls_model *models[PMUSTALL_MAX_CORE_TYPES];
+	char *lacks; /* events of the CPU's model that this machine does not offer, or NULL; free it */
 };
 
 struct figure {
@@ -47,7 +50,7 @@ struct breakdown {
 };
 
 struct stalls_result {
-	struct breakdown by_core_type[STALLS_MAX_CORE_TYPES]; /* the busiest first */
+	struct breakdown by_core_type[PMUSTALL_MAX_CORE_TYPES]; /* the busiest first */
 	unsigned int nr;
 };
 

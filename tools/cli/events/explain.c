@@ -93,7 +93,7 @@ static int explain(const struct explain_options *options, const struct spec_list
 		failed = explain_on_all(&report, model, specs, &error);
 	else
 		failed = explain_on_model(&report, model, specs, &error);
-	cli_check_events_dir(model);
+	cpu_model_check_events_dir(model, &command_notes);
 	failed = failed || print(&report, &options->catalog, &error);
 	explanations_free(&report.list);
 	cpu_model_close(model);

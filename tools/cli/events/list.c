@@ -92,7 +92,7 @@ static int list_events(struct printer *printer, const struct list_options *optio
 
 	if (listing_make(&listing, model, options->pattern, !options->names, error))
 		return -1;
-	cli_check_events_dir(model);
+	cpu_model_check_events_dir(model, &command_notes);
 	if (text && options->names) {
 		print_names(printer->out, &listing);
 	} else {

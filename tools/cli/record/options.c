@@ -8,8 +8,8 @@ static int parse_event(void *field, const char *text)
 {
 	struct record_options *options = field;
 
-	if (options->nr_events == PMUSTALL_MAX_EVENTS)
-		return cli_usage_error("at most %d events can be given", PMUSTALL_MAX_EVENTS);
+	if (options->nr_events == PMUSTALL_EVENT_LIMIT)
+		return cli_usage_error("at most %d events can be given", PMUSTALL_EVENT_LIMIT);
 	options->events[options->nr_events++] = text;
 	return 0;
 }

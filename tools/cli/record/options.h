@@ -4,13 +4,12 @@
 #define CLI_RECORD_OPTIONS_H
 
 #include "cli/target.h"
-
-#define FREQUENCY_MAX UINT32_MAX
+#include "measure/session.h"
 
 /* Starts zeroed. */
 struct record_options {
 	struct target_options target;
-	const char *events[PMUSTALL_MAX_EVENTS]; /* the arguments of -e */
+	const char *events[PMUSTALL_EVENT_LIMIT]; /* the arguments of -e */
 	unsigned int nr_events;
 	uint64_t period;
 	uint64_t frequency;
@@ -25,5 +24,12 @@ int record_options_finish(struct record_options *options, char **words);
 
 /* Whether any option that asks for a measurement was given. */
 bool record_options_given(const struct record_options *options);
+
+/*
+ * Makes the zeroed @set from @options, and configures @session with it. Returns the exit status.
+ * Afterwards, clear @set and close its model.
+ */
+int record_configure(struct event_set *set, const struct record_options *options,
+		     struct session *session);
 
 #endif

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/record/plan.h"
 #include "cli/record/run.h"
 #include "record/begin.h"
 #include "record/recorder.h"
@@ -16,7 +15,7 @@
 struct recording {
 	const struct record_destination *destination;
 	struct session *session;
-	struct record_plan plan;
+	struct event_set set;
 	struct output *output; /* NULL for standard output */
 	int fd; /* the writer's, once there is one */
 	struct trace_writer *writer;
@@ -54,8 +53,7 @@ static int begin_trace(struct recording *recording, char **argv, struct error *e
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	recording->writer = record_begin_trace(recording->fd, recording->destination->name,
-					       recording->session, recording->plan.names,
-					       recording->plan.model->name, argv);
+					       recording->session, argv);
 	if (trace_writer_errno(recording->writer))
 		return error_set(error, "cannot begin the trace");
 	recording->recorder = recorder_new(recording->session, recording->writer);
@@ -125,7 +123,7 @@ static int record(struct recording *recording, char **argv)
 static int configure_and_record(struct recording *recording, const struct record_options *options,
 				char **argv)
 {
-	return record_configure(&recording->plan, options, recording->session) ?:
+	return record_configure(&recording->set, options, recording->session) ?:
 		       record(recording, argv);
 }
 
@@ -144,6 +142,7 @@ int record_run(const struct record_options *options, const struct record_destina
 	recorder_free(recording.recorder);
 	output_free(recording.output);
 	status = session_close(recording.session, status);
-	record_plan_free(&recording.plan);
+	event_set_clear(&recording.set);
+	cpu_model_close(recording.set.model);
 	return status;
 }

@@ -12,6 +12,7 @@ struct stalls_command {
 	struct stalls_options options;
 	struct stalls_output output;
 	struct cpu_model *model;
+	struct event_set set; /* of a live run */
 	bool obtained; /* some table gave a breakdown */
 	bool failed;
 	struct error why_not; /* the first refusal; one of impossible counts if there is one */
@@ -88,26 +89,27 @@ static enum smt_mode machine_smt(const struct target_options *target)
 
 static int run_session(struct stalls_command *stalls, struct session *session)
 {
-	struct stalls_events events = { 0 };
 	struct live_request request = {
-		.model = stalls->model,
+		.set = &stalls->set,
 		.interval_ms = stalls->options.counting.interval_ms,
 		.consume = take_table,
 		.ready = open_output,
 		.data = stalls,
 	};
 	struct error error;
-	int status;
 
-	cpu_model_match_machine(stalls->model, &session->machine);
+	if (!(session->machine.info.features & PMUSTALL_FEATURE_COUNTERS)) {
+		error_set(
+			&error,
+			"this machine offers no performance counters, and a breakdown needs them. 'pmustall-read doctor' says why");
+		return cli_fail(&error);
+	}
+	event_set_init(&stalls->set, stalls->model, &session->machine);
 	stalls->options.request.cpu_model = plan_cpu_name(stalls->model);
-	status = stalls_choose_events(&events, stalls->model, session, &stalls->options.request,
-				      &error);
-	request.events = events.live;
-	request.nr_events = events.nr;
-	status = status ?: counts_measure(session, &request, &error);
-	stalls_free_events(&events);
-	return status ? cli_fail(&error) : outcome(stalls);
+	if (plan_live(&stalls->set, &stalls->options.request, &error) ||
+	    counts_measure(session, &request, &error))
+		return cli_fail(&error);
+	return outcome(stalls);
 }
 
 static int measure(struct stalls_command *stalls)
@@ -131,7 +133,7 @@ static int measure(struct stalls_command *stalls)
 	return session_close(session, status);
 }
 
-static int print_events(struct stalls_options *options, const struct cpu_model *model)
+static int print_events(struct stalls_options *options, struct cpu_model *model)
 {
 	const struct stalls_model *entry = plan_model(model->name, model->core_types[0].name);
 	struct stalls_request *request = &options->request;
@@ -147,10 +149,8 @@ static int print_events(struct stalls_options *options, const struct cpu_model *
 	if (!request->smt && model_event_for(entry, EV_CYCLES_ANY))
 		cli_note(
 			"this is for SMT off; if that machine has it on, add --smt thread or core");
-	if (!stalls_print_perf_command(counting->out, model, request, &counting->target))
-		cli_note(
-			"there is no top-down model for %s or for what it offers, so these are generic events",
-			model->name);
+	if (stalls_print_perf_command(counting->out, model, *request, &counting->target, &error))
+		return cli_fail(&error);
 	cli_note(
 		"run that with a command and -o FILE, then: pmustall-read stalls --cpu-model %s --from FILE",
 		request->cpu_model);
@@ -193,6 +193,8 @@ static int run_stalls(char **argv)
 	int status = stalls_parse_options(&stalls.options, argv) ?: open_model(&stalls);
 
 	status = counting_close_output(&stalls.options.counting, status ?: produce(&stalls));
+	event_set_clear(&stalls.set);
+	free(stalls.options.request.lacks);
 	cpu_model_close(stalls.model);
 	parts_free(stalls.output.parts);
 	free(stalls.output.said);

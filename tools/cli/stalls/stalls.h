@@ -28,23 +28,8 @@ static inline struct value as_figure(enum quantity quantity, double value)
 /* The record command that finds the bottleneck's code, or NULL. Free it. */
 char *stalls_record_command(const struct breakdown *breakdown, const struct target_options *target);
 
-/* Prints the perf command that counts what @request needs on @model. False if only rates. */
-bool stalls_print_perf_command(FILE *out, const struct cpu_model *model,
-			       const struct stalls_request *request,
-			       const struct target_options *target);
-
-/* What to count live. Starts zeroed. */
-struct stalls_events {
-	struct live_event *live;
-	unsigned int nr;
-	unsigned int nr_groups;
-	char *lacks; /* as in struct stalls_request */
-};
-
-/* Tells @request what the machine lacks, and the SMT mode that it allows. */
-int stalls_choose_events(struct stalls_events *events, struct cpu_model *model,
-			 const struct session *session, struct stalls_request *request,
-			 struct error *error);
-void stalls_free_events(struct stalls_events *events);
+/* Prints the perf command that counts what @request needs on @model. Returns 0 or -1. */
+int stalls_print_perf_command(FILE *out, struct cpu_model *model, struct stalls_request request,
+			      const struct target_options *target, struct error *error);
 
 #endif

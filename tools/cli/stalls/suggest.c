@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/cli.h"
 #include "cli/stalls/stalls.h"
-#include "events/fields.h"
 #include "stalls/plan.h"
 #include "util/alloc.h"
 #include "util/procfs.h"
@@ -104,57 +104,73 @@ static void print_perf_group(FILE *out, const struct stalls_model *model, uint64
  * then needs one counter more. Beside it, a full group leaves its cycles to be counted apart,
  * at the price that they are of other turns.
  */
-static void print_perf_groups(FILE *out, const struct plan *plan, const char *core_type,
+static void print_perf_groups(FILE *out, const struct stalls_request *request, unsigned int type,
 			      bool beside_watchdog)
 {
-	struct capacity capacity = plan->capacity;
+	const struct event_set *set = request->set;
+	const struct stalls_model *model = request->models[type];
+	const char *core_type = set->model->nr_core_types > 1 ? set->model->core_types[type].name :
+								NULL;
 	uint64_t apart = 0;
 
-	for (unsigned int group = 0; group < plan->nr_groups; group++) {
-		uint64_t roles = plan->groups[group], cycles = 0;
+	for (unsigned int group = 1; group <= set->nr_groups; group++) {
+		int vacant = __builtin_popcountll(set->counters[type] & PMUSTALL_GENERAL_COUNTERS);
+		uint64_t roles = 0, cycles = 0;
 
-		if (beside_watchdog && plan->model != &generic_model &&
-		    __builtin_popcountll(roles & ~capacity.fixed) >= (int)capacity.general)
+		for (const struct event *event = set->events; event < set->events + set->nr;
+		     event++) {
+			if (event->request.group != group ||
+			    (model != &generic_model && !event_encoding(&event->request, type)))
+				continue;
+			roles |= MEMBER(event->role);
+			vacant -= !event->fixed;
+		}
+		if (beside_watchdog && model != &generic_model && vacant <= 0)
 			cycles = roles & (MEMBER(EV_CYCLES) | MEMBER(EV_CYCLES_ANY));
-		print_perf_group(out, plan->model, roles & ~cycles, core_type);
+		print_perf_group(out, model, roles & ~cycles, core_type);
 		apart |= cycles;
 	}
 	for_each_role(role, apart)
-		print_perf_group(out, plan->model, MEMBER(role), core_type);
+		print_perf_group(out, model, MEMBER(role), core_type);
 }
 
 /* In a guest. Linux lists the term "any" also where it refuses it, so that is never used. */
 static bool perf_has_event(unsigned int cpu, uint64_t config)
 {
-	if (config & X86_ANY_THREAD)
+	if (config & INTEL_SELECT_ANY_THREAD)
 		return false;
 	return config & 0xff || !access(PERF_PMU "/events/topdown-retiring", F_OK);
 }
 
-bool stalls_print_perf_command(FILE *out, const struct cpu_model *model,
-			       const struct stalls_request *request,
-			       const struct target_options *target)
+int stalls_print_perf_command(FILE *out, struct cpu_model *model, struct stalls_request request,
+			      const struct target_options *target, struct error *error)
 {
 	/* A model that was named is another machine, whose watchdog we cannot see. */
 	bool beside_watchdog = !*model->cpuid || *proc_read(PMUSTALL_WATCHDOG_SYSCTL).text == '1';
-	bool ask_perf = model->guest && !access(PERF_PMU, F_OK);
-	const struct offer offer = { .has_event = ask_perf ? perf_has_event : NULL };
-	bool has_model = true;
-	char *lacks = NULL;
+	bool whole_cores = request.smt == SMT_CORE;
+	struct event_set set;
+	int status;
 
-	fputs("perf stat", out);
-	for (unsigned int i = 0; i < model->nr_core_types && has_model; i++) {
-		struct plan plan = plan_for_offer(model, i, request, &offer, &lacks);
+	event_set_init(&set, model, NULL);
+	if (model->guest && !access(PERF_PMU, F_OK))
+		set.has_event = perf_has_event;
+	status = plan_groups(&set, &request, error);
+	if (!status) {
+		bool generic = request.models[0] == &generic_model;
 
-		print_perf_groups(out, &plan,
-				  model->nr_core_types > 1 ? model->core_types[i].name : NULL,
-				  beside_watchdog);
-		has_model = plan.model != &generic_model;
+		fputs("perf stat", out);
+		for (unsigned int type = 0; type < (generic ? 1 : model->nr_core_types); type++)
+			print_perf_groups(out, &request, type, beside_watchdog);
+		if (whole_cores && !target_is_cpus(target))
+			fputs(" -a", out);
+		print_target(out, target);
+		fputc('\n', out);
+		if (generic)
+			cli_note(
+				"there is no top-down model for %s or for what it offers, so these are generic events",
+				model->name);
 	}
-	free(lacks);
-	if (request->smt == SMT_CORE && !target_is_cpus(target))
-		fputs(" -a", out);
-	print_target(out, target);
-	fputc('\n', out);
-	return has_model;
+	event_set_clear(&set);
+	free(request.lacks);
+	return status;
 }

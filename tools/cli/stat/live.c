@@ -16,9 +16,8 @@
 struct live_stat {
 	struct stat_command *command;
 	struct cpu_model *model;
-	struct event_list events;
+	struct event_set set;
 	/* For each event: */
-	struct live_event *live;
 	struct operand *operands;
 	bool *obtained; /* it has had a value */
 
@@ -62,64 +61,35 @@ static int take_live(const struct count_table *table, void *data)
 	return 0;
 }
 
-/* A ratio's two events take their turns together, unless the user has grouped either. */
-static void group_ratios(struct live_stat *stat)
+static int choose_events(struct live_stat *stat, const struct machine *machine, struct error *error)
 {
-	unsigned int nr = stat->events.nr, group = stat->events.nr_groups;
+	const struct stat_command *command = stat->command;
+	const char *usual = target_is_cpus(&command->counting.target) ? "cpu-clock," USUAL_EVENTS :
+									"task-clock," USUAL_EVENTS;
+	struct event_set *set = &stat->set;
 
-	for (unsigned int a = 0; a < nr; a++) {
-		for (unsigned int b = 0; b < nr; b++) {
-			struct live_event *one = &stat->live[a], *other = &stat->live[b];
-
-			if (one->event.group || other->event.group || other->software ||
-			    !operands_make_ratio(&stat->operands[a], &stat->operands[b]))
-				continue;
-			one->event.group = ++group;
-			one->loose = true;
-			other->event.group = group;
-			other->loose = true;
-		}
-	}
-}
-
-static int parse_events(struct live_stat *stat, struct error *error)
-{
-	const char *usual = target_is_cpus(&stat->command->counting.target) ?
-				    "cpu-clock," USUAL_EVENTS :
-				    "task-clock," USUAL_EVENTS;
-
-	if (!stat->command->nr_event_lists)
-		return event_list_parse(&stat->events, stat->model, usual, error);
-	for (unsigned int i = 0; i < stat->command->nr_event_lists; i++)
-		if (event_list_parse(&stat->events, stat->model, stat->command->event_lists[i],
-				     error))
+	event_set_init(set, stat->model, machine);
+	if (!command->nr_event_lists && event_set_parse(set, usual, error))
+		return -1;
+	for (unsigned int i = 0; i < command->nr_event_lists; i++)
+		if (event_set_parse(set, command->event_lists[i], error))
 			return -1;
-	return 0;
-}
+	event_set_add_notes(set, machine, &command_notes);
 
-static void prepare_events(struct live_stat *stat, bool has_counters)
-{
-	unsigned int nr = stat->events.nr;
-
-	stat->live = xcalloc(nr, sizeof(*stat->live));
-	stat->operands = xcalloc(nr, sizeof(*stat->operands));
-	stat->obtained = xcalloc(nr, sizeof(*stat->obtained));
-	for (unsigned int i = 0; i < nr; i++) {
-		const struct event *event = &stat->events.events[i];
-
-		stat->live[i] = live_event_from(event);
-		stat->live[i].optional = !stat->command->nr_event_lists;
-		stat->operands[i] = operand_of_event(event);
-		if (has_counters)
-			notes_add_all(&command_notes, &event->notes);
+	stat->operands = xcalloc(set->nr, sizeof(*stat->operands));
+	stat->obtained = xcalloc(set->nr, sizeof(*stat->obtained));
+	for (unsigned int i = 0; i < set->nr; i++) {
+		set->events[i].optional = !command->nr_event_lists;
+		stat->operands[i] = operand_of_event(&set->events[i]);
 	}
-	group_ratios(stat);
+	operands_group_ratios(stat->operands, set);
+	return 0;
 }
 
 static int run_once(struct live_stat *stat, struct session *session)
 {
 	struct live_request request = {
-		.model = stat->model,
+		.set = &stat->set,
 		.by_cpu = stat->command->output.by_cpu,
 		.interval_ms = stat->command->counting.interval_ms,
 		.consume = take_live,
@@ -128,16 +98,9 @@ static int run_once(struct live_stat *stat, struct session *session)
 	};
 	struct error error;
 
-	if (!stat->live) {
-		cpu_model_match_machine(stat->model, &session->machine);
-		if (parse_events(stat, &error))
-			return cli_usage_error("%s", error.text);
-		cli_check_events_dir(stat->model);
-		prepare_events(stat, session->machine.info.features & PMUSTALL_FEATURE_COUNTERS);
-	}
+	if (!stat->operands && choose_events(stat, &session->machine, &error))
+		return cli_usage_error("%s", error.text);
 	stat->session = session;
-	request.events = stat->live;
-	request.nr_events = stat->events.nr;
 	return counts_measure(session, &request, &error) ? cli_fail(&error) : 0;
 }
 
@@ -146,8 +109,8 @@ static bool fell_short(const struct live_stat *stat)
 {
 	bool any_hardware = false, all = true;
 
-	for (unsigned int i = 0; i < stat->events.nr; i++) {
-		any_hardware |= stat->obtained[i] && !stat->live[i].software;
+	for (unsigned int i = 0; i < stat->set.nr; i++) {
+		any_hardware |= stat->obtained[i] && !stat->set.events[i].software;
 		all &= stat->obtained[i];
 	}
 	return stat->spoiled || !(stat->command->nr_event_lists ? all : any_hardware);
@@ -218,10 +181,9 @@ int stat_measure(struct stat_command *command)
 		return cli_usage_error("%s", error.text);
 	status = (command->runs ? run_repeatedly(&stat) : run_single(&stat)) ?: fell_short(&stat);
 	repeats_free(&stat.repeats);
-	event_list_free(&stat.events);
+	event_set_clear(&stat.set);
 	cpu_model_close(stat.model);
 	free(stat.obtained);
 	free(stat.operands);
-	free(stat.live);
 	return status;
 }

@@ -49,7 +49,6 @@ static const struct stalls_model gracemont = {
 	.caveat = RESOURCE_BOUND,
 	.base = &intel_model,
 	.width = 5,
-	.counters = 6,
 	.events = {
 		[EV_CYCLES] = { "CPU_CLK_UNHALTED.CORE", 0x3c,
 				"cycles cpu-cycles CPU_CLK_UNHALTED.THREAD" },
@@ -79,7 +78,6 @@ static const struct stalls_model crestmont = {
 	.caveat = RESOURCE_BOUND,
 	.base = &gracemont,
 	.width = 6,
-	.counters = 8,
 	.events = {
 		[EV_SPECULATION_SLOTS] = { "TOPDOWN_BAD_SPECULATION.ALL", 0x73, "topdown-bad-spec" },
 		[EV_RETIRED] = { "TOPDOWN_RETIRING.ALL", 0x72, "topdown-retiring" },

@@ -221,7 +221,6 @@ static double cache_miss_rate(struct evaluation *e)
 const struct stalls_model generic_model = {
 	.title = "No top-down model",
 	.base = &common_model,
-	.counters = 2,
 	.events = {
 		[EV_CYCLES] = { "cycles", 0, "cpu-cycles CPU_CLK_UNHALTED.THREAD" },
 		[EV_INSTRUCTIONS] = { "instructions", 0, "INST_RETIRED INST_RETIRED.ANY" },

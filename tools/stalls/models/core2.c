@@ -72,8 +72,6 @@ static const struct stalls_model core2 = {
 	.caveat = "Stalled is measured. Useful and wasted divide the other cycles by the share of dispatched uops that retire.",
 	.speculation_by_proxy = true,
 	.base = &common_model,
-	.counters = 2,
-	.fixed = MEMBER(EV_CYCLES),
 	.events = {
 		[EV_CYCLES] = { "CPU_CLK_UNHALTED.CORE", 0x3c,
 				"cycles cpu-cycles CPU_CLK_UNHALTED UNHALTED_CORE_CYCLES" },

@@ -81,8 +81,6 @@ static const struct stalls_model icelake = {
 	.title = "Ice Lake",
 	.base = &intel_model,
 	.width = 5,
-	.counters = 8,
-	.fixed = MEMBER(EV_SLOTS) | METRIC_ROLES | MEMBER(EV_CYCLES) | MEMBER(EV_INSTRUCTIONS),
 	.events = {
 		[EV_SLOTS] = { "slots", 0x400, "TOPDOWN.SLOTS" },
 		[EV_METRIC_RETIRING] = { "topdown-retiring", 0x8000, "PERF_METRICS.RETIRING" },
@@ -213,7 +211,6 @@ static const struct stalls_model icelake_guest = {
 	.names = ICE_LAKES,
 	.title = "Ice Lake, without PERF_METRICS",
 	.base = &icelake,
-	.fixed = MEMBER(EV_CYCLES) | MEMBER(EV_INSTRUCTIONS),
 	.events = { GENERAL_COUNTER_EVENTS },
 };
 
@@ -222,7 +219,6 @@ static const struct stalls_model golden_cove_guest = {
 	.title = "Golden Cove or Redwood Cove, without PERF_METRICS",
 	.core_type = "cpu_core",
 	.base = &golden_cove,
-	.fixed = MEMBER(EV_CYCLES) | MEMBER(EV_INSTRUCTIONS),
 	.events = {
 		GENERAL_COUNTER_EVENTS,
 		[EV_MISPREDICT_SLOTS] = { "TOPDOWN.BR_MISPREDICT_SLOTS", 0x8a4, .counters = 0x1 },

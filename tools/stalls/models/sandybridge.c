@@ -7,7 +7,6 @@
 
 const struct stalls_model intel_model = {
 	.base = &topdown_model,
-	.fixed = MEMBER(EV_CYCLES) | MEMBER(EV_CYCLES_ANY) | MEMBER(EV_INSTRUCTIONS),
 	.events = {
 		[EV_CYCLES] = { "CPU_CLK_UNHALTED.THREAD", 0x3c,
 				"cycles cpu-cycles CPU_CLK_UNHALTED.CORE UNHALTED_CORE_CYCLES" },
@@ -156,7 +155,6 @@ static const struct stalls_model sandybridge = {
 	.caveat = "Intel describes Sandy Bridge's recovery event as leaving out branch mispredictions, yet uses it for them: recovery cycles may be too few.",
 	.base = &intel_model,
 	.width = 4,
-	.counters = 4,
 	.events = {
 		[EV_CYCLES_ANY] = { "CPU_CLK_UNHALTED.THREAD_ANY", 0x20003c,
 				    "CPU_CLK_UNHALTED.THREAD_P_ANY" },

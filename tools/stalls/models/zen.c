@@ -50,7 +50,6 @@ static const struct stalls_model zen4 = {
 	.title = "Zen 4",
 	.base = &topdown_model,
 	.width = 6,
-	.counters = 6,
 	.events = {
 		[EV_CYCLES] = { "ls_not_halted_cyc", 0x76, "cycles cpu-cycles" },
 		[EV_FRONTEND_SLOTS] = { "de_no_dispatch_per_slot.no_ops_from_frontend",

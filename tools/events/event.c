@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/events.h"
+#include "events/event.h"
 #include "events/fields.h"
 #include "events/resolve.h"
 #include "util/alloc.h"
@@ -52,25 +52,30 @@ static int describe(struct event *event, struct cpu_model *model, unsigned int t
 	return 0;
 }
 
-static void take_meaning(const struct event_list *list, struct event *event,
+static void take_meaning(const struct event *first, struct event *event,
 			 const struct known_model *known, unsigned int type,
 			 const struct meaning *meaning)
 {
 	const struct generic_event *generic = generic_by_config(known, meaning->encoding.config);
 	unsigned int flags = meaning->entry ? meaning->entry->flags : 0;
+	enum event_kind kind = event_kind_of(known, meaning->encoding.config,
+					     meaning->entry ? meaning->entry->name : NULL);
 
 	if (meaning->generic && meaning->generic->config == meaning->encoding.config)
 		generic = meaning->generic;
 	if (!event->request.core_types) {
 		event->generic = generic ? generic->name : NULL;
 		event->source = meaning->source;
+		event->kind = kind;
 	}
+	if (kind != event->kind)
+		event->kind = CAUSE_ANY;
 	event->request.core_types |= 1U << type;
 	event->request.encodings[type] = meaning->encoding;
 	if (flags & ENTRY_ALONE)
 		event->request.flags |= PMUSTALL_EVENT_ALONE;
-	for (unsigned int i = list->nr; !(flags & ENTRY_ONE_REGISTER) && i--;)
-		if (offcore_follow(known, &list->events[i].request.encodings[type],
+	for (size_t i = event - first; !(flags & ENTRY_ONE_REGISTER) && i--;)
+		if (offcore_follow(known, &first[i].request.encodings[type],
 				   &event->request.encodings[type]))
 			break;
 }
@@ -81,13 +86,13 @@ static int mark_unsupported(struct event *event, struct cpu_model *model,
 	event->generic = generic_name(spec->name);
 	if (!event->generic)
 		return refuse_unknown_event(model, spec, error);
-	event->kind = EVENT_UNSUPPORTED;
+	event->unsupported = true;
 	notes_add(&event->notes, NOTE_WARNING, "unsupported", "%s has no one event for %s",
 		  model->name, event->name);
 	return 0;
 }
 
-static int set_counter_event(const struct event_list *list, struct event *event,
+static int set_counter_event(const struct event *first, struct event *event,
 			     struct cpu_model *model, const struct event_spec *spec,
 			     struct error *error)
 {
@@ -107,7 +112,7 @@ static int set_counter_event(const struct event_list *list, struct event *event,
 			continue;
 		if (describe(event, model, type, &meaning, error))
 			return -1;
-		take_meaning(list, event, model->core_types[type].known, type, &meaning);
+		take_meaning(first, event, model->core_types[type].known, type, &meaning);
 	}
 	if (!event->request.core_types)
 		return mark_unsupported(event, model, spec, error);
@@ -135,7 +140,7 @@ static int set_software_event(struct event *event, const struct cpu_model *model
 			return error_set(error, "%s: %s has no term '%s'", spec->text,
 					 software->name, term->name);
 	}
-	event->kind = software->kind;
+	event->software = ibs ? NULL : software;
 	event->request.source = software->source;
 	return 0;
 }
@@ -158,6 +163,7 @@ static int make_precise(struct event *event, const struct cpu_model *model, stru
 			error,
 			"%s: AMD samples only cycles and ops precisely; use cycles:p or ibs_op/cnt_ctl=1/, or leave out the p",
 			event->name);
+	event->kind = CAUSE_ANY;
 	request->source = PMUSTALL_SOURCE_IBS_OP;
 	request->encodings[0] = (struct pmustall_encoding){
 		.config = config == AMD_RETIRED_OPS ? IBS_COUNT_OPS : 0,
@@ -191,60 +197,24 @@ static int set_options(struct event *event, const struct event_spec *spec, struc
 	return 0;
 }
 
-static void free_event(struct event *event)
+int event_from_spec(struct event *event, struct cpu_model *model, const struct event_spec *spec,
+		    const struct event *first, struct error *error)
+{
+	int status;
+
+	*event = (struct event){ .name = xstrdup(spec->label ?: spec->text),
+				 .source = SOURCE_BUILT_IN };
+	if (set_options(event, spec, error))
+		return -1;
+	if (spec->name && software_by_name(spec->name))
+		status = set_software_event(event, model, spec, error);
+	else
+		status = set_counter_event(first, event, model, spec, error);
+	return !status && spec->precise ? make_precise(event, model, error) : status;
+}
+
+void event_free(struct event *event)
 {
 	free(event->name);
 	notes_clear(&event->notes);
-}
-
-static int append(struct event_list *list, struct cpu_model *model, const struct event_spec *spec,
-		  struct error *error)
-{
-	struct event event = {
-		.name = xstrdup(spec->label ?: spec->text),
-		.request.group = spec->group ? list->nr_groups + spec->group : 0,
-		.source = SOURCE_BUILT_IN,
-	};
-	int status = set_options(&event, spec, error);
-
-	if (!status && spec->name && software_by_name(spec->name))
-		status = set_software_event(&event, model, spec, error);
-	else if (!status)
-		status = set_counter_event(list, &event, model, spec, error);
-	if (!status && spec->precise)
-		status = make_precise(&event, model, error);
-	if (status) {
-		free_event(&event);
-		return -1;
-	}
-	list->events = xreallocarray(list->events, list->nr + 1, sizeof(event));
-	list->events[list->nr++] = event;
-	return 0;
-}
-
-int event_list_parse(struct event_list *list, struct cpu_model *model, const char *text,
-		     struct error *error)
-{
-	unsigned int nr_before = list->nr;
-	struct spec_list specs;
-	int status = spec_list_parse(&specs, text, error);
-
-	for (unsigned int i = 0; !status && i < specs.nr; i++)
-		status = append(list, model, &specs.specs[i], error);
-	while (status && list->nr > nr_before)
-		free_event(&list->events[--list->nr]);
-	if (!status)
-		list->nr_groups += specs.nr_groups;
-	if (!list->nr)
-		event_list_free(list);
-	spec_list_free(&specs);
-	return status;
-}
-
-void event_list_free(struct event_list *list)
-{
-	for (unsigned int i = 0; i < list->nr; i++)
-		free_event(&list->events[i]);
-	free(list->events);
-	*list = (struct event_list){};
 }

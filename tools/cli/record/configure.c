@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a recording's options to a configured session. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "cli/cli.h"
+#include "cli/record/options.h"
+#include "util/text.h"
+
+/* Why cycles cannot be the default, or NULL. An Arm kernel may drive only some CPUs' counters. */
+static const char *why_no_cycles(const struct session *session)
+{
+	if (!(session->machine.info.features & PMUSTALL_FEATURE_COUNTERS))
+		return "this machine has no PMU: ";
+	for (unsigned int cpu = 0; cpu < session->machine.info.nr_cpus; cpu++)
+		if (session->measured[cpu] && !session->machine.cpus[cpu].counters)
+			return "not every CPU has counters (-C chooses CPUs): ";
+	return NULL;
+}
+
+static void announce_default(const struct event *event, const struct session *session)
+{
+	const struct pmustall_event *request = &event->request;
+
+	cli_note("%ssampling %s %s %s%s", why_no_cycles(session) ?: "", event->name,
+		 request->frequency ? "at" : "with a period of",
+		 text_grouped(request->frequency ?: request->period).text,
+		 request->frequency ? " Hz" : "");
+}
+
+int record_configure(struct event_set *set, const struct record_options *options,
+		     struct session *session)
+{
+	const struct target_options *target = &options->target;
+	const struct machine *machine = &session->machine;
+	const char *usual = why_no_cycles(session) ? "cpu-clock" : "cycles";
+	struct error error;
+	struct cpu_model *model = cpu_model_open(target->cpu_model, target->events_dir, &error);
+
+	if (!model)
+		return cli_usage_error("%s", error.text);
+	event_set_init(set, model, machine);
+	for (unsigned int i = 0; i < MAX(options->nr_events, 1); i++)
+		if (event_set_parse(set, options->events[i] ?: usual, &error))
+			return cli_usage_error("%s", error.text);
+	if (set->nr > PMUSTALL_EVENT_LIMIT)
+		return cli_usage_error("at most %d events can be given", PMUSTALL_EVENT_LIMIT);
+	if (event_set_sample(set, machine, options->period, options->frequency, &error))
+		return cli_fail(&error);
+	event_set_add_notes(set, machine, &command_notes);
+
+	set->flags = options->flags | (target_is_cpus(target) ? PMUSTALL_CONFIG_IDLE : 0);
+	if (machine->info.features & PMUSTALL_FEATURE_CGROUPS)
+		set->flags |= PMUSTALL_CONFIG_CGROUP_IDS;
+	set->max_stack = MIN(options->max_stack, machine->info.max_stack);
+	set->measure_skid = set->events->request.source == PMUSTALL_SOURCE_COUNTER;
+	if (session_configure(session, set, &error))
+		return cli_fail(&error);
+	if (!options->nr_events)
+		announce_default(set->events, session);
+	if (options->max_stack > set->max_stack)
+		cli_note("call chains end at %u frames, the module's limit", set->max_stack);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One event, from the name that a user writes to what the module takes. */
+#ifndef EVENTS_EVENT_H
+#define EVENTS_EVENT_H
+
+#include "events/generic.h"
+#include "events/kind.h"
+#include "events/syntax.h"
+#include "util/notes.h"
+
+struct event {
+	char *name; /* as typed, with its group's modifiers; or its name= term */
+	/* Ready for CONFIGURE. period and frequency are 0 unless terms gave them. */
+	struct pmustall_event request;
+	const struct software_event *software; /* if the kernel counts it, with no counter */
+	enum event_kind kind;
+	/* The generic name with this meaning, however it was spelt: "cycles" for r3c. Or NULL. */
+	const char *generic;
+	const char *source; /* of the encoding: "Linux 6.12.57 pmu-events", "built in", "raw" */
+	struct notes notes; /* its caveats */
+
+	bool unsupported; /* the CPU has no such event, or no counter for it */
+	bool optional; /* if the machine refuses it, it is unsupported, and the rest is counted */
+	bool loose; /* its group is only a wish, and is broken up if it does not fit */
+	bool fixed; /* groups.c has planned it for a fixed counter */
+	unsigned int role; /* what it is to whoever added it */
+};
+
+/*
+ * Makes @event, which follows those from @first on in one array, since they share the offcore
+ * registers. It refers to @model. Returns 0 or -1; free it either way.
+ */
+int event_from_spec(struct event *event, struct cpu_model *model, const struct event_spec *spec,
+		    const struct event *first, struct error *error);
+void event_free(struct event *event);
+
+/* cpu-clock and task-clock, which count nanoseconds and are sampled from a timer. */
+static inline bool event_is_time(const struct event *event)
+{
+	return event->request.source == PMUSTALL_SOURCE_CLOCK;
+}
+
+/* The encoding for core type @type, or NULL if that lacks the event. */
+static inline const struct pmustall_encoding *event_encoding(const struct pmustall_event *request,
+							     unsigned int type)
+{
+	if (!request->core_types)
+		return request->encodings;
+	return request->core_types >> type & 1 ? &request->encodings[type] : NULL;
+}
+
+#endif
