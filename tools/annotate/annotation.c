@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "annotate/annotation.h"
-#include "events/names.h"
 #include "util/alloc.h"
+#include "util/suggest.h"
 
 struct function_heat {
 	struct function *function;

@@ -6,8 +6,8 @@
 #include "events/catalog.h"
 #include "events/fields.h"
 #include "events/generic.h"
-#include "events/names.h"
 #include "util/alloc.h"
+#include "util/suggest.h"
 
 #define MAX_WORDS 12
 

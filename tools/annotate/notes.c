@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "annotate/attribute.h"
-#include "events/names.h"
 #include "util/alloc.h"
 #include "util/text.h"
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "events/names.h"
 #include "util/alloc.h"
+#include "util/suggest.h"
 
 static void print_overview(FILE *out)
 {

@@ -6,9 +6,9 @@
 
 #include "counts/metric.h"
 #include "events/generic.h"
-#include "events/names.h"
 #include "events/syntax.h"
 #include "util/alloc.h"
+#include "util/names.h"
 
 struct ratio {
 	const char *numerator;

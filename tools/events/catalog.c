@@ -4,8 +4,8 @@
 
 #include "events/catalog.h"
 #include "events/mapfile.h"
-#include "events/names.h"
 #include "util/alloc.h"
+#include "util/names.h"
 
 struct catalog_entry *catalog_add(struct catalog *catalog, const char *name,
 				  const char *description)

@@ -5,8 +5,8 @@
 
 #include "events/explain.h"
 #include "events/fields.h"
-#include "events/names.h"
 #include "util/alloc.h"
+#include "util/suggest.h"
 
 #define EVENT 0xff
 #define EVENT_AND_UMASK 0xffff

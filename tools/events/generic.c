@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "events/generic.h"
-#include "events/names.h"
 #include "util/alloc.h"
+#include "util/names.h"
 
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 

@@ -4,8 +4,8 @@
 #include "events/fields.h"
 #include "events/generic.h"
 #include "events/kind.h"
-#include "events/names.h"
 #include "util/alloc.h"
+#include "util/suggest.h"
 
 #define MAX_WORDS 12
 

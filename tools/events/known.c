@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "events/known.h"
-#include "events/names.h"
 #include "util/alloc.h"
+#include "util/names.h"
 
 #define FIRST_ZEN_FAMILY 0x17
 

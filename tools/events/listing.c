@@ -4,9 +4,9 @@
 
 #include "events/fields.h"
 #include "events/listing.h"
-#include "events/names.h"
 #include "events/resolve.h"
 #include "util/alloc.h"
+#include "util/suggest.h"
 
 static struct listed_event *add(struct listing *listing, const char *kind, const char *name,
 				char *description)

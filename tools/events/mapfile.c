@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "events/mapfile.h"
-#include "events/names.h"
 #include "events/slurp.h"
 #include "util/alloc.h"
+#include "util/names.h"
 #include "util/procfs.h"
 
 #define MIDR_IMPLEMENTER_AND_PART 0xff00fff0

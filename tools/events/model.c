@@ -7,8 +7,8 @@
 #include "events/identify.h"
 #include "events/known.h"
 #include "events/mapfile.h"
-#include "events/names.h"
 #include "util/alloc.h"
+#include "util/suggest.h"
 
 /* The top byte of CPUID 0x1a's EAX. The rest numbers the generation. */
 #define CORE_KIND(id) ((id) >> 24)

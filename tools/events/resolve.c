@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "events/fields.h"
-#include "events/names.h"
 #include "events/resolve.h"
 #include "util/alloc.h"
+#include "util/names.h"
 
 static const char *const extra_terms[] = {
 	"config1", "offcore_rsp", "ldlat", "frontend", "snoop_rsp",

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/names.h"
 #include "events/resolve.h"
 #include "util/alloc.h"
+#include "util/suggest.h"
 
 #define PERF_MODIFIERS "ukhpPGHISDWebR"
 

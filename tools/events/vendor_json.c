@@ -11,9 +11,9 @@
 #include "events/catalog.h"
 #include "events/fields.h"
 #include "events/mapfile.h"
-#include "events/names.h"
 #include "events/slurp.h"
 #include "util/alloc.h"
+#include "util/names.h"
 
 struct loader {
 	struct catalog *catalog;

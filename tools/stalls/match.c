@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "events/fields.h"
-#include "events/names.h"
 #include "events/syntax.h"
 #include "stalls/match.h"
+#include "util/names.h"
 
 #define CMASK_SHIFT 24
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/events/explain_print.h"
-#include "events/names.h"
+#include "util/names.h"
 
 /* A raw code is a number on every CPU, but says something only of the vendors that list it. */
 bool explain_is_relevant(const struct explain_report *report, const struct explanation *item)

@@ -5,7 +5,7 @@
 #include "cli/events/list.h"
 #include "events/catalog.h"
 #include "events/mapfile.h"
-#include "events/names.h"
+#include "util/suggest.h"
 
 static void put_model(struct printer *printer, const char *name, const char *source, bool in_use,
 		      bool alone)

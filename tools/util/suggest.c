@@ -1,43 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "events/names.h"
 #include "util/alloc.h"
+#include "util/suggest.h"
 
 #define LONGEST_COMPARED 127
-
-/* Whole files are folded, so this has no branch to mispredict. */
-static char fold(char letter)
-{
-	bool separator = (letter == '.') | (letter == ':') | (letter == '-');
-	bool upper = (unsigned char)(letter - 'A') <= 'Z' - 'A';
-
-	return (char)(letter + upper * ('a' - 'A') + separator * ('_' - letter));
-}
-
-bool names_begin_alike(const char *one, const char *other, size_t length)
-{
-	for (; length && fold(*one) == fold(*other); one++, other++, length--)
-		if (!*one)
-			return true;
-	return !length;
-}
-
-bool names_equal(const char *one, const char *other)
-{
-	return names_begin_alike(one, other, SIZE_MAX);
-}
-
-char *name_fold(char *text)
-{
-	for (char *at = text; *at; at++)
-		*at = fold(*at);
-	return text;
-}
 
 bool name_matches(const char *pattern, const char *text)
 {
@@ -61,7 +31,8 @@ static unsigned int edit_distance(const char *one, const char *other)
 		unsigned int diagonal = row[0]++;
 
 		for (size_t j = 1; j <= length; j++) {
-			unsigned int replaced = diagonal + (fold(one[i]) != fold(other[j - 1]));
+			unsigned int replaced = diagonal + (name_fold_letter(one[i]) !=
+							    name_fold_letter(other[j - 1]));
 
 			diagonal = row[j];
 			row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);

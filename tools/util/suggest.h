@@ -1,16 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Tools disagree on letter case and on '.', ':', '_' and '-'. Here those make no difference. */
-#ifndef EVENTS_NAMES_H
-#define EVENTS_NAMES_H
+/* Finding a name from a part of it, or from a mistyped one. They compare as in names.h. */
+#ifndef UTIL_SUGGEST_H
+#define UTIL_SUGGEST_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
-bool names_equal(const char *one, const char *other);
-bool names_begin_alike(const char *one, const char *other, size_t length);
-
-/* Rewrites @text in lower case, with '_' for every separator. Returns it. */
-char *name_fold(char *text);
+#include "util/names.h"
 
 /* Whether @pattern is part of @text or, if it has wildcards, matches all of it. */
 bool name_matches(const char *pattern, const char *text);
