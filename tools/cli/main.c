@@ -35,6 +35,8 @@ static int run_command(char **argv)
 
 int main(int argc, char **argv)
 {
+	/* Results go there too, and the measured command's lines must not land inside ours. */
+	setvbuf(stderr, NULL, _IOLBF, 0);
 	if (argc < 2) {
 		print_overview(stderr);
 		return EXIT_USAGE;

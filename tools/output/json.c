@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* JSON, written as it comes. json-c would hold the whole document, at 7 KB a row of a report. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "output/printer.h"
 
@@ -10,10 +11,13 @@ static void print_string(FILE *out, const char *bytes)
 	char *text = text_printable(bytes);
 
 	fputc('"', out);
-	for (const char *at = text; *at; at++) {
-		if (*at == '"' || *at == '\\')
-			fputc_unlocked('\\', out);
-		fputc_unlocked(*at, out);
+	for (const char *at = text; *at;) {
+		size_t plain = strcspn(at, "\"\\");
+
+		fwrite(at, 1, plain, out);
+		at += plain;
+		if (*at)
+			fprintf(out, "\\%c", *at++);
 	}
 	fputc('"', out);
 	free(text);

@@ -99,23 +99,10 @@ void close_row(struct printer *printer)
 	printer->strings = NULL;
 }
 
-char *printer_keep(struct printer *printer, char *string)
+const char *printer_keep(struct printer *printer, char *string)
 {
 	printer->strings = array_grow(printer->strings, printer->nr_strings, sizeof(string));
 	return printer->strings[printer->nr_strings++] = string;
-}
-
-const char *cell(struct printer *printer, const char *format, ...)
-{
-	va_list args;
-	char *text;
-
-	if (printer->format != FORMAT_TEXT)
-		return "";
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
-	return printer_keep(printer, text);
 }
 
 void open_document(struct printer *printer, const char *kind)

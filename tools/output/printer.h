@@ -86,8 +86,8 @@ void close_row(struct printer *printer);
 	(open_row(printer), put_columns(printer, columns), close_row(printer))
 
 /* Formats a column's cell, which lasts until the row is closed. It is "" in JSON and CSV. */
-__attribute__((format(printf, 2, 3))) const char *cell(struct printer *printer, const char *format,
-						       ...);
+#define cell(printer, ...) \
+	((printer)->format == FORMAT_TEXT ? printer_keep(printer, xasprintf(__VA_ARGS__)) : "")
 
 /* Prose between the rows, as text_printf() takes it. JSON and CSV do not get it. */
 #define say(printer, ...) \
@@ -98,7 +98,7 @@ void open_document(struct printer *printer, const char *kind);
 
 /* The rest is for the formats. */
 extern const struct printer_ops json_ops, table_ops;
-char *printer_keep(struct printer *printer, char *string);
+const char *printer_keep(struct printer *printer, char *string);
 void table_print_row(struct printer *printer);
 
 #endif

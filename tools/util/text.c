@@ -38,6 +38,14 @@ static bool is_deceptive(wchar_t character)
 	return false;
 }
 
+/* Nearly all text is, and decoding it would take most of the time of a long report. */
+static bool is_plain_ascii(const char *bytes)
+{
+	while (*bytes >= ' ' && *bytes <= '~')
+		bytes++;
+	return !*bytes;
+}
+
 static char *make_printable(const char *bytes, int *columns)
 {
 	size_t left = strlen(bytes);
@@ -69,13 +77,15 @@ char *text_printable(const char *bytes)
 {
 	int columns;
 
-	return make_printable(bytes, &columns);
+	return is_plain_ascii(bytes) ? xstrdup(bytes) : make_printable(bytes, &columns);
 }
 
 int text_width(const char *bytes)
 {
 	int columns;
 
+	if (is_plain_ascii(bytes))
+		return (int)strlen(bytes);
 	free(make_printable(bytes, &columns));
 	return columns;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The text is a format for what JSON gets, as KEY=VALUE, so that the two cannot disagree. */
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -54,17 +55,18 @@ static void record_put(struct printer *printer, const struct column *column)
 {
 	struct text *text = (struct text *)printer;
 	char buffer[VALUE_TEXT_SIZE];
-	const char *value = value_text(&column->value, buffer) ?: "-";
+	char *value = text_printable(value_text(&column->value, buffer) ?: "-");
 
 	if (column->cell) {
 		fprintf(printer->out, " [%s]", column->cell);
 	} else if (!column->key) {
 		record_open(printer, NULL, 0);
-		text_printf(printer->out, " %s", value);
+		fprintf(printer->out, " %s", value);
 	} else if (column->value.type != VALUE_ABSENT) {
-		text_printf(printer->out, "%*s %s=%s", text->padding, "", column->key, value);
+		fprintf(printer->out, "%*s %s=%s", text->padding, "", column->key, value);
 		text->padding = MAX(width_of(column->key) - (int)strlen(value), 0);
 	}
+	free(value);
 }
 
 /* The header has a line for each value, and one for each event, which is at depth 2. */

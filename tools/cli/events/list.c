@@ -42,7 +42,7 @@ static void put_event(struct printer *printer, const struct cpu_model *model,
 	put_row(printer, columns);
 }
 
-static void put_events(struct printer *printer, const struct cpu_model *model,
+static void put_events(struct printer *printer, const char *pattern, const struct cpu_model *model,
 		       const struct listing *listing)
 {
 	bool text = printer->format == FORMAT_TEXT;
@@ -53,7 +53,6 @@ static void put_events(struct printer *printer, const struct cpu_model *model,
 		put_event(printer, model, &(struct listed_event){ 0 });
 	open_document(printer, "list");
 	put(printer, "model", as_text(model->name));
-	put_notes(printer, NULL, NULL);
 	open_array(printer, "events");
 	for (size_t i = 0; i < listing->nr; i++) {
 		const struct listed_event *event = &listing->events[i];
@@ -68,6 +67,14 @@ static void put_events(struct printer *printer, const struct cpu_model *model,
 			text_wrap(printer->out, 6, "%s", event->description);
 	}
 	close_array(printer);
+	/* Last, so that they do not scroll away. */
+	if (!listing->nr)
+		notes_add(&command_notes, NOTE_INFO, "no-match", "no event of %s matches '%s'",
+			  model->name, pattern);
+	if (model_lacks_event_list(model))
+		notes_add(&command_notes, NOTE_INFO, "no-event-list",
+			  "no vendor event list was found for %s; see --events-dir", model->name);
+	put_notes(printer, NULL, NULL);
 	close_object(printer);
 }
 
@@ -87,24 +94,15 @@ static void print_names(FILE *out, const struct listing *listing)
 static int list_events(struct printer *printer, const struct list_options *options,
 		       struct cpu_model *model, struct error *error)
 {
-	bool text = printer->format == FORMAT_TEXT;
 	struct listing listing;
 
 	if (listing_make(&listing, model, options->pattern, !options->names, error))
 		return -1;
 	cpu_model_check_events_dir(model, &command_notes);
-	if (text && options->names) {
+	if (printer->format == FORMAT_TEXT && options->names)
 		print_names(printer->out, &listing);
-	} else {
-		if (!listing.nr)
-			notes_add(&command_notes, NOTE_INFO, "no-match",
-				  "no event of %s matches '%s'", model->name, options->pattern);
-		if (model_lacks_event_list(model))
-			notes_add(&command_notes, NOTE_INFO, "no-event-list",
-				  "no vendor event list was found for %s; see --events-dir",
-				  model->name);
-		put_events(printer, model, &listing);
-	}
+	else
+		put_events(printer, options->pattern, model, &listing);
 	listing_free(&listing);
 	return 0;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* list --models: what --cpu-model takes, and where each model's events come from. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/events/list.h"
@@ -19,8 +20,24 @@ static void put_model(struct printer *printer, const char *name, const char *sou
 	put_row(printer, columns);
 }
 
-int list_models(struct printer *printer, const struct list_options *options,
-		struct cpu_model *model, struct error *error)
+/* Where @known's events come from, to be freed; NULL on failure. */
+static char *find_source(const struct known_model *known, const char *events_dir,
+			 struct error *error)
+{
+	const char *fallback = catalog_takes_pfm(known) ? "libpfm4" : SOURCE_BUILT_IN;
+	struct event_files files = {};
+	char key[MAP_KEY_SIZE], *source;
+
+	known_model_map_key(known, key, sizeof(key));
+	if (event_files_find(&files, events_dir, key, known->name, "cpu", error) < 0)
+		return NULL;
+	source = xstrdup(files.source ?: fallback);
+	event_files_free(&files);
+	return source;
+}
+
+static void put_models(struct printer *printer, char *const *sources, const char *in_use,
+		       bool alone)
 {
 	printer->headings_only = printer->format == FORMAT_CSV;
 	if (printer->headings_only)
@@ -28,21 +45,33 @@ int list_models(struct printer *printer, const struct list_options *options,
 	open_document(printer, "models");
 	put_notes(printer, NULL, NULL);
 	open_array(printer, "models");
-	for (const struct known_model *known = known_models; known->ids; known++) {
-		const char *fallback = catalog_takes_pfm(known) ? "libpfm4" : SOURCE_BUILT_IN;
-		struct event_files files = {};
-		char key[MAP_KEY_SIZE];
-
-		if (!name_matches(options->pattern ?: "", known->name))
-			continue;
-		known_model_map_key(known, key, sizeof(key));
-		if (event_files_find(&files, model->events_dir, key, known->name, "cpu", error) < 0)
-			return -1;
-		put_model(printer, known->name, files.source ?: fallback,
-			  !strcmp(known->name, model->name), options->names);
-		event_files_free(&files);
-	}
+	for (const struct known_model *known = known_models; known->ids; known++, sources++)
+		if (*sources)
+			put_model(printer, known->name, *sources, !strcmp(known->name, in_use),
+				  alone);
 	close_array(printer);
 	close_object(printer);
-	return 0;
+}
+
+/* All sources are found first, so that a bad map file leaves no half of a document. */
+int list_models(struct printer *printer, const struct list_options *options,
+		struct cpu_model *model, struct error *error)
+{
+	char **sources = NULL;
+	size_t nr = 0;
+	int status = 0;
+
+	for (; !status && known_models[nr].ids; nr++) {
+		sources = array_grow(sources, nr, sizeof(*sources));
+		if (!name_matches(options->pattern ?: "", known_models[nr].name))
+			continue;
+		sources[nr] = find_source(&known_models[nr], model->events_dir, error);
+		status = sources[nr] ? 0 : -1;
+	}
+	if (!status)
+		put_models(printer, sources, model->name, options->names);
+	while (nr)
+		free(sources[--nr]);
+	free(sources);
+	return status;
 }
