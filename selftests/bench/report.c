@@ -28,6 +28,8 @@
 #define MIN_FUNCTION_SIZE 64
 #define NR_PROCESSES 8
 #define MAX_FILES 32
+#define MANY_FUNCTIONS 500000
+#define MANY_FUNCTIONS_MB 300 /* the most that their report may take */
 #define FILE_BASE(n) (0x7f0000000000ULL + ((uint64_t)(n) << 32))
 
 struct routine {
@@ -157,6 +159,8 @@ static double seconds(struct timeval time)
 	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
+static double last_peak_mb;
+
 /* Prints and returns the CPU time of @argv, which is fair on a busy machine too. */
 static double measure(const char *label, const char *const argv[])
 {
@@ -176,7 +180,8 @@ static double measure(const char *label, const char *const argv[])
 	if (child < 0 || wait4(child, &status, 0, &usage) < 0 || status)
 		errx(EXIT_FAILURE, "%s failed", label);
 	used = seconds(usage.ru_utime) + seconds(usage.ru_stime);
-	printf("  %-58s %8.2f s %7.0f MB\n", label, used, (double)usage.ru_maxrss * 1024 / 1e6);
+	last_peak_mb = (double)usage.ru_maxrss * 1024 / 1e6;
+	printf("  %-58s %8.2f s %7.0f MB\n", label, used, last_peak_mb);
 	return used;
 }
 
@@ -218,6 +223,29 @@ static double measure_report(uint64_t nr_samples, const char **trace)
 		       *trace);
 }
 
+/* A JIT's functions, each with one sample and one caller, so that the output is the large part. */
+static void measure_many_functions(void)
+{
+	struct synth synth = synth_begin("functions", NULL);
+	const uint64_t base = 0x10000000, size = 64;
+	char name[32];
+
+	printf("%s functions\n", text_grouped(MANY_FUNCTIONS).text);
+	for (uint64_t i = 0; i < MANY_FUNCTIONS; i++) {
+		synth_samples(&synth, 1, base + i * size + 8, base + 8);
+		if (i % 4096 == 0)
+			trace_write_round(synth.writer, synth.time);
+	}
+	for (uint64_t i = 0; i < MANY_FUNCTIONS; i++) {
+		snprintf(name, sizeof(name), "function_%u", (unsigned int)i);
+		synth_symbol(&synth, SYNTH_PID, base + i * size, size, name, "/tmp/perf-100.map");
+	}
+	MEASURE("pmustall-read report --json", reader_path(), "report", "--json",
+		synth_end(&synth));
+	if (last_peak_mb > MANY_FUNCTIONS_MB)
+		errx(EXIT_FAILURE, "that is more than %d MB", MANY_FUNCTIONS_MB);
+}
+
 int main(int argc, char **argv)
 {
 	uint64_t nr_samples = argc > 1 ? strtoull(argv[1], NULL, 10) : 10000000;
@@ -227,6 +255,7 @@ int main(int argc, char **argv)
 	if (!nr_samples)
 		errx(2, "usage: bench/report [SAMPLES]");
 	setlinebuf(stdout);
+	measure_many_functions();
 	make_up_program();
 	ours = measure_report(nr_samples, &trace);
 	compare_with_perf(trace, ours);
