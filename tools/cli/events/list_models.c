@@ -36,7 +36,7 @@ static char *find_source(const struct known_model *known, const char *events_dir
 	return source;
 }
 
-static void put_models(struct printer *printer, char *const *sources, const char *in_use,
+static void put_models(struct printer *printer, char *const *sources, size_t nr, const char *in_use,
 		       bool alone)
 {
 	printer->headings_only = printer->format == FORMAT_CSV;
@@ -45,10 +45,10 @@ static void put_models(struct printer *printer, char *const *sources, const char
 	open_document(printer, "models");
 	put_notes(printer, NULL, NULL);
 	open_array(printer, "models");
-	for (const struct known_model *known = known_models; known->ids; known++, sources++)
-		if (*sources)
-			put_model(printer, known->name, *sources, !strcmp(known->name, in_use),
-				  alone);
+	for (size_t i = 0; i < nr; i++)
+		if (sources[i])
+			put_model(printer, known_models[i].name, sources[i],
+				  !strcmp(known_models[i].name, in_use), alone);
 	close_array(printer);
 	close_object(printer);
 }
@@ -69,7 +69,7 @@ int list_models(struct printer *printer, const struct list_options *options,
 		status = sources[nr] ? 0 : -1;
 	}
 	if (!status)
-		put_models(printer, sources, model->name, options->names);
+		put_models(printer, sources, nr, model->name, options->names);
 	while (nr)
 		free(sources[--nr]);
 	free(sources);

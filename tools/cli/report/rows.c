@@ -63,7 +63,8 @@ static void put_shares(struct printer *printer, const struct report *report, con
 }
 
 /* The text has a column for each of the keys in @shown. */
-#define KEY_COLUMN(key, heading, at) shown &(key) ? heading : NULL, -1, .gap = 1, .place = at
+#define KEY_COLUMN(key, heading, at) \
+	((shown & (key)) ? (heading) : NULL), -1, .gap = 1, .place = (at)
 
 static void put_ranked(struct printer *printer, const struct report *report, const struct row *row,
 		       unsigned int shown)
