@@ -95,7 +95,7 @@ struct attributor *attributor_new(struct samples *samples, unsigned int max_skid
 
 	attributor->samples = samples;
 	for (unsigned int i = 0; i < samples->info->nr_events; i++)
-		attributor->events[i].cause = cause_of_event(samples->info, i);
+		attributor->events[i].cause = samples->info->events[i].kind;
 	if (two_passes)
 		count_landings(attributor);
 	set_max_skid(attributor, max_skid);
@@ -152,7 +152,7 @@ static struct attribution walk_or_recall(struct attributor *attributor, unsigned
 {
 	struct walk *walk = &attributor->walk;
 	uint64_t where = (uintptr_t)&code->instructions[index];
-	uint64_t what = (walk->counting ? walk->overshoot + 1 : 0) * PMUSTALL_MAX_EVENTS + event;
+	uint64_t what = (walk->counting ? walk->overshoot + 1 : 0) * PMUSTALL_EVENT_LIMIT + event;
 	struct remembered *known = hash_get(&attributor->remembered, where, what);
 
 	if (!known) {
@@ -266,7 +266,7 @@ struct attribution attribute(struct attributor *attributor, const struct sample 
 
 bool attribution_is_informative(const struct attributor *attributor, unsigned int event)
 {
-	enum cause cause = attributor->events[event].cause;
+	enum event_kind cause = attributor->events[event].cause;
 
 	if (cause == CAUSE_EVERY_INSTRUCTION)
 		return !counts_kernel(attributor, event);

@@ -37,7 +37,7 @@ struct attribution {
 };
 
 struct attributed_event {
-	enum cause cause;
+	enum event_kind cause;
 	uint64_t by_method[NR_METHODS];
 	uint64_t bounded; /* samples whose candidates rest on max_skid */
 	uint64_t frozen; /* samples whose branch records end before their IP */
@@ -50,7 +50,7 @@ struct attributor {
 	unsigned int max_skid;
 	bool covers_skid; /* a measurement shows that max_skid is enough */
 	struct code_cache code;
-	struct attributed_event events[PMUSTALL_MAX_EVENTS];
+	struct attributed_event events[PMUSTALL_EVENT_LIMIT];
 
 	struct hash_table remembered;
 	struct walk walk;

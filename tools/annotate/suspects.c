@@ -39,7 +39,7 @@ static void set_most(const struct search *search, struct annotated *instruction)
 {
 	struct place place = instruction->tally.place;
 	const struct code *code = code_of(&search->attributor->code, place.function);
-	enum cause cause = search->attributor->events[search->annotation->event].cause;
+	enum event_kind cause = search->attributor->events[search->annotation->event].cause;
 	uint32_t index = code_find(code, place.address);
 
 	instruction->most = instruction->tally.candidate;

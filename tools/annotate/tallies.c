@@ -78,7 +78,7 @@ void tallies_finish(struct tallies *tallies)
 void tallies_clear(struct tallies *tallies)
 {
 	hash_clear(&tallies->batch_by_blames, free);
-	for (unsigned int event = 0; event < PMUSTALL_MAX_EVENTS; event++)
+	for (unsigned int event = 0; event < PMUSTALL_EVENT_LIMIT; event++)
 		hash_clear(&tallies->by_place[event], free);
 }
 

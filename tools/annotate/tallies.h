@@ -17,8 +17,8 @@ struct address_tally {
 
 /* A zeroed one is empty. */
 struct tallies {
-	struct hash_table by_place[PMUSTALL_MAX_EVENTS];
-	struct tally anywhere[PMUSTALL_MAX_EVENTS]; /* samples whose cause may be no candidate */
+	struct hash_table by_place[PMUSTALL_EVENT_LIMIT];
+	struct tally anywhere[PMUSTALL_EVENT_LIMIT]; /* samples whose cause may be no candidate */
 	struct batch *batches;
 	struct hash_table batch_by_blames;
 };

@@ -16,7 +16,7 @@
 
 struct walk {
 	/* What to look for. */
-	enum cause cause;
+	enum event_kind cause;
 	bool counting; /* overshoot is the very number of events that followed the overflow */
 	uint64_t overshoot;
 	unsigned int max_skid; /* instructions; it bounds the walk where counting cannot */

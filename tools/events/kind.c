@@ -9,7 +9,7 @@
 
 #define MAX_WORDS 12
 
-static const char *const kind_names[NR_EVENT_KINDS] = {
+static const char *const kind_names[] = {
 	[CAUSE_ANY] = "any",
 	[CAUSE_EVERY_INSTRUCTION] = "every-instruction",
 	[CAUSE_EVERY_BRANCH] = "every-branch",
@@ -77,7 +77,7 @@ const char *event_kind_name(enum event_kind kind)
 
 enum event_kind event_kind_parse(const char *name)
 {
-	for (enum event_kind kind = 0; kind < NR_EVENT_KINDS; kind++)
+	for (enum event_kind kind = 0; kind < ARRAY_SIZE(kind_names); kind++)
 		if (!strcmp(name, kind_names[kind]))
 			return kind;
 	return CAUSE_ANY;

@@ -14,7 +14,6 @@ enum event_kind {
 	CAUSE_LOAD,
 	CAUSE_STORE,
 	CAUSE_ACCESS,
-	NR_EVENT_KINDS
 };
 
 /* The kind of @config on a core of @known, which its vendor calls @name; that may be NULL. */

@@ -128,7 +128,7 @@ static const struct scope *get_scope(struct ranking *ranking, const struct sampl
 
 static uint64_t scope_and_event(const struct scope *scope, unsigned int event)
 {
-	return scope->number * PMUSTALL_MAX_EVENTS + event;
+	return scope->number * PMUSTALL_EVENT_LIMIT + event;
 }
 
 static struct row *add_row(struct ranking *ranking, uintptr_t site, const struct scope *scope,

@@ -67,7 +67,7 @@ struct ranking {
 	struct row **rows;
 	size_t nr_rows;
 	struct tree callers;
-	struct doubt doubts[PMUSTALL_MAX_EVENTS];
+	struct doubt doubts[PMUSTALL_EVENT_LIMIT];
 
 	uint64_t nr_samples;
 	struct function *unattributed;

@@ -17,7 +17,7 @@ enum frame_kind {
 
 /* A zeroed one is empty. Labels are names, and kinds are enum frame_kind. */
 struct stacks {
-	struct node roots[PMUSTALL_MAX_EVENTS];
+	struct node roots[PMUSTALL_EVENT_LIMIT];
 	struct tree tree;
 	struct hash_table names, frames;
 	struct step path[MAX_CALLERS + 3]; /* with the task, the IP and the idle context */

@@ -43,7 +43,7 @@ struct summary {
 	struct losses losses;
 	struct residency residency;
 	struct residency *residency_by_cpu;
-	struct event_summary events[PMUSTALL_MAX_EVENTS];
+	struct event_summary events[PMUSTALL_EVENT_LIMIT];
 };
 
 /* A period of 0 still weighs something, so that every sample has a share. */

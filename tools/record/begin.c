@@ -41,6 +41,19 @@ static char *command_line(char *const *argv)
 	return text;
 }
 
+/* Free it. */
+static char *cpus_of_type(const struct machine *machine, unsigned int type)
+{
+	char *list = NULL, number[16];
+
+	for (unsigned int cpu = 0; cpu < machine->info.nr_cpus; cpu++) {
+		snprintf(number, sizeof(number), "%u", cpu);
+		if (machine->cpus[cpu].core_id && machine->cpus[cpu].core_type == type)
+			list_append(&list, ",", number);
+	}
+	return list;
+}
+
 struct trace_writer *record_begin_trace(int fd, const char *name, const struct session *session,
 					char *const *argv)
 {
@@ -74,8 +87,16 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 	if (boot_id.found)
 		info.properties[TRACE_BOOT_ID] = boot_id.text;
 	for (uint32_t i = 0; i < info.nr_events; i++)
-		info.events[i] = (struct trace_event){ set->events[i].name, set->requests[i] };
+		info.events[i] = (struct trace_event){ set->events[i].name, set->requests[i],
+						       set->events[i].kind, true };
+	for (unsigned int type = 0; type < set->model->nr_core_types; type++) {
+		info.core_types[type].name = set->model->core_types[type].name;
+		if (set->model->nr_core_types > 1)
+			info.core_types[type].cpus = cpus_of_type(&session->machine, type);
+	}
 	writer = trace_writer_new(fd, name, &info);
+	for (unsigned int type = 0; type < set->model->nr_core_types; type++)
+		free((char *)info.core_types[type].cpus);
 	free(command);
 	return writer;
 }

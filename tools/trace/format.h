@@ -13,8 +13,11 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "traces are little-end
 #define TRACE_MAGIC "PMUTRACE"
 #define TRACE_VERSION 1
 
-/* The key of the property that names an event. */
+/* The keys of the properties that have an index: an event's, and a core type's. */
 #define TRACE_EVENT_PROPERTY "event"
+#define TRACE_KIND_PROPERTY "event_kind"
+#define TRACE_CORE_TYPE_PROPERTY "core_type"
+#define TRACE_CORE_CPUS_PROPERTY "core_type_cpus"
 
 struct trace_file_header {
 	char magic[8];

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/generic.h"
 #include "trace/check.h"
 #include "trace/header.h"
 #include "util/alloc.h"
@@ -32,8 +33,20 @@ static void take_property(struct trace_info *info, const struct trace_property *
 	const char *key = trace_text(property, property->key);
 	const char *value = trace_text(property, property->value);
 
-	if (!strcmp(key, TRACE_EVENT_PROPERTY) && property->index < info->nr_events)
-		set_text(&info->events[property->index].name, value);
+	if (property->index < info->nr_events) {
+		struct trace_event *event = &info->events[property->index];
+
+		if (!strcmp(key, TRACE_EVENT_PROPERTY))
+			set_text(&event->name, value);
+		if (!strcmp(key, TRACE_KIND_PROPERTY)) {
+			event->kind = event_kind_parse(value);
+			event->kind_is_recorded = true;
+		}
+	}
+	if (property->index < PMUSTALL_MAX_CORE_TYPES && !strcmp(key, TRACE_CORE_TYPE_PROPERTY))
+		set_text(&info->core_types[property->index].name, value);
+	if (property->index < PMUSTALL_MAX_CORE_TYPES && !strcmp(key, TRACE_CORE_CPUS_PROPERTY))
+		set_text(&info->core_types[property->index].cpus, value);
 	for (unsigned int i = 0; i < TRACE_NR_PROPERTIES; i++)
 		if (!strcmp(key, trace_property_name(i)))
 			set_text(&info->properties[i], value);
@@ -54,10 +67,15 @@ static const char *take_record(struct trace_info *info, const struct pmustall_re
 	return NULL;
 }
 
+static unsigned long long first_config(const struct pmustall_event *event)
+{
+	return event->encodings[__builtin_ctz(event->core_types ?: 1) % PMUSTALL_MAX_CORE_TYPES]
+		.config;
+}
+
 static char *name_by_encoding(const struct pmustall_event *event)
 {
 	const char *modifier = "";
-	unsigned int type = event->core_types ? __builtin_ctz(event->core_types) : 0;
 
 	if (event->flags & PMUSTALL_EVENT_EXCLUDE_KERNEL)
 		modifier = ":u";
@@ -67,14 +85,33 @@ static char *name_by_encoding(const struct pmustall_event *event)
 		return xasprintf("cpu-clock%s", modifier);
 	if (event->source == PMUSTALL_SOURCE_IBS_OP)
 		return xasprintf("ibs_op%s", modifier);
-	return xasprintf("r%04llx%s", event->encodings[type % PMUSTALL_MAX_CORE_TYPES].config,
-			 modifier);
+	return xasprintf("r%04llx%s", first_config(event), modifier);
+}
+
+/* For streams and the first traces. No event list is asked, so any host gives the same answer. */
+static enum event_kind infer_kind(const struct trace_info *info, const struct trace_event *event)
+{
+	const struct known_model *known =
+		known_model_by_name(info->properties[TRACE_CPU_MODEL] ?: "");
+	uint64_t config = first_config(&event->event);
+	bool vendors_name = strchr(event->name, '.');
+
+	if (event->event.source != PMUSTALL_SOURCE_COUNTER)
+		return CAUSE_ANY;
+	if (!known && info->backend == PMUSTALL_BACKEND_ARM)
+		known = known_model_by_name("armv8");
+	known = known ?:
+			known_model_by_name(info->backend == PMUSTALL_BACKEND_AMD ? "amd" :
+										    "intel");
+	return event_kind_of(known, config,
+			     vendors_name || !generic_by_config(known, config) ? event->name :
+										 NULL);
 }
 
 static bool counts_are_possible(uint32_t nr_cpus, uint32_t nr_events)
 {
 	return nr_cpus && nr_cpus <= TRACE_MAX_CPUS && nr_events &&
-	       nr_events <= PMUSTALL_MAX_EVENTS;
+	       nr_events <= PMUSTALL_EVENT_LIMIT;
 }
 
 static enum input_result read_info_block(struct trace_bytes *input, struct trace_info *info,
@@ -200,9 +237,12 @@ int trace_read_header(struct trace_bytes *input, struct trace_info *info, struct
 				 input->name);
 	if (result == INPUT_FAILED)
 		return -1;
-	for (uint32_t i = 0; i < info->nr_events; i++)
-		if (!info->events[i].name)
-			info->events[i].name = name_by_encoding(&info->events[i].event);
+	for (struct trace_event *event = info->events; event < info->events + info->nr_events;
+	     event++) {
+		event->name = event->name ?: name_by_encoding(&event->event);
+		if (!event->kind_is_recorded)
+			event->kind = infer_kind(info, event);
+	}
 	return 0;
 }
 
@@ -212,4 +252,8 @@ void trace_free_info(struct trace_info *info)
 		free((char *)info->properties[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(info->events); i++)
 		free((char *)info->events[i].name);
+	for (size_t i = 0; i < ARRAY_SIZE(info->core_types); i++) {
+		free((char *)info->core_types[i].name);
+		free((char *)info->core_types[i].cpus);
+	}
 }

@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "events/kind.h"
 #include "trace/records.h"
 
 /* Every record's CPU is below trace_info.nr_cpus, and that is at most this. */
@@ -26,6 +27,14 @@ enum trace_property_key {
 struct trace_event {
 	const char *name; /* as typed; a stream's are made from the encoding */
 	struct pmustall_event event;
+	enum event_kind kind;
+	bool kind_is_recorded; /* else it follows from the trace's model, encoding and name */
+};
+
+struct trace_core_type {
+	const char
+		*name; /* "cpu", "cpu_atom", "cortex-a53"; NULL if there is none, or no telling */
+	const char *cpus; /* "0,1,2,3"; NULL if it is the only type */
 };
 
 struct trace_info {
@@ -37,7 +46,8 @@ struct trace_info {
 	uint32_t config_flags; /* enum pmustall_config_flag */
 	uint32_t target; /* enum pmustall_target */
 	const char *properties[TRACE_NR_PROPERTIES]; /* NULL where unknown */
-	struct trace_event events[PMUSTALL_MAX_EVENTS];
+	struct trace_core_type core_types[PMUSTALL_MAX_CORE_TYPES]; /* as encodings are numbered */
+	struct trace_event events[PMUSTALL_EVENT_LIMIT];
 };
 
 /* The names that every output uses; "unknown" for a value from a later version. */

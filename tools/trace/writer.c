@@ -11,8 +11,10 @@
 #include "trace/writer.h"
 #include "util/alloc.h"
 
-/* Texts are cut to this length. Half of it lets all properties share the first block. */
+/* Texts are cut to these lengths, so that all events and properties share the first block. */
 #define MAX_TEXT 4095
+#define MAX_PROPERTY (MAX_TEXT / 2)
+#define MAX_EVENT_NAMES (TRACE_BLOCK_BYTES / 2) /* together */
 
 /* The recorder shares the machine with what it measures, so speed counts most. */
 #define COMPRESSION_LEVEL 1
@@ -104,7 +106,7 @@ static uint32_t block_for(const struct pmustall_record *record, unsigned int typ
 static void write_with_texts(struct trace_writer *writer, unsigned int type, const void *fixed,
 			     size_t size, size_t field, const char *first, const char *second)
 {
-	size_t limit = type == TRACE_RECORD_PROPERTY ? MAX_TEXT / 2 : MAX_TEXT;
+	size_t limit = type == TRACE_RECORD_PROPERTY ? MAX_PROPERTY : MAX_TEXT;
 	size_t first_length = strnlen(first, limit), second_at = size + first_length + 1;
 	size_t second_length = second ? strnlen(second, limit) : 0;
 	size_t whole = roundup(second ? second_at + second_length + 1 : second_at, 8);
@@ -194,14 +196,25 @@ static void write_info(struct trace_writer *writer, const struct trace_info *inf
 	write_bytes(writer, &header, sizeof(header));
 
 	for (uint32_t i = 0; i < info->nr_events; i++) {
+		const struct trace_event *event = &info->events[i];
 		struct pmustall_event_record record = {
 			.header = { .type = PMUSTALL_RECORD_EVENT, .size = sizeof(record) },
 			.index = i,
-			.event = info->events[i].event,
+			.event = event->event,
 		};
+		char *name =
+			allocated(strndup(event->name ?: "", MAX_EVENT_NAMES / info->nr_events));
 
 		memcpy(reserve(writer, TRACE_BLOCK_INFO, sizeof(record)), &record, sizeof(record));
-		write_property(writer, TRACE_EVENT_PROPERTY, i, info->events[i].name);
+		write_property(writer, TRACE_EVENT_PROPERTY, i, event->name ? name : NULL);
+		if (event->kind_is_recorded)
+			write_property(writer, TRACE_KIND_PROPERTY, i,
+				       event_kind_name(event->kind));
+		free(name);
+	}
+	for (unsigned int type = 0; type < PMUSTALL_MAX_CORE_TYPES; type++) {
+		write_property(writer, TRACE_CORE_TYPE_PROPERTY, type, info->core_types[type].name);
+		write_property(writer, TRACE_CORE_CPUS_PROPERTY, type, info->core_types[type].cpus);
 	}
 	for (unsigned int key = 0; key < TRACE_NR_PROPERTIES; key++)
 		write_property(writer, trace_property_name(key), 0, info->properties[key]);

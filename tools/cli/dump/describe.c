@@ -43,6 +43,8 @@ static void put_event(struct printer *printer, const struct trace_event *named)
 	open_object(printer, NULL);
 	put(printer, "name", as_text(named->name));
 	put(printer, "source", as_name(event->source, sources));
+	if (named->kind_is_recorded)
+		put(printer, "kind", as_text(event_kind_name(named->kind)));
 	put(printer, "period", as_nonzero(event->period));
 	put(printer, "frequency", as_nonzero(event->frequency));
 	put(printer, "group", as_nonzero(event->group));
@@ -77,6 +79,15 @@ void describe_header(struct printer *printer, const struct trace_info *info)
 	put_flags(printer, info->config_flags, flags, ARRAY_SIZE(flags));
 	for (unsigned int key = 0; key < TRACE_NR_PROPERTIES; key++)
 		put(printer, trace_property_name(key), as_text(info->properties[key]));
+	open_array(printer, "core_types");
+	for (unsigned int type = 0; type < PMUSTALL_MAX_CORE_TYPES && info->core_types[type].name;
+	     type++) {
+		open_object(printer, NULL);
+		put(printer, "name", as_text(info->core_types[type].name));
+		put(printer, "cpus", as_text(info->core_types[type].cpus));
+		close_object(printer);
+	}
+	close_array(printer);
 	open_array(printer, "events");
 	for (uint32_t i = 0; i < info->nr_events; i++)
 		put_event(printer, &info->events[i]);

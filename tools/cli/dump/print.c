@@ -72,9 +72,14 @@ static void record_put(struct printer *printer, const struct column *column)
 /* The header has a line for each value, and one for each event, which is at depth 2. */
 static void header_open(struct printer *printer, const char *key, char bracket)
 {
-	((struct text *)printer)->padding = 0;
+	struct text *text = (struct text *)printer;
+
+	text->padding = 0;
+	if (printer->depth == 1)
+		text->list = key;
+	/* An entry goes by its list's key, in the singular. */
 	if (printer->depth == 2)
-		fprintf(printer->out, "# %-9s", "event");
+		fprintf(printer->out, "# %-9.*s", (int)strlen(text->list) - 1, text->list);
 }
 
 static void header_close(struct printer *printer, char bracket)
