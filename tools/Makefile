@@ -28,7 +28,11 @@ INCLUDES := -I$(TOP)/uapi -I$(TOP)/tools -I$(TOP)/tools/lib
 COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 READER_LIBS := -ldw -lelf -ljson-c -lzstd -lpfm -lZydis -lcapstone -liberty -lm -pthread
 
-LIB_OBJS := $(patsubst %.c,$(OUT)/%.o,$(wildcard lib/*.c))
+# pmustall_parse_event() takes its tables from the reader.
+NAME_OBJS := $(addprefix $(OUT)/,lib/event.o events/generic.o events/identify.o events/known.o \
+	util/names.o)
+LIB_OBJS := $(filter-out $(NAME_OBJS),$(patsubst %.c,$(OUT)/%.o,$(wildcard lib/*.c))) \
+	$(OUT)/lib/names.o
 READER_SOURCES := $(sort $(filter-out lib/% examples/%,$(wildcard */*.c */*/*.c)))
 READER_OBJS := $(READER_SOURCES:%.c=$(OUT)/%.o) $(OUT)/kmod/assign.o $(OUT)/kmod/rules.o
 EXAMPLES := $(patsubst %.c,$(OUT)/%,$(wildcard examples/*.c))
@@ -53,7 +57,13 @@ $(OUT)/dependencies-found: $(TOP)/scripts/check-deps.sh
 	@$< $(CC) $(CPPFLAGS) && mkdir -p $(@D) && touch $@
 
 $(OUT)/cli/main.o: $(TOP)/VERSION
-$(LIB_OBJS): COMPILE += -fPIC
+$(filter-out %/lib/names.o,$(LIB_OBJS)) $(NAME_OBJS): COMPILE += -fPIC
+
+# One object, so that a program that links the archive sees none of the reader's symbols.
+$(OUT)/lib/names.o: $(NAME_OBJS)
+	$(call say,LD)
+	$(Q)$(CC) -r -nostdlib -o $@ $^
+	$(Q)$$($(CC) -print-prog-name=objcopy) --keep-global-symbol=pmustall_parse_event $@
 
 $(OUT)/libpmustall.a: $(LIB_OBJS)
 # All of the reader but main(), for the tests.
@@ -78,7 +88,7 @@ $(OUT)/examples/%: examples/%.c $(OUT)/libpmustall.a
 clean:
 	rm -rf $(OUT) $(READER)
 
--include $(LIB_OBJS:.o=.d) $(READER_OBJS:.o=.d) $(EXAMPLES:=.d)
+-include $(LIB_OBJS:.o=.d) $(OUT)/lib/event.d $(READER_OBJS:.o=.d) $(EXAMPLES:=.d)
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

@@ -230,6 +230,15 @@ const struct known_model *known_model_by_midr(uint32_t midr)
 	return known_model_by_id(CPU_VENDOR_ARM, midr >> 24, midr >> 4 & 0xfff, 0);
 }
 
+const struct known_model *known_model_of_core(const struct known_model *cpu, uint32_t core_id)
+{
+	if (cpu->family & ANY_ARM)
+		return known_model_by_midr(core_id);
+	if (cpu->family & ANY_INTEL && CORE_KIND(core_id) == CORE_KIND_ATOM)
+		return known_model_by_name(cpu->small_core ?: "clearwaterforest");
+	return cpu;
+}
+
 void known_model_map_key(const struct known_model *known, char *key, size_t size)
 {
 	enum cpu_vendor vendor = known_model_vendor(known);

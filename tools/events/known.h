@@ -77,6 +77,14 @@ const struct known_model *known_model_by_id(enum cpu_vendor vendor, unsigned int
 					    unsigned int number, unsigned int stepping);
 const struct known_model *known_model_by_midr(uint32_t midr);
 
+/* The top byte of CPUID 0x1a's EAX. The rest numbers the generation. */
+#define CORE_KIND(id) ((id) >> 24)
+#define CORE_KIND_ATOM 0x20
+#define CORE_KIND_CORE 0x40
+
+/* The model for the cores of a hybrid @cpu that have @core_id, as in pmustall_cpu_info. */
+const struct known_model *known_model_of_core(const struct known_model *cpu, uint32_t core_id);
+
 enum cpu_vendor known_model_vendor(const struct known_model *known);
 
 /* A mapfile.csv key of some CPU of this model, or "". */

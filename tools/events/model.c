@@ -10,11 +10,6 @@
 #include "util/alloc.h"
 #include "util/suggest.h"
 
-/* The top byte of CPUID 0x1a's EAX. The rest numbers the generation. */
-#define CORE_KIND(id) ((id) >> 24)
-#define KIND_ATOM 0x20
-#define KIND_CORE 0x40
-
 #define ARM_PC_WRITE_RETIRED 0x0c
 #define ARM_BR_RETIRED 0x21
 
@@ -37,26 +32,22 @@ static void set_single_type(struct cpu_model *model, const struct known_model *k
 
 static const char *hybrid_type_name(uint32_t id, const uint32_t *ids, unsigned int nr)
 {
-	if (CORE_KIND(id) != KIND_ATOM)
+	if (CORE_KIND(id) != CORE_KIND_ATOM)
 		return "cpu_core";
 	for (unsigned int i = 0; i < nr; i++)
-		if (CORE_KIND(ids[i]) == KIND_ATOM && ids[i] > id)
+		if (CORE_KIND(ids[i]) == CORE_KIND_ATOM && ids[i] > id)
 			return "cpu_lowpower";
 	return "cpu_atom";
 }
 
 static void set_hybrid_types(struct cpu_model *model, const uint32_t *ids, unsigned int nr)
 {
-	const struct known_model *big = known_model_by_name(model->name);
-	const struct known_model *small = known_model_by_name("clearwaterforest");
+	const struct known_model *cpu = known_model_by_name(model->name) ?:
+						known_model_by_name("intel");
 
-	if (!big)
-		big = known_model_by_name("intel");
-	if (big->small_core)
-		small = known_model_by_name(big->small_core);
 	for (unsigned int i = 0; i < nr; i++) {
 		model->core_types[i].name = hybrid_type_name(ids[i], ids, nr);
-		model->core_types[i].known = CORE_KIND(ids[i]) == KIND_ATOM ? small : big;
+		model->core_types[i].known = known_model_of_core(cpu, ids[i]);
 	}
 }
 
@@ -124,7 +115,8 @@ void cpu_model_match_machine(struct cpu_model *model, const struct machine *mach
 /* The event files may know of hybrids, or of core types, that our table does not. */
 static void add_small_cores(struct cpu_model *model)
 {
-	static const uint32_t ids[] = { KIND_CORE << 24, KIND_ATOM << 24 | 1, KIND_ATOM << 24 };
+	static const uint32_t ids[] = { CORE_KIND_CORE << 24, CORE_KIND_ATOM << 24 | 1,
+					CORE_KIND_ATOM << 24 };
 	const struct known_model *known = model->core_types[0].known;
 	bool ask_files = known->family & (INTEL_OTHER | INTEL_LION_COVE);
 

@@ -12,12 +12,6 @@
 
 #include <libpmustall.h>
 
-#if defined(__x86_64__) || defined(__i386__)
-#define INSTRUCTIONS 0xc0
-#else
-#define INSTRUCTIONS 0x08
-#endif
-
 static unsigned int collatz_steps(uint64_t n)
 {
 	unsigned int steps = 0;
@@ -29,16 +23,15 @@ static unsigned int collatz_steps(uint64_t n)
 
 int main(int argc, char **argv)
 {
-	const struct pmustall_event event = {
-		.flags = PMUSTALL_EVENT_EXCLUDE_KERNEL,
-		.encodings[0].config = INSTRUCTIONS,
-	};
-	struct pmustall *handle;
+	struct pmustall *handle = NULL;
+	struct pmustall_event event;
 	uint64_t before, after;
 	unsigned int steps;
 	char why[256];
-	int error = pmustall_self_open(&handle, &event, 1, sizeof(event));
+	int error = pmustall_parse_event("instructions:u", &event, sizeof(event));
 
+	if (!error)
+		error = pmustall_self_open(&handle, &event, 1, sizeof(event));
 	if (error)
 		errx(1, "%s", pmustall_describe_error(handle, error, why, sizeof(why)));
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Samples every CPU for a second with nothing but the header and ioctl():
+ * Samples every CPU for a second by plain ioctl(). The library only names the event:
  *
  *	save-stream > samples.stream && pmustall-read dump samples.stream
  */
@@ -11,18 +11,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <pmustall.h>
-
-static const __u64 cycles[] = {
-	[PMUSTALL_BACKEND_INTEL] = 0x3c,
-	[PMUSTALL_BACKEND_AMD] = 0x76,
-	[PMUSTALL_BACKEND_ARM] = 0x11,
-};
+#include <libpmustall.h>
 
 static void configure(int fd)
 {
 	struct pmustall_info info = { .size = sizeof(info) };
-	struct pmustall_event event = { .frequency = 1000 };
+	struct pmustall_event event;
 	struct pmustall_config config = {
 		.size = sizeof(config),
 		.events = (uintptr_t)&event,
@@ -31,13 +25,17 @@ static void configure(int fd)
 		.target = PMUSTALL_TARGET_CPUS,
 		.ring_bytes = 1 << 18,
 	};
+	const char *name;
+	char why[256];
+	int error;
 
 	if (ioctl(fd, PMUSTALL_IOC_INFO, &info))
 		err(1, "PMUSTALL_IOC_INFO");
-	if (info.backend && info.backend < sizeof(cycles) / sizeof(*cycles))
-		event.encodings[0].config = cycles[info.backend];
-	else
-		event.source = PMUSTALL_SOURCE_CLOCK;
+	name = info.features & PMUSTALL_FEATURE_COUNTERS ? "cycles" : "cpu-clock";
+	error = pmustall_parse_event(name, &event, sizeof(event));
+	if (error)
+		errx(1, "%s: %s", name, pmustall_describe_error(NULL, error, why, sizeof(why)));
+	event.frequency = 1000;
 	if (ioctl(fd, PMUSTALL_IOC_CONFIGURE, &config))
 		err(1, "PMUSTALL_IOC_CONFIGURE, reason %u", config.refusal.reason);
 }

@@ -156,7 +156,15 @@ const char *pmustall_describe_error(const struct pmustall *handle, int error, ch
 {
 	const size_t nr_plain = sizeof(plain_reasons) / sizeof(*plain_reasons);
 
-	if (!handle)
+	if (!handle && error == -EINVAL)
+		snprintf(
+			text, size,
+			"the library knows no such event; it takes generic names, such as instructions:u, and raw codes, which 'pmustall-read explain' gives");
+	else if (!handle && error == -EOPNOTSUPP)
+		snprintf(
+			text, size,
+			"no counter of this CPU has that event; 'pmustall-read list' shows those that it has");
+	else if (!handle)
 		snprintf(text, size, "cannot open %s: %s", PMUSTALL_DEVICE, open_remedy(error));
 	else if (handle->refusal.reason < nr_plain && plain_reasons[handle->refusal.reason])
 		snprintf(text, size, "%s", plain_reasons[handle->refusal.reason]);

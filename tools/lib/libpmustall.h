@@ -30,6 +30,12 @@ int pmustall_fd(const struct pmustall *handle);
 int pmustall_get_info(struct pmustall *handle, struct pmustall_info *info);
 int pmustall_get_cpu_info(struct pmustall *handle, struct pmustall_cpu_info *info);
 
+/*
+ * Overwrites the @size bytes of @event with what counts @name here: "instructions:u", "cpu-clock",
+ * "r00c4". -EINVAL: no such name. -EOPNOTSUPP: not on this CPU. See pmustall_parse_event(3).
+ */
+int pmustall_parse_event(const char *name, struct pmustall_event *event, size_t size);
+
 /* Configures the measurement and maps its rings. The caller sets size and event_size. */
 int pmustall_configure(struct pmustall *handle, struct pmustall_config *config);
 
@@ -68,7 +74,7 @@ const struct pmustall_refusal *pmustall_last_refusal(const struct pmustall *hand
 
 /*
  * Writes the cause and remedy of @error into @text, and returns @text. @handle is
- * NULL for an error of pmustall_open(). The text does not name the refusal's event.
+ * NULL for an error of pmustall_open() or pmustall_parse_event(). The text names no event.
  */
 const char *pmustall_describe_error(const struct pmustall *handle, int error, char *text,
 				    size_t size);
