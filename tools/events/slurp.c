@@ -76,7 +76,7 @@ char *slurp(const char *path, struct error *error)
 		free(text);
 		return NULL;
 	}
-	if (text && !strncmp(text, "\xef\xbb\xbf", 3))
-		memset(text, ' ', 3);
+	if (text)
+		file_blank_mark(text);
 	return text;
 }

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 #include <sys/stat.h>
 
 static inline bool file_is_same(const struct stat *a, const struct stat *b)
@@ -21,5 +22,12 @@ bool file_is_input(const struct stat *file);
  * on failure, which is EFBIG past @limit.
  */
 char *file_read_whole(int fd, size_t limit, size_t *size);
+
+/* Turns the byte-order mark, with which some editors begin UTF-8, into spaces. */
+static inline void file_blank_mark(char *text)
+{
+	if (!strncmp(text, "\ufeff", 3))
+		memset(text, ' ', 3);
+}
 
 #endif

@@ -12,8 +12,6 @@
 #include "util/alloc.h"
 #include "util/file.h"
 
-#define BYTE_ORDER_MARK "\ufeff"
-
 /* The strictest first. The plain one also takes a file that none has recognised. */
 static const struct import_format *const formats[] = {
 	&json_format, &csv_format, &separated_format, &plain_format, NULL,
@@ -43,12 +41,10 @@ static size_t colour_length(const char *text)
 
 static char *clean_line(char *line)
 {
-	char *end;
+	char *end = line;
 
 	/* Each of several joined files may begin with one. */
-	if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-		line += strlen(BYTE_ORDER_MARK);
-	end = line;
+	file_blank_mark(line);
 	for (const char *at = line; *at;) {
 		size_t length = wide_separator_length(at);
 
