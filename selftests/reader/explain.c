@@ -153,6 +153,21 @@ TEST(refusals)
 	EXPECT_EQ(1, run_reader("explain", "no.such_thing", "--all-models").status);
 }
 
+TEST(what_the_module_would_refuse_is_explained_and_not_placed)
+{
+	struct run run = run_reader("explain", "cpu/event=0xc6,umask=1,frontend=0x11/,rc4",
+				    "--json", "--cpu-model", "haswell");
+	struct json_object *result = parse_json(run.out);
+
+	EXPECT_EQ(0, run.status);
+	EXPECT_STREQ("0x0", json_string_at(result, "/models/0/counters"));
+	EXPECT_STREQ(
+		"The module refuses it: on this CPU its extra value cannot have the bits 0x11.",
+		json_string_at(result, "/models/0/caveats/0"));
+	EXPECT_FALSE(json_object_object_get_ex(json_at(result, "/models/0"), "counter", NULL));
+	EXPECT_EQ(0, json_u64_at(result, "/models/1/counter"));
+}
+
 TEST(listing)
 {
 	struct run names =

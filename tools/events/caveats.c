@@ -124,13 +124,31 @@ static void add_unlisted(struct explanation *item, const struct catalog *catalog
 	add_parts(item, catalog);
 }
 
+static void add_refusal(struct explanation *item)
+{
+	struct pmustall_demand demand;
+	__u64 excess;
+	enum pmustall_reason reason = pmustall_demand_for(known_model_core(item->known),
+							  &item->encoding, &demand, &excess);
+
+	if (excess)
+		notes_add(&item->caveats, NOTE_WARNING, "refused",
+			  "The module refuses it: on this CPU its %s cannot have the bits %#llx.",
+			  reason == PMUSTALL_REASON_EXTRA ? "extra value" : "encoding", excess);
+	else
+		notes_add(&item->caveats, NOTE_WARNING, "refused",
+			  "The module refuses it: no counter of this CPU can take it.");
+}
+
 void explain_caveats(struct explanation *item, const struct catalog *catalog,
 		     const struct meaning *meaning)
 {
+	if (!item->encoding.counters)
+		add_refusal(item);
 	if (meaning->generic && meaning->generic->caveat)
 		notes_add(&item->caveats, NOTE_WARNING, "generic-event", "As %s, %s.",
 			  meaning->generic->name, meaning->generic->caveat);
-	if (meaning->unlisted)
+	if (meaning->unlisted && item->encoding.counters)
 		add_unlisted(item, catalog);
 	if (meaning->entry)
 		add_from_entry(item, meaning->entry);

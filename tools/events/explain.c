@@ -180,7 +180,7 @@ int explanations_share(struct explanations *list, unsigned int type, struct erro
 	unsigned int nr = 0;
 
 	for (struct explanation *item = list->items; item < list->items + list->nr; item++) {
-		if (item->type != type || item->kind != EXPLAINS_COUNTER)
+		if (item->type != type || !explanation_has_counter(item))
 			continue;
 		if (nr == PMUSTALL_EVENT_LIMIT)
 			return error_set(error, "at most %d events can share the counters",

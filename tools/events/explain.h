@@ -25,13 +25,18 @@ struct explanation {
 	char *name; /* one that parses back; NULL for an unlisted code */
 	char *description;
 	char *source;
-	struct pmustall_encoding encoding; /* counters is never 0 for "any" here */
+	struct pmustall_encoding encoding; /* counters is 0 only if the module would refuse it */
 	unsigned int entry_flags;
 	unsigned int group;
 	struct notes caveats;
 
 	unsigned int counter, slice; /* from explanations_share() */
 };
+
+static inline bool explanation_has_counter(const struct explanation *item)
+{
+	return item->kind == EXPLAINS_COUNTER && item->encoding.counters;
+}
 
 struct explanations {
 	struct explanation *items;

@@ -76,6 +76,8 @@ static const char *extra_term(const struct known_model *known, uint64_t config)
 		return "ldlat";
 	case INTEL_FRONTEND:
 		return "frontend";
+	case 0:
+		return "config1";
 	default:
 		return "offcore_rsp";
 	}

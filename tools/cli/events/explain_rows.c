@@ -27,7 +27,8 @@ static void put_caveats(struct printer *printer, const struct notes *caveats)
 void explain_put_row(struct printer *printer, const struct explain_report *report,
 		     const struct explanation *item, bool marked)
 {
-	bool coded = item->kind == EXPLAINS_COUNTER, placed = coded && !report->all_models;
+	bool coded = item->kind == EXPLAINS_COUNTER,
+	     placed = explanation_has_counter(item) && !report->all_models;
 	struct hex_text code = encoding_hex(item->known, item->encoding.config);
 	char *counters = counters_text(item->known, item->encoding.counters);
 	uint64_t extra = item->encoding.extra;

@@ -19,7 +19,7 @@ static void print_encoding(FILE *out, const struct explanation *item)
 
 	fprintf(out, "  %-10s%s  cpu/%s/\n", "Encoding",
 		encoding_hex(item->known, item->encoding.config).text, terms);
-	if (item->encoding.extra)
+	if (item->encoding.extra && item->encoding.counters)
 		fprintf(out, "  %-10s0x%" PRIx64 " in MSR 0x%x\n", "Extra",
 			(uint64_t)item->encoding.extra,
 			pmustall_extra_register(known_model_core(item->known),
@@ -45,7 +45,7 @@ static void print_item(FILE *out, const struct explanation *item)
 
 static bool is_on_counter(const struct explanation *item, unsigned int type)
 {
-	return item->type == type && item->kind == EXPLAINS_COUNTER;
+	return item->type == type && explanation_has_counter(item);
 }
 
 static void print_slice(FILE *out, const struct explanations *list, unsigned int type,
