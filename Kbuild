@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 
 obj-m := pmustall.o
-pmustall-y := $(addprefix kmod/, main.o device.o config.o measurement.o topology.o plan.o \
-	assign.o cpu.o rotate.o sample.o throttle.o counts.o self.o task.o idle.o probe.o \
-	rotate_idle.o rivals.o rules.o buffer.o stream.o watchdog.o pmu/clock.o)
+pmustall-y := $(addprefix kmod/, main.o device.o config.o mmap.o stream.o counts.o \
+	measurement.o claim.o share.o hotplug.o watchdog.o rivals.o topology.o plan.o assign.o \
+	rules.o target.o task.o member.o switch.o cpu.o rotate.o rotate_idle.o idle.o probe.o \
+	context.o self.o record.o buffer.o hw.o site.o overflow.o sample.o throttle.o pmu/clock.o)
+pmustall-$(CONFIG_CGROUPS) += kmod/cgroup.o
 pmustall-$(CONFIG_X86_64) += $(addprefix kmod/, arch/x86.o pmu/x86_nmi.o pmu/x86_reserve.o \
 	pmu/x86_guest.o pmu/x86_rdpmc.o pmu/intel.o pmu/intel_caps.o pmu/intel_claim.o \
 	pmu/intel_events.o pmu/intel_lbr.o pmu/intel_metrics.o pmu/intel_smt.o pmu/amd.o pmu/ibs.o)

@@ -4,11 +4,15 @@
 #include <linux/uaccess.h>
 
 #include "measurement.h"
+#include "plan.h"
+#include "rotate.h"
 #include "sample.h"
 #include "topology.h"
 
 #define TASK_FLAGS (PMUSTALL_CONFIG_ON_EXEC | PMUSTALL_CONFIG_NO_INHERIT | PMUSTALL_CONFIG_SELF)
-#define COMMON_FLAGS (PMUSTALL_CONFIG_CALLCHAIN | PMUSTALL_CONFIG_BRANCHES | PMUSTALL_CONFIG_GUESTS)
+#define COMMON_FLAGS                                                                     \
+	(PMUSTALL_CONFIG_CALLCHAIN | PMUSTALL_CONFIG_BRANCHES | PMUSTALL_CONFIG_GUESTS | \
+	 (IS_ENABLED(CONFIG_CGROUPS) ? PMUSTALL_CONFIG_CGROUP_IDS : 0))
 #define EXCLUDE_BOTH (PMUSTALL_EVENT_EXCLUDE_USER | PMUSTALL_EVENT_EXCLUDE_KERNEL)
 #define EVENT_FLAGS (EXCLUDE_BOTH | PMUSTALL_EVENT_ALONE)
 #define EVENT_SIZE_VER1 128
@@ -16,19 +20,42 @@
 /* Small, so that a rare event is sampled at all; for a frequent one it grows in a few steps. */
 #define FIRST_PERIOD 2000
 
+/* A ring that may never be used begins with a part of its memory; see buffer.c. */
+#define FIRST_RING_SHARE 16
+#define FIRST_RING_BYTES SZ_64K
+#define FIRST_RING_SAMPLES 256
+
+/* Whether the fields and flags that describe the target are those of its kind. */
+static bool is_target_well_formed(const struct pmustall_config *config)
+{
+	u32 flags = config->flags & ~COMMON_FLAGS;
+	bool has_pids = config->pid || config->pids || config->nr_pids;
+
+	switch (config->target) {
+	case PMUSTALL_TARGET_CPUS:
+		return !(flags & ~PMUSTALL_CONFIG_IDLE) && !has_pids && !config->cgroup_fd;
+	case PMUSTALL_TARGET_PROCESS:
+	case PMUSTALL_TARGET_THREAD:
+		return !(flags & ~TASK_FLAGS) && config->pid >= 0 && !config->cgroup_fd &&
+		       config->nr_pids <= PMUSTALL_MAX_PIDS && !config->pids == !config->nr_pids &&
+		       !(config->pids && config->pid);
+	case PMUSTALL_TARGET_CGROUP:
+		return !flags && !has_pids;
+	default:
+		return false;
+	}
+}
+
 static enum pmustall_reason check_config(struct pmustall_config *config)
 {
-	bool cpus = config->target == PMUSTALL_TARGET_CPUS;
 	u32 ring = config->ring_bytes;
 
-	if (config->target > PMUSTALL_TARGET_THREAD || config->pid < 0 || (cpus && config->pid) ||
-	    config->flags & ~(COMMON_FLAGS | (cpus ? PMUSTALL_CONFIG_IDLE : TASK_FLAGS)) ||
-	    config->max_stack > PMUSTALL_MAX_STACK || !config->cpus != !config->cpus_size ||
-	    config->cpus_size > PAGE_SIZE)
+	if (!is_target_well_formed(config) || config->max_stack > PMUSTALL_MAX_STACK ||
+	    !config->cpus != !config->cpus_size || config->cpus_size > PAGE_SIZE)
 		return PMUSTALL_REASON_MALFORMED;
-	if (!config->nr_events || config->nr_events > PMUSTALL_MAX_EVENTS)
+	if (!config->nr_events || config->nr_events > PMUSTALL_EVENT_LIMIT)
 		return refuse_value(&config->refusal, PMUSTALL_REASON_EVENT_LIMIT,
-				    PMUSTALL_MAX_EVENTS);
+				    PMUSTALL_EVENT_LIMIT);
 	if (config->event_size < EVENT_SIZE_VER1 || config->event_size > PAGE_SIZE)
 		return PMUSTALL_REASON_MALFORMED;
 	if (ring && (!is_power_of_2(ring) || ring < PAGE_SIZE || ring > PMUSTALL_MAX_RING_BYTES))
@@ -77,6 +104,7 @@ static enum pmustall_reason copy_events(struct pmustall_measurement *m,
 			config->refusal.event = i;
 			return reason;
 		}
+		m->samples |= event->period || event->frequency;
 	}
 	m->pmu = pmustall_find_pmu(m->events[0].source);
 	return PMUSTALL_REASON_NONE;
@@ -122,75 +150,102 @@ static enum pmustall_reason size_samples(struct pmustall_measurement *m,
 	m->max_sample_bytes = sizeof(struct pmustall_sample);
 	if (m->flags & PMUSTALL_CONFIG_CALLCHAIN)
 		m->max_sample_bytes += sizeof(struct pmustall_section) + m->max_stack * sizeof(u64);
+	if (m->flags & PMUSTALL_CONFIG_CGROUP_IDS)
+		m->max_sample_bytes += sizeof(struct pmustall_section) + sizeof(u64);
 	if (m->backend_sections)
 		m->max_sample_bytes += PMUSTALL_MAX_BACKEND_BYTES;
 	return PMUSTALL_REASON_NONE;
 }
 
-static void init_slot(struct pmustall_slot *slot, const struct pmustall_event *event)
+static enum pmustall_reason offer_self_page(struct pmustall_measurement *m,
+					    struct pmustall_config *config)
 {
-	slot->user_only = event->flags & PMUSTALL_EVENT_EXCLUDE_KERNEL;
-	slot->period = event->period;
-	if (event->frequency && event->source == PMUSTALL_SOURCE_CLOCK) {
-		slot->period = NSEC_PER_SEC / event->frequency;
-	} else if (event->frequency) {
-		slot->interval = NSEC_PER_SEC / event->frequency;
-		slot->period = event->period ?: FIRST_PERIOD;
-	}
-	slot->left = slot->period;
+	if (!(m->flags & PMUSTALL_CONFIG_SELF))
+		return PMUSTALL_REASON_NONE;
+	if (m->flags != (PMUSTALL_CONFIG_SELF | PMUSTALL_CONFIG_NO_INHERIT) ||
+	    m->target.kind != PMUSTALL_TARGET_THREAD || m->target.nr_roots != 1 ||
+	    m->target.roots[0] != task_pid(current) || m->nr_events > PMUSTALL_MAX_EVENTS)
+		return PMUSTALL_REASON_SELF;
+	if (pmustall_self_init(&m->self))
+		return refuse_error(&config->refusal, -ENOMEM);
+	return PMUSTALL_REASON_NONE;
 }
 
-/*
- * A ring that is nearly full takes no more records, so a higher watermark would never
- * be reached.
- */
-static u32 choose_watermark(const struct pmustall_measurement *m,
-			    const struct pmustall_config *config)
+static void init_event(struct pmustall_cpu_context *ctx, unsigned int number)
+{
+	const struct pmustall_event *event = &ctx->m->events[number];
+	struct pmustall_hw_event *hwc = &ctx->events[number];
+
+	hwc->context = ctx;
+	hwc->number = number;
+	hwc->user_only = event->flags & PMUSTALL_EVENT_EXCLUDE_KERNEL;
+	hwc->kernel_only = event->flags & PMUSTALL_EVENT_EXCLUDE_USER;
+	hwc->counts_guests = ctx->flags & PMUSTALL_CONFIG_GUESTS;
+	hwc->period = event->period;
+	if (event->frequency && event->source == PMUSTALL_SOURCE_CLOCK) {
+		hwc->period = NSEC_PER_SEC / event->frequency;
+	} else if (event->frequency) {
+		hwc->interval = NSEC_PER_SEC / event->frequency;
+		hwc->period = event->period ?: FIRST_PERIOD;
+	}
+	hwc->left = hwc->period;
+	hwc->sampling = hwc->period;
+}
+
+static struct pmustall_buffer_size size_ring(const struct pmustall_measurement *m,
+					     const struct pmustall_config *config, unsigned int id)
 {
 	u32 largest = max_t(u32, m->max_sample_bytes,
-			    sizeof(struct pmustall_slice) + m->nr_events * sizeof(u64));
+			    pmustall_slice_bytes(m->nr_events) +
+				    min_t(u32, m->nr_events, PMUSTALL_MAX_COUNTERS) * sizeof(u64));
+	/* A VM may have hundreds of possible CPUs. One that is plugged in later loses its records. */
+	u32 bytes = cpu_present(id) ? config->ring_bytes : 0;
+	u32 first =
+		max3(bytes / FIRST_RING_SHARE, (u32)FIRST_RING_BYTES, FIRST_RING_SAMPLES * largest);
+	bool will_be_used = m->target.kind == PMUSTALL_TARGET_CPUS || m->target.home == id;
 
-	return min_t(u32, config->watermark ?: config->ring_bytes / 4,
-		     config->ring_bytes - largest - 2 * sizeof(struct pmustall_lost));
+	return (struct pmustall_buffer_size){
+		.bytes = bytes,
+		.first_bytes = will_be_used ? bytes : PAGE_ALIGN(first),
+		/* A ring that is nearly full takes no more, and would never reach a higher one. */
+		.watermark = min_t(u32, config->watermark ?: bytes / 4,
+				   bytes - largest - 2 * sizeof(struct pmustall_lost)),
+	};
 }
 
-static int alloc_cpu(struct pmustall_measurement *m, const struct pmustall_config *config,
-		     unsigned int id)
+static int alloc_context(struct pmustall_measurement *m, const struct pmustall_config *config,
+			 unsigned int id)
 {
 	int node = cpu_to_node(id);
-	struct pmustall_cpu *cpu =
-		kzalloc_node(struct_size(cpu, slots, m->nr_events), GFP_KERNEL_ACCOUNT, node);
+	struct pmustall_cpu_context *ctx =
+		kvzalloc_node(struct_size(ctx, events, m->nr_events), GFP_KERNEL_ACCOUNT, node);
 
-	if (!cpu)
+	if (!ctx)
 		return -ENOMEM;
-	m->cpus[id] = cpu;
-	cpu->m = m;
-	cpu->pmu = m->pmu;
-	cpu->id = id;
-	cpu->flags = m->flags;
-	cpu->watermark = choose_watermark(m, config);
-	for (unsigned int i = 0; i < m->nr_events; i++) {
-		cpu->slots[i].event = i;
-		init_slot(&cpu->slots[i], &m->events[i]);
-		cpu->samples |= cpu->slots[i].period != 0;
-	}
-	pmustall_cpu_init(cpu);
-	cpu->state = kzalloc_node(m->pmu->cpu_state_size, GFP_KERNEL_ACCOUNT, node);
-	if (!cpu->state)
-		return -ENOMEM;
-	/* A VM may have hundreds of possible CPUs. One that is plugged in later loses its records. */
-	return pmustall_buffer_alloc(&cpu->buffer, cpu_present(id) ? config->ring_bytes : 0, node);
+	m->contexts[id] = ctx;
+	ctx->m = m;
+	ctx->cpu = id;
+	ctx->flags = m->flags;
+	ctx->nr_events = m->nr_events;
+	ctx->max_sample_bytes = m->max_sample_bytes;
+	ctx->pid_ns = m->pid_ns;
+	ctx->samples = m->samples;
+	for (unsigned int i = 0; i < m->nr_events; i++)
+		init_event(ctx, i);
+	pmustall_throttle_init(ctx);
+	pmustall_rotation_init(ctx);
+	return pmustall_buffer_alloc(&ctx->buffer, size_ring(m, config, id), node, &m->readers);
 }
 
-static enum pmustall_reason alloc_cpus(struct pmustall_measurement *m,
-				       struct pmustall_config *config)
+static enum pmustall_reason alloc_contexts(struct pmustall_measurement *m,
+					   struct pmustall_config *config)
 {
 	unsigned int id;
 
 	pmustall_topology_update();
 	for_each_cpu(id, m->cpu_mask) {
 		enum pmustall_reason reason = PMUSTALL_REASON_NONE;
-		int error = alloc_cpu(m, config, id);
+		int error = alloc_context(m, config, id);
 
 		if (error == -EDQUOT)
 			return refuse_value(&config->refusal, PMUSTALL_REASON_RING_MEMORY,
@@ -199,7 +254,8 @@ static enum pmustall_reason alloc_cpus(struct pmustall_measurement *m,
 			return refuse_error(&config->refusal, error);
 		/* START plans again; this is to refuse early what can never work. */
 		if (pmustall_cpu_facts(id))
-			reason = pmustall_plan(m->cpus[id], &config->refusal);
+			reason = pmustall_plan(m->contexts[id], &(struct pmustall_others){},
+					       &config->refusal);
 		if (reason)
 			return reason;
 		cond_resched();
@@ -210,20 +266,19 @@ static enum pmustall_reason alloc_cpus(struct pmustall_measurement *m,
 static struct pmustall_measurement *alloc_measurement(const struct pmustall_config *config,
 						      struct pid_namespace *pid_ns)
 {
-	struct pmustall_measurement *m = kzalloc(sizeof(*m), GFP_KERNEL_ACCOUNT);
+	struct pmustall_measurement *m =
+		kvzalloc(struct_size(m, contexts, nr_cpu_ids), GFP_KERNEL_ACCOUNT);
 
 	if (!m)
 		return NULL;
 	m->pid_ns = pid_ns;
 	m->flags = config->flags;
-	m->target = config->target;
 	m->nr_events = config->nr_events;
 	mutex_init(&m->lock);
 	mutex_init(&m->stream.lock);
 	init_waitqueue_head(&m->readers);
-	m->cpus = kcalloc(nr_cpu_ids, sizeof(struct pmustall_cpu *), GFP_KERNEL_ACCOUNT);
-	m->events = kcalloc(m->nr_events, sizeof(*m->events), GFP_KERNEL_ACCOUNT);
-	if (m->cpus && m->events && !pmustall_sums_init(&m->sums, m->nr_events) &&
+	m->events = kvcalloc(m->nr_events, sizeof(*m->events), GFP_KERNEL_ACCOUNT);
+	if (m->events && !pmustall_sums_init(&m->sums, m->nr_events) &&
 	    zalloc_cpumask_var(&m->cpu_mask, GFP_KERNEL_ACCOUNT))
 		return m;
 	pmustall_free(m);
@@ -245,9 +300,9 @@ enum pmustall_reason pmustall_configure(struct pmustall_config *config,
 	reason = copy_events(m, config);
 	reason = reason ?: copy_cpu_mask(m, config);
 	reason = reason ?: size_samples(m, config);
-	reason = reason ?: pmustall_tasks_init(m, config);
-	reason = reason ?: pmustall_self_init(m, config);
-	reason = reason ?: alloc_cpus(m, config);
+	reason = reason ?: pmustall_target_init(m, config);
+	reason = reason ?: offer_self_page(m, config);
+	reason = reason ?: alloc_contexts(m, config);
 	if (reason)
 		pmustall_free(m);
 	else
@@ -257,22 +312,20 @@ enum pmustall_reason pmustall_configure(struct pmustall_config *config,
 
 void pmustall_free(struct pmustall_measurement *m)
 {
-	for (unsigned int id = 0; m->cpus && id < nr_cpu_ids; id++) {
-		struct pmustall_cpu *cpu = m->cpus[id];
+	for (unsigned int id = 0; id < nr_cpu_ids; id++) {
+		struct pmustall_cpu_context *ctx = m->contexts[id];
 
-		if (!cpu)
+		if (!ctx)
 			continue;
-		irq_work_sync(&cpu->deferred);
-		pmustall_buffer_free(&cpu->buffer);
-		kfree(cpu->state);
-		kfree(cpu);
+		pmustall_throttle_free(ctx);
+		pmustall_buffer_free(&ctx->buffer);
+		kvfree_rcu(ctx, rcu);
 	}
 	pmustall_self_free(&m->self);
-	pmustall_tasks_free(&m->tasks);
+	pmustall_target_free(m);
 	pmustall_stream_free(&m->stream);
 	free_cpumask_var(m->cpu_mask);
 	pmustall_sums_free(&m->sums);
-	kfree(m->events);
-	kfree(m->cpus);
-	kfree(m);
+	kvfree(m->events);
+	kvfree_rcu(m, rcu);
 }

@@ -1,45 +1,152 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A sample's context, from execution state and never from symbol names. */
+/*
+ * One measurement on one CPU: its events, its time and its ring.
+ *
+ * While it is live only that CPU changes it, between pmustall_hw_enter() and pmustall_hw_leave().
+ */
 #ifndef PMUSTALL_CONTEXT_H
 #define PMUSTALL_CONTEXT_H
 
-#include <linux/preempt.h>
-#include <linux/sched.h>
-#include <pmustall.h>
+#include <linux/hrtimer.h>
+#include <linux/prandom.h>
 
-enum pmustall_idle_place {
-	PMUSTALL_IDLE_ELSEWHERE,
-	PMUSTALL_IDLE_BEFORE_SLEEP,
-	PMUSTALL_IDLE_AFTER_SLEEP,
-	/* Entering or leaving an interrupt, where the preempt count does not show it. */
-	PMUSTALL_IDLE_INTERRUPT_EDGE,
-};
+#include "buffer.h"
+#include "hw.h"
+#include "throttle.h"
 
 /*
- * The context of kernel code, as far as the task's flags and the interrupted
- * code's preempt count tell it. PMUSTALL_CONTEXT_IDLE_LOOP awaits refinement.
+ * Every state that a context can be in. It moves one step at a time, except that a stop goes
+ * from any live state to READY or SUSPENDED, and MISSING lies beside UNCLAIMED.
  */
-static inline enum pmustall_context kernel_context(unsigned int task_flags, unsigned int count)
+enum pmustall_state {
+	PMUSTALL_UNCLAIMED, /* the measurement is stopped, or the CPU is offline; hw is NULL */
+	PMUSTALL_MISSING, /* the same, although it should run: the CPU came online and was refused */
+	PMUSTALL_CLAIMED, /* it has a hw */
+	PMUSTALL_READY, /* and each event has a place that no other measurement contests */
+	PMUSTALL_SUSPENDED, /* the same, and it goes live again when the machine resumes */
+	/* The live ones: */
+	PMUSTALL_UNLOADED, /* another measurement's events may be on its counters */
+	PMUSTALL_LOADED, /* its current slice is on the counters, but the target is not running */
+	PMUSTALL_ON_TARGET, /* what they count is the target's */
+};
+
+struct pmustall_rotation {
+	u64 began; /* the current slice, in enabled time */
+	u64 length; /* planned for it */
+	unsigned long started_at; /* in jiffies */
+	unsigned long stale_at; /* the jiffy from which going idle ends it */
+	u64 idle_work; /* since it began */
+	u32 mean; /* of such lengths */
+	u32 cost; /* of a rotation, in nanoseconds */
+	u32 sequence;
+	bool resting; /* the idle task runs, and the timer does not */
+	u16 nr_slices;
+	u16 turn; /* index into order */
+	struct hlist_node node; /* in one of the lists of pmustall_rotations */
+	struct hrtimer timer;
+	struct rnd_state random;
+	u8 order[PMUSTALL_EVENT_LIMIT];
+};
+
+struct pmustall_residency {
+	struct hlist_node node;
+	u64 reported_at;
+	u64 entered_at; /* 0 outside an idle state */
+	u64 idle; /* since reported_at */
+};
+
+struct pmustall_cpu_context {
+	struct pmustall_hw *hw;
+	struct pmustall_measurement *m;
+	struct task_struct *task; /* that the target last brought here */
+	u8 state; /* enum pmustall_state */
+	bool ticking; /* enabled time passes */
+	bool changing; /* the totals may be; see counts.c */
+	bool samples; /* any event does */
+	bool rotates;
+	u32 cpu;
+
+	/* Copies of the measurement's, for the interrupt: */
+	u32 flags;
+	u16 nr_events;
+	u16 max_sample_bytes;
+	struct pid_namespace *pid_ns;
+
+	u64 enabled; /* up to ticking_since */
+	u64 ticking_since;
+	struct pmustall_hw_event *slice; /* the first event of the current one */
+	u64 slice_counters;
+	struct pmustall_throttler throttle;
+	struct pmustall_buffer buffer;
+
+	/* From the plan. They outlast the CPU's absence, so that it finds its place kept. */
+	u64 uses; /* counters and other registers, in any slice */
+	u64 leaks; /* the counters of the events that do */
+	enum pmustall_thread thread;
+	/* What the last START found, for CPU_INFO: */
+	struct pmustall_unusable unusable;
+	u64 taken;
+
+	/* counts.c's, under the measurement's lock: */
+	bool asked;
+	bool was_missing;
+	bool missing_at_read;
+	u32 missed_reads;
+
+	struct hlist_node on_cpu; /* cpu.c's list */
+	struct hlist_node on_hw; /* hw->contexts */
+	struct hlist_node on_target; /* switch.c's two lists */
+	struct hlist_node polled;
+	struct pmustall_rotation rotation;
+	struct pmustall_residency residency;
+	struct rcu_head rcu;
+	struct pmustall_hw_event events[];
+};
+
+#define for_each_event(hwc, ctx)                            \
+	for (struct pmustall_hw_event *hwc = (ctx)->events; \
+	     hwc < (ctx)->events + (ctx)->nr_events; hwc++)
+
+#define for_each_in_slice(hwc, ctx) \
+	for (struct pmustall_hw_event *hwc = (ctx)->slice; hwc; hwc = hwc->next)
+
+static inline bool pmustall_is_live(const struct pmustall_cpu_context *ctx)
 {
-	if (count & (HARDIRQ_MASK | SOFTIRQ_OFFSET))
-		return PMUSTALL_CONTEXT_IRQ;
-	if (task_flags & PF_VCPU)
-		return PMUSTALL_CONTEXT_GUEST;
-	return task_flags & PF_IDLE ? PMUSTALL_CONTEXT_IDLE_LOOP : PMUSTALL_CONTEXT_TASK;
+	return ctx->state >= PMUSTALL_UNLOADED;
 }
 
-static inline enum pmustall_context idle_context(enum pmustall_idle_place place)
+static inline void pmustall_set_state(struct pmustall_cpu_context *ctx, enum pmustall_state state)
 {
-	switch (place) {
-	case PMUSTALL_IDLE_BEFORE_SLEEP:
-		return PMUSTALL_CONTEXT_IDLE_ENTRY;
-	case PMUSTALL_IDLE_AFTER_SLEEP:
-		return PMUSTALL_CONTEXT_IDLE_WAKEUP;
-	case PMUSTALL_IDLE_INTERRUPT_EDGE:
-		return PMUSTALL_CONTEXT_IRQ;
-	default:
-		return PMUSTALL_CONTEXT_IDLE_LOOP;
-	}
+	WRITE_ONCE(ctx->state, state);
 }
+
+static inline u64 pmustall_enabled_time(const struct pmustall_cpu_context *ctx, u64 now)
+{
+	return ctx->enabled + (ctx->ticking ? now - ctx->ticking_since : 0);
+}
+
+static inline void pmustall_set_ticking(struct pmustall_cpu_context *ctx, bool ticking, u64 now)
+{
+	ctx->enabled = pmustall_enabled_time(ctx, now);
+	ctx->ticking_since = now;
+	ctx->ticking = ticking;
+}
+
+/* Before the first change to the totals since they were last settled. */
+void pmustall_totals_will_change(struct pmustall_cpu_context *ctx);
+
+/* Makes @slice the current one, or none with PMUSTALL_NO_SLICE. If loaded, halt first. */
+#define PMUSTALL_NO_SLICE -1
+void pmustall_context_turn(struct pmustall_cpu_context *ctx, int slice);
+
+/* Puts the context on its counters ahead of its target, if nobody else is on them. */
+void pmustall_context_preload(struct pmustall_cpu_context *ctx);
+
+/* While halted. */
+void pmustall_context_unload(struct pmustall_cpu_context *ctx);
+
+/* The target's @task is about to run; the target stops running. */
+void pmustall_context_switch_in(struct pmustall_cpu_context *ctx, struct task_struct *task);
+void pmustall_context_switch_out(struct pmustall_cpu_context *ctx);
 
 #endif

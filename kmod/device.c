@@ -9,8 +9,9 @@
 
 #include "arch/arch.h"
 #include "device.h"
-#include "measurement.h"
+#include "mmap.h"
 #include "sample.h"
+#include "share.h"
 #include "topology.h"
 #include "watchdog.h"
 
@@ -47,6 +48,8 @@ static const u16 errno_of_reason[] = {
 	[PMUSTALL_REASON_SELF] = EINVAL,
 	[PMUSTALL_REASON_KERNEL] = ENOMEM,
 	[PMUSTALL_REASON_SIBLING] = ENOSPC,
+	[PMUSTALL_REASON_MEASUREMENT_LIMIT] = EBUSY,
+	[PMUSTALL_REASON_NO_CGROUP] = EBADF,
 };
 
 static struct pmustall_measurement *measurement_of(const struct file *file)
@@ -101,6 +104,8 @@ static u64 features(void)
 		found |= PMUSTALL_FEATURE_RDPMC;
 	if (!security_locked_down(LOCKDOWN_PERF))
 		found |= PMUSTALL_FEATURE_KERNEL_ADDRESSES;
+	if (IS_ENABLED(CONFIG_CGROUPS))
+		found |= PMUSTALL_FEATURE_CGROUPS;
 	if (pmustall_watchdog_is_paused())
 		found |= PMUSTALL_FEATURE_WATCHDOG_PAUSED;
 	return found;
@@ -122,13 +127,13 @@ static noinline long get_info(struct pmustall_file *state, void __user *argument
 		.backend = pmu ? pmu->id : PMUSTALL_BACKEND_NONE,
 		.nr_cpus = nr_cpu_ids,
 		.nr_core_types = pmustall_nr_core_types(),
-		.owner_pid = pmustall_owner(state->pid_ns),
-		.max_events = PMUSTALL_MAX_EVENTS,
+		.max_events = PMUSTALL_EVENT_LIMIT,
 		.max_sample_rate = PMUSTALL_MAX_SAMPLE_RATE,
 		.max_stack = PMUSTALL_MAX_STACK,
 		.max_ring_bytes = PMUSTALL_MAX_RING_BYTES,
 		.max_total_ring_bytes = pmustall_buffer_limit(),
 	};
+	pmustall_describe_running(&info, state->pid_ns);
 	return copy_back(argument, &info, sizeof(info), size);
 }
 
@@ -155,10 +160,13 @@ static noinline long get_cpu_info(const struct pmustall_measurement *m, void __u
 		info.branch_depth = facts->caps.branch_depth;
 		info.counters = facts->caps.counters;
 	}
-	if (m && m->cpus[info.cpu]) {
-		info.held_counters = m->cpus[info.cpu]->held;
-		info.dead_counters = m->cpus[info.cpu]->dead;
-		info.host_counters = m->cpus[info.cpu]->host_held;
+	if (m && m->contexts[info.cpu]) {
+		const struct pmustall_cpu_context *ctx = m->contexts[info.cpu];
+
+		info.held_counters = ctx->unusable.held;
+		info.dead_counters = ctx->unusable.dead;
+		info.host_counters = ctx->unusable.host_held;
+		info.taken_counters = ctx->taken;
 	}
 	return copy_back(argument, &info, sizeof(info), size);
 }
@@ -291,8 +299,7 @@ static noinline long get_layout(struct pmustall_measurement *m, void __user *arg
 
 	if (size < 0)
 		return size;
-	return pmustall_buffer_layout(m, &layout) ?:
-		       copy_back(argument, &layout, sizeof(layout), size);
+	return pmustall_layout(m, &layout) ?: copy_back(argument, &layout, sizeof(layout), size);
 }
 
 static long device_ioctl(struct file *file, unsigned int command, unsigned long value)
@@ -344,7 +351,7 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct pmustall_measurement *m = measurement_of(file);
 
-	return m ? pmustall_buffer_mmap(m, vma) : -EINVAL;
+	return m ? pmustall_mmap(m, vma) : -EINVAL;
 }
 
 static int device_open(struct inode *inode, struct file *file)

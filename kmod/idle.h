@@ -3,14 +3,14 @@
 #ifndef PMUSTALL_IDLE_H
 #define PMUSTALL_IDLE_H
 
-#include "cpu.h"
+#include "context.h"
 
 /* Adds the probe only if this measurement asks for idle time. */
 int pmustall_residency_watch(struct pmustall_measurement *m);
 void pmustall_residency_unwatch(struct pmustall_measurement *m);
 
-/* With the CPU entered. */
-void pmustall_residency_start(struct pmustall_cpu *cpu);
-void pmustall_residency_stop(struct pmustall_cpu *cpu);
+/* With the PMU entered. */
+void pmustall_residency_start(struct pmustall_cpu_context *ctx);
+void pmustall_residency_stop(struct pmustall_cpu_context *ctx);
 
 #endif

@@ -2,18 +2,27 @@
 /* Loading only registers the device: no register is touched and no path gains a hook. */
 #include <linux/module.h>
 
+#include "buffer.h"
 #include "device.h"
 #include "topology.h"
 
 static int __init pmustall_init(void)
 {
+	int error = pmustall_buffers_init();
+
+	if (error)
+		return error;
 	pmustall_topology_init();
-	return misc_register(&pmustall_device);
+	error = misc_register(&pmustall_device);
+	if (error)
+		pmustall_buffers_exit();
+	return error;
 }
 
 static void __exit pmustall_exit(void)
 {
 	misc_deregister(&pmustall_device);
+	pmustall_buffers_exit();
 	/* The records of followed tasks are freed by a callback of ours. */
 	rcu_barrier();
 }

@@ -7,12 +7,12 @@
 #include <linux/pid_namespace.h>
 #include <linux/wait.h>
 
+#include "context.h"
 #include "counts.h"
-#include "cpu.h"
 #include "refusal.h"
 #include "self.h"
 #include "stream.h"
-#include "task.h"
+#include "target.h"
 
 enum pmustall_access {
 	PMUSTALL_ACCESS_UNDECIDED,
@@ -20,21 +20,23 @@ enum pmustall_access {
 	PMUSTALL_ACCESS_READ,
 };
 
+/* This and its contexts are freed after a grace period, since a probe may still look at them. */
 struct pmustall_measurement {
+	struct rcu_head rcu;
+
 	/* Fixed by CONFIGURE */
 	const struct pmustall_pmu *pmu;
 	struct pid_namespace *pid_ns; /* the opener's */
 	u32 flags;
-	u32 target;
 	u32 nr_events;
 	u16 max_stack;
 	u16 max_sample_bytes;
 	bool backend_sections;
+	bool samples;
 	cpumask_var_t cpu_mask;
-	struct pmustall_cpu **cpus; /* by number; NULL outside cpu_mask */
 	struct pmustall_event *events;
 
-	/* Serialises START, STOP and READ. Taken before the hotplug lock. */
+	/* Serialises START, STOP and READ. Taken before the claim's lock, and that before hotplug's. */
 	struct mutex lock;
 	bool running;
 	bool stopped; /* has run, and does not now */
@@ -42,11 +44,20 @@ struct pmustall_measurement {
 	bool rotates_around_idle;
 	struct pmustall_sums sums;
 
+	/* These change with the hotplug lock held: */
+	struct list_head in_running;
+	struct list_head in_met;
+	struct pid *starter;
+	bool live; /* CPUs that come online start measuring */
+
 	wait_queue_head_t readers;
 	int access; /* enum pmustall_access */
-	struct pmustall_tasks tasks;
+	struct pmustall_target_state target;
 	struct pmustall_self self;
 	struct pmustall_stream stream;
+
+	/* By CPU; NULL outside cpu_mask. Context switches read it, so nothing shares its lines. */
+	struct pmustall_cpu_context *contexts[] ____cacheline_aligned;
 };
 
 /* The rings have one tail, so the first of mmap() and read() shuts the other out. */
@@ -60,13 +71,16 @@ static inline bool pmustall_choose_access(struct pmustall_measurement *m, int ac
 /* Whether no further sample will come. */
 static inline bool pmustall_has_ended(const struct pmustall_measurement *m)
 {
-	return READ_ONCE(m->stopped) || READ_ONCE(m->tasks.gone);
+	return READ_ONCE(m->stopped) || READ_ONCE(m->target.gone);
 }
 
-static inline bool pmustall_is_target(const struct pmustall_measurement *m,
-				      const struct task_struct *task)
+/* With interrupts off: @m's context on this CPU if it is live, else NULL. */
+static inline struct pmustall_cpu_context *pmustall_live_context(
+	const struct pmustall_measurement *m)
 {
-	return m->target == PMUSTALL_TARGET_CPUS || pmustall_follows(&m->tasks, task);
+	struct pmustall_cpu_context *ctx = m->contexts[smp_processor_id()];
+
+	return ctx && pmustall_is_live(ctx) ? ctx : NULL;
 }
 
 /* config.c. Sets *result, or the details in config->refusal. */
@@ -75,19 +89,9 @@ enum pmustall_reason pmustall_configure(struct pmustall_config *config,
 					struct pmustall_measurement **result);
 void pmustall_free(struct pmustall_measurement *m);
 
-/* plan.c. Places the events on @cpu's usable counters; not while it is live. */
-enum pmustall_reason pmustall_plan(struct pmustall_cpu *cpu, struct pmustall_refusal *refusal);
-
-/* Event @index as @cpu's core type encodes it, or NULL if that type lacks it. */
-const struct pmustall_encoding *pmustall_encoding(const struct pmustall_cpu *cpu,
-						  unsigned int index);
-
 /* measurement.c */
 enum pmustall_reason pmustall_start(struct pmustall_measurement *m, u32 flags,
 				    struct pmustall_refusal *refusal);
 void pmustall_stop(struct pmustall_measurement *m);
-
-/* The pid that is measuring, as @ns sees it; 0 for none, -1 for one that it cannot see. */
-pid_t pmustall_owner(struct pid_namespace *ns);
 
 #endif

@@ -1,111 +1,77 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * From a wrapped counter to a sample in the ring. All of it may run in an NMI.
+ * The one door from a PMU up to the contexts: a wrapped counter becomes a sample in its
+ * context's ring. All of it may run in an NMI.
  *
  * This is the path that every sample pays for, so back ends compile it into their
  * handlers. Each passes its own constant operations table as @pmu, which turns the
- * calls through it into the register accesses themselves. What is rare is in sample.c.
+ * calls through it into the register accesses themselves. What is rare is in overflow.c.
  */
 #ifndef PMUSTALL_OVERFLOW_H
 #define PMUSTALL_OVERFLOW_H
 
-#include "measurement.h"
 #include "sample.h"
 
-static __always_inline void name_task(struct pmustall_sample *sample, struct task_struct *task,
-				      struct pid_namespace *ns)
-{
-	if (likely(ns == &init_pid_ns)) {
-		sample->pid = task_tgid_nr(task);
-		sample->tid = task_pid_nr(task);
-	} else {
-		sample->pid = task_tgid_nr_ns(task, ns);
-		sample->tid = task_pid_nr_ns(task, ns);
-	}
-}
-
-static __always_inline void record_sample(struct pmustall_cpu *cpu, struct pmustall_slot *slot,
-					  u64 events, u64 overshoot)
-{
-	const struct pmustall_site *site = &cpu->site;
-	struct pmustall_record header = { PMUSTALL_RECORD_SAMPLE, cpu->m->max_sample_bytes, cpu->id,
-					  site->time };
-	struct pmustall_sample *sample = ring_reserve(&cpu->buffer.ring, header);
-	u32 size = sizeof(*sample);
-
-	slot->samples++;
-	if (unlikely(!sample)) {
-		slot->lost++;
-		return;
-	}
-	sample->period = events;
-	sample->overshoot = overshoot;
-	name_task(sample, current, cpu->m->pid_ns);
-	sample->event = slot->event;
-	sample->mode = site->mode;
-	sample->context = site->context;
-	sample->flags = site->flags;
-	/* The reader can see the ring before the commit, so a secret IP never goes there. */
-	if (likely(site->mode == PMUSTALL_MODE_USER))
-		sample->ip = site->ip;
-	else
-		pmustall_place_kernel_sample(cpu, slot, sample);
-	if (header.size > size)
-		size = pmustall_add_sections(cpu, slot, sample);
-	pmustall_commit(cpu, size);
-}
+void pmustall_follow_frequency(struct pmustall_hw_event *hwc, u64 now, u64 events, u64 overshoot);
 
 /* Returns whether sampling goes on, and is not throttled. */
-static __always_inline bool end_period(struct pmustall_cpu *cpu, struct pmustall_slot *slot,
+static __always_inline bool end_period(struct pmustall_hw *hw, struct pmustall_hw_event *hwc,
 				       u64 overshoot, bool wanted)
 {
-	u64 events = slot_end_period(slot);
+	struct pmustall_cpu_context *ctx = hwc->context;
+	struct pmustall_budget *budget = &ctx->throttle.budget;
+	u64 events = hwc_end_period(hwc);
 
-	throttle_renew(&cpu->throttle, cpu->site.time);
+	throttle_renew(budget, hw->site.time);
 	if (unlikely(overshoot > events / OVERSHOOT_MARGIN || events < TINY_PERIOD))
-		pmustall_check_starvation(cpu, slot, events, overshoot, wanted);
+		pmustall_check_starvation(hwc, events, overshoot, wanted);
 	if (wanted)
-		record_sample(cpu, slot, events, overshoot);
-	if (slot->interval)
-		pmustall_follow_frequency(cpu, slot, events, overshoot);
-	if (unlikely(throttle_wants_timing(&cpu->throttle)))
-		throttle_note_timing(&cpu->throttle, pmustall_now() - cpu->site.time);
-	if (likely(!throttle_charge(&cpu->throttle, cpu->site.time)))
+		pmustall_record_sample(ctx, &hw->site, hwc, events, overshoot);
+	if (hwc->interval)
+		pmustall_follow_frequency(hwc, hw->site.time, events, overshoot);
+	if (unlikely(throttle_wants_timing(budget)))
+		throttle_note_timing(budget, pmustall_now() - hw->site.time);
+	if (likely(!throttle_charge(budget, hw->site.time)))
 		return true;
-	pmustall_throttle_begin(cpu);
+	pmustall_throttle_begin(ctx);
 	return false;
 }
 
-static __always_inline bool handle_overflow(const struct pmustall_pmu *pmu,
-					    struct pmustall_cpu *cpu, struct pmustall_slot *slot,
-					    bool wanted)
+static __always_inline bool handle_overflow(const struct pmustall_pmu *pmu, struct pmustall_hw *hw,
+					    struct pmustall_hw_event *hwc, bool wanted)
 {
-	bool sampling;
+	bool sampling = hwc->sampling;
 	u64 raw;
 
-	if (likely(!cpu->site.time))
-		cpu->site.time = pmustall_now();
-	raw = pmustall_fold(pmu, cpu, slot, cpu->on_target);
-	if (unlikely(!slot_has_wrapped(slot, raw)))
+	if (likely(!hw->site.time))
+		hw->site.time = pmustall_now();
+	raw = pmustall_update(pmu, hw, hwc);
+	if (unlikely(!hwc_has_wrapped(hwc, raw)))
 		return false;
-	sampling = pmustall_is_sampling(cpu, slot);
 	/* Events may be left: a period longer than the counter takes several overflows. */
-	if (likely(sampling && slot->left <= 0))
-		sampling = end_period(cpu, slot, raw & slot->mask, wanted);
-	pmustall_reload(pmu, cpu, slot, sampling);
-	if (unlikely(cpu->flags & PMUSTALL_CONFIG_SELF))
-		pmustall_self_publish(cpu);
+	if (likely(sampling && hwc->left <= 0))
+		sampling = end_period(hw, hwc, raw & hwc->mask, wanted);
+	pmustall_reload(pmu, hw, hwc, sampling);
 	return true;
 }
 
 /*
- * If @slot's counter has wrapped: takes a sample at cpu->site where one is due,
+ * If @hwc's counter has wrapped: takes a sample at hw->site where one is due,
  * reloads the counter, and returns true.
  */
 static __always_inline bool pmustall_overflow(const struct pmustall_pmu *pmu,
-					      struct pmustall_cpu *cpu, struct pmustall_slot *slot)
+					      struct pmustall_hw *hw, struct pmustall_hw_event *hwc)
 {
-	return handle_overflow(pmu, cpu, slot, true);
+	return handle_overflow(pmu, hw, hwc, true);
 }
+
+/*
+ * The same for the one event of a source that cannot filter by privilege itself: the sample
+ * is dropped if the event excludes @mode.
+ */
+bool pmustall_filtered_overflow(struct pmustall_hw *hw, enum pmustall_mode mode);
+
+/* Someone else changed register @reg while @hwc was loaded. */
+void pmustall_interference(struct pmustall_hw *hw, struct pmustall_hw_event *hwc, u32 reg);
 
 #endif

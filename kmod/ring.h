@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The writer's side of a ring. One CPU writes, and never nests: an NMI that finds
- * the CPU busy leaves its work for later (cpu.h). The reader may be anywhere.
+ * the CPU busy leaves its work for later (hw.h). The reader may be anywhere.
  *
  *	writer					reader
  *	load-acquire tail	(A)		load-acquire head	(C)
@@ -26,6 +26,7 @@ struct pmustall_ring_control {
 struct pmustall_ring {
 	char *data; /* mapped twice over, so that no record wraps */
 	struct pmustall_ring_control *control;
+	const __u32 *tail; /* control's; or a stand-in, which keeps head within the pages so far */
 	__u32 bytes;
 	__u32 head; /* the true one; user space can scribble on the copy in control */
 	__u64 lost_samples; /* since the last LOST record */
@@ -36,7 +37,7 @@ struct pmustall_ring {
 static inline __u32 ring_room(const struct pmustall_ring *ring)
 {
 	/* A: the reader has finished with everything before tail. */
-	__u32 used = ring->head - smp_load_acquire(&ring->control->tail);
+	__u32 used = ring->head - smp_load_acquire(ring->tail);
 
 	return used <= ring->bytes ? ring->bytes - used : 0;
 }

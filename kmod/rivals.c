@@ -74,15 +74,16 @@ enum pmustall_reason pmustall_find_task_rival(const struct pmustall_measurement 
 	return reason;
 }
 
-enum pmustall_reason pmustall_find_cpu_rival(const struct pmustall_cpu *cpu,
+enum pmustall_reason pmustall_find_cpu_rival(const struct pmustall_cpu_context *ctx,
 					     struct pmustall_refusal *refusal)
 {
+	const struct perf_event *ours = ctx->hw->placeholder;
 	enum pmustall_reason reason;
 
-	if (!cpu->placeholder)
+	if (!ours)
 		return PMUSTALL_REASON_NONE;
 	rcu_read_lock();
-	reason = search(cpu->m, cpu->placeholder->ctx, NULL, cpu->placeholder, refusal);
+	reason = search(ctx->m, ours->ctx, NULL, ours, refusal);
 	rcu_read_unlock();
 	return reason;
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Multiplexing on a CPU target that goes idle.
+ * Multiplexing on a CPU that goes idle. A task or a cgroup only needs its timer cancelled.
  *
- * Enabled time stands still under the idle task, or a slice would claim a long sleep with no
+ * For a CPU target, enabled time stands still under the idle task, or a slice would claim a long sleep with no
  * events. The slice timer stops and starts with it, at sched_switch. At cpu_idle it would be
  * too late: the governor has seen the timer and chosen a shallow state, and the CPU's clock
  * event device may be off. But that is the place to rotate, since the CPU is awake anyway,
@@ -22,43 +22,58 @@
 /* Where a rotation takes longer, as under a hypervisor, stopping would delay every wake-up. */
 #define CHEAP_ROTATION (25 * NSEC_PER_USEC)
 
-static void set_resting(struct pmustall_cpu *cpu, bool resting)
+static void set_resting(struct pmustall_cpu_context *ctx, bool resting)
 {
-	cpu->rotation.resting = resting;
-	pmustall_cpu_set_ticking(cpu, !resting, pmustall_now());
+	ctx->rotation.resting = resting;
+	pmustall_set_ticking(ctx, !resting, pmustall_now());
 }
 
-static noinline void switch_idle(struct pmustall_cpu *cpu, bool to_idle)
+static noinline void switch_idle(struct pmustall_cpu_context *ctx, bool to_idle)
 {
-	struct pmustall_rotation *rotation = &cpu->rotation;
+	struct pmustall_rotation *rotation = &ctx->rotation;
 
-	pmustall_cpu_enter(cpu);
-	pmustall_cpu_set_paused(cpu, rotation->cost < CHEAP_ROTATION);
-	set_resting(cpu, to_idle);
+	pmustall_hw_enter(ctx->hw);
+	pmustall_hw_set_paused(ctx->hw, rotation->cost < CHEAP_ROTATION);
+	set_resting(ctx, to_idle);
 	if (to_idle)
-		pmustall_rotation_sleep(cpu);
+		pmustall_rotation_sleep(ctx);
 	else
-		pmustall_rotation_resume(cpu);
+		pmustall_rotation_resume(ctx);
 	/* Half a slice will do, as that spares the other half its timer interrupt. */
-	if (to_idle && cpu->enabled - rotation->began >= rotation->length / 2)
+	if (to_idle && ctx->enabled - rotation->began >= rotation->length / 2)
 		rotation->stale_at = jiffies;
-	rotation->idle_work += pmustall_now() - cpu->ticking_since;
-	pmustall_cpu_set_paused(cpu, false);
-	pmustall_cpu_leave(cpu);
+	rotation->idle_work += pmustall_now() - ctx->ticking_since;
+	pmustall_hw_set_paused(ctx->hw, false);
+	pmustall_hw_leave(ctx->hw);
+}
+
+static noinline void cancel_timers(struct hlist_head *timed)
+{
+	struct pmustall_cpu_context *ctx;
+	struct hlist_node *next;
+
+	hlist_for_each_entry_safe(ctx, next, timed, rotation.node) {
+		pmustall_rotation_sleep(ctx);
+		hlist_del_init(&ctx->rotation.node);
+	}
 }
 
 static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
 		      unsigned int prev_state)
 {
-	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
+	struct pmustall_rotations *rotations = this_cpu_ptr(&pmustall_rotations);
+	struct pmustall_cpu_context *ctx;
 
-	if (cpu && cpu->rotating && is_idle_task(next) != cpu->rotation.resting)
-		switch_idle(cpu, !cpu->rotation.resting);
+	hlist_for_each_entry(ctx, &rotations->around_idle, rotation.node)
+		if (is_idle_task(next) != ctx->rotation.resting)
+			switch_idle(ctx, !ctx->rotation.resting);
+	if (!hlist_empty(&rotations->timed) && is_idle_task(next))
+		cancel_timers(&rotations->timed);
 }
 
-static bool is_stale(const struct pmustall_cpu *cpu)
+static bool is_stale(const struct pmustall_cpu_context *ctx)
 {
-	return time_after_eq(jiffies, cpu->rotation.stale_at);
+	return time_after_eq(jiffies, ctx->rotation.stale_at);
 }
 
 /* With idle=poll the CPU never sleeps, and is as good as busy. */
@@ -67,55 +82,59 @@ static bool only_polls(unsigned int state)
 	return !state && !cpuidle_get_driver();
 }
 
-static void enter_idle_state(struct pmustall_cpu *cpu, unsigned int state)
+static void enter_idle_state(struct pmustall_cpu_context *ctx, unsigned int state)
 {
 	if (only_polls(state)) {
-		set_resting(cpu, false);
-		pmustall_rotation_resume(cpu);
+		set_resting(ctx, false);
+		pmustall_rotation_resume(ctx);
 		return;
 	}
-	pmustall_cpu_set_paused(cpu, is_stale(cpu));
-	if (cpu->ticking)
-		set_resting(cpu, true);
-	if (cpu->paused) {
-		pmustall_rotate(cpu);
-		cpu->rotation.idle_work = cpu->rotation.cost;
+	pmustall_hw_set_paused(ctx->hw, is_stale(ctx));
+	if (ctx->ticking)
+		set_resting(ctx, true);
+	if (ctx->hw->paused) {
+		pmustall_rotate(ctx);
+		ctx->rotation.idle_work = ctx->rotation.cost;
 	}
-	pmustall_cpu_set_paused(cpu, false);
+	pmustall_hw_set_paused(ctx->hw, false);
 }
 
-static noinline void change_idle_state(struct pmustall_cpu *cpu, unsigned int state)
+static noinline void change_idle_state(struct pmustall_cpu_context *ctx, unsigned int state)
 {
-	unsigned long flags;
-
-	local_irq_save(flags);
-	if (pmustall_cpu_is_live(cpu)) {
-		pmustall_cpu_enter(cpu);
-		if (state == PWR_EVENT_EXIT)
-			pmustall_cpu_set_ticking(cpu, true, pmustall_now());
-		else
-			enter_idle_state(cpu, state);
-		pmustall_cpu_leave(cpu);
-	}
-	local_irq_restore(flags);
+	pmustall_hw_enter(ctx->hw);
+	if (state == PWR_EVENT_EXIT)
+		pmustall_set_ticking(ctx, true, pmustall_now());
+	else
+		enter_idle_state(ctx, state);
+	pmustall_hw_leave(ctx->hw);
 }
 
 /* Counts are scaled by time, so every slice needs some. Its first wake-up is always timed. */
+static bool has_idle_work(const struct pmustall_cpu_context *ctx, unsigned int state)
+{
+	if (state == PWR_EVENT_EXIT)
+		return ctx->enabled == ctx->rotation.began;
+	return ctx->ticking || is_stale(ctx) || only_polls(state);
+}
+
 static void on_idle(void *data, unsigned int state, unsigned int id)
 {
-	struct pmustall_cpu *cpu = this_cpu_read(pmustall_live_cpu);
+	struct pmustall_cpu_context *ctx;
+	unsigned long flags;
 
-	if (!cpu || !cpu->rotating)
-		return;
-	if (state == PWR_EVENT_EXIT ? cpu->enabled == cpu->rotation.began :
-				      cpu->ticking || is_stale(cpu) || only_polls(state))
-		change_idle_state(cpu, state);
+	local_irq_save(flags);
+	hlist_for_each_entry(ctx, this_cpu_ptr(&pmustall_rotations.around_idle), rotation.node)
+		if (has_idle_work(ctx, state))
+			change_idle_state(ctx, state);
+	local_irq_restore(flags);
 }
 
 static struct pmustall_probe probes[] = {
 	{ "cpu_idle", on_idle },
 	{ "sched_switch", on_switch },
 };
+
+static struct pmustall_probe_set probe_set = PMUSTALL_PROBE_SET(probes);
 
 int pmustall_rotation_watch_idle(struct pmustall_measurement *m)
 {
@@ -124,8 +143,8 @@ int pmustall_rotation_watch_idle(struct pmustall_measurement *m)
 	int error;
 
 	for_each_cpu(id, m->cpu_mask)
-		needed |= m->target == PMUSTALL_TARGET_CPUS && m->cpus[id]->rotating;
-	error = needed ? pmustall_probes_register(probes, ARRAY_SIZE(probes), m) : 0;
+		needed |= m->contexts[id]->rotates;
+	error = needed ? pmustall_probes_get(&probe_set) : 0;
 	m->rotates_around_idle = needed && !error;
 	return error;
 }
@@ -133,5 +152,5 @@ int pmustall_rotation_watch_idle(struct pmustall_measurement *m)
 void pmustall_rotation_unwatch_idle(struct pmustall_measurement *m)
 {
 	if (m->rotates_around_idle)
-		pmustall_probes_unregister(probes, ARRAY_SIZE(probes), m);
+		pmustall_probes_put(&probe_set);
 }

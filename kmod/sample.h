@@ -1,59 +1,63 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where an interrupt landed, and what overflow.h calls. All of it may run in an NMI. */
+/* A sample's record. All of it may run in an NMI. What not every sample needs is in sample.c. */
 #ifndef PMUSTALL_SAMPLE_H
 #define PMUSTALL_SAMPLE_H
 
-#include "cpu.h"
+#include <linux/pid_namespace.h>
+
+#include "context.h"
 
 #define PMUSTALL_MAX_STACK 255
 
-static __always_inline void pmustall_locate_in_user(struct pmustall_site *site,
-						    struct pt_regs *regs, u32 flags)
-{
-	*site = (struct pmustall_site){
-		.regs = regs,
-		.ip = instruction_pointer(regs),
-		.flags = flags,
-		.mode = PMUSTALL_MODE_USER,
-		.context = PMUSTALL_CONTEXT_TASK,
-	};
-}
-
-/* Call from the interrupt handler. */
-void pmustall_locate(struct pmustall_site *site, struct pt_regs *regs);
-void pmustall_locate_without_interrupt(struct pmustall_site *site, unsigned long ip);
-
-/* For an NMI that finds @cpu busy. */
-void pmustall_defer_interrupt(struct pmustall_cpu *cpu, struct pt_regs *regs);
-
 /* Sets the IP of a sample whose site is in the kernel, and the flags that explain it. */
-void pmustall_place_kernel_sample(const struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
+void pmustall_place_kernel_sample(const struct pmustall_hw_event *hwc,
 				  struct pmustall_sample *sample);
 
-/* Appends the call chain and the back end's sections. Sets and returns the sample's size. */
-u32 pmustall_add_sections(struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
-			  struct pmustall_sample *sample);
+/* Appends the sections. Sets and returns the sample's size. */
+u32 pmustall_add_sections(const struct pmustall_hw_event *hwc, struct pmustall_sample *sample);
 
-void pmustall_follow_frequency(struct pmustall_cpu *cpu, struct pmustall_slot *slot, u64 events,
-			       u64 overshoot);
+static __always_inline void name_task(struct pmustall_sample *sample, struct task_struct *task,
+				      struct pid_namespace *ns)
+{
+	if (likely(ns == &init_pid_ns)) {
+		sample->pid = task_tgid_nr(task);
+		sample->tid = task_pid_nr(task);
+	} else {
+		sample->pid = task_tgid_nr_ns(task, ns);
+		sample->tid = task_pid_nr_ns(task, ns);
+	}
+}
 
-/* Charges the time since the last sample, if the CPU may have spent it all on this one. */
-void pmustall_check_starvation(struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
-			       u64 events, u64 overshoot, bool wanted);
+static __always_inline void pmustall_record_sample(struct pmustall_cpu_context *ctx,
+						   const struct pmustall_site *site,
+						   struct pmustall_hw_event *hwc, u64 events,
+						   u64 overshoot)
+{
+	struct pmustall_record header = { PMUSTALL_RECORD_SAMPLE, ctx->max_sample_bytes, ctx->cpu,
+					  site->time };
+	struct pmustall_sample *sample = pmustall_begin_record(&ctx->buffer, header);
+	u32 size = sizeof(*sample);
 
-/*
- * pmustall_overflow() for the one event of a source that cannot filter by privilege
- * itself: the sample is dropped if the event excludes @mode.
- */
-bool pmustall_filtered_overflow(struct pmustall_cpu *cpu, enum pmustall_mode mode);
-
-void pmustall_throttle_init(struct pmustall_cpu *cpu);
-
-/* Outside the NMI: sets the timer that ends the throttle, if there is one. */
-void pmustall_throttle_arm(struct pmustall_cpu *cpu);
-void pmustall_throttle_stop(struct pmustall_cpu *cpu);
-
-/* With the CPU entered, or from the interrupt handler. */
-void pmustall_throttle_begin(struct pmustall_cpu *cpu);
+	hwc->samples++;
+	if (unlikely(!sample)) {
+		hwc->lost++;
+		return;
+	}
+	sample->period = events;
+	sample->overshoot = overshoot;
+	name_task(sample, current, ctx->pid_ns);
+	sample->event = hwc->number;
+	sample->mode = site->mode;
+	sample->context = site->context;
+	sample->flags = site->flags;
+	/* The reader can see the ring before the commit, so a secret IP never goes there. */
+	if (likely(site->mode == PMUSTALL_MODE_USER))
+		sample->ip = site->ip;
+	else
+		pmustall_place_kernel_sample(hwc, sample);
+	if (header.size > size)
+		size = pmustall_add_sections(hwc, sample);
+	pmustall_commit(&ctx->buffer, size);
+}
 
 #endif

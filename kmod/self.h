@@ -6,25 +6,20 @@
 #include <linux/types.h>
 #include <pmustall.h>
 
-struct pmustall_cpu;
-struct pmustall_measurement;
+struct pmustall_cpu_context;
 
 /* Only the CPU that runs the thread touches this, so the scheduler orders all access. */
 struct pmustall_self {
 	struct pmustall_self_page *page;
-	/* The thread's total; while it runs, less what its current CPU has counted. */
-	u64 elsewhere[PMUSTALL_MAX_EVENTS];
-	bool spoilt;
+	u64 totals[PMUSTALL_MAX_EVENTS]; /* when the thread last left a CPU */
+	bool spoilt; /* a count has been invalid, which only READ can say */
 };
 
-enum pmustall_reason pmustall_self_init(struct pmustall_measurement *m,
-					struct pmustall_config *config);
+int pmustall_self_init(struct pmustall_self *self);
 void pmustall_self_free(struct pmustall_self *self);
 
-/* cpu->on_target has changed. */
-void pmustall_self_switch(struct pmustall_cpu *cpu);
-
-/* A counter was read or written. */
-void pmustall_self_publish(struct pmustall_cpu *cpu);
+/* In between, whoever writes one of the counters publishes it. */
+void pmustall_self_switch_in(struct pmustall_self *self, struct pmustall_cpu_context *ctx);
+void pmustall_self_switch_out(struct pmustall_self *self, struct pmustall_cpu_context *ctx);
 
 #endif

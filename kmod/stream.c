@@ -24,7 +24,7 @@ static int make_preamble(struct pmustall_measurement *m)
 		.nr_cpus = nr_cpu_ids,
 		.nr_events = m->nr_events,
 		.config_flags = m->flags,
-		.target = m->target,
+		.target = m->target.kind,
 	};
 	records = (void *)(header + 1);
 	for (unsigned int i = 0; i < m->nr_events; i++) {
@@ -40,7 +40,9 @@ static int make_preamble(struct pmustall_measurement *m)
 
 static struct pmustall_ring *ring_of(const struct pmustall_measurement *m, unsigned int id)
 {
-	return m->cpus[id] && m->cpus[id]->buffer.ring.bytes ? &m->cpus[id]->buffer.ring : NULL;
+	struct pmustall_cpu_context *ctx = m->contexts[id];
+
+	return ctx && ctx->buffer.ring.bytes ? &ctx->buffer.ring : NULL;
 }
 
 /* Nothing is mapped while read() is in use, so the control page can be trusted here. */
@@ -49,7 +51,7 @@ static ssize_t send_from_ring(struct pmustall_ring *ring, u32 until, char __user
 	u32 tail = ring->control->tail;
 
 	size = min_t(size_t, size, until - tail);
-	if (copy_to_user(to, ring->data + (tail & (ring->bytes - 1)), size))
+	if (copy_to_user(to, READ_ONCE(ring->data) + (tail & (ring->bytes - 1)), size))
 		return -EFAULT;
 	/* D in ring.h. */
 	smp_store_release(&ring->control->tail, tail + size);
@@ -107,9 +109,9 @@ ssize_t pmustall_stream_read(struct pmustall_measurement *m, char __user *to, si
 		ssize_t sent;
 
 		/* Only STOP writes the last slice and the last LOST record. */
-		if (READ_ONCE(m->tasks.gone))
+		if (READ_ONCE(m->target.gone))
 			pmustall_stop(m);
-		/* Pairs with the release in stop_locked(). */
+		/* Pairs with the release in pmustall_stop(). */
 		smp_rmb();
 		sent = send(m, to, size);
 		if (sent || ended)
@@ -126,24 +128,22 @@ ssize_t pmustall_stream_read(struct pmustall_measurement *m, char __user *to, si
  * The writer wakes readers a watermark after it last did, wherever the tail is. What it woke
  * them for must count until it is read, or a ring could fill up between two wake-ups.
  */
-static bool is_worth_reading(const struct pmustall_cpu *cpu, u32 used)
+static bool is_worth_reading(const struct pmustall_buffer *buffer, bool ended)
 {
-	u32 tail = READ_ONCE(cpu->buffer.ring.control->tail);
+	u32 tail = READ_ONCE(buffer->ring.control->tail);
+	u32 used = READ_ONCE(buffer->ring.head) - tail;
 
-	return used >= cpu->watermark || (s32)(READ_ONCE(cpu->woke_at) - tail) > 0;
+	return used &&
+	       (ended || used >= buffer->watermark || (s32)(READ_ONCE(buffer->woke_at) - tail) > 0);
 }
 
 __poll_t pmustall_stream_poll(struct pmustall_measurement *m)
 {
 	__poll_t events = pmustall_has_ended(m) ? EPOLLHUP : 0;
 
-	for (unsigned int id = 0; id < nr_cpu_ids; id++) {
-		const struct pmustall_ring *ring = ring_of(m, id);
-		u32 used = ring ? ring->bytes - ring_room(ring) : 0;
-
-		if (used && (events || is_worth_reading(m->cpus[id], used)))
+	for (unsigned int id = 0; id < nr_cpu_ids; id++)
+		if (ring_of(m, id) && is_worth_reading(&m->contexts[id]->buffer, events))
 			return events | EPOLLIN | EPOLLRDNORM;
-	}
 	return events;
 }
 

@@ -1,13 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Each CPU's budget for samples: a number, and a share of its time. The watchdog that
- * would report a livelock is off while we measure, so the handler enforces it itself.
+ * The throttle keeps sampling from starving a CPU. The watchdog that would report such a
+ * livelock is paused while we measure, so the interrupt handler enforces a budget itself.
+ *
+ * In each window of 4 ms a context may take so many samples, and spend so much time on them.
+ * Past either limit it goes on counting but takes no samples, until a timer lets it again.
+ * Each context has its own budget, so one measurement's storm does not silence another.
+ *
+ * The handler can time its own work, but not the way into the interrupt and out of it. If a
+ * sample looks as though that was all the CPU did since the one before, the whole gap between
+ * them is charged. Gaps can also be idle time, so little of each is charged, until sixteen
+ * suspect samples in a row show a storm.
+ *
+ * The arithmetic is inline here, since every sample runs it.
  */
 #ifndef PMUSTALL_THROTTLE_H
 #define PMUSTALL_THROTTLE_H
 
+#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
 #include <linux/minmax.h>
 #include <linux/time64.h>
+
+struct pmustall_cpu_context;
+struct pmustall_hw_event;
 
 #define PMUSTALL_MAX_SAMPLE_RATE 100000
 
@@ -15,6 +31,7 @@
 /* With a tenth to spare, so that a frequency at the limit is not throttled for its jitter. */
 #define THROTTLE_SAMPLES (PMUSTALL_MAX_SAMPLE_RATE / (NSEC_PER_SEC / THROTTLE_WINDOW) * 11 / 10)
 #define THROTTLE_TIME (THROTTLE_WINDOW / 4)
+#define THROTTLE_MAX_HALVINGS 6U
 /* A second look at the clock costs, so only one sample in this many is timed. */
 #define THROTTLE_TIMING_STRIDE 16
 /* A whole interrupt takes up to this many times as long as reading a counter and the clock. */
@@ -27,7 +44,7 @@
 /* More overshoot than a burst of a rare event has. */
 #define THROTTLE_STORM_OVERSHOOT 32
 
-struct pmustall_throttle_state {
+struct pmustall_budget {
 	u64 window_start;
 	u64 last_sample;
 	u64 spent; /* in this window */
@@ -38,49 +55,70 @@ struct pmustall_throttle_state {
 	u32 storm_samples; /* in a row */
 	u32 context; /* of the last sample that was suspect */
 	u64 last_storm_sample;
+	u32 halvings; /* of its time */
+	u32 forgone; /* the time that they take away, with which each window starts */
 };
 
-static inline bool throttle_wants_timing(struct pmustall_throttle_state *state)
+struct pmustall_throttler {
+	struct pmustall_budget budget;
+	bool throttled;
+	u64 since;
+	struct irq_work armer;
+	struct hrtimer timer;
+};
+
+/*
+ * A context that shares its CPU with @nr_older sampling ones gets half the time for each. So
+ * a newcomer takes nothing from them, and together they leave the CPU most of its time.
+ */
+static inline void throttle_share(struct pmustall_budget *budget, unsigned int nr_older)
 {
-	return !(state->until_timing++ % THROTTLE_TIMING_STRIDE);
+	budget->halvings = min(nr_older, THROTTLE_MAX_HALVINGS);
+	budget->forgone = THROTTLE_TIME - (THROTTLE_TIME >> budget->halvings);
+	budget->window_start = 0;
+}
+
+static inline bool throttle_wants_timing(struct pmustall_budget *budget)
+{
+	return !(budget->until_timing++ % THROTTLE_TIMING_STRIDE);
 }
 
 /* The lesser of two timings, since an SMI or a hypervisor can stretch any single one. */
-static inline void throttle_note_timing(struct pmustall_throttle_state *state, u64 duration)
+static inline void throttle_note_timing(struct pmustall_budget *budget, u64 duration)
 {
 	u32 timing = min_t(u64, duration, THROTTLE_TIME);
 
-	state->cost = min(timing, state->last_timing);
-	state->last_timing = timing;
+	budget->cost = min(timing, budget->last_timing);
+	budget->last_timing = timing;
 }
 
 /*
  * Whether the time since the last sample may all have gone into leaving one interrupt and
  * entering the next. We cannot time those, but they are slow where @reading is, as in a VM.
  */
-static inline bool throttle_is_back_to_back(const struct pmustall_throttle_state *state, u64 now,
+static inline bool throttle_is_back_to_back(const struct pmustall_budget *budget, u64 now,
 					    u64 reading)
 {
-	return now - state->last_sample < state->cost + reading * THROTTLE_UNSEEN_COST;
+	return now - budget->last_sample < budget->cost + reading * THROTTLE_UNSEEN_COST;
 }
 
 /* Call first for each sample. */
-static inline void throttle_renew(struct pmustall_throttle_state *state, u64 now)
+static inline void throttle_renew(struct pmustall_budget *budget, u64 now)
 {
-	if (unlikely(now - state->window_start >= THROTTLE_WINDOW)) {
-		state->window_start = now;
-		state->spent = 0;
-		state->samples = 0;
+	if (unlikely(now - budget->window_start >= THROTTLE_WINDOW)) {
+		budget->window_start = now;
+		budget->spent = budget->forgone;
+		budget->samples = 0;
 	}
 }
 
 /* A CPU that has left one context for another is not stuck, and may well have slept. */
-static inline bool throttle_has_moved_on(struct pmustall_throttle_state *state, u32 context)
+static inline bool throttle_has_moved_on(struct pmustall_budget *budget, u32 context)
 {
-	if (state->context == context)
+	if (budget->context == context)
 		return false;
-	state->context = context;
-	state->storm_samples = 0;
+	budget->context = context;
+	budget->storm_samples = 0;
 	return true;
 }
 
@@ -88,50 +126,65 @@ static inline bool throttle_has_moved_on(struct pmustall_throttle_state *state, 
  * Counts a sample that left the CPU no time for anything else, and says if enough came in a
  * row. Not by time, since a machine can be so slow that no window ever holds enough of them.
  */
-static inline bool throttle_storm_lasts(struct pmustall_throttle_state *state, u64 now)
+static inline bool throttle_storm_lasts(struct pmustall_budget *budget, u64 now)
 {
 	/* An ordinary sample of another counter in this same interrupt does not end a storm. */
-	if (state->last_sample != state->last_storm_sample && state->last_sample != now)
-		state->storm_samples = 0;
-	if (state->storm_samples < THROTTLE_STORM_SAMPLES)
-		state->storm_samples++;
-	state->last_storm_sample = now;
-	return state->storm_samples == THROTTLE_STORM_SAMPLES;
+	if (budget->last_sample != budget->last_storm_sample && budget->last_sample != now)
+		budget->storm_samples = 0;
+	if (budget->storm_samples < THROTTLE_STORM_SAMPLES)
+		budget->storm_samples++;
+	budget->last_storm_sample = now;
+	return budget->storm_samples == THROTTLE_STORM_SAMPLES;
 }
 
 /*
  * The CPU may have done nothing since the last sample but leave one interrupt and enter
  * the next. @storm says that the sample shows as much.
  */
-static inline void throttle_charge_gap(struct pmustall_throttle_state *state, u64 now, bool storm)
+static inline void throttle_charge_gap(struct pmustall_budget *budget, u64 now, bool storm)
 {
-	u64 most = storm && throttle_storm_lasts(state, now) ? THROTTLE_STORM_GAP : THROTTLE_GAP;
+	u64 most = storm && throttle_storm_lasts(budget, now) ? THROTTLE_STORM_GAP : THROTTLE_GAP;
 
-	state->spent += min(now - state->last_sample, most);
+	budget->spent += min(now - budget->last_sample, most);
 }
 
 /* Charges a sample, and returns true once the budget is spent. */
-static inline bool throttle_charge(struct pmustall_throttle_state *state, u64 now)
+static inline bool throttle_charge(struct pmustall_budget *budget, u64 now)
 {
-	state->last_sample = now;
-	state->spent += state->cost;
-	return ++state->samples > THROTTLE_SAMPLES || state->spent > THROTTLE_TIME;
+	budget->last_sample = now;
+	budget->spent += budget->cost;
+	return ++budget->samples > THROTTLE_SAMPLES || budget->spent > THROTTLE_TIME;
 }
 
 /* When sampling may go on: at the window's end, and later if the time was overdrawn. */
-static inline u64 throttle_end(const struct pmustall_throttle_state *state)
+static inline u64 throttle_end(const struct pmustall_budget *budget)
 {
-	u64 window = max_t(u64, THROTTLE_WINDOW, state->spent * (THROTTLE_WINDOW / THROTTLE_TIME));
+	u64 spent = budget->spent - budget->forgone;
+	u64 earned_in = spent * (THROTTLE_WINDOW / THROTTLE_TIME) << budget->halvings;
 
-	return max(state->window_start + window, state->last_sample + state->spent);
+	return max(budget->window_start + max_t(u64, THROTTLE_WINDOW, earned_in),
+		   budget->last_sample + spent);
 }
 
-/* The rest is no gap to charge, and no proof that a storm is over. */
-static inline void throttle_resume(struct pmustall_throttle_state *state, u64 now)
+/* Time spent throttled is not charged as a gap, and does not reset the count of a storm. */
+static inline void throttle_resume(struct pmustall_budget *budget, u64 now)
 {
-	if (state->last_storm_sample == state->last_sample)
-		state->last_storm_sample = now;
-	state->last_sample = now;
+	if (budget->last_storm_sample == budget->last_sample)
+		budget->last_storm_sample = now;
+	budget->last_sample = now;
 }
+
+void pmustall_throttle_init(struct pmustall_cpu_context *ctx);
+void pmustall_throttle_free(struct pmustall_cpu_context *ctx);
+
+/* From the interrupt: charges the time since the last sample, if it may all have been ours. */
+void pmustall_check_starvation(const struct pmustall_hw_event *hwc, u64 events, u64 overshoot,
+			       bool wanted);
+
+/* From the interrupt: the budget is spent. */
+void pmustall_throttle_begin(struct pmustall_cpu_context *ctx);
+
+/* With the PMU entered, as the context stops. */
+void pmustall_throttle_stop(struct pmustall_cpu_context *ctx);
 
 #endif

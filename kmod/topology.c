@@ -5,7 +5,7 @@
 #include "arch/arch.h"
 #include "topology.h"
 
-static const struct pmustall_pmu *pmus[PMUSTALL_SOURCE_IBS_OP + 1];
+static const struct pmustall_pmu *pmus[PMUSTALL_NR_SOURCES];
 
 static DEFINE_MUTEX(probe_lock);
 static DEFINE_PER_CPU(struct pmustall_cpu_facts, facts);

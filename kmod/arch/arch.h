@@ -5,8 +5,8 @@
 
 #include <linux/ptrace.h>
 
-#include "context.h"
 #include "pmu/pmu.h"
+#include "site.h"
 
 /* The back end for the counters or IBS, or NULL if this machine has none. May sleep. */
 const struct pmustall_pmu *pmustall_arch_find_pmu(enum pmustall_source source);

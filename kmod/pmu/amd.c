@@ -16,7 +16,9 @@
 struct amd_state {
 	u64 counters; /* the loaded ones */
 	u64 selected; /* those and their merge partners */
+	u64 running; /* those of them that do */
 	u64 stopped_ctrl; /* PerfMonV2: the global bits of the held counters */
+	struct x86_setting selects[AMD_MAX_COUNTERS]; /* of hw->loaded */
 	u64 saved_global_ctrl;
 	u64 saved_selects[AMD_MAX_COUNTERS];
 };
@@ -42,9 +44,9 @@ static u32 counter_msr(unsigned int counter)
 	return amd.first_counter + amd.stride * counter;
 }
 
-static bool is_pair(const struct pmustall_slot *slot)
+static bool is_pair(const struct pmustall_hw_event *hwc)
 {
-	return slot->hw.demand.flags & PMUSTALL_DEMAND_PAIR;
+	return hwc->setup.demand.flags & PMUSTALL_DEMAND_PAIR;
 }
 
 static void amd_probe(struct pmustall_caps *caps)
@@ -56,10 +58,9 @@ static void amd_probe(struct pmustall_caps *caps)
 	};
 }
 
-static enum pmustall_reason amd_translate(const struct pmustall_cpu *cpu,
-					  const struct pmustall_event *event,
+static enum pmustall_reason amd_translate(unsigned int cpu, const struct pmustall_event *event,
 					  const struct pmustall_encoding *encoding,
-					  struct pmustall_hw_event *hw,
+					  struct pmustall_setup *setup,
 					  struct pmustall_refusal *refusal)
 {
 	const struct pmustall_core core = {
@@ -68,69 +69,81 @@ static enum pmustall_reason amd_translate(const struct pmustall_cpu *cpu,
 		.counters = amd.counters,
 	};
 
-	hw->select = select_for(event, encoding->config);
-	hw->dense = pmustall_is_dense(&core, encoding->config);
-	return pmustall_demand_for(&core, encoding, &hw->demand, &refusal->value);
+	setup->select = select_for(event, encoding->config);
+	setup->dense = pmustall_is_dense(&core, encoding->config);
+	return pmustall_demand_for(&core, encoding, &setup->demand, &refusal->value);
 }
 
-static void amd_bind(const struct pmustall_cpu *cpu, struct pmustall_slot *slot)
+static void amd_bind(unsigned int cpu, struct pmustall_hw_event *hwc)
 {
-	slot->reg = counter_msr(slot->counter);
-	slot->index = slot->counter;
-	slot->mask = GENMASK_ULL(AMD_COUNTER_BITS - 1, 0);
-	slot->max_load = PMUSTALL_MAX_LOAD;
+	hwc->reg = counter_msr(hwc->counter);
+	hwc->index = hwc->counter;
+	hwc->mask = GENMASK_ULL(AMD_COUNTER_BITS - 1, 0);
+	hwc->max_load = PMUSTALL_MAX_LOAD;
 }
 
-static void amd_write(struct pmustall_cpu *cpu, const struct pmustall_slot *slot, u64 value)
+static void amd_write(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc, u64 value)
 {
-	if (unlikely(is_pair(slot)))
-		msr_put(counter_msr(slot->counter + 1), MERGE_HIGH_BITS);
-	msr_put(slot->reg, value);
+	if (unlikely(is_pair(hwc)))
+		msr_put(counter_msr(hwc->counter + 1), MERGE_HIGH_BITS);
+	msr_put(hwc->reg, value);
 }
 
 /* Before PerfMonV2, the only switch is each counter's own enable bit. */
-static u64 select_mask(bool started)
+static void switch_selects(struct pmustall_hw *hw, u64 counters)
 {
-	return started || amd.v2 ? U64_MAX : ~SELECT_ENABLE;
-}
+	struct amd_state *state = hw->state;
 
-static void switch_counters(struct pmustall_cpu *cpu, bool on)
-{
-	const struct amd_state *state = cpu->state;
+	for (unsigned int i = 0; i < hw->nr_loaded; i++) {
+		struct x86_setting *select = &state->selects[i];
+		u64 enable = counters & BIT_ULL(hw->loaded[i]->counter) ? SELECT_ENABLE : 0;
 
-	if (amd.v2) {
-		msr_put(AMD_GLOBAL_CTRL, state->stopped_ctrl | (on ? state->selected : 0));
-		return;
+		if ((select->value & SELECT_ENABLE) == enable)
+			continue;
+		select->value ^= SELECT_ENABLE;
+		msr_put(select->reg, select->value);
 	}
-	for_each_bit(counter, state->counters)
-		msr_put(select_msr(counter), cpu->on_counter[counter]->hw.select & select_mask(on));
 }
 
-static void amd_start(struct pmustall_cpu *cpu)
+static void switch_counters(struct pmustall_hw *hw, u64 counters)
 {
-	switch_counters(cpu, true);
+	struct amd_state *state = hw->state;
+	u64 partners = state->selected & ~state->counters;
+
+	state->running = counters | (counters << 1 & partners);
+	if (amd.v2)
+		msr_put(AMD_GLOBAL_CTRL, state->stopped_ctrl | state->running);
+	else
+		switch_selects(hw, counters);
 }
 
-static void amd_stop(struct pmustall_cpu *cpu)
+static void amd_start(struct pmustall_hw *hw)
 {
-	switch_counters(cpu, false);
+	switch_counters(hw, hw->running);
 }
 
-static void amd_program(struct pmustall_cpu *cpu)
+static void amd_stop(struct pmustall_hw *hw)
 {
-	struct amd_state *state = cpu->state;
+	switch_counters(hw, 0);
+}
+
+static void amd_program(struct pmustall_hw *hw)
+{
+	struct amd_state *state = hw->state;
 	u64 counters = 0, partners = 0;
 
-	for (unsigned int i = 0; i < cpu->nr_loaded; i++) {
-		const struct pmustall_slot *slot = cpu->loaded[i];
+	for (unsigned int i = 0; i < hw->nr_loaded; i++) {
+		const struct pmustall_hw_event *hwc = hw->loaded[i];
 
 		/* The partner must be enabled first. */
-		if (is_pair(slot)) {
-			msr_put(select_msr(slot->counter + 1), SELECT_MERGE);
-			partners |= BIT_ULL(slot->counter + 1);
+		if (is_pair(hwc)) {
+			msr_put(select_msr(hwc->counter + 1), SELECT_MERGE);
+			partners |= BIT_ULL(hwc->counter + 1);
 		}
-		msr_put(select_msr(slot->counter), slot->hw.select & select_mask(false));
-		counters |= BIT_ULL(slot->counter);
+		state->selects[i].reg = select_msr(hwc->counter);
+		state->selects[i].value = hwc->setup.select & (amd.v2 ? U64_MAX : ~SELECT_ENABLE);
+		msr_put(state->selects[i].reg, state->selects[i].value);
+		counters |= BIT_ULL(hwc->counter);
 	}
 	for_each_bit(counter, state->selected & ~(counters | partners))
 		msr_put(select_msr(counter), 0);
@@ -139,9 +152,9 @@ static void amd_program(struct pmustall_cpu *cpu)
 }
 
 /* Before PerfMonV2 there is no status register, and each counter's top bit must tell. */
-static __always_inline unsigned int handle_overflows(struct pmustall_cpu *cpu)
+static __always_inline unsigned int handle_overflows(struct pmustall_hw *hw)
 {
-	const struct amd_state *state = cpu->state;
+	const struct amd_state *state = hw->state;
 	u64 suspects = state->counters;
 	unsigned int handled = 0;
 
@@ -154,91 +167,87 @@ static __always_inline unsigned int handle_overflows(struct pmustall_cpu *cpu)
 		}
 	}
 	for_each_bit(counter, suspects)
-		handled += pmustall_overflow(&amd_pmu, cpu, cpu->on_counter[counter]);
+		handled += pmustall_overflow(&amd_pmu, hw, hw->on_counter[counter]);
 	return handled;
 }
 
-static void amd_collect(struct pmustall_cpu *cpu, unsigned int delivered)
+static void amd_collect(struct pmustall_hw *hw, unsigned int delivered)
 {
-	pmustall_nmi_settle(handle_overflows(cpu), delivered);
+	pmustall_nmi_settle(handle_overflows(hw), delivered);
 }
 
 /* User-only counters stand still in here by themselves. Others would count the handler. */
 static int amd_interrupt(unsigned int type, struct pt_regs *regs)
 {
-	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
+	struct pmustall_hw *hw = pmustall_this_hw(PMUSTALL_SOURCE_COUNTER);
 	unsigned int handled;
 	bool pause;
 
-	if (unlikely(!cpu || cpu->busy))
-		return pmustall_nmi_aside(cpu, regs);
-	pause = cpu->counts_kernel && cpu->started;
+	if (unlikely(!hw || hw->busy))
+		return pmustall_nmi_aside(hw, regs);
+	pause = hw->counts_kernel && hw->running;
 	if (pause)
-		amd_stop(cpu);
-	x86_locate(&cpu->site, regs);
-	handled = handle_overflows(cpu);
+		amd_stop(hw);
+	x86_locate(&hw->site, regs);
+	handled = handle_overflows(hw);
 	lvtpc_unmask();
 	if (pause)
-		amd_start(cpu);
-	return pmustall_nmi_result(cpu, regs, handled);
+		amd_start(hw);
+	return pmustall_nmi_result(hw, regs, handled);
 }
 
 /*
  * Before PerfMonV2 only its interrupt shows that a counter has overflowed, and that can
  * wait for the counter's stop. Should it come later still, it must not go unclaimed.
  */
-static bool interrupt_comes(struct pmustall_cpu *cpu)
+static bool interrupt_comes(struct pmustall_hw *hw)
 {
 	bool came;
 
-	amd_stop(cpu);
-	came = pmustall_nmi_comes(cpu);
-	switch_counters(cpu, cpu->started);
+	amd_stop(hw);
+	came = pmustall_nmi_comes(hw);
+	switch_counters(hw, hw->running);
 	if (!came)
 		pmustall_nmi_settle(1, 0);
 	return came;
 }
 
 /* Past zero without having overflowed means that it was written. */
-static bool has_overflowed(struct pmustall_cpu *cpu, const struct pmustall_slot *slot)
+static bool has_overflowed(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc)
 {
 	/* We have zeroed the stopped counters ourselves; see x86_rdpmc.c. */
-	if (READ_ONCE(cpu->stranded))
+	if (READ_ONCE(hw->stranded))
 		return true;
 	if (!amd.v2)
-		return interrupt_comes(cpu);
-	return msr_get(AMD_GLOBAL_STATUS) & (is_pair(slot) ? 3ULL : 1ULL) << slot->counter;
+		return interrupt_comes(hw);
+	return msr_get(AMD_GLOBAL_STATUS) & (is_pair(hwc) ? 3ULL : 1ULL) << hwc->counter;
 }
 
-static noinline u32 find_written(struct pmustall_cpu *cpu, u64 wrapped)
+static noinline u32 find_written(struct pmustall_hw *hw, u64 wrapped)
 {
 	for_each_bit(counter, wrapped)
-		if (!has_overflowed(cpu, cpu->on_counter[counter]))
+		if (!has_overflowed(hw, hw->on_counter[counter]))
 			return counter_msr(counter);
 	return 0;
 }
 
-static u32 amd_sync(struct pmustall_cpu *cpu)
+static u32 amd_audit(struct pmustall_hw *hw)
 {
-	const struct amd_state *state = cpu->state;
-	u64 wrapped, mask = select_mask(cpu->started);
+	const struct amd_state *state = hw->state;
+	u64 wrapped;
+	u32 changed;
 
-	if (amd.v2 && cpu->started && unlikely(~msr_get(AMD_GLOBAL_CTRL) & state->selected))
+	if (amd.v2 && unlikely(~msr_get(AMD_GLOBAL_CTRL) & state->running))
 		return AMD_GLOBAL_CTRL;
-	if (unlikely(!cpu->started) && pmustall_end_guest_stop())
+	if (unlikely(hw->withheld))
 		return amd.first_select;
-	for (unsigned int i = 0; i < cpu->nr_loaded; i++) {
-		const struct pmustall_slot *slot = cpu->loaded[i];
-		/* In either layout, the selects lie a fixed distance from their counters. */
-		u32 select = slot->reg - amd.first_counter + amd.first_select;
-
-		if (unlikely(msr_get(select) != (slot->hw.select & mask)))
-			return select;
-	}
-	if (unlikely(cpu->samples) && pmustall_lvtpc_repair())
+	changed = x86_find_changed(state->selects, hw->nr_loaded);
+	if (unlikely(changed))
+		return changed;
+	if (unlikely(hw->samples) && pmustall_lvtpc_repair(hw))
 		return APIC_LVTPC;
-	wrapped = x86_fold(cpu);
-	return unlikely(wrapped) ? find_written(cpu, wrapped) : 0;
+	wrapped = x86_update(hw);
+	return unlikely(wrapped) ? find_written(hw, wrapped) : 0;
 }
 
 static enum pmustall_reason amd_claim(void)
@@ -255,44 +264,44 @@ static enum pmustall_reason amd_claim(void)
 
 static void find_held(void *data)
 {
-	struct pmustall_cpu *cpu = data;
+	struct pmustall_hw *hw = data;
 
 	for_each_bit(counter, amd.counters) {
 		u64 select = msr_get(select_msr(counter));
 
 		if (select & SELECT_ENABLE)
-			pmustall_note_held(cpu, counter, select_msr(counter), select);
+			pmustall_note_held(hw, counter, select_msr(counter), select);
 	}
 }
 
-static enum pmustall_reason amd_claim_cpu(struct pmustall_cpu *cpu)
+static enum pmustall_reason amd_claim_cpu(struct pmustall_hw *hw)
 {
-	smp_call_function_single(cpu->id, find_held, cpu, 1);
+	smp_call_function_single(hw->cpu, find_held, hw, 1);
 	return PMUSTALL_REASON_NONE;
 }
 
-static void amd_take(struct pmustall_cpu *cpu)
+static void amd_save(struct pmustall_hw *hw)
 {
-	struct amd_state *state = cpu->state;
-	u64 ours = amd.counters & ~cpu->held;
+	struct amd_state *state = hw->state;
+	u64 ours = amd.counters & ~hw->unusable.held;
 
 	state->counters = 0;
 	state->selected = 0;
 	if (amd.v2) {
 		state->saved_global_ctrl = msr_get(AMD_GLOBAL_CTRL);
-		state->stopped_ctrl = state->saved_global_ctrl & cpu->held;
-		amd_stop(cpu);
+		state->stopped_ctrl = state->saved_global_ctrl & hw->unusable.held;
+		amd_stop(hw);
 		msr_put(AMD_GLOBAL_ACK, ours);
 	}
 	for_each_bit(counter, ours)
 		state->saved_selects[counter] = msr_get(select_msr(counter));
-	pmustall_lvtpc_take();
+	pmustall_lvtpc_save();
 }
 
-static void amd_give_back(struct pmustall_cpu *cpu)
+static void amd_restore(struct pmustall_hw *hw)
 {
-	const struct amd_state *state = cpu->state;
-	u64 ours = amd.counters & ~cpu->held;
+	const struct amd_state *state = hw->state;
+	u64 ours = amd.counters & ~hw->unusable.held;
 
 	for_each_bit(counter, ours) {
 		msr_put(select_msr(counter), state->saved_selects[counter]);
@@ -303,22 +312,20 @@ static void amd_give_back(struct pmustall_cpu *cpu)
 		msr_put(AMD_GLOBAL_ACK, ours);
 		msr_put(AMD_GLOBAL_CTRL, state->saved_global_ctrl);
 	}
-	pmustall_lvtpc_give_back();
+	pmustall_lvtpc_restore();
 }
 
-static u64 silent_counters(struct pmustall_cpu *cpu, u64 counters)
+static u64 silent_counters(struct pmustall_hw *hw, u64 counters)
 {
-	struct amd_state *state = cpu->state;
 	u64 silent = 0;
 
-	state->selected = counters;
 	for_each_bit(counter, counters) {
 		msr_put(counter_msr(counter), 0);
 		msr_put(select_msr(counter), SELECT_TEST);
 	}
-	amd_start(cpu);
+	switch_counters(hw, counters);
 	run_test_loop();
-	amd_stop(cpu);
+	amd_stop(hw);
 	for_each_bit(counter, counters) {
 		msr_put(select_msr(counter), 0);
 		if (!test_loop_was_counted(msr_get(counter_msr(counter))))
@@ -327,22 +334,23 @@ static u64 silent_counters(struct pmustall_cpu *cpu, u64 counters)
 	return silent;
 }
 
-static u64 amd_find_dead(struct pmustall_cpu *cpu)
+static u64 amd_find_dead(struct pmustall_hw *hw)
 {
-	return pmustall_x86_find_dead(cpu, amd.counters & ~cpu->held, silent_counters);
+	return pmustall_x86_find_dead(hw, amd.counters & ~hw->unusable.held, silent_counters);
 }
 
 static const struct pmustall_pmu amd_pmu = {
 	.id = PMUSTALL_BACKEND_AMD,
-	.cpu_state_size = sizeof(struct amd_state),
+	.source = PMUSTALL_SOURCE_COUNTER,
+	.state_size = sizeof(struct amd_state),
 	.probe = amd_probe,
 	.translate = amd_translate,
 	.bind = amd_bind,
 	.claim = amd_claim,
 	.release = pmustall_x86_release,
 	.claim_cpu = amd_claim_cpu,
-	.take = amd_take,
-	.give_back = amd_give_back,
+	.save = amd_save,
+	.restore = amd_restore,
 	.find_dead = amd_find_dead,
 	.program = amd_program,
 	.start = amd_start,
@@ -350,8 +358,8 @@ static const struct pmustall_pmu amd_pmu = {
 	.read = x86_read,
 	.write = amd_write,
 	.collect = amd_collect,
-	.fold = x86_fold,
-	.sync = amd_sync,
+	.update = x86_update,
+	.audit = amd_audit,
 };
 
 /* No CPUID bit says that the legacy counters are absent. */

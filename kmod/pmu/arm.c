@@ -22,7 +22,7 @@ struct arm_state {
 	u32 control; /* PMCR, as we need it */
 	u32 saved_control;
 	u32 types[ARM_CYCLE_COUNTER + 1]; /* as they read back */
-	bool in_guest;
+	u32 blind; /* to the guest that is running */
 };
 
 static const struct pmustall_pmu arm_backend;
@@ -32,29 +32,33 @@ static u32 hardware_mask(u64 counters)
 	return (u32)counters | (counters & ARM_CYCLES_BIT ? BIT(ARM_CYCLE_COUNTER) : 0);
 }
 
-static u64 arm_read(struct pmustall_cpu *cpu, const struct pmustall_slot *slot)
+static u64 arm_read(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc)
 {
-	return arm_counter_get(slot->index);
+	return arm_counter_get(hwc->index);
 }
 
-static void arm_write(struct pmustall_cpu *cpu, const struct pmustall_slot *slot, u64 value)
+static void arm_write(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc, u64 value)
 {
-	arm_counter_put(slot->index, value);
+	arm_counter_put(hwc->index, value);
 }
 
-static void arm_start(struct pmustall_cpu *cpu)
+static void enable_only(const struct arm_state *state, u32 counters)
 {
-	const struct arm_state *state = cpu->state;
-
 	/* The events and values must be in place first. */
 	isb();
-	arm_put(PMCNTENSET, state->loaded);
+	arm_put(PMCNTENCLR, state->ours & ~counters);
+	arm_put(PMCNTENSET, counters);
 	isb();
 }
 
-static void arm_stop(struct pmustall_cpu *cpu)
+static void arm_start(struct pmustall_hw *hw)
 {
-	const struct arm_state *state = cpu->state;
+	enable_only(hw->state, hardware_mask(hw->running));
+}
+
+static void arm_stop(struct pmustall_hw *hw)
+{
+	const struct arm_state *state = hw->state;
 
 	arm_put(PMCNTENCLR, state->ours);
 	isb();
@@ -75,29 +79,29 @@ static void set_type(struct arm_state *state, unsigned int index, u32 type)
 {
 	if (index == ARM_CYCLE_COUNTER)
 		type &= TYPE_FILTER;
-	if (state->in_guest)
+	if (state->blind & BIT(index))
 		type |= TYPE_NO_USER | TYPE_NO_KERNEL;
 	if (has_type(state, index))
 		state->types[index] = arm_type_put(index, type);
 }
 
-static void set_types(struct pmustall_cpu *cpu)
+static void set_types(struct pmustall_hw *hw)
 {
-	for (unsigned int i = 0; i < cpu->nr_loaded; i++)
-		set_type(cpu->state, cpu->loaded[i]->index, cpu->loaded[i]->hw.select);
+	for (unsigned int i = 0; i < hw->nr_loaded; i++)
+		set_type(hw->state, hw->loaded[i]->index, hw->loaded[i]->setup.select);
 }
 
-/* What is counted outside the target is thrown away, so other tasks' guests are not slowed. */
-void pmustall_arm_set_in_guest(struct pmustall_cpu *cpu, bool in_guest)
+void pmustall_arm_set_in_guest(struct pmustall_hw *hw, bool in_guest)
 {
-	struct arm_state *state = cpu->state;
+	u32 blind = in_guest ? hardware_mask(pmustall_hw_meet_guest(hw)) : 0;
+	struct arm_state *state = hw->state;
 
-	if (state->in_guest == (in_guest && cpu->on_target))
+	if (state->blind == blind)
 		return;
-	pmustall_cpu_enter(cpu);
-	state->in_guest = !state->in_guest;
-	set_types(cpu);
-	pmustall_cpu_leave(cpu);
+	pmustall_hw_enter(hw);
+	state->blind = blind;
+	set_types(hw);
+	pmustall_hw_leave(hw);
 }
 
 /* The interrupt is level-triggered, and stays raised until the flags are clear. */
@@ -111,15 +115,15 @@ static void silence(u32 counters)
 }
 
 /* Counters that only count interrupt too: that is what extends 32 bits to 64. */
-static void arm_program(struct pmustall_cpu *cpu)
+static void arm_program(struct pmustall_hw *hw)
 {
-	struct arm_state *state = cpu->state;
+	struct arm_state *state = hw->state;
 
 	silence(state->ours);
-	set_types(cpu);
+	set_types(hw);
 	state->loaded = 0;
-	for (unsigned int i = 0; i < cpu->nr_loaded; i++)
-		state->loaded |= BIT(cpu->loaded[i]->index);
+	for (unsigned int i = 0; i < hw->nr_loaded; i++)
+		state->loaded |= BIT(hw->loaded[i]->index);
 	arm_put(PMINTENSET, state->loaded);
 	arm_put(PMCR, state->control);
 }
@@ -134,71 +138,71 @@ static u32 acknowledge(void)
 	return flags;
 }
 
-static void handle_overflows(struct pmustall_cpu *cpu, u32 suspects)
+static void handle_overflows(struct pmustall_hw *hw, u32 suspects)
 {
-	for (unsigned int i = 0; i < cpu->nr_loaded; i++)
-		if (suspects & BIT(cpu->loaded[i]->index))
-			pmustall_overflow(&arm_backend, cpu, cpu->loaded[i]);
+	for (unsigned int i = 0; i < hw->nr_loaded; i++)
+		if (suspects & BIT(hw->loaded[i]->index))
+			pmustall_overflow(&arm_backend, hw, hw->loaded[i]);
 }
 
-static void arm_collect(struct pmustall_cpu *cpu, unsigned int delivered)
+static void arm_collect(struct pmustall_hw *hw, unsigned int delivered)
 {
 	acknowledge();
-	handle_overflows(cpu, U32_MAX);
+	handle_overflows(hw, U32_MAX);
 }
 
 /* User-only counters stand still in here by themselves. Others would count the handler. */
-void pmustall_arm_interrupt(struct pmustall_cpu *cpu)
+void pmustall_arm_interrupt(struct pmustall_hw *hw)
 {
-	bool pause = cpu->counts_kernel && cpu->started;
+	bool pause = hw->counts_kernel && hw->running;
 
 	/* Only where the kernel has made this interrupt a pseudo-NMI. */
-	if (unlikely(cpu->busy)) {
+	if (unlikely(hw->busy)) {
 		acknowledge();
-		pmustall_defer_interrupt(cpu, get_irq_regs());
+		pmustall_defer_interrupt(hw, get_irq_regs());
 		return;
 	}
 	if (pause)
-		arm_stop(cpu);
-	pmustall_locate(&cpu->site, get_irq_regs());
-	handle_overflows(cpu, acknowledge());
+		arm_stop(hw);
+	pmustall_locate(&hw->site, get_irq_regs());
+	handle_overflows(hw, acknowledge());
 	if (pause)
-		arm_start(cpu);
+		arm_start(hw);
 }
 
 /* The flag is read last, so that an overflow in between is not taken for a write. */
-static bool was_written(const struct pmustall_cpu *cpu, const struct pmustall_slot *slot)
+static bool was_written(const struct pmustall_hw *hw, const struct pmustall_hw_event *hwc)
 {
-	if (!slot_has_wrapped(slot, arm_counter_get(slot->index)))
+	if (!hwc_has_wrapped(hwc, arm_counter_get(hwc->index)))
 		return false;
 	isb();
-	return !(arm_get(PMOVSCLR) & BIT(slot->index)) && !READ_ONCE(cpu->missed);
+	return !(arm_get(PMOVSCLR) & BIT(hwc->index)) && !READ_ONCE(hw->missed);
 }
 
-static u64 arm_fold(struct pmustall_cpu *cpu)
+static u64 arm_update(struct pmustall_hw *hw)
 {
-	return pmustall_fold_all(&arm_backend, cpu);
+	return pmustall_update_all(&arm_backend, hw);
 }
 
-static u32 arm_sync(struct pmustall_cpu *cpu)
+static u32 arm_audit(struct pmustall_hw *hw)
 {
-	const struct arm_state *state = cpu->state;
+	const struct arm_state *state = hw->state;
 
 	if (arm_get(PMCR) != state->control)
 		return NAME_PMCR;
-	if ((arm_get(PMCNTENSET) & state->ours) != (cpu->started ? state->loaded : 0))
+	if ((arm_get(PMCNTENSET) & state->ours) != hardware_mask(hw->running))
 		return NAME_PMCNTENSET;
 	if ((arm_get(PMINTENSET) & state->ours) != state->loaded)
 		return NAME_PMINTENSET;
-	for (unsigned int i = 0; i < cpu->nr_loaded; i++) {
-		const struct pmustall_slot *slot = cpu->loaded[i];
+	for (unsigned int i = 0; i < hw->nr_loaded; i++) {
+		const struct pmustall_hw_event *hwc = hw->loaded[i];
 
-		if (get_type(state, slot->index) != state->types[slot->index])
-			return NAME_PMEVTYPER0 + slot->index;
-		if (was_written(cpu, slot))
-			return slot->reg;
+		if (get_type(state, hwc->index) != state->types[hwc->index])
+			return NAME_PMEVTYPER0 + hwc->index;
+		if (was_written(hw, hwc))
+			return hwc->reg;
 	}
-	arm_fold(cpu);
+	arm_update(hw);
 	return 0;
 }
 
@@ -214,14 +218,14 @@ static void enable_pmu(struct arm_state *state)
 	state->control = arm_get(PMCR);
 }
 
-static void arm_take(struct pmustall_cpu *cpu)
+static void arm_save(struct pmustall_hw *hw)
 {
-	const struct pmustall_caps *caps = &pmustall_cpu_facts(cpu->id)->caps;
-	struct arm_state *state = cpu->state;
+	const struct pmustall_caps *caps = &pmustall_cpu_facts(hw->cpu)->caps;
+	struct arm_state *state = hw->state;
 
 	*state = (struct arm_state){
-		.ours = hardware_mask(caps->counters & ~cpu->held),
-		.held = hardware_mask(cpu->held),
+		.ours = hardware_mask(caps->counters & ~hw->unusable.held),
+		.held = hardware_mask(hw->unusable.held),
 		.version = caps->version,
 		.saved_control = arm_get(PMCR),
 	};
@@ -229,9 +233,9 @@ static void arm_take(struct pmustall_cpu *cpu)
 }
 
 /* perf sets a counter's type and value whenever it takes one, so those need no restoring. */
-static void arm_give_back(struct pmustall_cpu *cpu)
+static void arm_restore(struct pmustall_hw *hw)
 {
-	const struct arm_state *state = cpu->state;
+	const struct arm_state *state = hw->state;
 	unsigned long ours = state->ours;
 	unsigned int index;
 
@@ -244,9 +248,9 @@ static void arm_give_back(struct pmustall_cpu *cpu)
 }
 
 /* Returns those of @counters that do not count @event. */
-static u32 try_counters(struct pmustall_cpu *cpu, unsigned long counters, u32 event)
+static u32 try_counters(struct pmustall_hw *hw, unsigned long counters, u32 event)
 {
-	struct arm_state *state = cpu->state;
+	struct arm_state *state = hw->state;
 	unsigned int index;
 	u32 silent = 0;
 
@@ -254,11 +258,10 @@ static u32 try_counters(struct pmustall_cpu *cpu, unsigned long counters, u32 ev
 		set_type(state, index, event | (state->version >= ARM_PMU_V2 ? TYPE_EL2 : 0));
 		arm_counter_put(index, 0);
 	}
-	state->loaded = counters;
-	arm_start(cpu);
+	enable_only(state, counters);
 	arm_put(PMSWINC, counters & ~BIT(ARM_CYCLE_COUNTER));
 	udelay(1);
-	arm_stop(cpu);
+	arm_stop(hw);
 	for_each_set_bit(index, &counters, ARM_CYCLE_COUNTER + 1)
 		if (!arm_counter_get(index))
 			silent |= BIT(index);
@@ -266,32 +269,33 @@ static u32 try_counters(struct pmustall_cpu *cpu, unsigned long counters, u32 ev
 }
 
 /* No event is on every core: Arm lists no software increment for A17 and A510, nor cycles for A9. */
-static u64 arm_find_dead(struct pmustall_cpu *cpu)
+static u64 arm_find_dead(struct pmustall_hw *hw)
 {
-	const struct arm_state *state = cpu->state;
-	u32 dead = try_counters(cpu, state->ours, EVENT_SOFTWARE_INCREMENT);
+	const struct arm_state *state = hw->state;
+	u32 dead = try_counters(hw, state->ours, EVENT_SOFTWARE_INCREMENT);
 
-	return dead ? arm_abi_mask(try_counters(cpu, dead, EVENT_CYCLES)) : 0;
+	return dead ? arm_abi_mask(try_counters(hw, dead, EVENT_CYCLES)) : 0;
 }
 
-void pmustall_arm_power_down(struct pmustall_cpu *cpu)
+void pmustall_arm_power_down(struct pmustall_hw *hw)
 {
-	pmustall_cpu_enter(cpu);
-	pmustall_cpu_halt(cpu);
-	pmustall_cpu_leave(cpu);
+	pmustall_hw_enter(hw);
+	pmustall_hw_halt(hw);
+	pmustall_hw_leave(hw);
 }
 
-void pmustall_arm_power_up(struct pmustall_cpu *cpu)
+void pmustall_arm_power_up(struct pmustall_hw *hw)
 {
-	pmustall_cpu_enter(cpu);
-	enable_pmu(cpu->state);
-	pmustall_cpu_load(cpu);
-	pmustall_cpu_leave(cpu);
+	pmustall_hw_enter(hw);
+	enable_pmu(hw->state);
+	pmustall_hw_load(hw);
+	pmustall_hw_leave(hw);
 }
 
 static const struct pmustall_pmu arm_backend = {
 	.id = PMUSTALL_BACKEND_ARM,
-	.cpu_state_size = sizeof(struct arm_state),
+	.source = PMUSTALL_SOURCE_COUNTER,
+	.state_size = sizeof(struct arm_state),
 	.probe = pmustall_arm_probe,
 	.translate = pmustall_arm_translate,
 	.bind = pmustall_arm_bind,
@@ -299,8 +303,8 @@ static const struct pmustall_pmu arm_backend = {
 	.release = pmustall_arm_release,
 	.claim_cpu = pmustall_arm_claim_cpu,
 	.release_cpu = pmustall_arm_release_cpu,
-	.take = arm_take,
-	.give_back = arm_give_back,
+	.save = arm_save,
+	.restore = arm_restore,
 	.find_dead = arm_find_dead,
 	.program = arm_program,
 	.start = arm_start,
@@ -308,8 +312,8 @@ static const struct pmustall_pmu arm_backend = {
 	.read = arm_read,
 	.write = arm_write,
 	.collect = arm_collect,
-	.fold = arm_fold,
-	.sync = arm_sync,
+	.update = arm_update,
+	.audit = arm_audit,
 };
 
 const struct pmustall_pmu *pmustall_arm_detect(void)

@@ -5,7 +5,7 @@
 
 #include <linux/irqreturn.h>
 
-#include "cpu.h"
+#include "hw.h"
 #include "pmu/arm_regs.h"
 
 #define EVENT_SOFTWARE_INCREMENT 0x00
@@ -43,24 +43,23 @@ enum arm_register_name {
 const struct pmustall_pmu *pmustall_arm_detect(void);
 
 /* Handles the overflow interrupt on a CPU that is measuring. */
-void pmustall_arm_interrupt(struct pmustall_cpu *cpu);
+void pmustall_arm_interrupt(struct pmustall_hw *hw);
 
 /* Around an idle state that loses the registers. */
-void pmustall_arm_power_down(struct pmustall_cpu *cpu);
-void pmustall_arm_power_up(struct pmustall_cpu *cpu);
+void pmustall_arm_power_down(struct pmustall_hw *hw);
+void pmustall_arm_power_up(struct pmustall_hw *hw);
 
-/* With interrupts off. In between, nothing counts at EL0 or EL1. */
-void pmustall_arm_set_in_guest(struct pmustall_cpu *cpu, bool in_guest);
+/* With interrupts off. In between, events that exclude guests count nothing at EL0 or EL1. */
+void pmustall_arm_set_in_guest(struct pmustall_hw *hw, bool in_guest);
 
 /* arm_events.c: what each CPU can count. These serve the operations of the same names. */
 
 void pmustall_arm_probe(struct pmustall_caps *caps);
-enum pmustall_reason pmustall_arm_translate(const struct pmustall_cpu *cpu,
-					    const struct pmustall_event *event,
+enum pmustall_reason pmustall_arm_translate(unsigned int cpu, const struct pmustall_event *event,
 					    const struct pmustall_encoding *encoding,
-					    struct pmustall_hw_event *hw,
+					    struct pmustall_setup *setup,
 					    struct pmustall_refusal *refusal);
-void pmustall_arm_bind(const struct pmustall_cpu *cpu, struct pmustall_slot *slot);
+void pmustall_arm_bind(unsigned int cpu, struct pmustall_hw_event *hwc);
 
 /* arm_claim.c: getting the counters and their interrupt */
 
@@ -69,8 +68,8 @@ bool pmustall_arm_find_interrupt(void);
 bool pmustall_arm_has_interrupt(unsigned int id);
 enum pmustall_reason pmustall_arm_claim(void);
 void pmustall_arm_release(void);
-enum pmustall_reason pmustall_arm_claim_cpu(struct pmustall_cpu *cpu);
-void pmustall_arm_release_cpu(struct pmustall_cpu *cpu);
+enum pmustall_reason pmustall_arm_claim_cpu(struct pmustall_hw *hw);
+void pmustall_arm_release_cpu(struct pmustall_hw *hw);
 
 /* arm_driver.c: perf's driver */
 
@@ -85,8 +84,8 @@ extern struct arm_survey pmustall_arm_survey;
 
 void pmustall_arm_survey_drivers(void);
 
-/* Sets cpu->placeholder, and stands in for its driver until pmustall_arm_unhook_drivers(). */
-enum pmustall_reason pmustall_arm_shut_out_perf(struct pmustall_cpu *cpu);
+/* Sets hw->placeholder, and stands in for its driver until pmustall_arm_unhook_drivers(). */
+enum pmustall_reason pmustall_arm_shut_out_perf(struct pmustall_hw *hw);
 void pmustall_arm_unhook_drivers(void);
 
 /* arm_guests.c: leaving KVM's guests out */

@@ -20,11 +20,11 @@ static int own_irq __ro_after_init;
 
 static irqreturn_t own_interrupt(int irq, void *unused)
 {
-	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
+	struct pmustall_hw *hw = pmustall_this_hw(PMUSTALL_SOURCE_COUNTER);
 
-	if (!cpu)
+	if (!hw)
 		return IRQ_NONE;
-	pmustall_arm_interrupt(cpu);
+	pmustall_arm_interrupt(hw);
 	return IRQ_HANDLED;
 }
 
@@ -74,12 +74,12 @@ bool pmustall_arm_has_interrupt(unsigned int id)
 
 static int power_changes(struct notifier_block *block, unsigned long action, void *unused)
 {
-	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
+	struct pmustall_hw *hw = pmustall_this_hw(PMUSTALL_SOURCE_COUNTER);
 
-	if (cpu && action == CPU_PM_ENTER)
-		pmustall_arm_power_down(cpu);
-	else if (cpu && (action == CPU_PM_EXIT || action == CPU_PM_ENTER_FAILED))
-		pmustall_arm_power_up(cpu);
+	if (hw && action == CPU_PM_ENTER)
+		pmustall_arm_power_down(hw);
+	else if (hw && (action == CPU_PM_EXIT || action == CPU_PM_ENTER_FAILED))
+		pmustall_arm_power_up(hw);
 	return NOTIFY_OK;
 }
 
@@ -91,7 +91,7 @@ enum pmustall_reason pmustall_arm_claim(void)
 	if (pmustall_arm_watch_guests())
 		return PMUSTALL_REASON_KERNEL;
 	if (own_irq &&
-	    request_percpu_irq(own_irq, own_interrupt, KBUILD_MODNAME, &pmustall_live_cpu)) {
+	    request_percpu_irq(own_irq, own_interrupt, KBUILD_MODNAME, &pmustall_live_hw)) {
 		pmustall_arm_unwatch_guests();
 		return PMUSTALL_REASON_WATCHDOG_OR_PERF;
 	}
@@ -103,7 +103,7 @@ void pmustall_arm_release(void)
 {
 	cpu_pm_unregister_notifier(&power_notifier);
 	if (own_irq)
-		free_percpu_irq(own_irq, &pmustall_live_cpu);
+		free_percpu_irq(own_irq, &pmustall_live_hw);
 	else
 		pmustall_arm_unhook_drivers();
 	pmustall_arm_unwatch_guests();
@@ -112,25 +112,25 @@ void pmustall_arm_release(void)
 /* With perf shut out, a counter that still runs is firmware's or another module's. */
 static void claim_here(void *data)
 {
-	struct pmustall_cpu *cpu = data;
-	u64 counters = pmustall_cpu_facts(cpu->id)->caps.counters;
+	struct pmustall_hw *hw = data;
+	u64 counters = pmustall_cpu_facts(hw->cpu)->caps.counters;
 	u32 enabled = arm_get(PMCR) & PMCR_ENABLE ? arm_get(PMCNTENSET) : 0;
 
 	for (counters &= arm_abi_mask(enabled); counters; counters &= counters - 1)
-		pmustall_note_held(cpu, __ffs64(counters), NAME_PMCNTENSET, enabled);
+		pmustall_note_held(hw, __ffs64(counters), NAME_PMCNTENSET, enabled);
 	if (own_irq)
 		enable_percpu_irq(own_irq, IRQ_TYPE_NONE);
 }
 
-enum pmustall_reason pmustall_arm_claim_cpu(struct pmustall_cpu *cpu)
+enum pmustall_reason pmustall_arm_claim_cpu(struct pmustall_hw *hw)
 {
 	enum pmustall_reason reason;
 
-	if (!pmustall_cpu_facts(cpu->id)->caps.version)
+	if (!pmustall_cpu_facts(hw->cpu)->caps.version)
 		return PMUSTALL_REASON_NO_PMU;
-	reason = own_irq ? PMUSTALL_REASON_NONE : pmustall_arm_shut_out_perf(cpu);
+	reason = own_irq ? PMUSTALL_REASON_NONE : pmustall_arm_shut_out_perf(hw);
 	if (!reason)
-		smp_call_function_single(cpu->id, claim_here, cpu, true);
+		smp_call_function_single(hw->cpu, claim_here, hw, true);
 	return reason;
 }
 
@@ -139,11 +139,11 @@ static void disable_own_irq(void *unused)
 	disable_percpu_irq(own_irq);
 }
 
-void pmustall_arm_release_cpu(struct pmustall_cpu *cpu)
+void pmustall_arm_release_cpu(struct pmustall_hw *hw)
 {
 	if (own_irq)
-		smp_call_function_single(cpu->id, disable_own_irq, NULL, true);
+		smp_call_function_single(hw->cpu, disable_own_irq, NULL, true);
 	else
-		perf_event_release_kernel(cpu->placeholder);
-	cpu->placeholder = NULL;
+		perf_event_release_kernel(hw->placeholder);
+	hw->placeholder = NULL;
 }

@@ -121,11 +121,11 @@ static struct hook *find_hook(const struct arm_pmu *driver)
 /* perf still has the CPUs that are outside the measurement. */
 static irqreturn_t hooked_handle_irq(struct arm_pmu *driver)
 {
-	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
+	struct pmustall_hw *hw = pmustall_this_hw(PMUSTALL_SOURCE_COUNTER);
 
-	if (!cpu)
+	if (!hw)
 		return find_hook(driver)->handle_irq(driver);
-	pmustall_arm_interrupt(cpu);
+	pmustall_arm_interrupt(hw);
 	return IRQ_HANDLED;
 }
 
@@ -202,15 +202,15 @@ static enum pmustall_reason hook_driver_of(unsigned int id)
 	return hooked ? PMUSTALL_REASON_NONE : PMUSTALL_REASON_NO_PMU;
 }
 
-enum pmustall_reason pmustall_arm_shut_out_perf(struct pmustall_cpu *cpu)
+enum pmustall_reason pmustall_arm_shut_out_perf(struct pmustall_hw *hw)
 {
-	enum pmustall_reason reason = hook_driver_of(cpu->id);
+	enum pmustall_reason reason = hook_driver_of(hw->cpu);
 	struct perf_event *event;
 
 	if (reason)
 		return reason;
 	/* Enabled later, it would stay off a CPU whose context an idle cgroup has left inactive. */
-	event = create_placeholder(cpu->id, false);
+	event = create_placeholder(hw->cpu, false);
 	if (IS_ERR(event))
 		return reason_for(event);
 	/* Creation succeeds even when an earlier pinned event keeps ours off. */
@@ -218,7 +218,7 @@ enum pmustall_reason pmustall_arm_shut_out_perf(struct pmustall_cpu *cpu)
 		perf_event_release_kernel(event);
 		return PMUSTALL_REASON_WATCHDOG_OR_PERF;
 	}
-	cpu->placeholder = event;
+	hw->placeholder = event;
 	return PMUSTALL_REASON_NONE;
 }
 
@@ -228,7 +228,7 @@ void pmustall_arm_survey_drivers(void)
 {
 }
 
-enum pmustall_reason pmustall_arm_shut_out_perf(struct pmustall_cpu *cpu)
+enum pmustall_reason pmustall_arm_shut_out_perf(struct pmustall_hw *hw)
 {
 	return PMUSTALL_REASON_NO_PMU;
 }

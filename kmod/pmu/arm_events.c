@@ -49,14 +49,13 @@ static u32 filter_for(u32 flags)
 	       (flags & PMUSTALL_EVENT_EXCLUDE_KERNEL ? TYPE_NO_KERNEL : TYPE_EL2);
 }
 
-enum pmustall_reason pmustall_arm_translate(const struct pmustall_cpu *cpu,
-					    const struct pmustall_event *event,
+enum pmustall_reason pmustall_arm_translate(unsigned int cpu, const struct pmustall_event *event,
 					    const struct pmustall_encoding *encoding,
-					    struct pmustall_hw_event *hw,
+					    struct pmustall_setup *setup,
 					    struct pmustall_refusal *refusal)
 {
-	const struct pmustall_caps *caps = &pmustall_cpu_facts(cpu->id)->caps;
-	const struct pmustall_core *core = per_cpu_ptr(&cores, cpu->id);
+	const struct pmustall_caps *caps = &pmustall_cpu_facts(cpu)->caps;
+	const struct pmustall_core *core = per_cpu_ptr(&cores, cpu);
 	u32 filter = filter_for(event->flags);
 
 	if (!caps->version)
@@ -67,19 +66,19 @@ enum pmustall_reason pmustall_arm_translate(const struct pmustall_cpu *cpu,
 			return refuse_value(refusal, PMUSTALL_REASON_ENCODING, filter & ~TYPE_EL2);
 		filter = 0;
 	}
-	hw->select = filter | encoding->config;
-	hw->dense = pmustall_is_dense(core, encoding->config);
-	return pmustall_demand_for(core, encoding, &hw->demand, &refusal->value);
+	setup->select = filter | encoding->config;
+	setup->dense = pmustall_is_dense(core, encoding->config);
+	return pmustall_demand_for(core, encoding, &setup->demand, &refusal->value);
 }
 
-void pmustall_arm_bind(const struct pmustall_cpu *cpu, struct pmustall_slot *slot)
+void pmustall_arm_bind(unsigned int cpu, struct pmustall_hw_event *hwc)
 {
-	bool cycles = slot->counter == PMUSTALL_COUNTER_FIXED;
-	bool wide = arm_long_counters(pmustall_cpu_facts(cpu->id)->caps.version) &
+	bool cycles = hwc->counter == PMUSTALL_COUNTER_FIXED;
+	bool wide = arm_long_counters(pmustall_cpu_facts(cpu)->caps.version) &
 		    (cycles ? PMCR_LONG_CYCLES : PMCR_LONG_EVENTS);
 
-	slot->index = arm_index(slot->counter);
-	slot->reg = cycles ? NAME_PMCCNTR : NAME_PMEVCNTR0 + slot->index;
-	slot->mask = wide ? U64_MAX : U32_MAX;
-	slot->max_load = wide ? PMUSTALL_MAX_LOAD : MAX_NARROW_LOAD;
+	hwc->index = arm_index(hwc->counter);
+	hwc->reg = cycles ? NAME_PMCCNTR : NAME_PMEVCNTR0 + hwc->index;
+	hwc->mask = wide ? U64_MAX : U32_MAX;
+	hwc->max_load = wide ? PMUSTALL_MAX_LOAD : MAX_NARROW_LOAD;
 }

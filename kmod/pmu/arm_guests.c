@@ -14,14 +14,10 @@
 
 static void set_in_guest(bool in_guest)
 {
-	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
+	struct pmustall_hw *hw = pmustall_this_hw(PMUSTALL_SOURCE_COUNTER);
 
-	if (!cpu)
-		return;
-	if (cpu->flags & PMUSTALL_CONFIG_GUESTS)
-		cpu->counted_guest |= in_guest && cpu->on_target;
-	else
-		pmustall_arm_set_in_guest(cpu, in_guest);
+	if (hw)
+		pmustall_arm_set_in_guest(hw, in_guest);
 }
 
 static void on_entry(void *data, unsigned long pc)
@@ -59,11 +55,11 @@ static unsigned int nr_probes(void)
 
 int pmustall_arm_watch_guests(void)
 {
-	return IS_ENABLED(CONFIG_KVM) ? pmustall_probes_register(probes, nr_probes(), NULL) : 0;
+	return IS_ENABLED(CONFIG_KVM) ? pmustall_probes_register(probes, nr_probes()) : 0;
 }
 
 void pmustall_arm_unwatch_guests(void)
 {
 	if (IS_ENABLED(CONFIG_KVM))
-		pmustall_probes_unregister(probes, nr_probes(), NULL);
+		pmustall_probes_unregister(probes, nr_probes());
 }

@@ -39,7 +39,7 @@ struct ibs_state {
 	u64 value; /* of the counter that the core sees, when IBS was last armed or stopped */
 	u64 control; /* as armed; 0 while stopped */
 	bool valid; /* op has a sample that is not handled yet */
-	bool displaced; /* by someone else, since the last sync */
+	bool displaced; /* by someone else, since the last audit */
 	struct pmustall_ibs_op op;
 	bool hidden; /* from perf's NMI handler */
 	u64 hidden_control; /* 0 unless it had the valid bit */
@@ -56,10 +56,9 @@ static u32 ibs_features __ro_after_init;
  */
 static u64 lead __ro_after_init;
 
-static enum pmustall_reason ibs_translate(const struct pmustall_cpu *cpu,
-					  const struct pmustall_event *event,
+static enum pmustall_reason ibs_translate(unsigned int cpu, const struct pmustall_event *event,
 					  const struct pmustall_encoding *encoding,
-					  struct pmustall_hw_event *hw,
+					  struct pmustall_setup *setup,
 					  struct pmustall_refusal *refusal)
 {
 	u64 forbidden = encoding->config & ~(ibs_features & IBS_CAPS_OPCNT ? CONTROL_COUNT_OPS : 0);
@@ -68,19 +67,19 @@ static enum pmustall_reason ibs_translate(const struct pmustall_cpu *cpu,
 		return refuse_value(refusal, PMUSTALL_REASON_ENCODING, forbidden);
 	if (encoding->extra)
 		return refuse_value(refusal, PMUSTALL_REASON_EXTRA, encoding->extra);
-	if (!cpu->samples)
+	if (!event->period && !event->frequency)
 		return PMUSTALL_REASON_MUST_SAMPLE;
-	hw->select = encoding->config;
-	hw->demand.counters = BIT(0);
-	hw->min_period = MIN_IBS_PERIOD;
-	hw->period_step = IBS_PERIOD_STEP;
+	setup->select = encoding->config;
+	setup->demand.counters = BIT(0);
+	setup->min_period = MIN_IBS_PERIOD;
+	setup->period_step = IBS_PERIOD_STEP;
 	return PMUSTALL_REASON_NONE;
 }
 
-static void ibs_bind(const struct pmustall_cpu *cpu, struct pmustall_slot *slot)
+static void ibs_bind(unsigned int cpu, struct pmustall_hw_event *hwc)
 {
-	slot->mask = U64_MAX;
-	slot->max_load = BIT(ibs_features & IBS_CAPS_OPCNTEXT ? 27 : 20) - IBS_PERIOD_STEP - lead;
+	hwc->mask = U64_MAX;
+	hwc->max_load = BIT(ibs_features & IBS_CAPS_OPCNTEXT ? 27 : 20) - IBS_PERIOD_STEP - lead;
 }
 
 static void keep_op(struct ibs_state *ibs, struct pmustall_ibs_op op)
@@ -117,7 +116,8 @@ static void note_disarmed(struct ibs_state *ibs)
 {
 	ibs->control = 0;
 	/* Only one op is ever tagged, so the debts of many stops do not add up. */
-	__this_cpu_write(pmustall_nmi.owed, 0);
+	if (!pmustall_this_hw(PMUSTALL_SOURCE_COUNTER))
+		__this_cpu_write(pmustall_nmi.owed, 0);
 	pmustall_nmi_settle(1, 0);
 }
 
@@ -139,34 +139,33 @@ static bool is_armed(struct ibs_state *ibs, u64 *control)
 	return false;
 }
 
-static void arm(struct pmustall_cpu *cpu, u64 first_count)
+static void arm(struct pmustall_hw *hw, u64 first_count)
 {
-	struct ibs_state *ibs = cpu->state;
+	struct ibs_state *ibs = hw->state;
 	u64 period = round_up(max_t(s64, -ibs->value, MIN_IBS_PERIOD), IBS_PERIOD_STEP) + lead;
 
-	ibs->control = cpu->loaded[0]->hw.select | CONTROL_ENABLE | (period & CONTROL_PERIOD_HIGH) |
+	ibs->control = hw->loaded[0]->setup.select | CONTROL_ENABLE |
+		       (period & CONTROL_PERIOD_HIGH) |
 		       (period / IBS_PERIOD_STEP & CONTROL_PERIOD_LOW);
 	msr_put(OP_CONTROL, ibs->control | FIELD_PREP(CONTROL_COUNT, first_count));
 }
 
-static void ibs_start(struct pmustall_cpu *cpu)
+static void ibs_start(struct pmustall_hw *hw)
 {
-	struct ibs_state *ibs = cpu->state;
+	struct ibs_state *ibs = hw->state;
 
-	if (!cpu->nr_loaded)
-		return;
 	if (is_running(msr_get(OP_CONTROL))) {
 		ibs->displaced = true;
 		return;
 	}
-	arm(cpu, lead);
+	arm(hw, lead);
 	if (has_control_2())
 		msr_put(OP_CONTROL_2, 0);
 }
 
-static void ibs_stop(struct pmustall_cpu *cpu)
+static void ibs_stop(struct pmustall_hw *hw)
 {
-	struct ibs_state *ibs = cpu->state;
+	struct ibs_state *ibs = hw->state;
 	u64 control, count;
 
 	if (!is_armed(ibs, &control))
@@ -184,40 +183,40 @@ static void ibs_stop(struct pmustall_cpu *cpu)
 }
 
 /* The running count is not added, so between samples the total lags by up to a period. */
-static u64 ibs_read(struct pmustall_cpu *cpu, const struct pmustall_slot *slot)
+static u64 ibs_read(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc)
 {
-	const struct ibs_state *ibs = cpu->state;
+	const struct ibs_state *ibs = hw->state;
 
 	return ibs->value;
 }
 
-static void ibs_write(struct pmustall_cpu *cpu, const struct pmustall_slot *slot, u64 value)
+static void ibs_write(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc, u64 value)
 {
-	struct ibs_state *ibs = cpu->state;
+	struct ibs_state *ibs = hw->state;
 
 	ibs->value = value;
 }
 
-static unsigned int handle_op(struct pmustall_cpu *cpu)
+static unsigned int handle_op(struct pmustall_hw *hw)
 {
-	struct ibs_state *ibs = cpu->state;
-	enum pmustall_mode mode = cpu->site.mode;
+	struct ibs_state *ibs = hw->state;
+	enum pmustall_mode mode = hw->site.mode;
 
 	if (!ibs->valid)
 		return 0;
 	ibs->valid = false;
 	if (ibs->op.flags & PMUSTALL_IBS_IP_VALID)
 		mode = (s64)ibs->op.ip < 0 ? PMUSTALL_MODE_KERNEL : PMUSTALL_MODE_USER;
-	if (mode == PMUSTALL_MODE_KERNEL && cpu->m->hide_kernel) {
+	if (mode == PMUSTALL_MODE_KERNEL && hw->loaded[0]->hides_kernel) {
 		ibs->op.ip = 0;
 		ibs->op.flags = 0;
 	}
-	return pmustall_filtered_overflow(cpu, mode);
+	return pmustall_filtered_overflow(hw, mode);
 }
 
-static void ibs_collect(struct pmustall_cpu *cpu, unsigned int delivered)
+static void ibs_collect(struct pmustall_hw *hw, unsigned int delivered)
 {
-	pmustall_nmi_settle(handle_op(cpu), delivered);
+	pmustall_nmi_settle(handle_op(hw), delivered);
 }
 
 /*
@@ -237,22 +236,22 @@ static u64 next_first_count(u64 control)
 
 static int ibs_interrupt(unsigned int type, struct pt_regs *regs)
 {
-	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
+	struct pmustall_hw *hw = pmustall_this_hw(PMUSTALL_SOURCE_IBS_OP);
 	unsigned int handled;
 	u64 control;
 
-	if (!cpu || cpu->busy || !is_armed(cpu->state, &control))
-		return pmustall_nmi_aside(cpu, regs);
+	if (!hw || hw->busy || !is_armed(hw->state, &control))
+		return pmustall_nmi_aside(hw, regs);
 	if (likely(control & CONTROL_VALID))
-		fetch_op(cpu->state);
+		fetch_op(hw->state);
 	else if (may_have_lost_op())
-		keep_op(cpu->state, (struct pmustall_ibs_op){ .data = DATA_RIP_INVALID });
+		keep_op(hw->state, (struct pmustall_ibs_op){ .data = DATA_RIP_INVALID });
 	else
-		return pmustall_nmi_aside(cpu, regs);
-	pmustall_locate(&cpu->site, regs);
-	handled = handle_op(cpu);
-	arm(cpu, next_first_count(control));
-	return pmustall_nmi_result(cpu, regs, handled);
+		return pmustall_nmi_aside(hw, regs);
+	pmustall_locate(&hw->site, regs);
+	handled = handle_op(hw);
+	arm(hw, next_first_count(control));
+	return pmustall_nmi_result(hw, regs, handled);
 }
 
 /*
@@ -277,18 +276,18 @@ static void hide_from_perf(struct ibs_state *ibs)
 
 static int interrupt_then_hide(unsigned int type, struct pt_regs *regs)
 {
-	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
+	struct pmustall_hw *hw = pmustall_this_hw(PMUSTALL_SOURCE_IBS_OP);
 	int result = ibs_interrupt(type, regs);
 
-	if (cpu)
-		hide_from_perf(cpu->state);
+	if (hw)
+		hide_from_perf(hw->state);
 	return result;
 }
 
 static int end_hiding(unsigned int type, struct pt_regs *regs)
 {
-	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
-	struct ibs_state *ibs = cpu ? cpu->state : NULL;
+	struct pmustall_hw *hw = pmustall_this_hw(PMUSTALL_SOURCE_IBS_OP);
+	struct ibs_state *ibs = hw ? hw->state : NULL;
 
 	if (ibs && ibs->hidden) {
 		ibs->hidden = false;
@@ -299,9 +298,10 @@ static int end_hiding(unsigned int type, struct pt_regs *regs)
 	return NMI_DONE;
 }
 
-static void *ibs_add_section(struct pmustall_cpu *cpu, struct pmustall_sample *sample, void *end)
+static void *ibs_add_section(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc,
+			     struct pmustall_sample *sample, void *end)
 {
-	const struct ibs_state *ibs = cpu->state;
+	const struct ibs_state *ibs = hw->state;
 	struct pmustall_section *section = end;
 	struct pmustall_ibs_op *op = (void *)(section + 1);
 
@@ -315,22 +315,22 @@ static void *ibs_add_section(struct pmustall_cpu *cpu, struct pmustall_sample *s
 	return op + 1;
 }
 
-static u64 ibs_fold(struct pmustall_cpu *cpu)
+static u64 ibs_update(struct pmustall_hw *hw)
 {
-	return pmustall_fold_all(cpu->pmu, cpu);
+	return pmustall_update_all(hw->pmu, hw);
 }
 
 /* The core then marks the counts invalid and starts IBS again, unless perf still has it. */
-static u32 ibs_sync(struct pmustall_cpu *cpu)
+static u32 ibs_audit(struct pmustall_hw *hw)
 {
-	struct ibs_state *ibs = cpu->state;
+	struct ibs_state *ibs = hw->state;
 	u64 control;
 
-	if (!is_armed(ibs, &control) && (ibs->displaced || pmustall_end_guest_stop())) {
+	if (!is_armed(ibs, &control) && (ibs->displaced || hw->withheld)) {
 		ibs->displaced = false;
 		return OP_CONTROL;
 	}
-	ibs_fold(cpu);
+	ibs_update(hw);
 	return 0;
 }
 
@@ -339,11 +339,11 @@ static int register_handlers(void)
 	int error;
 
 	if (!has_control_2())
-		return pmustall_nmi_register(ibs_interrupt);
+		return pmustall_nmi_register(PMUSTALL_SOURCE_IBS_OP, ibs_interrupt);
 	error = register_nmi_handler(NMI_LOCAL, end_hiding, 0, LAST_HANDLER);
 	if (error)
 		return error;
-	error = pmustall_nmi_register(interrupt_then_hide);
+	error = pmustall_nmi_register(PMUSTALL_SOURCE_IBS_OP, interrupt_then_hide);
 	if (error)
 		unregister_nmi_handler(NMI_LOCAL, LAST_HANDLER);
 	return error;
@@ -359,7 +359,7 @@ static enum pmustall_reason ibs_claim(void)
 
 static void ibs_release(void)
 {
-	pmustall_nmi_unregister();
+	pmustall_nmi_unregister(PMUSTALL_SOURCE_IBS_OP);
 	if (has_control_2())
 		unregister_nmi_handler(NMI_LOCAL, LAST_HANDLER);
 	pmustall_guests_unwatch();
@@ -367,22 +367,22 @@ static void ibs_release(void)
 
 static void find_held(void *data)
 {
-	struct pmustall_cpu *cpu = data;
+	struct pmustall_hw *hw = data;
 	u64 control = msr_get(OP_CONTROL);
 
 	if (is_running(control))
-		pmustall_note_held(cpu, 0, OP_CONTROL, control);
+		pmustall_note_held(hw, 0, OP_CONTROL, control);
 }
 
-static enum pmustall_reason ibs_claim_cpu(struct pmustall_cpu *cpu)
+static enum pmustall_reason ibs_claim_cpu(struct pmustall_hw *hw)
 {
-	smp_call_function_single(cpu->id, find_held, cpu, 1);
+	smp_call_function_single(hw->cpu, find_held, hw, 1);
 	return PMUSTALL_REASON_NONE;
 }
 
-static void ibs_take(struct pmustall_cpu *cpu)
+static void ibs_save(struct pmustall_hw *hw)
 {
-	struct ibs_state *ibs = cpu->state;
+	struct ibs_state *ibs = hw->state;
 	u64 control = msr_get(OP_CONTROL);
 
 	ibs->displaced = false;
@@ -391,9 +391,9 @@ static void ibs_take(struct pmustall_cpu *cpu)
 		ibs->saved_control_2 = msr_get(OP_CONTROL_2);
 }
 
-static void ibs_give_back(struct pmustall_cpu *cpu)
+static void ibs_restore(struct pmustall_hw *hw)
 {
-	const struct ibs_state *ibs = cpu->state;
+	const struct ibs_state *ibs = hw->state;
 
 	if (is_running(msr_get(OP_CONTROL)))
 		return;
@@ -403,31 +403,32 @@ static void ibs_give_back(struct pmustall_cpu *cpu)
 }
 
 /* The period is part of the one control register, which ibs_start() writes. */
-static void ibs_program(struct pmustall_cpu *cpu)
+static void ibs_program(struct pmustall_hw *hw)
 {
-	struct ibs_state *ibs = cpu->state;
+	struct ibs_state *ibs = hw->state;
 
 	ibs->valid = false;
 }
 
 static const struct pmustall_pmu ibs_pmu = {
 	.id = PMUSTALL_BACKEND_IBS,
-	.cpu_state_size = sizeof(struct ibs_state),
+	.source = PMUSTALL_SOURCE_IBS_OP,
+	.state_size = sizeof(struct ibs_state),
 	.translate = ibs_translate,
 	.bind = ibs_bind,
 	.claim = ibs_claim,
 	.release = ibs_release,
 	.claim_cpu = ibs_claim_cpu,
-	.take = ibs_take,
-	.give_back = ibs_give_back,
+	.save = ibs_save,
+	.restore = ibs_restore,
 	.program = ibs_program,
 	.start = ibs_start,
 	.stop = ibs_stop,
 	.read = ibs_read,
 	.write = ibs_write,
 	.collect = ibs_collect,
-	.fold = ibs_fold,
-	.sync = ibs_sync,
+	.update = ibs_update,
+	.audit = ibs_audit,
 	.add_sections = ibs_add_section,
 };
 

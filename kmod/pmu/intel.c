@@ -7,57 +7,62 @@
 
 static const struct pmustall_pmu intel_pmu;
 
-static void intel_bind(const struct pmustall_cpu *cpu, struct pmustall_slot *slot)
+static void intel_bind(unsigned int cpu, struct pmustall_hw_event *hwc)
 {
-	const struct intel_caps *caps = per_cpu_ptr(&pmustall_intel_caps, cpu->id);
-	bool fixed = slot->counter >= PMUSTALL_COUNTER_FIXED;
+	const struct intel_caps *caps = per_cpu_ptr(&pmustall_intel_caps, cpu);
+	bool fixed = hwc->counter >= PMUSTALL_COUNTER_FIXED;
 
-	if (BIT_ULL(slot->counter) & INTEL_TOPDOWN_COUNTERS && pmustall_metrics_wanted(cpu)) {
-		slot->reg = 0;
-		slot->mask = U64_MAX;
-		slot->max_load = BIT_ULL(62);
+	if (hwc->setup.in_memory) {
+		hwc->reg = 0;
+		hwc->mask = U64_MAX;
+		hwc->max_load = BIT_ULL(62);
 		return;
 	}
-	slot->reg = intel_counter_msr(caps, slot->counter);
-	slot->index = intel_rdpmc_index(slot->counter);
-	slot->mask = fixed ? caps->fixed_mask : caps->counter_mask;
-	slot->max_load = min(fixed || caps->full_width ? PMUSTALL_MAX_LOAD : NARROW_LOAD,
-			     (slot->mask >> 2) + 1);
+	hwc->reg = intel_counter_msr(caps, hwc->counter);
+	hwc->index = intel_rdpmc_index(hwc->counter);
+	hwc->mask = fixed ? caps->fixed_mask : caps->counter_mask;
+	hwc->max_load = min(fixed || caps->full_width ? PMUSTALL_MAX_LOAD : NARROW_LOAD,
+			    (hwc->mask >> 2) + 1);
 }
 
-static u64 intel_read(struct pmustall_cpu *cpu, const struct pmustall_slot *slot)
+static u64 intel_read(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc)
 {
-	if (unlikely(!slot->reg))
-		return *intel_metric_total(cpu->state, slot->counter);
-	return x86_read(cpu, slot);
+	if (unlikely(hwc->setup.in_memory))
+		return *intel_metric_total(hw->state, hwc->counter);
+	return x86_read(hw, hwc);
 }
 
-static void intel_write(struct pmustall_cpu *cpu, const struct pmustall_slot *slot, u64 value)
+static void intel_write(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc, u64 value)
 {
-	if (unlikely(!slot->reg))
-		*intel_metric_total(cpu->state, slot->counter) = value;
+	if (unlikely(hwc->setup.in_memory))
+		*intel_metric_total(hw->state, hwc->counter) = value;
 	else
-		x86_write(cpu, slot, value);
+		x86_write(hw, hwc, value);
 }
 
-static void intel_start(struct pmustall_cpu *cpu)
+static void intel_start(struct pmustall_hw *hw)
 {
-	const struct intel_state *intel = cpu->state;
+	struct intel_state *intel = hw->state;
 
+	intel->running_ctrl = intel->stopped_ctrl | (hw->running & intel->interrupting);
+	if (hw->running & ~intel->interrupting)
+		intel->running_ctrl |= BIT_ULL(INTEL_SLOTS_COUNTER) |
+				       BIT_ULL(PMUSTALL_COUNTER_METRICS);
 	msr_put(INTEL_GLOBAL_CTRL, intel->running_ctrl);
 }
 
-static void intel_stop(struct pmustall_cpu *cpu)
+static void intel_stop(struct pmustall_hw *hw)
 {
-	const struct intel_state *intel = cpu->state;
+	struct intel_state *intel = hw->state;
 
+	intel->running_ctrl = intel->stopped_ctrl;
 	msr_put(INTEL_GLOBAL_CTRL, intel->stopped_ctrl);
 }
 
-/* Adds a register to those that intel_sync() checks. */
+/* Adds a register to those that intel_audit() checks. */
 static void expect(struct intel_state *intel, u32 reg, u64 value)
 {
-	intel->settings[intel->nr_settings++] = (struct intel_setting){ reg, value };
+	intel->settings[intel->nr_settings++] = (struct x86_setting){ reg, value };
 }
 
 static void set_register(struct intel_state *intel, u32 reg, u64 value)
@@ -85,37 +90,37 @@ static bool program_extra(struct intel_state *intel, const struct pmustall_deman
 	return true;
 }
 
-static void program_general(struct pmustall_cpu *cpu, struct pmustall_slot *slot)
+static void program_general(struct pmustall_hw *hw, struct pmustall_hw_event *hwc)
 {
-	struct intel_state *intel = cpu->state;
+	struct intel_state *intel = hw->state;
 
-	if (slot->hw.demand.extra_register && !program_extra(intel, &slot->hw.demand))
-		pmustall_invalidate(cpu, slot);
-	set_register(intel, intel_select_msr(&intel->caps, slot->counter), slot->hw.select);
+	if (hwc->setup.demand.extra_register && !program_extra(intel, &hwc->setup.demand))
+		pmustall_invalidate(hw, hwc);
+	set_register(intel, intel_select_msr(&intel->caps, hwc->counter), hwc->setup.select);
 }
 
-static void program_fixed(struct intel_state *intel, const struct pmustall_slot *slot)
+static void program_fixed(struct intel_state *intel, const struct pmustall_hw_event *hwc)
 {
-	unsigned int counter = slot->reg ? slot->counter : INTEL_SLOTS_COUNTER;
-	u64 select = slot->hw.select;
+	unsigned int counter = hwc->setup.in_memory ? INTEL_SLOTS_COUNTER : hwc->counter;
+	u64 select = hwc->setup.select;
 	u64 bits = (select & SELECT_KERNEL ? FIXED_KERNEL : 0) |
 		   (select & SELECT_USER ? FIXED_USER : 0) |
 		   (select & INTEL_SELECT_ANY_THREAD ? FIXED_ANY_THREAD : 0) |
-		   (slot->reg ? FIXED_INTERRUPT : 0);
+		   (hwc->setup.in_memory ? 0 : FIXED_INTERRUPT);
 
 	intel->fixed_ctrl &= ~intel_fixed_field(counter, FIXED_FIELD);
 	intel->fixed_ctrl |= intel_fixed_field(counter, bits);
 }
 
 /* Errata AAK100, AAP53 and BD53: these counters miscount until they have run this once. */
-static void reset_nehalem_counters(struct pmustall_cpu *cpu)
+static void reset_nehalem_counters(struct pmustall_hw *hw)
 {
 	static const u8 events[] = { 0xb5, 0xd2, 0xb1, 0xb1 };
-	struct intel_state *intel = cpu->state;
+	struct intel_state *intel = hw->state;
 	const u64 all = GENMASK_ULL(ARRAY_SIZE(events) - 1, 0);
 
 	if (likely(!intel_is_nehalem_or_westmere()) ||
-	    (intel->caps.counters & ~cpu->held & all) != all)
+	    (intel->caps.counters & ~hw->unusable.held & all) != all)
 		return;
 	for_each_bit(counter, all) {
 		msr_put(intel_select_msr(&intel->caps, counter),
@@ -123,30 +128,32 @@ static void reset_nehalem_counters(struct pmustall_cpu *cpu)
 		msr_put(intel_counter_msr(&intel->caps, counter), 0);
 	}
 	msr_put(INTEL_GLOBAL_CTRL, intel->stopped_ctrl | all);
-	intel_stop(cpu);
+	intel_stop(hw);
 	intel->selected |= all;
 }
 
-static void intel_program(struct pmustall_cpu *cpu)
+static void intel_program(struct pmustall_hw *hw)
 {
-	struct intel_state *intel = cpu->state;
+	struct intel_state *intel = hw->state;
 	u64 counters = 0;
+	u8 branches = 0;
 
-	reset_nehalem_counters(cpu);
+	reset_nehalem_counters(hw);
 	intel->fixed_ctrl = intel->saved_fixed_ctrl;
 	intel->metrics.on = false;
 	intel->nr_settings = 0;
-	for (unsigned int i = 0; i < cpu->nr_loaded; i++) {
-		struct pmustall_slot *slot = cpu->loaded[i];
+	for (unsigned int i = 0; i < hw->nr_loaded; i++) {
+		struct pmustall_hw_event *hwc = hw->loaded[i];
 
-		if (slot->counter < PMUSTALL_COUNTER_FIXED)
-			program_general(cpu, slot);
+		if (hwc->counter < PMUSTALL_COUNTER_FIXED)
+			program_general(hw, hwc);
 		else
-			program_fixed(intel, slot);
-		if (slot->reg)
-			counters |= BIT_ULL(slot->counter);
-		else
+			program_fixed(intel, hwc);
+		if (hwc->setup.in_memory)
 			intel->metrics.on = true;
+		else
+			counters |= BIT_ULL(hwc->counter);
+		branches |= hwc->setup.branches;
 	}
 	/* Others may set every bit of GLOBAL_CTRL, so a counter that is not in use is turned off. */
 	for_each_bit(counter, intel->selected & ~counters)
@@ -157,38 +164,36 @@ static void intel_program(struct pmustall_cpu *cpu)
 		expect(intel, INTEL_FIXED_CTRL, intel->fixed_ctrl);
 	intel->selected = counters & PMUSTALL_GENERAL_COUNTERS;
 	intel->interrupting = counters;
-	intel->running_ctrl = intel->stopped_ctrl | counters;
-	if (intel->metrics.on) {
-		intel->running_ctrl |= BIT_ULL(INTEL_SLOTS_COUNTER) |
-				       BIT_ULL(PMUSTALL_COUNTER_METRICS);
+	if (intel->metrics.on)
 		pmustall_metrics_clear(intel);
-	}
+	if (branches != intel->lbr.modes)
+		pmustall_lbr_set_modes(hw, branches);
 }
 
 /*
  * Where perf's handler is live (beside a placeholder, or for Intel PT) it acknowledges
  * every status bit, ours too. The counters' own top bits cannot be taken away.
  */
-static __always_inline unsigned int handle_overflows(struct pmustall_cpu *cpu)
+static __always_inline unsigned int handle_overflows(struct pmustall_hw *hw)
 {
-	const struct intel_state *intel = cpu->state;
+	const struct intel_state *intel = hw->state;
 	u64 status = msr_get(INTEL_GLOBAL_STATUS) & intel->interrupting;
 	unsigned int handled = 0;
 
 	if (likely(status))
 		msr_put(INTEL_GLOBAL_ACK, status);
-	if (unlikely(!status || cpu->placeholder))
+	if (unlikely(!status || hw->placeholder))
 		status = intel->interrupting;
 	for_each_bit(counter, status)
-		handled += pmustall_overflow(&x86_plain_counters, cpu, cpu->on_counter[counter]);
+		handled += pmustall_overflow(&x86_plain_counters, hw, hw->on_counter[counter]);
 	if (unlikely(intel->lbr.freezes))
-		pmustall_lbr_thaw(cpu);
+		pmustall_lbr_thaw(hw);
 	return handled;
 }
 
-static void intel_collect(struct pmustall_cpu *cpu, unsigned int delivered)
+static void intel_collect(struct pmustall_hw *hw, unsigned int delivered)
 {
-	pmustall_nmi_settle(handle_overflows(cpu), delivered);
+	pmustall_nmi_settle(handle_overflows(hw), delivered);
 	/* handle_later() has left the entry masked. */
 	if (delivered)
 		lvtpc_unmask();
@@ -199,13 +204,13 @@ static void intel_collect(struct pmustall_cpu *cpu, unsigned int delivered)
  * That NMI would come before the interrupted code could leave its busy section, and so on
  * for ever. So the entry stays masked until intel_collect() has reloaded the counter.
  */
-static noinline int handle_later(struct pmustall_cpu *cpu, struct pt_regs *regs)
+static noinline int handle_later(struct pmustall_hw *hw, struct pt_regs *regs)
 {
-	const struct intel_state *intel = cpu ? cpu->state : NULL;
+	const struct intel_state *intel = hw ? hw->state : NULL;
 
 	if (!intel || !(msr_get(INTEL_GLOBAL_STATUS) & intel->interrupting))
-		return pmustall_nmi_aside(cpu, regs);
-	pmustall_defer_interrupt(cpu, regs);
+		return pmustall_nmi_aside(hw, regs);
+	pmustall_defer_interrupt(hw, regs);
 	return NMI_HANDLED;
 }
 
@@ -213,86 +218,84 @@ static noinline int handle_later(struct pmustall_cpu *cpu, struct pt_regs *regs)
  * A late unmask comes after the counters have restarted. One that had only a few events
  * left has overflowed in between, its interrupt is lost, and it would never sample again.
  */
-static noinline void recover_masked_overflow(struct pmustall_cpu *cpu)
+static noinline void recover_masked_overflow(struct pmustall_hw *hw)
 {
-	const struct intel_state *intel = cpu->state;
+	const struct intel_state *intel = hw->state;
 
 	if (msr_get(INTEL_GLOBAL_STATUS) & intel->interrupting)
-		pmustall_collect_soon(cpu);
+		pmustall_collect_soon(hw);
 }
 
 /* User-only counters stand still in here by themselves. Others would count the handler. */
 static int intel_interrupt(unsigned int type, struct pt_regs *regs)
 {
-	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
+	struct pmustall_hw *hw = pmustall_this_hw(PMUSTALL_SOURCE_COUNTER);
 	const struct intel_state *intel;
 	unsigned int handled;
 
-	if (unlikely(!cpu || cpu->busy))
-		return handle_later(cpu, regs);
-	intel = cpu->state;
-	if (cpu->counts_kernel)
-		intel_stop(cpu);
+	if (unlikely(!hw || hw->busy))
+		return handle_later(hw, regs);
+	intel = hw->state;
+	if (hw->counts_kernel)
+		msr_put(INTEL_GLOBAL_CTRL, intel->stopped_ctrl);
 	if (intel->caps.unmask == INTEL_UNMASK_EARLY)
 		lvtpc_unmask();
-	x86_locate(&cpu->site, regs);
-	handled = handle_overflows(cpu);
+	x86_locate(&hw->site, regs);
+	handled = handle_overflows(hw);
 	if (intel->caps.unmask == INTEL_UNMASK_MIDDLE)
 		lvtpc_unmask();
-	if (cpu->counts_kernel && cpu->started)
-		intel_start(cpu);
+	if (hw->counts_kernel)
+		msr_put(INTEL_GLOBAL_CTRL, intel->running_ctrl);
 	if (intel->caps.unmask == INTEL_UNMASK_LATE) {
 		lvtpc_unmask();
-		if (cpu->counts_kernel)
-			recover_masked_overflow(cpu);
+		if (hw->counts_kernel)
+			recover_masked_overflow(hw);
 	}
-	return pmustall_nmi_result(cpu, regs, handled);
+	return pmustall_nmi_result(hw, regs, handled);
 }
 
-static noinline u64 fold_with_metrics(struct pmustall_cpu *cpu)
+static noinline u64 update_with_metrics(struct pmustall_hw *hw)
 {
-	pmustall_metrics_latch(cpu);
-	return pmustall_fold_all(&intel_pmu, cpu);
+	pmustall_metrics_latch(hw);
+	return pmustall_update_all(&intel_pmu, hw);
 }
 
-static __always_inline u64 intel_fold(struct pmustall_cpu *cpu)
+static __always_inline u64 intel_update(struct pmustall_hw *hw)
 {
-	const struct intel_state *intel = cpu->state;
+	const struct intel_state *intel = hw->state;
 
-	return unlikely(intel->metrics.on) ? fold_with_metrics(cpu) : x86_fold(cpu);
+	return unlikely(intel->metrics.on) ? update_with_metrics(hw) : x86_update(hw);
 }
 
 /* A counter that is past zero without having overflowed was written. */
-static noinline u32 find_written(const struct pmustall_cpu *cpu, u64 wrapped)
+static noinline u32 find_written(const struct pmustall_hw *hw, u64 wrapped)
 {
-	const struct intel_state *intel = cpu->state;
+	const struct intel_state *intel = hw->state;
 	u64 written = wrapped & intel->interrupting & ~msr_get(INTEL_GLOBAL_STATUS);
 
 	/* perf's handler, if live, may have taken an overflow's status bit, but not its PMI. */
-	if (!written || pmustall_nmi_comes(cpu))
+	if (!written || pmustall_nmi_comes(hw))
 		return 0;
-	return cpu->on_counter[__ffs64(written)]->reg;
+	return hw->on_counter[__ffs64(written)]->reg;
 }
 
-static u32 intel_sync(struct pmustall_cpu *cpu)
+static u32 intel_audit(struct pmustall_hw *hw)
 {
-	const struct intel_state *intel = cpu->state;
-	const struct intel_setting *setting = intel->settings + intel->nr_settings;
+	const struct intel_state *intel = hw->state;
 	u64 wrapped;
+	u32 changed;
 
-	/* Before the fold, which rewrites GLOBAL_CTRL to read the metrics. */
-	if (cpu->started &&
-	    unlikely(~msr_get(INTEL_GLOBAL_CTRL) & (intel->running_ctrl ^ intel->stopped_ctrl)))
+	/* Before the update, which rewrites GLOBAL_CTRL to read the metrics. */
+	if (unlikely(~msr_get(INTEL_GLOBAL_CTRL) & (intel->running_ctrl ^ intel->stopped_ctrl)) ||
+	    unlikely(hw->withheld))
 		return INTEL_GLOBAL_CTRL;
-	if (unlikely(!cpu->started) && pmustall_end_guest_stop())
-		return INTEL_GLOBAL_CTRL;
-	while (setting-- > intel->settings)
-		if (unlikely(msr_get(setting->reg) != setting->value))
-			return setting->reg;
-	if (unlikely(cpu->samples) && pmustall_lvtpc_repair())
+	changed = x86_find_changed(intel->settings, intel->nr_settings);
+	if (unlikely(changed))
+		return changed;
+	if (unlikely(hw->samples) && pmustall_lvtpc_repair(hw))
 		return APIC_LVTPC;
-	wrapped = intel_fold(cpu);
-	return unlikely(wrapped) ? find_written(cpu, wrapped) : 0;
+	wrapped = intel_update(hw);
+	return unlikely(wrapped) ? find_written(hw, wrapped) : 0;
 }
 
 static enum pmustall_reason intel_claim(void)
@@ -302,17 +305,19 @@ static enum pmustall_reason intel_claim(void)
 
 static const struct pmustall_pmu intel_pmu = {
 	.id = PMUSTALL_BACKEND_INTEL,
-	.cpu_state_size = sizeof(struct intel_state),
+	.source = PMUSTALL_SOURCE_COUNTER,
+	.state_size = sizeof(struct intel_state),
 	.probe = pmustall_intel_probe,
 	.translate = pmustall_intel_translate,
-	.share_core = pmustall_intel_share_core,
+	.refine = pmustall_intel_refine,
+	.sibling = pmustall_intel_sibling,
 	.bind = intel_bind,
 	.claim = intel_claim,
 	.release = pmustall_x86_release,
 	.claim_cpu = pmustall_intel_claim_cpu,
 	.release_cpu = pmustall_intel_release_cpu,
-	.take = pmustall_intel_take,
-	.give_back = pmustall_intel_give_back,
+	.save = pmustall_intel_save,
+	.restore = pmustall_intel_restore,
 	.find_dead = pmustall_intel_find_dead,
 	.program = intel_program,
 	.start = intel_start,
@@ -320,9 +325,10 @@ static const struct pmustall_pmu intel_pmu = {
 	.read = intel_read,
 	.write = intel_write,
 	.collect = intel_collect,
-	.fold = intel_fold,
-	.sync = intel_sync,
+	.update = intel_update,
+	.audit = intel_audit,
 	.add_sections = pmustall_lbr_add_section,
+	.test_branches = pmustall_lbr_works,
 	.clear_branches = pmustall_lbr_clear,
 };
 

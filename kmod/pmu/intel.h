@@ -27,6 +27,16 @@
 /* The registers that an event can need beside its select; rules.c lists them. */
 #define INTEL_MAX_EXTRAS 4
 
+/* Each of those has one user at a time, as do the branch records. */
+#define INTEL_EXTRA_RESOURCE(n) BIT_ULL(PMUSTALL_FIRST_RESOURCE + (n))
+#define INTEL_EXTRA_RESOURCES (INTEL_EXTRA_RESOURCE(INTEL_MAX_EXTRAS) - INTEL_EXTRA_RESOURCE(0))
+#define INTEL_LBR_RESOURCE INTEL_EXTRA_RESOURCE(INTEL_MAX_EXTRAS)
+
+/* pmustall_setup.branches */
+#define INTEL_LBR_ON BIT(0)
+#define INTEL_LBR_USER BIT(1)
+#define INTEL_LBR_KERNEL BIT(2)
+
 /* When in the handler LVTPC may be unmasked; too early gives spurious NMIs. */
 enum intel_unmask {
 	INTEL_UNMASK_EARLY,
@@ -62,18 +72,11 @@ struct intel_extra {
 	u64 value;
 };
 
-struct intel_setting {
-	u32 reg;
-	u64 value;
-};
-
 struct intel_lbr {
 	u64 saved_debugctl;
 	u64 saved_control;
 	u64 saved_depth;
-	bool works;
-	bool user;
-	bool kernel;
+	u8 modes; /* INTEL_LBR_*; 0 while the registers are not ours */
 	bool freezes;
 };
 
@@ -86,16 +89,13 @@ struct intel_metrics {
 struct intel_state {
 	struct intel_caps caps;
 	u64 interrupting; /* the loaded counters that can overflow */
-	u64 running_ctrl; /* GLOBAL_CTRL while started, */
-	u64 stopped_ctrl; /* and otherwise: the bits of the held counters */
+	u64 running_ctrl; /* GLOBAL_CTRL, outside the interrupt */
+	u64 stopped_ctrl; /* the bits of the held counters */
 	u64 fixed_ctrl;
 	u64 selected; /* general counters whose select is enabled */
 	/* What the loaded events need: a select and an extra register each, and FIXED_CTRL. */
 	unsigned int nr_settings;
-	struct intel_setting settings[2 * INTEL_MAX_GENERAL + 1];
-
-	bool has_sibling; /* the core's other thread is measured too */
-	bool second_thread;
+	struct x86_setting settings[2 * INTEL_MAX_GENERAL + 1];
 
 	u64 ctrl_before_placeholder; /* GLOBAL_CTRL */
 	u32 lvtpc_before_placeholder;
@@ -121,12 +121,6 @@ static inline bool intel_is_nehalem_or_westmere(void)
 	static const u8 models[] = { 0x1a, 0x1e, 0x1f, 0x2e, 0x25, 0x2c, 0x2f };
 
 	return INTEL_MODEL_IS(models);
-}
-
-/* On these, the extra registers belong to the core. */
-static inline bool intel_shares_extras(const struct intel_state *intel)
-{
-	return intel->has_sibling && intel_is_nehalem_or_westmere();
 }
 
 /* A fixed counter's four bits of FIXED_CTR_CTRL. */
@@ -170,30 +164,32 @@ static inline u32 intel_rdpmc_index(unsigned int counter)
 }
 
 /* intel_events.c */
-enum pmustall_reason pmustall_intel_translate(const struct pmustall_cpu *cpu,
-					      const struct pmustall_event *event,
+enum pmustall_reason pmustall_intel_translate(unsigned int cpu, const struct pmustall_event *event,
 					      const struct pmustall_encoding *encoding,
-					      struct pmustall_hw_event *hw,
+					      struct pmustall_setup *setup,
 					      struct pmustall_refusal *refusal);
 
+enum pmustall_reason pmustall_intel_refine(struct pmustall_plan *plan,
+					   struct pmustall_refusal *refusal);
+
 /* intel_smt.c */
-enum pmustall_reason pmustall_intel_share_core(struct pmustall_cpu *cpu,
-					       struct pmustall_demand *demands,
-					       struct pmustall_assignment *trial,
+int pmustall_intel_sibling(unsigned int cpu);
+enum pmustall_reason pmustall_intel_share_core(struct pmustall_plan *plan,
 					       struct pmustall_refusal *refusal);
+bool pmustall_intel_sibling_uses_extras(unsigned int cpu);
 
 /* intel_claim.c: finding out whose the registers are, and saving and restoring them */
-enum pmustall_reason pmustall_intel_claim_cpu(struct pmustall_cpu *cpu);
-void pmustall_intel_release_cpu(struct pmustall_cpu *cpu);
-void pmustall_intel_take(struct pmustall_cpu *cpu);
-void pmustall_intel_give_back(struct pmustall_cpu *cpu);
-u64 pmustall_intel_find_dead(struct pmustall_cpu *cpu);
+enum pmustall_reason pmustall_intel_claim_cpu(struct pmustall_hw *hw);
+void pmustall_intel_release_cpu(struct pmustall_hw *hw);
+void pmustall_intel_save(struct pmustall_hw *hw);
+void pmustall_intel_restore(struct pmustall_hw *hw);
+u64 pmustall_intel_find_dead(struct pmustall_hw *hw);
 
 /* intel_metrics.c */
-bool pmustall_metrics_wanted(const struct pmustall_cpu *cpu);
-bool pmustall_metrics_agree(const struct pmustall_cpu *cpu, const struct pmustall_event *event);
+enum pmustall_reason pmustall_metrics_plan(struct pmustall_plan *plan,
+					   struct pmustall_refusal *refusal);
 void pmustall_metrics_clear(struct intel_state *intel);
-void pmustall_metrics_latch(struct pmustall_cpu *cpu);
+void pmustall_metrics_latch(struct pmustall_hw *hw);
 
 static inline u64 *intel_metric_total(struct intel_state *intel, unsigned int counter)
 {
@@ -204,11 +200,13 @@ static inline u64 *intel_metric_total(struct intel_state *intel, unsigned int co
 
 /* intel_lbr.c */
 void pmustall_lbr_probe(struct intel_caps *caps, u64 perf_capabilities);
-bool pmustall_lbr_works(const struct intel_caps *caps);
-void pmustall_lbr_take(struct pmustall_cpu *cpu);
-void pmustall_lbr_give_back(struct pmustall_cpu *cpu);
-void pmustall_lbr_thaw(struct pmustall_cpu *cpu);
-void pmustall_lbr_clear(struct pmustall_cpu *cpu);
-void *pmustall_lbr_add_section(struct pmustall_cpu *cpu, struct pmustall_sample *sample, void *end);
+enum pmustall_reason pmustall_lbr_plan(struct pmustall_plan *plan);
+bool pmustall_lbr_works(struct pmustall_hw *hw);
+/* Takes the registers, changes what they record, or with 0 gives them back. */
+void pmustall_lbr_set_modes(struct pmustall_hw *hw, u8 modes);
+void pmustall_lbr_thaw(struct pmustall_hw *hw);
+void pmustall_lbr_clear(struct pmustall_hw *hw);
+void *pmustall_lbr_add_section(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc,
+			       struct pmustall_sample *sample, void *end);
 
 #endif

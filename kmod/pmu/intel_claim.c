@@ -9,17 +9,17 @@
 
 static void note_held_counters(void *data)
 {
-	struct pmustall_cpu *cpu = data;
-	const struct intel_state *intel = cpu->state;
+	struct pmustall_hw *hw = data;
+	const struct intel_state *intel = hw->state;
 	u64 fixed_ctrl = 0;
 
-	cpu->held = 0;
+	hw->unusable.held = 0;
 	for_each_bit(counter, intel->caps.counters & PMUSTALL_GENERAL_COUNTERS) {
 		u32 reg = intel_select_msr(&intel->caps, counter);
 		u64 select = msr_get(reg);
 
 		if (select & SELECT_ENABLE)
-			pmustall_note_held(cpu, counter, reg, select);
+			pmustall_note_held(hw, counter, reg, select);
 	}
 	if (intel->caps.counters & INTEL_FIXED_COUNTERS)
 		fixed_ctrl = msr_get(INTEL_FIXED_CTRL);
@@ -29,116 +29,112 @@ static void note_held_counters(void *data)
 									   INTEL_SLOTS_COUNTER;
 
 		if (fixed_ctrl & intel_fixed_field(source, FIXED_BOTH_MODES))
-			pmustall_note_held(cpu, counter, INTEL_FIXED_CTRL, fixed_ctrl);
+			pmustall_note_held(hw, counter, INTEL_FIXED_CTRL, fixed_ctrl);
 	}
 }
 
 static void inspect_registers(void *data)
 {
-	struct pmustall_cpu *cpu = data;
-	struct intel_state *intel = cpu->state;
+	struct pmustall_hw *hw = data;
+	struct intel_state *intel = hw->state;
 
-	intel->lbr.works = cpu->flags & PMUSTALL_CONFIG_BRANCHES &&
-			   pmustall_lbr_works(&intel->caps);
 	intel->ctrl_before_placeholder = msr_get(INTEL_GLOBAL_CTRL);
 	intel->lvtpc_before_placeholder = lvtpc_read();
-	note_held_counters(cpu);
+	note_held_counters(hw);
 }
 
-enum pmustall_reason pmustall_intel_claim_cpu(struct pmustall_cpu *cpu)
+enum pmustall_reason pmustall_intel_claim_cpu(struct pmustall_hw *hw)
 {
-	struct intel_state *intel = cpu->state;
+	struct intel_state *intel = hw->state;
 	u64 held_before;
 
-	intel->caps = per_cpu(pmustall_intel_caps, cpu->id);
-	smp_call_function_single(cpu->id, inspect_registers, cpu, true);
-	if (cpu->flags & PMUSTALL_CONFIG_BRANCHES && !intel->lbr.works)
-		return PMUSTALL_REASON_NO_BRANCHES;
+	intel->caps = per_cpu(pmustall_intel_caps, hw->cpu);
+	smp_call_function_single(hw->cpu, inspect_registers, hw, true);
 	if (!pmustall_x86_needs_placeholder())
 		return PMUSTALL_REASON_NONE;
 
-	held_before = cpu->held;
-	cpu->placeholder = pmustall_x86_place_holder(cpu->id, PLACEHOLDER_CONFIG);
-	smp_call_function_single(cpu->id, note_held_counters, cpu, true);
+	held_before = hw->unusable.held;
+	hw->placeholder = pmustall_x86_place_holder(hw->cpu, PLACEHOLDER_CONFIG);
+	smp_call_function_single(hw->cpu, note_held_counters, hw, true);
 	/* A counter that the placeholder has freed was in use by perf, which came first. */
-	if (cpu->placeholder && cpu->held == held_before)
+	if (hw->placeholder && hw->unusable.held == held_before)
 		return PMUSTALL_REASON_NONE;
-	pmustall_intel_release_cpu(cpu);
+	pmustall_intel_release_cpu(hw);
 	return PMUSTALL_REASON_WATCHDOG_OR_PERF;
 }
 
 /* perf sets two registers for any event and leaves them so. It sets them again for its next. */
 static void undo_placeholder(void *data)
 {
-	struct pmustall_cpu *cpu = data;
-	const struct intel_state *intel = cpu->state;
-	u64 held_before = cpu->held;
+	struct pmustall_hw *hw = data;
+	const struct intel_state *intel = hw->state;
+	u64 held_before = hw->unusable.held;
 
-	note_held_counters(cpu);
+	note_held_counters(hw);
 	/* Or that next event has already come. */
-	if (cpu->held == held_before) {
+	if (hw->unusable.held == held_before) {
 		msr_put(INTEL_GLOBAL_CTRL, intel->ctrl_before_placeholder);
 		apic->write(APIC_LVTPC, intel->lvtpc_before_placeholder);
 	}
 }
 
-void pmustall_intel_release_cpu(struct pmustall_cpu *cpu)
+void pmustall_intel_release_cpu(struct pmustall_hw *hw)
 {
-	if (!cpu->placeholder)
+	if (!hw->placeholder)
 		return;
-	perf_event_release_kernel(cpu->placeholder);
-	cpu->placeholder = NULL;
-	smp_call_function_single(cpu->id, undo_placeholder, cpu, true);
+	perf_event_release_kernel(hw->placeholder);
+	hw->placeholder = NULL;
+	smp_call_function_single(hw->cpu, undo_placeholder, hw, true);
 }
 
 /* The counters that are ours and that exist as registers. */
-static u64 our_counters(const struct pmustall_cpu *cpu)
+static u64 our_counters(const struct pmustall_hw *hw)
 {
-	const struct intel_state *intel = cpu->state;
+	const struct intel_state *intel = hw->state;
 
-	return intel->caps.counters & ~cpu->held & ~INTEL_METRIC_COUNTERS;
+	return intel->caps.counters & ~hw->unusable.held & ~INTEL_METRIC_COUNTERS;
 }
 
-void pmustall_intel_take(struct pmustall_cpu *cpu)
+void pmustall_intel_save(struct pmustall_hw *hw)
 {
-	struct intel_state *intel = cpu->state;
+	struct intel_state *intel = hw->state;
 
 	intel->saved_global_ctrl = msr_get(INTEL_GLOBAL_CTRL);
-	intel->stopped_ctrl = intel->saved_global_ctrl & cpu->held;
+	intel->stopped_ctrl = intel->saved_global_ctrl & hw->unusable.held;
+	intel->running_ctrl = intel->stopped_ctrl;
 	msr_put(INTEL_GLOBAL_CTRL, intel->stopped_ctrl);
 	if (intel->caps.counters & INTEL_FIXED_COUNTERS)
 		intel->saved_fixed_ctrl = msr_get(INTEL_FIXED_CTRL);
-	for_each_bit(counter, our_counters(cpu) & PMUSTALL_GENERAL_COUNTERS)
+	for_each_bit(counter, our_counters(hw) & PMUSTALL_GENERAL_COUNTERS)
 		intel->saved_selects[counter] = msr_get(intel_select_msr(&intel->caps, counter));
-	msr_put(INTEL_GLOBAL_ACK, our_counters(cpu));
+	msr_put(INTEL_GLOBAL_ACK, our_counters(hw));
 	intel->interrupting = 0;
 	intel->selected = 0;
 	intel->nr_extras = 0;
 	intel->metrics.on = false;
-	pmustall_lvtpc_take();
-	if (cpu->flags & PMUSTALL_CONFIG_BRANCHES)
-		pmustall_lbr_take(cpu);
+	pmustall_lvtpc_save();
 }
 
-void pmustall_intel_give_back(struct pmustall_cpu *cpu)
+void pmustall_intel_restore(struct pmustall_hw *hw)
 {
-	struct intel_state *intel = cpu->state;
+	struct intel_state *intel = hw->state;
 
-	if (cpu->flags & PMUSTALL_CONFIG_BRANCHES)
-		pmustall_lbr_give_back(cpu);
-	for_each_bit(counter, our_counters(cpu) & PMUSTALL_GENERAL_COUNTERS)
+	pmustall_lbr_set_modes(hw, 0);
+	for_each_bit(counter, our_counters(hw) & PMUSTALL_GENERAL_COUNTERS)
 		msr_put(intel_select_msr(&intel->caps, counter), intel->saved_selects[counter]);
 	if (intel->caps.counters & INTEL_FIXED_COUNTERS)
 		msr_put(INTEL_FIXED_CTRL, intel->saved_fixed_ctrl);
 	/* The sibling may still be using them. Alone they do nothing, and perf sets them anew. */
-	for (unsigned int i = 0; !intel_shares_extras(intel) && i < intel->nr_extras; i++)
+	if (pmustall_intel_sibling_uses_extras(hw->cpu))
+		intel->nr_extras = 0;
+	for (unsigned int i = 0; i < intel->nr_extras; i++)
 		wrmsrq_safe(intel->extras[i].reg, intel->extras[i].saved);
 	/* Or any task that may use RDPMC could read our counts. */
-	for_each_bit(counter, our_counters(cpu))
+	for_each_bit(counter, our_counters(hw))
 		msr_put(intel_counter_msr(&intel->caps, counter), 0);
-	msr_put(INTEL_GLOBAL_ACK, our_counters(cpu));
+	msr_put(INTEL_GLOBAL_ACK, our_counters(hw));
 	msr_put(INTEL_GLOBAL_CTRL, intel->saved_global_ctrl);
-	pmustall_lvtpc_give_back();
+	pmustall_lvtpc_restore();
 }
 
 static bool has_counted(unsigned int counter)
@@ -149,9 +145,9 @@ static bool has_counted(unsigned int counter)
 	return counter <= PMUSTALL_COUNTER_FIXED ? test_loop_was_counted(count) : count != 0;
 }
 
-static u64 find_silent(struct pmustall_cpu *cpu, u64 counters)
+static u64 find_silent(struct pmustall_hw *hw, u64 counters)
 {
-	const struct intel_state *intel = cpu->state;
+	const struct intel_state *intel = hw->state;
 	u64 fixed_ctrl = intel->saved_fixed_ctrl;
 	u64 silent = 0;
 
@@ -174,15 +170,15 @@ static u64 find_silent(struct pmustall_cpu *cpu, u64 counters)
 	return silent;
 }
 
-u64 pmustall_intel_find_dead(struct pmustall_cpu *cpu)
+u64 pmustall_intel_find_dead(struct pmustall_hw *hw)
 {
-	const struct intel_state *intel = cpu->state;
+	const struct intel_state *intel = hw->state;
 	u64 metrics = intel->caps.counters & INTEL_METRIC_COUNTERS;
 	/* Later fixed counters count stalls, of which the loop need have none. */
-	u64 tested = our_counters(cpu) & GENMASK_ULL(INTEL_SLOTS_COUNTER, 0);
-	u64 dead = pmustall_x86_find_dead(cpu, tested, find_silent);
+	u64 tested = our_counters(hw) & GENMASK_ULL(INTEL_SLOTS_COUNTER, 0);
+	u64 dead = pmustall_x86_find_dead(hw, tested, find_silent);
 
-	if (cpu->host_held & BIT_ULL(INTEL_SLOTS_COUNTER))
-		cpu->host_held |= metrics;
+	if (hw->unusable.host_held & BIT_ULL(INTEL_SLOTS_COUNTER))
+		hw->unusable.host_held |= metrics;
 	return dead & BIT_ULL(INTEL_SLOTS_COUNTER) ? dead | metrics : dead;
 }

@@ -94,9 +94,32 @@ void pmustall_lbr_probe(struct intel_caps *caps, u64 perf_capabilities)
 		probe_legacy(caps);
 }
 
-/* A hypervisor may let the registers be read, and ignore what is written. */
-bool pmustall_lbr_works(const struct intel_caps *caps)
+/* One filter serves all of a measurement's events. */
+enum pmustall_reason pmustall_lbr_plan(struct pmustall_plan *plan)
 {
+	u8 modes = INTEL_LBR_ON;
+
+	if (!plan->branches)
+		return PMUSTALL_REASON_NONE;
+	if (!per_cpu(pmustall_intel_caps, plan->cpu).lbr_depth)
+		return PMUSTALL_REASON_NO_BRANCHES;
+	for (unsigned int i = 0; i < plan->nr; i++) {
+		const struct pmustall_hw_event *hwc = &plan->events[i];
+
+		modes |= hwc->kernel_only ? 0 : INTEL_LBR_USER;
+		modes |= hwc->user_only || hwc->hides_kernel ? 0 : INTEL_LBR_KERNEL;
+	}
+	for (unsigned int i = 0; i < plan->nr; i++) {
+		plan->events[i].setup.branches = modes;
+		plan->events[i].setup.needs |= INTEL_LBR_RESOURCE;
+	}
+	return PMUSTALL_REASON_NONE;
+}
+
+/* A hypervisor may let the registers be read, and ignore what is written. */
+bool pmustall_lbr_works(struct pmustall_hw *hw)
+{
+	const struct intel_caps *caps = this_cpu_ptr(&pmustall_intel_caps);
 	u32 reg = registers[caps->lbr_kind].to;
 	u64 before, after;
 	bool works;
@@ -142,55 +165,45 @@ static bool is_recording(const struct intel_caps *caps)
 static void start_recording(const struct intel_state *intel)
 {
 	if (intel->caps.lbr_kind == INTEL_LBR_ARCH)
-		msr_put(ARCH_LBR_CONTROL, CONTROL_ENABLE | CONTROL_ALL_BRANCHES |
-						  (intel->lbr.user ? CONTROL_USER : 0) |
-						  (intel->lbr.kernel ? CONTROL_KERNEL : 0));
+		msr_put(ARCH_LBR_CONTROL,
+			CONTROL_ENABLE | CONTROL_ALL_BRANCHES |
+				(intel->lbr.modes & INTEL_LBR_USER ? CONTROL_USER : 0) |
+				(intel->lbr.modes & INTEL_LBR_KERNEL ? CONTROL_KERNEL : 0));
 	set_debugctl(debugctl_bits(intel));
 }
 
-void pmustall_lbr_clear(struct pmustall_cpu *cpu)
+void pmustall_lbr_clear(struct pmustall_hw *hw)
 {
-	const struct intel_state *intel = cpu->state;
+	const struct intel_state *intel = hw->state;
 
 	erase_records(&intel->caps);
 	if (!is_recording(&intel->caps))
 		start_recording(intel);
 }
 
-static void choose_modes(const struct pmustall_cpu *cpu, struct intel_lbr *lbr)
+static void take_registers(struct pmustall_hw *hw)
 {
-	lbr->user = false;
-	lbr->kernel = false;
-	for (unsigned int i = 0; i < cpu->m->nr_events; i++) {
-		lbr->user |= !(cpu->m->events[i].flags & PMUSTALL_EVENT_EXCLUDE_USER);
-		lbr->kernel |= !cpu->slots[i].user_only && !cpu->m->hide_kernel;
-	}
-}
-
-void pmustall_lbr_take(struct pmustall_cpu *cpu)
-{
-	struct intel_state *intel = cpu->state;
+	struct intel_state *intel = hw->state;
 	struct intel_lbr *lbr = &intel->lbr;
 
-	choose_modes(cpu, lbr);
-	lbr->freezes = lbr->kernel || intel->caps.lbr_kind == INTEL_LBR_CORE;
+	lbr->freezes = lbr->modes & INTEL_LBR_KERNEL || intel->caps.lbr_kind == INTEL_LBR_CORE;
 	lbr->saved_debugctl = msr_get(INTEL_DEBUGCTL) & DEBUGCTL_OURS;
 	if (intel->caps.lbr_kind == INTEL_LBR_ARCH) {
 		lbr->saved_control = msr_get(ARCH_LBR_CONTROL);
 		lbr->saved_depth = msr_get(ARCH_LBR_DEPTH);
 	} else if (intel->caps.lbr_kind == INTEL_LBR_FILTERED) {
 		lbr->saved_control = msr_get(LBR_SELECT);
-		msr_put(LBR_SELECT,
-			(lbr->user ? 0 : SELECT_NO_USER) | (lbr->kernel ? 0 : SELECT_NO_KERNEL));
+		msr_put(LBR_SELECT, (lbr->modes & INTEL_LBR_USER ? 0 : SELECT_NO_USER) |
+					    (lbr->modes & INTEL_LBR_KERNEL ? 0 : SELECT_NO_KERNEL));
 	}
 	erase_records(&intel->caps);
 	start_recording(intel);
-	pmustall_lbr_thaw(cpu);
+	pmustall_lbr_thaw(hw);
 }
 
-void pmustall_lbr_give_back(struct pmustall_cpu *cpu)
+static void restore_registers(struct pmustall_hw *hw)
 {
-	struct intel_state *intel = cpu->state;
+	struct intel_state *intel = hw->state;
 
 	intel->lbr.freezes = false;
 	set_debugctl(intel->lbr.saved_debugctl);
@@ -204,9 +217,20 @@ void pmustall_lbr_give_back(struct pmustall_cpu *cpu)
 	erase_records(&intel->caps);
 }
 
-void pmustall_lbr_thaw(struct pmustall_cpu *cpu)
+void pmustall_lbr_set_modes(struct pmustall_hw *hw, u8 modes)
 {
-	const struct intel_state *intel = cpu->state;
+	struct intel_state *intel = hw->state;
+
+	if (intel->lbr.modes)
+		restore_registers(hw);
+	intel->lbr.modes = modes;
+	if (modes)
+		take_registers(hw);
+}
+
+void pmustall_lbr_thaw(struct pmustall_hw *hw)
+{
+	const struct intel_state *intel = hw->state;
 
 	if (intel->caps.version >= 4)
 		msr_put(INTEL_GLOBAL_ACK, INTEL_STATUS_LBR_FROZEN);
@@ -251,11 +275,12 @@ static bool censor(struct pmustall_branch *branch, bool show_kernel)
 	return branch->from || branch->to;
 }
 
-void *pmustall_lbr_add_section(struct pmustall_cpu *cpu, struct pmustall_sample *sample, void *end)
+void *pmustall_lbr_add_section(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc,
+			       struct pmustall_sample *sample, void *end)
 {
-	const struct intel_state *intel = cpu->state;
+	const struct intel_state *intel = hw->state;
 	const struct intel_caps *caps = &intel->caps;
-	bool show_kernel = intel->lbr.kernel && !cpu->slots[sample->event].user_only;
+	bool show_kernel = intel->lbr.modes & INTEL_LBR_KERNEL && !hwc->user_only;
 	bool architectural = caps->lbr_kind == INTEL_LBR_ARCH;
 	unsigned int top = architectural ? 0 : msr_get(LBR_TOP);
 	struct pmustall_section *section = end;
@@ -265,7 +290,7 @@ void *pmustall_lbr_add_section(struct pmustall_cpu *cpu, struct pmustall_sample 
 	unsigned int nr = 0;
 
 	if (unlikely(stale))
-		pmustall_lbr_clear(cpu);
+		pmustall_lbr_clear(hw);
 	for (unsigned int age = 0; !stale && age < caps->lbr_depth; age++) {
 		/* Not in place: user space can read the ring before a record is published. */
 		struct pmustall_branch branch;

@@ -6,28 +6,35 @@
  */
 #include "pmu/intel.h"
 
-#define PRIVILEGE_FLAGS (PMUSTALL_EVENT_EXCLUDE_USER | PMUSTALL_EVENT_EXCLUDE_KERNEL)
-
-static const struct pmustall_event *first_metric(const struct pmustall_cpu *cpu)
+static const struct pmustall_hw_event *first_metric(const struct pmustall_plan *plan)
 {
-	for (unsigned int i = 0; i < cpu->m->nr_events; i++) {
-		const struct pmustall_encoding *encoding = pmustall_encoding(cpu, i);
-
-		if (encoding && (encoding->config & 0xf8ff) == 0x8000)
-			return &cpu->m->events[i];
-	}
+	for (unsigned int i = 0; i < plan->nr; i++)
+		if (plan->demands[i].counters & INTEL_METRIC_COUNTERS)
+			return &plan->events[i];
 	return NULL;
 }
 
-bool pmustall_metrics_wanted(const struct pmustall_cpu *cpu)
+/* With any metric, the slots counter serves them all, and its privilege levels are theirs. */
+enum pmustall_reason pmustall_metrics_plan(struct pmustall_plan *plan,
+					   struct pmustall_refusal *refusal)
 {
-	return first_metric(cpu);
-}
+	const struct pmustall_hw_event *first = first_metric(plan);
+	const u64 modes = SELECT_USER | SELECT_KERNEL;
 
-/* The slots counter's privilege levels serve all the metrics. */
-bool pmustall_metrics_agree(const struct pmustall_cpu *cpu, const struct pmustall_event *event)
-{
-	return !((first_metric(cpu)->flags ^ event->flags) & PRIVILEGE_FLAGS);
+	for (unsigned int i = 0; first && i < plan->nr; i++) {
+		struct pmustall_hw_event *hwc = &plan->events[i];
+
+		if (!(plan->demands[i].counters & INTEL_TOPDOWN_COUNTERS))
+			continue;
+		hwc->setup.in_memory = true;
+		hwc->setup.needs |= INTEL_TOPDOWN_COUNTERS;
+		if (!hwc->period && !((hwc->setup.select ^ first->setup.select) & modes))
+			continue;
+		refusal->event = i;
+		return hwc->period ? PMUSTALL_REASON_CANNOT_SAMPLE :
+				     refuse_value(refusal, PMUSTALL_REASON_ENCODING, modes);
+	}
+	return PMUSTALL_REASON_NONE;
 }
 
 /* The manual wants the slots counter zeroed first, with both stopped. */
@@ -37,16 +44,16 @@ void pmustall_metrics_clear(struct intel_state *intel)
 	msr_put(INTEL_METRICS, 0);
 }
 
-void pmustall_metrics_latch(struct pmustall_cpu *cpu)
+void pmustall_metrics_latch(struct pmustall_hw *hw)
 {
-	struct intel_state *intel = cpu->state;
+	struct intel_state *intel = hw->state;
 	u64 slots, shares;
 
 	msr_put(INTEL_GLOBAL_CTRL, intel->stopped_ctrl);
 	slots = counter_get(intel_rdpmc_index(INTEL_SLOTS_COUNTER));
 	shares = counter_get(INTEL_RDPMC_METRICS);
 	pmustall_metrics_clear(intel);
-	if (cpu->started)
+	if (intel->running_ctrl != intel->stopped_ctrl)
 		msr_put(INTEL_GLOBAL_CTRL, intel->running_ctrl);
 
 	intel->metrics.totals[0] += slots;

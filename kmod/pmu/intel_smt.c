@@ -2,8 +2,9 @@
 /*
  * Events that make the two threads of a core disturb each other.
  *
- * The threads rotate their events independently, so what one may use is settled when it
- * is planned. Each decides alone, from the events only, and so both decide alike.
+ * The threads rotate their events independently, so what one may use is settled when it is
+ * planned. Within a measurement each decides alone, from the events only, and so both decide
+ * alike. Other measurements' counters on the sibling are known, and are kept clear of.
  */
 #include <linux/topology.h>
 
@@ -13,35 +14,63 @@
 #define NR_SHARED_OUT 4
 
 /*
- * Errata BJ122, BV98 and HSD29: these memory events also add to the sibling's counter of
+ * Errata BJ122, BV98 and HSD29: some memory events also add to the sibling's counter of
  * the same number, whatever that counts.
  */
-static bool leaks(const struct pmustall_slot *slot)
+static bool has_leaks(void)
 {
 	static const u8 affected[] = { 0x2a, 0x2d, 0x3a, 0x3e, 0x3c, 0x3f, 0x45, 0x46 };
-	u8 event = slot->hw.select;
 
-	return event >= 0xd0 && event <= 0xd3 && INTEL_MODEL_IS(affected);
+	return INTEL_MODEL_IS(affected);
 }
 
-static int first_leaking_event(const struct pmustall_cpu *cpu)
+/* The extra registers belong to the core. */
+static bool shares_extras(void)
 {
-	for (unsigned int i = 0; i < cpu->m->nr_events; i++)
-		if (leaks(&cpu->slots[i]))
-			return i;
-	return -1;
+	return intel_is_nehalem_or_westmere();
+}
+
+int pmustall_intel_sibling(unsigned int cpu)
+{
+	unsigned int sibling;
+
+	if (!has_leaks() && !shares_extras())
+		return -1;
+	sibling = cpumask_any_but(topology_sibling_cpumask(cpu), cpu);
+	return sibling < nr_cpu_ids ? sibling : -1;
+}
+
+bool pmustall_intel_sibling_uses_extras(unsigned int cpu)
+{
+	int sibling = shares_extras() ? pmustall_intel_sibling(cpu) : -1;
+
+	return sibling >= 0 &&
+	       READ_ONCE(per_cpu(pmustall_live_hw[PMUSTALL_SOURCE_COUNTER], sibling));
+}
+
+/* Returns the first of them, or -1. */
+static int mark_leaking_events(struct pmustall_plan *plan)
+{
+	int first = -1;
+
+	for (int i = plan->nr - 1; i >= 0 && has_leaks(); i--) {
+		struct pmustall_setup *setup = &plan->events[i].setup;
+		u8 event = setup->select;
+
+		setup->leaks = event >= 0xd0 && event <= 0xd3;
+		if (setup->leaks)
+			first = i;
+	}
+	return first;
 }
 
 /* The second of two events that would take turns on one extra register, or -1. */
-static int rival_for_extra_register(const struct pmustall_cpu *cpu)
+static int rival_for_extra_register(const struct pmustall_plan *plan)
 {
-	for (unsigned int i = 0; i < cpu->m->nr_events; i++) {
-		const struct pmustall_demand *one = &cpu->slots[i].hw.demand;
-
+	for (unsigned int i = 0; i < plan->nr; i++)
 		for (unsigned int j = 0; j < i; j++)
-			if (pmustall_extras_clash(one, &cpu->slots[j].hw.demand))
+			if (pmustall_extras_clash(&plan->demands[i], &plan->demands[j]))
 				return i;
-	}
 	return -1;
 }
 
@@ -51,85 +80,73 @@ static u64 own_counters(bool second_thread, unsigned int nr)
 	return GENMASK_ULL(nr - 1, 0) << (second_thread ? NR_SHARED_OUT - nr : 0);
 }
 
-static void narrow(const struct pmustall_cpu *cpu, bool second_thread, unsigned int nr_own,
-		   struct pmustall_demand *demands)
+static void narrow(struct pmustall_plan *plan, bool second_thread, unsigned int nr_own)
 {
-	for (unsigned int i = 0; i < cpu->m->nr_events; i++)
-		demands[i].counters = cpu->slots[i].hw.demand.counters &
-				      (leaks(&cpu->slots[i]) ?
-					       own_counters(second_thread, nr_own) :
-					       ~own_counters(!second_thread, nr_own));
+	for (unsigned int i = 0; i < plan->nr; i++) {
+		const struct pmustall_setup *setup = &plan->events[i].setup;
+
+		plan->demands[i].counters = setup->demand.counters &
+					    (setup->leaks ? own_counters(second_thread, nr_own) :
+							    ~own_counters(!second_thread, nr_own));
+	}
+}
+
+static bool fits(struct pmustall_plan *plan)
+{
+	return !pmustall_assign(plan->demands, plan->nr, U64_MAX, plan->trial);
 }
 
 /* How many slices the two threads need together, or UINT_MAX if the events do not fit on one. */
-static unsigned int slices_needed(const struct pmustall_cpu *cpu, unsigned int nr_own,
-				  struct pmustall_demand *demands,
-				  struct pmustall_assignment *trial)
+static unsigned int slices_needed(struct pmustall_plan *plan, unsigned int nr_own)
 {
 	unsigned int slices = 0;
 
 	for (int thread = 0; thread < 2; thread++) {
-		narrow(cpu, thread, nr_own, demands);
-		if (pmustall_assign(demands, cpu->m->nr_events, U64_MAX, trial))
+		narrow(plan, thread, nr_own);
+		if (!fits(plan))
 			return UINT_MAX;
-		slices += trial->nr_slices;
+		slices += plan->trial->nr_slices;
 	}
 	return slices;
 }
 
 /* A thread with one counter of its own has three in all. With two of its own, it has only those. */
-static bool keep_leaks_apart(const struct pmustall_cpu *cpu, struct pmustall_demand *demands,
-			     struct pmustall_assignment *trial)
+static bool keep_leaks_apart(struct pmustall_plan *plan)
 {
-	const struct intel_state *intel = cpu->state;
-	unsigned int with_one = slices_needed(cpu, 1, demands, trial);
-	unsigned int with_two = slices_needed(cpu, 2, demands, trial);
+	unsigned int with_one = slices_needed(plan, 1);
+	unsigned int with_two = slices_needed(plan, 2);
 
-	narrow(cpu, intel->second_thread, with_two < with_one ? 2 : 1, demands);
+	narrow(plan, plan->thread == PMUSTALL_SECOND_THREAD, with_two < with_one ? 2 : 1);
 	return min(with_one, with_two) != UINT_MAX;
 }
 
-/*
- * A sibling is remembered, since it may be offline for now, as in a resume. Returns false
- * if it is running already, on a plan that was made without this thread.
- */
-static bool meet_sibling(struct pmustall_cpu *cpu)
+static void avoid_other_measurements(struct pmustall_plan *plan)
 {
-	struct intel_state *intel = cpu->state;
-	unsigned int id;
+	for (unsigned int i = 0; i < plan->nr; i++) {
+		const struct pmustall_setup *setup = &plan->events[i].setup;
 
-	for_each_cpu_and(id, topology_sibling_cpumask(cpu->id), cpu->m->cpu_mask) {
-		const struct pmustall_cpu *sibling = cpu->m->cpus[id];
-
-		if (id == cpu->id)
-			continue;
-		intel->has_sibling = true;
-		intel->second_thread = id < cpu->id;
-		return !sibling || !sibling->usable ||
-		       ((const struct intel_state *)sibling->state)->has_sibling;
+		plan->demands[i].counters &=
+			~(setup->leaks ? plan->sibling_uses : plan->sibling_leaks);
+		if (shares_extras() && setup->needs & plan->sibling_uses & INTEL_EXTRA_RESOURCES)
+			plan->demands[i].counters = 0;
 	}
-	return true;
 }
 
-enum pmustall_reason pmustall_intel_share_core(struct pmustall_cpu *cpu,
-					       struct pmustall_demand *demands,
-					       struct pmustall_assignment *trial,
+enum pmustall_reason pmustall_intel_share_core(struct pmustall_plan *plan,
 					       struct pmustall_refusal *refusal)
 {
-	const struct intel_state *intel = cpu->state;
-	bool in_time = meet_sibling(cpu);
-	int leaking = first_leaking_event(cpu);
-	int rival = intel_shares_extras(intel) ? rival_for_extra_register(cpu) : -1;
+	bool has_both = plan->thread != PMUSTALL_ONLY_THREAD;
+	int rival = has_both && shares_extras() ? rival_for_extra_register(plan) : -1;
+	int leaking = mark_leaking_events(plan);
 
+	/* What would not fit on a core of its own is the caller's to refuse. */
+	if (has_both && leaking >= 0 && fits(plan) &&
+	    (plan->sibling_runs_alone || !keep_leaks_apart(plan)))
+		rival = leaking;
 	if (rival >= 0) {
 		refusal->event = rival;
 		return PMUSTALL_REASON_SIBLING;
 	}
-	/* What would not fit on a core of its own is the caller's to refuse. */
-	if (leaking < 0 || !intel->has_sibling ||
-	    pmustall_assign(demands, cpu->m->nr_events, U64_MAX, trial) ||
-	    (in_time && keep_leaks_apart(cpu, demands, trial)))
-		return PMUSTALL_REASON_NONE;
-	refusal->event = leaking;
-	return PMUSTALL_REASON_SIBLING;
+	avoid_other_measurements(plan);
+	return PMUSTALL_REASON_NONE;
 }

@@ -2,20 +2,30 @@
 /*
  * The operations table that every back end fills in.
  *
- * To the core a counter is a register that counts up to zero and interrupts
- * there. The core keeps totals, periods and time; a back end moves values in and
- * out of the hardware. Its interrupt handler calls pmustall_locate() once, and
- * pmustall_overflow() for each counter that has wrapped.
+ * To the core a counter is a register that counts up to zero and interrupts there. The core
+ * keeps totals, periods and time; a back end moves values in and out of the hardware. It sees
+ * a CPU's PMU and the events that are loaded on it, and never whose they are. Its interrupt
+ * handler calls pmustall_locate() once, and pmustall_overflow() for each counter that has wrapped.
  */
 #ifndef PMUSTALL_PMU_H
 #define PMUSTALL_PMU_H
 
+#include <linux/bits.h>
 #include <linux/types.h>
 
 #include "assign.h"
 
-struct pmustall_cpu;
-struct pmustall_slot;
+struct pmustall_hw;
+struct pmustall_hw_event;
+
+#define PMUSTALL_NR_SOURCES (PMUSTALL_SOURCE_IBS_OP + 1)
+
+/*
+ * Above the counters, a mask has bits for other registers that serve one measurement at a
+ * time. The back end gives them their meaning.
+ */
+#define PMUSTALL_FIRST_RESOURCE 56
+#define PMUSTALL_ALL_COUNTERS GENMASK_ULL(PMUSTALL_FIRST_RESOURCE - 1, 0)
 
 /* What one CPU offers. */
 struct pmustall_caps {
@@ -27,89 +37,120 @@ struct pmustall_caps {
 };
 
 /* An event as one CPU's hardware takes it. */
-struct pmustall_hw_event {
+struct pmustall_setup {
 	struct pmustall_demand demand;
 	u64 select;
+	u64 needs; /* what its measurement must have to itself, beside the event's counter */
 	u32 min_period; /* the core sets 2 beforehand */
 	u32 period_step; /* a power of two that periods are rounded up to; 1 beforehand */
+	u8 branches; /* which branches to record, in the back end's terms; 0 for none */
 	bool dense; /* instructions or cycles, of which any code has plenty */
 	bool timer; /* the overshoot is a timer's lateness, and says nothing of the handler */
+	bool in_memory; /* the back end keeps the count, so user space cannot read it */
+	bool leaks; /* it also adds to the SMT sibling's counter of the same number */
+};
+
+/* Which of a core's two threads a CPU is, if the measurement has both. */
+enum pmustall_thread {
+	PMUSTALL_ONLY_THREAD,
+	PMUSTALL_FIRST_THREAD,
+	PMUSTALL_SECOND_THREAD,
+};
+
+/* A measurement's events on one CPU, on their way to pmustall_assign(). */
+struct pmustall_plan {
+	unsigned int cpu;
+	unsigned int nr;
+	bool branches;
+	struct pmustall_hw_event *events;
+	struct pmustall_demand *demands;
+	struct pmustall_assignment *trial; /* scratch space */
+	enum pmustall_thread thread;
+	bool sibling_runs_alone; /* on a plan that was made without this thread */
+	/* What other measurements have on the sibling, and which of those counters leak. */
+	u64 sibling_uses;
+	u64 sibling_leaks;
 };
 
 struct pmustall_pmu {
 	enum pmustall_backend id;
-	size_t cpu_state_size; /* of the zeroed pmustall_cpu.state */
+	enum pmustall_source source;
+	bool unlimited; /* each measurement gets a PMU of its own */
+	size_t state_size; /* of the zeroed pmustall_hw.state */
 
 	/* Optional. Describes this CPU, with interrupts off. Writes no register. */
 	void (*probe)(struct pmustall_caps *caps);
 
+	/* Planning. These run on any CPU, and touch no register. */
+
 	/*
-	 * Checks an event and fills in @hw, on any CPU. The core then narrows the
-	 * counters to the user's mask. On refusal it may set refusal->value.
+	 * Checks an event and fills in @setup. The core then narrows the counters to the
+	 * user's mask. On refusal it may set refusal->value.
 	 */
-	enum pmustall_reason (*translate)(const struct pmustall_cpu *cpu,
-					  const struct pmustall_event *event,
+	enum pmustall_reason (*translate)(unsigned int cpu, const struct pmustall_event *event,
 					  const struct pmustall_encoding *encoding,
-					  struct pmustall_hw_event *hw,
+					  struct pmustall_setup *setup,
 					  struct pmustall_refusal *refusal);
 
-	/*
-	 * Optional, after translate(). Narrows the events' @demands so that this CPU and its
-	 * SMT sibling cannot disturb each other. @trial is for its own use.
-	 */
-	enum pmustall_reason (*share_core)(struct pmustall_cpu *cpu,
-					   struct pmustall_demand *demands,
-					   struct pmustall_assignment *trial,
-					   struct pmustall_refusal *refusal);
+	/* Optional. Applies the rules that concern several events, and may narrow the demands. */
+	enum pmustall_reason (*refine)(struct pmustall_plan *plan,
+				       struct pmustall_refusal *refusal);
 
-	/* Sets mask, max_load, reg and index for the counter that @slot was given. */
-	void (*bind)(const struct pmustall_cpu *cpu, struct pmustall_slot *slot);
+	/* Optional. The SMT sibling that events on @cpu can disturb, or -1. */
+	int (*sibling)(unsigned int cpu);
+
+	/* Sets mask, max_load, reg and index for the counter that @hwc was given. */
+	void (*bind)(unsigned int cpu, struct pmustall_hw_event *hwc);
 
 	/*
-	 * Optional, and they may sleep. claim() shuts other users out and installs the
-	 * interrupt handler. claim_cpu() follows on each CPU, also on one that comes
-	 * online later; it calls pmustall_note_held() and writes no control register.
+	 * Optional, and they may sleep. For the first measurement, claim() shuts other users out
+	 * and installs the interrupt handler. claim_cpu() is for the first on each CPU; it calls
+	 * pmustall_note_held() and writes no control register.
 	 */
 	enum pmustall_reason (*claim)(void);
 	void (*release)(void);
-	enum pmustall_reason (*claim_cpu)(struct pmustall_cpu *cpu);
-	void (*release_cpu)(struct pmustall_cpu *cpu);
+	enum pmustall_reason (*claim_cpu)(struct pmustall_hw *hw);
+	void (*release_cpu)(struct pmustall_hw *hw);
 
 	/* All the rest run on the CPU concerned, with interrupts off. */
 
 	/* Saves the registers and leaves the counters stopped; puts them back. */
-	void (*take)(struct pmustall_cpu *cpu);
-	void (*give_back)(struct pmustall_cpu *cpu);
+	void (*save)(struct pmustall_hw *hw);
+	void (*restore)(struct pmustall_hw *hw);
 
 	/* Optional, between those two. Returns the counters not held that do not count. */
-	u64 (*find_dead)(struct pmustall_cpu *cpu);
+	u64 (*find_dead)(struct pmustall_hw *hw);
 
-	/* While stopped: selects the events of cpu->loaded, and turns other counters off. */
-	void (*program)(struct pmustall_cpu *cpu);
-	void (*start)(struct pmustall_cpu *cpu);
-	void (*stop)(struct pmustall_cpu *cpu);
+	/* While stopped: selects the events of hw->loaded, and turns other counters off. */
+	void (*program)(struct pmustall_hw *hw);
 
-	u64 (*read)(struct pmustall_cpu *cpu, const struct pmustall_slot *slot);
-	void (*write)(struct pmustall_cpu *cpu, const struct pmustall_slot *slot, u64 value);
+	/* Lets the counters of hw->running run, and no others; stops them all. */
+	void (*start)(struct pmustall_hw *hw);
+	void (*stop)(struct pmustall_hw *hw);
+
+	u64 (*read)(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc);
+	void (*write)(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc, u64 value);
 
 	/*
 	 * While stopped: handles the overflows that no interrupt handler has, with
-	 * cpu->site already filled in. @delivered interrupts for them have come; others
+	 * hw->site already filled in. @delivered interrupts for them have come; others
 	 * may still be on their way.
 	 */
-	void (*collect)(struct pmustall_cpu *cpu, unsigned int delivered);
+	void (*collect)(struct pmustall_hw *hw, unsigned int delivered);
 
-	/* Calls pmustall_fold_all(), and returns its result. */
-	u64 (*fold)(struct pmustall_cpu *cpu);
+	/* Calls pmustall_update_all(), and returns its result. */
+	u64 (*update)(struct pmustall_hw *hw);
 
-	/* Returns a register that someone else has changed; or else folds, and returns 0. */
-	u32 (*sync)(struct pmustall_cpu *cpu);
+	/* Returns a register that someone else has changed; or else updates, and returns 0. */
+	u32 (*audit)(struct pmustall_hw *hw);
 
 	/* Optional. Appends up to PMUSTALL_MAX_BACKEND_BYTES at @end, and returns the new end. */
-	void *(*add_sections)(struct pmustall_cpu *cpu, struct pmustall_sample *sample, void *end);
+	void *(*add_sections)(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc,
+			      struct pmustall_sample *sample, void *end);
 
-	/* Needed for PMUSTALL_CONFIG_BRANCHES: another task is about to run. */
-	void (*clear_branches)(struct pmustall_cpu *cpu);
+	/* For PMUSTALL_CONFIG_BRANCHES: whether they work; and another task is about to run. */
+	bool (*test_branches)(struct pmustall_hw *hw);
+	void (*clear_branches)(struct pmustall_hw *hw);
 };
 
 #define PMUSTALL_MAX_BRANCHES 32

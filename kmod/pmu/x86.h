@@ -7,6 +7,7 @@
 #include <asm/nmi.h>
 
 #include "overflow.h"
+#include "refusal.h"
 #include "rules.h"
 
 /* The event-select bits that Intel and AMD have in common. */
@@ -47,15 +48,15 @@ static __always_inline u64 counter_get(u32 index)
 	return high << 32 | low;
 }
 
-static __always_inline u64 x86_read(struct pmustall_cpu *cpu, const struct pmustall_slot *slot)
+static __always_inline u64 x86_read(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc)
 {
-	return counter_get(slot->index);
+	return counter_get(hwc->index);
 }
 
-static __always_inline void x86_write(struct pmustall_cpu *cpu, const struct pmustall_slot *slot,
+static __always_inline void x86_write(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc,
 				      u64 value)
 {
-	msr_put(slot->reg, value);
+	msr_put(hwc->reg, value);
 }
 
 /* In place of a back end's table, where every counter is known to be one register. */
@@ -64,9 +65,9 @@ static const struct pmustall_pmu x86_plain_counters __maybe_unused = {
 	.write = x86_write,
 };
 
-static __always_inline u64 x86_fold(struct pmustall_cpu *cpu)
+static __always_inline u64 x86_update(struct pmustall_hw *hw)
 {
-	return pmustall_fold_all(&x86_plain_counters, cpu);
+	return pmustall_update_all(&x86_plain_counters, hw);
 }
 
 /* pmustall_locate(), without a call for 64-bit user code. */
@@ -83,6 +84,23 @@ static inline u64 select_for(const struct pmustall_event *event, u64 config)
 	return config | SELECT_ENABLE | SELECT_INTERRUPT |
 	       (event->flags & PMUSTALL_EVENT_EXCLUDE_USER ? 0 : SELECT_USER) |
 	       (event->flags & PMUSTALL_EVENT_EXCLUDE_KERNEL ? 0 : SELECT_KERNEL);
+}
+
+/* A register, and what it must hold while the loaded events count. */
+struct x86_setting {
+	u32 reg;
+	u64 value;
+};
+
+/* Returns a register that differs from its setting, or 0. */
+static __always_inline u32 x86_find_changed(const struct x86_setting *settings, unsigned long nr)
+{
+	const struct x86_setting *setting = settings + nr;
+
+	while (setting-- > settings)
+		if (unlikely(msr_get(setting->reg) != setting->value))
+			return setting->reg;
+	return 0;
 }
 
 /* Long enough for the slowest counter, the reference clock, to move. */
@@ -106,15 +124,15 @@ static inline bool test_loop_was_counted(u64 instructions)
  * Returns those of @counters that stay silent when @silent runs the test loop on them all.
  * One that counts alone is sound, but the host of this guest has too few to run it as well.
  */
-static inline u64 pmustall_x86_find_dead(struct pmustall_cpu *cpu, u64 counters,
-					 u64 (*silent)(struct pmustall_cpu *cpu, u64 counters))
+static inline u64 pmustall_x86_find_dead(struct pmustall_hw *hw, u64 counters,
+					 u64 (*silent)(struct pmustall_hw *hw, u64 counters))
 {
-	u64 dead = silent(cpu, counters);
+	u64 dead = silent(hw, counters);
 
-	cpu->host_held = 0;
+	hw->unusable.host_held = 0;
 	for_each_bit(counter, dead)
-		if (!silent(cpu, BIT_ULL(counter)))
-			cpu->host_held |= BIT_ULL(counter);
+		if (!silent(hw, BIT_ULL(counter)))
+			hw->unusable.host_held |= BIT_ULL(counter);
 	return dead;
 }
 
@@ -131,13 +149,13 @@ struct pmustall_nmi_state {
 
 DECLARE_PER_CPU(struct pmustall_nmi_state, pmustall_nmi);
 
-int pmustall_nmi_register(nmi_handler_t handler);
+int pmustall_nmi_register(enum pmustall_source source, nmi_handler_t handler);
 
 /* Waits for the PMIs that are owed. */
-void pmustall_nmi_unregister(void);
+void pmustall_nmi_unregister(enum pmustall_source source);
 
-void pmustall_lvtpc_take(void);
-void pmustall_lvtpc_give_back(void);
+void pmustall_lvtpc_save(void);
+void pmustall_lvtpc_restore(void);
 
 static inline u32 lvtpc_read(void)
 {
@@ -151,24 +169,24 @@ static __always_inline void lvtpc_unmask(void)
 }
 
 /* If someone has stopped the entry from delivering NMIs: undoes that, and returns true. */
-bool pmustall_lvtpc_repair(void);
+bool pmustall_lvtpc_repair(const struct pmustall_hw *hw);
 
 /* @handled overflows were dealt with, and @delivered interrupts have come for them. */
 void pmustall_nmi_settle(unsigned int handled, unsigned int delivered);
 
-/* While @cpu is busy: waits for the PMI of a counter that is past zero. False if none comes. */
-bool pmustall_nmi_comes(const struct pmustall_cpu *cpu);
+/* While @hw is busy: waits for the PMI of a counter that is past zero. False if none comes. */
+bool pmustall_nmi_comes(const struct pmustall_hw *hw);
 
 /* For a handler that finds no live CPU, a busy one, or no overflow. Returns its result. */
-int pmustall_nmi_aside(struct pmustall_cpu *cpu, struct pt_regs *regs);
+int pmustall_nmi_aside(struct pmustall_hw *hw, struct pt_regs *regs);
 
 /* The result of a handler that dealt with @handled overflows. */
-static __always_inline int pmustall_nmi_result(struct pmustall_cpu *cpu, struct pt_regs *regs,
+static __always_inline int pmustall_nmi_result(struct pmustall_hw *hw, struct pt_regs *regs,
 					       unsigned int handled)
 {
 	if (unlikely(!handled))
-		return pmustall_nmi_aside(cpu, regs);
-	__this_cpu_write(pmustall_nmi.handled_at, cpu->site.time);
+		return pmustall_nmi_aside(hw, regs);
+	__this_cpu_write(pmustall_nmi.handled_at, hw->site.time);
 	if (unlikely(handled > 1))
 		pmustall_nmi_settle(handled, 1);
 	return handled;
@@ -176,20 +194,12 @@ static __always_inline int pmustall_nmi_result(struct pmustall_cpu *cpu, struct 
 
 /* x86_guest.c */
 
-DECLARE_PER_CPU(bool, pmustall_stopped_for_guest);
-
-/* Undo it with pmustall_guests_unwatch(), also after an error. */
+/*
+ * Counted. Undo it with pmustall_guests_unwatch(), also after an error. A back end's audit
+ * reports hw->withheld: a VM entry that fails has no exit tracepoint, and leaves it set.
+ */
 int pmustall_guests_watch(void);
 void pmustall_guests_unwatch(void);
-
-/*
- * Whether the counters were stopped for a guest until now. A back end's sync asks too: a
- * VM entry that fails has no exit tracepoint, and leaves them stopped.
- */
-static inline bool pmustall_end_guest_stop(void)
-{
-	return __this_cpu_xchg(pmustall_stopped_for_guest, false);
-}
 
 /* x86_rdpmc.c */
 

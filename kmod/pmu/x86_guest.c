@@ -13,37 +13,33 @@
 
 struct kvm_vcpu;
 
-DEFINE_PER_CPU(bool, pmustall_stopped_for_guest);
+static void withhold(enum pmustall_source source, bool in_guest)
+{
+	struct pmustall_hw *hw = pmustall_this_hw(source);
+	u64 counters = hw && in_guest ? pmustall_hw_meet_guest(hw) : 0;
+
+	if (!hw || hw->withheld == counters)
+		return;
+	pmustall_hw_enter(hw);
+	hw->withheld = counters;
+	pmustall_hw_resume(hw);
+	pmustall_hw_leave(hw);
+}
 
 static void on_guest_entry(void *data, KVM_ENTRY_PROBE_PARAMETERS)
 {
-	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
-
-	if (!cpu || !cpu->on_target)
-		return;
-	if (cpu->flags & PMUSTALL_CONFIG_GUESTS) {
-		cpu->counted_guest = true;
-		return;
-	}
-	pmustall_cpu_enter(cpu);
-	__this_cpu_write(pmustall_stopped_for_guest, true);
-	pmustall_cpu_set_started(cpu, false);
-	pmustall_cpu_leave(cpu);
+	withhold(PMUSTALL_SOURCE_COUNTER, true);
+	withhold(PMUSTALL_SOURCE_IBS_OP, true);
 }
 
 /* Early 6.1 kernels call this on AMD with interrupts on. */
 static void on_guest_exit(void *data, struct kvm_vcpu *vcpu, u32 isa)
 {
-	struct pmustall_cpu *cpu;
 	unsigned long flags;
 
 	local_irq_save(flags);
-	cpu = __this_cpu_read(pmustall_live_cpu);
-	if (pmustall_end_guest_stop() && cpu && cpu->on_target) {
-		pmustall_cpu_enter(cpu);
-		pmustall_cpu_set_started(cpu, true);
-		pmustall_cpu_leave(cpu);
-	}
+	withhold(PMUSTALL_SOURCE_IBS_OP, false);
+	withhold(PMUSTALL_SOURCE_COUNTER, false);
 	local_irq_restore(flags);
 }
 
@@ -53,19 +49,20 @@ static struct pmustall_probe probes[] = {
 	{ "kvm_entry", on_guest_entry },
 };
 
+static unsigned int nr_users;
 static bool attached;
 static int attach_error;
 
 static void attach(void)
 {
-	attach_error = pmustall_probes_register(probes, ARRAY_SIZE(probes), NULL);
+	attach_error = pmustall_probes_register(probes, ARRAY_SIZE(probes));
 	attached = !attach_error;
 }
 
 static void detach(void)
 {
 	if (attached)
-		pmustall_probes_unregister(probes, ARRAY_SIZE(probes), NULL);
+		pmustall_probes_unregister(probes, ARRAY_SIZE(probes));
 	attached = false;
 }
 
@@ -105,20 +102,20 @@ static struct notifier_block module_listener = { .notifier_call = on_module };
 
 int pmustall_guests_watch(void)
 {
-	unsigned int id;
-
-	for_each_possible_cpu(id)
-		per_cpu(pmustall_stopped_for_guest, id) = false;
-	attach_error = 0;
-	if (IS_BUILTIN(CONFIG_KVM))
-		attach();
-	register_tracepoint_module_notifier(&module_listener);
+	if (!nr_users++) {
+		attach_error = 0;
+		if (IS_BUILTIN(CONFIG_KVM))
+			attach();
+		register_tracepoint_module_notifier(&module_listener);
+	}
 	/* A KVM without a vendor's part has no tracepoints, and no guests. */
 	return attach_error == -ENOENT ? 0 : attach_error;
 }
 
 void pmustall_guests_unwatch(void)
 {
+	if (--nr_users)
+		return;
 	unregister_tracepoint_module_notifier(&module_listener);
 	detach();
 }

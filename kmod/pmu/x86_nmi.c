@@ -19,6 +19,13 @@
 
 DEFINE_PER_CPU(struct pmustall_nmi_state, pmustall_nmi);
 
+static struct nmiaction actions[PMUSTALL_NR_SOURCES] = {
+	[PMUSTALL_SOURCE_COUNTER] = { .name = "pmustall", .flags = NMI_FLAG_FIRST },
+	[PMUSTALL_SOURCE_IBS_OP] = { .name = "pmustall-ibs", .flags = NMI_FLAG_FIRST },
+};
+
+static unsigned int nr_handlers;
+
 static unsigned int still_owed(const struct pmustall_nmi_state *nmi, u64 now)
 {
 	return now < READ_ONCE(nmi->owed_until) ? READ_ONCE(nmi->owed) : 0;
@@ -37,9 +44,9 @@ void pmustall_nmi_settle(unsigned int handled, unsigned int delivered)
 	nmi->owed_until = now + OWED_WINDOW;
 }
 
-bool pmustall_nmi_comes(const struct pmustall_cpu *cpu)
+bool pmustall_nmi_comes(const struct pmustall_hw *hw)
 {
-	for (int waited = 0; !READ_ONCE(cpu->missed) && !READ_ONCE(cpu->stranded); waited++) {
+	for (int waited = 0; !READ_ONCE(hw->missed) && !READ_ONCE(hw->stranded); waited++) {
 		if (waited == PMI_LATENCY_US)
 			return false;
 		udelay(1);
@@ -47,25 +54,26 @@ bool pmustall_nmi_comes(const struct pmustall_cpu *cpu)
 	return true;
 }
 
-int pmustall_nmi_aside(struct pmustall_cpu *cpu, struct pt_regs *regs)
+int pmustall_nmi_aside(struct pmustall_hw *hw, struct pt_regs *regs)
 {
 	struct pmustall_nmi_state *nmi = this_cpu_ptr(&pmustall_nmi);
 	u64 now = pmustall_now();
 
 	if (nmi->lvtpc)
 		apic->write(APIC_LVTPC, nmi->lvtpc);
-	if (cpu && cpu->busy) {
-		pmustall_defer_interrupt(cpu, regs);
+	if (hw && hw->busy) {
+		pmustall_defer_interrupt(hw, regs);
 		return NMI_HANDLED;
 	}
 	if (still_owed(nmi, now)) {
-		nmi->owed--;
+		/* With two sources, each one's handler also gets here for the other's NMIs. */
+		nmi->owed -= READ_ONCE(nr_handlers) == 1;
 		return NMI_HANDLED;
 	}
 	return now - nmi->handled_at < GRACE ? NMI_HANDLED : NMI_DONE;
 }
 
-void pmustall_lvtpc_take(void)
+void pmustall_lvtpc_save(void)
 {
 	struct pmustall_nmi_state *nmi = this_cpu_ptr(&pmustall_nmi);
 
@@ -74,7 +82,7 @@ void pmustall_lvtpc_take(void)
 	lvtpc_unmask();
 }
 
-void pmustall_lvtpc_give_back(void)
+void pmustall_lvtpc_restore(void)
 {
 	struct pmustall_nmi_state *nmi = this_cpu_ptr(&pmustall_nmi);
 
@@ -83,14 +91,12 @@ void pmustall_lvtpc_give_back(void)
 	apic->write(APIC_LVTPC, nmi->saved_lvtpc);
 }
 
-bool pmustall_lvtpc_repair(void)
+bool pmustall_lvtpc_repair(const struct pmustall_hw *hw)
 {
-	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
-
 	if (likely(lvtpc_read() == APIC_DM_NMI))
 		return false;
 	/* It is masked from a PMI's delivery until the overflow is handled. */
-	if (pmustall_nmi_comes(cpu))
+	if (pmustall_nmi_comes(hw))
 		return false;
 	lvtpc_unmask();
 	return true;
@@ -107,23 +113,34 @@ static bool any_owed(void)
 	return false;
 }
 
-int pmustall_nmi_register(nmi_handler_t handler)
+/* register_nmi_handler() takes only a constant. */
+int pmustall_nmi_register(enum pmustall_source source, nmi_handler_t handler)
 {
-	/* register_nmi_handler() takes only a constant. */
-	static struct nmiaction action = { .name = "pmustall", .flags = NMI_FLAG_FIRST };
+	int error;
 
-	action.handler = handler;
-	INIT_LIST_HEAD(&action.list);
-	return __register_nmi_handler(NMI_LOCAL, &action);
+	actions[source].handler = handler;
+	INIT_LIST_HEAD(&actions[source].list);
+	WRITE_ONCE(nr_handlers, nr_handlers + 1);
+	error = __register_nmi_handler(NMI_LOCAL, &actions[source]);
+	WRITE_ONCE(nr_handlers, nr_handlers - !!error);
+	return error;
 }
 
-void pmustall_nmi_unregister(void)
+void pmustall_nmi_unregister(enum pmustall_source source)
 {
 	unsigned int id;
 
-	while (any_owed())
+	/* The other source's handler, if it stays, claims them as well. */
+	while (nr_handlers == 1 && any_owed())
 		usleep_range(500, 2000);
-	unregister_nmi_handler(NMI_LOCAL, "pmustall");
-	for_each_possible_cpu(id)
-		*per_cpu_ptr(&pmustall_nmi, id) = (struct pmustall_nmi_state){};
+	unregister_nmi_handler(NMI_LOCAL, actions[source].name);
+	WRITE_ONCE(nr_handlers, nr_handlers - 1);
+	for_each_possible_cpu(id) {
+		struct pmustall_nmi_state *nmi = per_cpu_ptr(&pmustall_nmi, id);
+
+		if (!nr_handlers)
+			*nmi = (struct pmustall_nmi_state){};
+		else if (source == PMUSTALL_SOURCE_COUNTER)
+			WRITE_ONCE(nmi->lvtpc, 0);
+	}
 }

@@ -24,50 +24,46 @@ static bool watching;
 
 static void reload_counters(struct irq_work *work)
 {
-	struct pmustall_cpu *cpu = __this_cpu_read(pmustall_live_cpu);
+	struct pmustall_hw *hw = pmustall_this_hw(PMUSTALL_SOURCE_COUNTER);
 
-	if (!cpu)
+	if (!hw)
 		return;
-	pmustall_cpu_enter(cpu);
-	cpu->stranded = false;
+	pmustall_hw_enter(hw);
+	hw->stranded = false;
 	/* The idle task or another interrupt may have come first, and started them. */
-	pmustall_cpu_set_started(cpu, false);
-	cpu->pmu->fold(cpu);
-	pmustall_cpu_load(cpu);
-	if (cpu->flags & PMUSTALL_CONFIG_SELF)
-		pmustall_self_publish(cpu);
-	pmustall_cpu_leave(cpu);
+	pmustall_hw_stop(hw);
+	hw->pmu->update(hw);
+	pmustall_hw_load(hw);
+	pmustall_hw_leave(hw);
 }
 
 /* The CPU stays busy, so that no NMI reloads a counter before perf has had its turn. */
-static void save_counts(struct pmustall_cpu *cpu)
+static void save_counts(struct pmustall_hw *hw)
 {
-	pmustall_cpu_enter(cpu);
-	pmustall_cpu_sync(cpu);
-	pmustall_cpu_halt(cpu);
+	pmustall_hw_enter(hw);
+	pmustall_hw_audit(hw);
+	pmustall_hw_halt(hw);
 	/* A READ may come before the reload. It then finds no events, and no interference. */
-	for (unsigned int i = 0; i < cpu->nr_loaded; i++) {
-		cpu->loaded[i]->previous = 0;
-		cpu->pmu->write(cpu, cpu->loaded[i], 0);
-	}
-	cpu->stranded = true;
+	for (unsigned int i = 0; i < hw->nr_loaded; i++)
+		pmustall_write(hw->pmu, hw, hw->loaded[i], 0);
+	hw->stranded = true;
 }
 
 static void on_tlb_flush(void *data, int reason, unsigned long pages)
 {
-	struct pmustall_cpu *cpu;
+	struct pmustall_hw *hw;
 	struct zeroing *state;
 
 	if (reason != TLB_FLUSH_ON_TASK_SWITCH)
 		return;
-	cpu = __this_cpu_read(pmustall_live_cpu);
+	hw = pmustall_this_hw(PMUSTALL_SOURCE_COUNTER);
 	state = this_cpu_ptr(&zeroing);
-	if (!cpu || state->over || state->first_space == read_cr3_pa())
+	if (!hw || state->over || state->first_space == read_cr3_pa())
 		return;
 	/* The first may be a return to the same address space. One to another is a change. */
 	state->over = state->first_space;
 	state->first_space = read_cr3_pa();
-	save_counts(cpu);
+	save_counts(hw);
 	irq_work_queue(&state->reload);
 }
 
@@ -83,7 +79,7 @@ int pmustall_zeroing_watch(void)
 	for_each_possible_cpu(id)
 		per_cpu(zeroing, id) =
 			(struct zeroing){ .reload = IRQ_WORK_INIT_HARD(reload_counters) };
-	error = pmustall_probes_register(&probe, 1, NULL);
+	error = pmustall_probes_register(&probe, 1);
 	watching = !error;
 	return error;
 }
@@ -95,7 +91,7 @@ void pmustall_zeroing_unwatch(void)
 	if (!watching)
 		return;
 	watching = false;
-	pmustall_probes_unregister(&probe, 1, NULL);
+	pmustall_probes_unregister(&probe, 1);
 	for_each_possible_cpu(id)
 		irq_work_sync(&per_cpu(zeroing, id).reload);
 }

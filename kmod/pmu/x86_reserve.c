@@ -94,7 +94,7 @@ enum pmustall_reason pmustall_x86_claim(nmi_handler_t handler)
 	needs_placeholder = try_perf() == -EINVAL;
 	if (pmustall_zeroing_watch())
 		goto release;
-	if (!pmustall_guests_watch() && !pmustall_nmi_register(handler))
+	if (!pmustall_guests_watch() && !pmustall_nmi_register(PMUSTALL_SOURCE_COUNTER, handler))
 		return PMUSTALL_REASON_NONE;
 
 	pmustall_guests_unwatch();
@@ -106,7 +106,7 @@ release:
 
 void pmustall_x86_release(void)
 {
-	pmustall_nmi_unregister();
+	pmustall_nmi_unregister(PMUSTALL_SOURCE_COUNTER);
 	pmustall_guests_unwatch();
 	pmustall_zeroing_unwatch();
 	release_evntsel_nmi(first_select());

@@ -16,8 +16,11 @@ static int make_ring(struct kunit *test)
 	ring->bytes = BYTES;
 	ring->data = kunit_kzalloc(test, 2 * BYTES, GFP_KERNEL);
 	ring->control = kunit_kzalloc(test, sizeof(*ring->control), GFP_KERNEL);
+	if (!ring->data || !ring->control)
+		return -ENOMEM;
+	ring->tail = &ring->control->tail;
 	test->priv = ring;
-	return ring->data && ring->control ? 0 : -ENOMEM;
+	return 0;
 }
 
 static bool put(struct pmustall_ring *ring, u16 type)

@@ -83,7 +83,8 @@ TEST(every_sample_is_whole_or_counted_as_lost)
 	pthread_t writer;
 	int finished;
 
-	shared.ring = (struct pmustall_ring){ shared.data, &shared.control, RING_BYTES };
+	shared.ring = (struct pmustall_ring){ shared.data, &shared.control, &shared.control.tail,
+					      RING_BYTES };
 	ASSERT_EQ(0, pthread_create(&writer, NULL, write_samples, &shared));
 	do {
 		finished = __atomic_load_n(&shared.finished, __ATOMIC_ACQUIRE);
