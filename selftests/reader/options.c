@@ -10,7 +10,7 @@
 
 TEST(every_command_has_help_that_fits_a_terminal)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+	for (size_t i = 0; commands[i]; i++) {
 		const char *name = commands[i]->name;
 		struct run help = run_reader(name, "-h");
 

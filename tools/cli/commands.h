@@ -10,8 +10,9 @@ extern const struct command doctor_command, stalls_command, stat_command, record
 	explain_command;
 
 static const struct command *const commands[] = {
-	&doctor_command,   &stalls_command, &stat_command,   &record_command, &report_command,
-	&annotate_command, &dump_command,   &export_command, &list_command,   &explain_command,
+	&doctor_command, &stalls_command,   &stat_command, &record_command,
+	&report_command, &annotate_command, &dump_command, &export_command,
+	&list_command,	 &explain_command,  NULL,
 };
 
 #endif

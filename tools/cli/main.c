@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "util/alloc.h"
 #include "util/suggest.h"
 
 static void print_overview(FILE *out)
@@ -12,7 +11,7 @@ static void print_overview(FILE *out)
 	fputs("Usage: pmustall-read COMMAND [OPTION...]\n\n"
 	      "Where a CPU's cycles went, and how far each number can be trusted.\n\n",
 	      out);
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+	for (size_t i = 0; commands[i]; i++)
 		fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
 	fputs("\n'pmustall-read COMMAND --help' gives its options and an example.\n", out);
 }
@@ -22,10 +21,10 @@ static int run_command(char **argv)
 	struct suggestions near = { .typed = argv[0] };
 	char *hint;
 
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+	for (size_t i = 0; commands[i]; i++)
 		if (!strcmp(argv[0], commands[i]->name))
 			return cli_run(commands[i], argv);
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+	for (size_t i = 0; commands[i]; i++)
 		suggestions_offer(&near, commands[i]->name);
 	hint = suggestions_text(&near);
 	cli_usage_error("unknown command '%s'.%s", argv[0], hint);

@@ -105,7 +105,7 @@ static int store(const struct cli_option *row, void *field, const char *text)
 		*(bool *)field = true;
 	else if (row->type == CLI_STRING)
 		*(const char **)field = text;
-	else if (row->type == CLI_NUMBER)
+	else if (row->type == CLI_NUMBER && text)
 		return cli_parse_number(text, row->min, row->max, field);
 	return row->parse ? row->parse(field, text) : 0;
 }

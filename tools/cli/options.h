@@ -33,9 +33,8 @@ struct cli_option {
 
 /* An option that stores into a bool, a string, or a number from .min to .max. */
 #define CLI_SET(owner, member) \
-	.offset = offsetof(owner, member),                                                 \
-	.type = _Generic(((owner *)0)->member, bool: CLI_FLAG, const char *: CLI_STRING, \
-			 uint64_t: CLI_NUMBER)
+	.offset = offsetof(owner, member), .type = CLI_TYPE(((owner *)0)->member)
+#define CLI_TYPE(x) _Generic(x, bool : CLI_FLAG, const char * : CLI_STRING, uint64_t : CLI_NUMBER)
 #define CLI_PARSE(owner, member, function) .offset = offsetof(owner, member), .parse = (function)
 #define CLI_GROUP(owner, member, table) .offset = offsetof(owner, member), .group = (table)
 

@@ -91,12 +91,6 @@ static int parse_callers(void *field, const char *style)
 	return 0;
 }
 
-/* A bare -n is perf's, for the samples of each row, which are always shown. */
-static int parse_top(void *top, const char *text)
-{
-	return text ? cli_parse_number(text, 0, UINT32_MAX, top) : 0;
-}
-
 static int parse_no_children(void *by_total, const char *text)
 {
 	*(bool *)by_total = false;
@@ -122,9 +116,10 @@ static const struct cli_option options[] = {
 	{ "call-graph", 'g', "STYLE", .flags = OPTION_ARG_OPTIONAL }, /* perf's name for it */
 	{ "depth", 0, "N", "levels of callers (default 4)", SET(depth), .max = MAX_DEPTH },
 	{ "top", 0, "N", "rows of each event; 0 for all (default 25 in text, else all); also -n N",
-	  PARSE(top, parse_top) },
-	{ NULL, 'n', "N", .flags = OPTION_ARG_OPTIONAL, .is_value = is_number,
-	  PARSE(top, parse_top) },
+	  SET(top), .max = UINT32_MAX },
+	/* A bare -n is perf's, for the samples of each row, which are always shown. */
+	{ NULL, 'n', "N", .flags = OPTION_ARG_OPTIONAL, .is_value = is_number, SET(top),
+	  .max = UINT32_MAX },
 	{ CLI_GROUP(struct report_request, format, format_options) },
 	{ CLI_GROUP(struct report_request, input, trace_input_options) },
 	{},
