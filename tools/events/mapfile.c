@@ -44,7 +44,7 @@ static const char *const map_dirs[] = {
 /* Beside the program: installed under any prefix, built with O=, built in the checkout. */
 static const char *const staged_dirs[] = {
 	"../share/pmustall/pmu-events",
-	"pmu-events",
+	"share/pmustall/pmu-events",
 	"../build/tools/share/pmustall/pmu-events",
 	"/usr/local/share/pmustall/pmu-events",
 	"/usr/share/pmustall/pmu-events",
