@@ -2,7 +2,7 @@
 /*
  * Six events on Core 2's two counters: our error beside stock perf's, what the rotation costs,
  * and how often our intervals hold the truth, which the emulated PMU knows. Needs one CPU under
- * -icount. With "--short" it runs a few small cases, against limits that allow for their chance.
+ * -icount. With "--short" it runs fewer and smaller cases. The plans follow from $TEST_SEED.
  */
 #include <kselftest.h>
 #include <math.h>
@@ -30,6 +30,8 @@
 
 /* With ten, chance alone takes the width over its limit now and then. */
 #define MOST_RUNS 40
+#define SHORT_RUNS 6
+#define SHORT_RUNS_OF_PERF 2
 
 enum shape {
 	PHASED,
@@ -74,7 +76,7 @@ static const char *write_plan(enum shape shape, unsigned int seed, unsigned int 
 {
 	static struct phases_plan plan = { .encodings = ENCODINGS };
 
-	chance_seed(seed + 1);
+	chance_seed((test_seed() - 1) * MOST_RUNS + seed + 1);
 	plan.iterations = (uint64_t)milliseconds * 1000 * ITERATIONS_PER_US;
 	plan.nr_phases = MOST_PHASES - MOST_PHASES % (2 * NR_BEHAVIOURS);
 	for (unsigned int i = 0; i < plan.nr_phases; i++)
@@ -132,29 +134,38 @@ static double width_to_error(struct tally *tally)
 	return tally->half_widths[tally->nr / 2] / sqrt(tally->squares / tally->nr);
 }
 
-static void compare_with_perf(const struct tally *ours, unsigned int runs, unsigned int length,
-			      double limit)
+static void compare_with_perf(const struct tally *ours, unsigned int runs, unsigned int length)
 {
 	struct tally perf = { 0 }, bare = { 0 };
-	double cost;
+	double cost, ratio;
 
 	for (unsigned int seed = 0; seed < runs; seed++)
 		run_plan(BY_PERF, write_plan(PHASED, seed, length), &perf);
 	/* Every plan has the same number of instructions. */
 	run_plan(BY_NOBODY, write_plan(PHASED, 0, length), &bare);
-	cost = ours->instructions / runs / bare.instructions - 1;
+	cost = ours->instructions * PHASES_EVENTS / ours->nr / bare.instructions - 1;
+	ratio = (ours->errors / ours->nr) / (perf.errors / perf.nr);
 	ksft_print_msg("pmustall: mean error %.2f%%, worst %.2f%%, %.2f%% more instructions\n",
 		       100 * ours->errors / ours->nr, 100 * ours->worst, 100 * cost);
 	ksft_print_msg("perf:     mean error %.2f%%, worst %.2f%%, %.2f%% more instructions\n",
 		       100 * perf.errors / perf.nr, 100 * perf.worst,
 		       100 * (perf.instructions / runs / bare.instructions - 1));
-	ksft_test_result(ours->errors <= limit * perf.errors,
-			 "the mean error is %.3f of perf's, at most %.2f\n",
-			 ours->errors / perf.errors, limit);
+	ksft_test_result(ratio <= 0.25, "the mean error is %.3f of perf's, at most 0.25\n", ratio);
 	ksft_test_result(cost <= 0.02, "rotating costs at most 2%% more instructions\n");
 }
 
-static void judge_intervals(struct tally *tallies, double least_coverage, double widest)
+/* Of @nr true 95% intervals, fewer than this hold the truth less than once in 20 tries. */
+static unsigned int least_covered(unsigned int nr)
+{
+	double chance = pow(0.95, nr), sum = chance;
+	unsigned int misses = 0;
+
+	for (; sum < 0.95; sum += chance, misses++)
+		chance *= 0.05 / 0.95 * (nr - misses) / (misses + 1);
+	return nr - misses;
+}
+
+static void judge_intervals(struct tally *tallies, double widest)
 {
 	unsigned int covered = 0, nr = 0;
 
@@ -168,9 +179,9 @@ static void judge_intervals(struct tally *tallies, double least_coverage, double
 		covered += tally->covered;
 		nr += tally->nr;
 	}
-	ksft_test_result(covered >= least_coverage * nr,
-			 "%u of %u intervals hold the truth, at least %.0f%%\n", covered, nr,
-			 100 * least_coverage);
+	ksft_test_result(covered >= least_covered(nr),
+			 "%u of %u intervals hold the truth, at least %u\n", covered, nr,
+			 least_covered(nr));
 	ksft_test_result(width_to_error(&tallies[PHASED]) <= widest,
 			 "the phased half-width is at most %.0f times the RMS error\n", widest);
 }
@@ -178,7 +189,7 @@ static void judge_intervals(struct tally *tallies, double least_coverage, double
 int main(int argc, char **argv)
 {
 	bool is_short = argc > 1 && !strcmp(argv[1], "--short");
-	unsigned int runs = is_short ? 1 : MOST_RUNS;
+	unsigned int runs = is_short ? SHORT_RUNS : MOST_RUNS;
 	unsigned int phased_ms = is_short ? 80 : 200, other_ms = is_short ? 30 : 80;
 	static struct tally tallies[NR_SHAPES];
 
@@ -194,8 +205,8 @@ int main(int argc, char **argv)
 			run_plan(BY_STAT,
 				 write_plan(shape, seed, shape == PHASED ? phased_ms : other_ms),
 				 &tallies[shape]);
-	compare_with_perf(&tallies[PHASED], runs, phased_ms, is_short ? 0.5 : 0.25);
-	judge_intervals(tallies, is_short ? 0.7 : 0.9, is_short ? 10 : 3);
+	compare_with_perf(&tallies[PHASED], is_short ? SHORT_RUNS_OF_PERF : runs, phased_ms);
+	judge_intervals(tallies, is_short ? 4 : 3);
 	model_force_tracing(false);
 	write_setting(WATCHDOG_SETTING, "1");
 	ksft_finished();

@@ -6,6 +6,11 @@
 #include "chance.h"
 #include "machine.h"
 
+unsigned long test_seed(void)
+{
+	return number_from_environment("TEST_SEED", 1);
+}
+
 void chance_seed(unsigned long seed)
 {
 	srand48((long)seed);

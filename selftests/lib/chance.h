@@ -5,6 +5,8 @@
 
 #include "measure.h"
 
+/* $TEST_SEED, or 1. Every test starts from it, also where it calls lrand48() itself. */
+unsigned long test_seed(void);
 void chance_seed(unsigned long seed);
 uint64_t any_number(void);
 unsigned int below(unsigned int limit);
