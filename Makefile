@@ -16,7 +16,7 @@ module:
 tools:
 	@$(MAKE) -C tools
 
-test test-all demo shell stress bench fuzz lint:
+check test test-ci test-all compat demo shell stress bench fuzz lint:
 	@$(MAKE) -C selftests $@
 
 clean:
@@ -26,4 +26,4 @@ clean:
 
 include scripts/install.mk
 
-.PHONY: all module tools test test-all demo shell stress bench fuzz lint clean
+.PHONY: all module tools check test test-ci test-all compat demo shell stress bench fuzz lint clean

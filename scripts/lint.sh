@@ -79,6 +79,14 @@ strict_module() {
 	kbuild "$1" "$kernel" "$TOP/build/lint/${kernel##*/}" W=1 C=2 CF=-Wsparse-error KCFLAGS=-Werror
 }
 
+# tsort refuses a circle, and names its folders.
+folder_order() {
+	grep -rE --include='*.[ch]' '^#include "[a-z_]+/' tools |
+		sed -E 's|^tools/([^/]+)/[^"]*"([^/]+)/.*|\1 \2|' | sort -u | tsort >/dev/null
+}
+
+matrix() { "$VM/lint-matrix.sh"; }
+
 strict_programs() {
 	make -s -j"$(nproc)" -C selftests WERROR=1 BUILD="$TOP/build/lint" \
 		TOOLS_ARGS="O=$TOP/build/lint/tools" all >/dev/null
@@ -96,6 +104,8 @@ linux=$(linux_source)
 
 check clang-format '\.[ch]$' clang-format --dry-run --Werror
 check shellcheck '\.sh$|^\.ci/run$|/init$|\.bash$' shellcheck --external-sources
+check 'no circle of includes' '^tools/.*\.[ch]$' folder_order
+check 'the matrix' '^selftests/(matrix|module|reader|bench)/' matrix
 check 'checkpatch, module' '^(?!kmod/compat.h)(kmod|uapi)/.*\.[ch]$' checkpatch ''
 check 'checkpatch, compat.h' '^kmod/compat.h$' checkpatch LINUX_VERSION_CODE,CONSTANT_COMPARISON
 check 'checkpatch, user space' '^(?!kmod|uapi).*\.[ch]$' checkpatch "$KERNEL_ONLY"

@@ -4,6 +4,7 @@
 #   make reader/NAME         build one program; also module/, workloads/ and bench/
 #   make run-reader/NAME     build and run a host test; ARGS= goes to the harness
 #   make run-module/NAME     the same in a guest; VM= goes to vm/run.sh
+#   SANITIZE=1               the reader and the host's tests under ASan and UBSan
 
 TOP := $(abspath ..)
 MAKEFLAGS += --no-print-directory
@@ -13,10 +14,11 @@ MAKEFLAGS += --no-print-directory
 TRIPLET-arm64 := aarch64-linux-gnu
 TRIPLET-armhf := arm-linux-gnueabihf
 TRIPLET := $(TRIPLET-$(ARCH))
-BUILD := $(TOP)/build$(if $(TRIPLET),/$(ARCH))
+VARIANT := $(if $(TRIPLET),$(ARCH),$(if $(SANITIZE),sanitized))
+BUILD := $(TOP)/build$(VARIANT:%=/%)
 OUT := $(BUILD)/selftests
 TOOLS := $(BUILD)/tools
-READER := $(if $(TRIPLET),$(TOOLS),$(TOP)/tools)/pmustall-read
+READER := $(if $(VARIANT),$(TOOLS),$(TOP)/tools)/pmustall-read
 
 # These fetch on first use, so only recipes may expand them.
 LINUX = $(eval LINUX := $(shell $(TOP)/scripts/linux-source.sh))$(LINUX)
@@ -28,6 +30,17 @@ TOOLS_ARGS = O=$(TOOLS) CROSS_COMPILE=$(TRIPLET)- CC='$(CC)'
 endif
 
 CFLAGS ?= -O2 -g
+
+# Linked statically, both sanitizers obey log_path. Without PIE, ASan's fixed layout fits on
+# kernels that randomise more address bits than it knows of. Workloads and lib/ stay plain.
+ifdef SANITIZE
+SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-static-libasan -static-libubsan
+TOOLS_ARGS = O=$(TOOLS) CFLAGS='$(SANITIZERS)' LDFLAGS=-no-pie $(READER) \
+	$(addprefix $(TOOLS)/,libreader.a share/pmustall/pmu-events/ORIGIN)
+$(OUT)/reader/%: private CFLAGS = $(SANITIZERS) -no-pie
+endif
+
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
 	$(if $(WERROR),-Werror)
 DEFINES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSOURCE_DIR='"$(TOP)"' \
@@ -41,7 +54,7 @@ LIBS := -Wl,--as-needed -ldw -lelf -ljson-c -lzstd -lpfm -lZydis -lcapstone -lib
 programs_in = $(basename $(wildcard $(1)/*.c $(1)/*.S))
 TESTS := $(call programs_in,reader) $(call programs_in,module) $(call programs_in,bench)
 WORKLOADS := $(call programs_in,workloads)
-LIB_OBJS := $(patsubst %.c,$(OUT)/%.o,$(wildcard lib/*.c))
+LIB_OBJS := $(patsubst %.c,$(OUT)/%.o,$(filter-out lib/start.c,$(wildcard lib/*.c)))
 
 say = @printf '  %-7s %s\n' $(1) $(patsubst $(OUT)/%,%,$@); mkdir -p $(@D)
 Q := $(if $(V),,@)
@@ -66,6 +79,8 @@ $(OUT)/%.o: %.c
 $(OUT)/libtest.a: $(LIB_OBJS)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
+$(TESTS:%=$(OUT)/%): $(OUT)/lib/start.o
+
 # A workload links only what it uses, which is usually libc alone.
 $(OUT)/%: $(OUT)/%.o $(ARCHIVES)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) \
@@ -75,14 +90,22 @@ $(OUT)/%: %.S
 	$(call say,AS)
 	$(Q)$(CC) -g -static -nostdlib -Wl,--build-id $(LDFLAGS) -o $@ $<
 
+FAIL_WITH_SEED = { echo "failed with TEST_SEED=$${TEST_SEED:-1}" >&2; false; }
+
 run-reader/%: reader/% workloads
-	@$(OUT)/$< $(ARGS)
+	@$(OUT)/$< $(ARGS) || $(FAIL_WITH_SEED)
 
 run-module/%:
-	@vm/run.sh $(if $(TRIPLET),--arch $(ARCH)) $(VM) -- module/$* $(ARGS)
+	@vm/run.sh $(if $(TRIPLET),--arch $(ARCH)) $(VM) -- module/$* $(ARGS) || $(FAIL_WITH_SEED)
 
-# The suites and the demo install what they need. ONLY= picks tests by a regular expression.
-test test-all stress:
+# ONLY= picks tests by a regular expression. All but check install what they need.
+check:
+	@vm/suite.sh $@ '$(ONLY)'
+
+test: guest-packages
+	@vm/suite.sh $@ '$(ONLY)'
+
+test-ci test-all stress:
 	@$(TOP)/scripts/install-packages.sh build test arm
 	@vm/suite.sh $@ '$(ONLY)'
 
@@ -105,7 +128,8 @@ print-flags:
 
 -include $(wildcard $(OUT)/*/*.d)
 
-.PHONY: all workloads tools test test-all stress lint guest-packages demo shell print-flags
+.PHONY: all workloads tools check test test-ci test-all stress lint guest-packages demo shell
+.PHONY: print-flags
 .PHONY: $(TESTS) $(WORKLOADS)
 .PRECIOUS: $(OUT)/%.o
 .DELETE_ON_ERROR:

@@ -2,7 +2,7 @@
 /*
  * Seeded random sequences of calls with damaged arguments, and scribbles on a
  * running ring's control page. Run this on a debug kernel. $RANDOM_RUNS and
- * $RANDOM_SEED change the run; sequence n has the seed $RANDOM_SEED + n.
+ * $TEST_SEED change the run; sequence n has the seed $TEST_SEED + n.
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -214,13 +214,11 @@ static unsigned long nr_runs(void)
 
 TEST_F_TIMEOUT(pmu, random_sequences, 86400)
 {
-	unsigned long seed = number_from_environment("RANDOM_SEED", 1);
-
 	argument_area = guarded_area();
 	array_area = guarded_area();
 	unpin();
 	for (unsigned long run = 0; run < nr_runs(); run++) {
-		chance_seed(seed + run);
+		chance_seed(test_seed() + run);
 		run_sequence();
 		if (run % 10000 == 9999)
 			TH_LOG("%lu sequences", run + 1);
@@ -241,7 +239,6 @@ TEST_F_TIMEOUT(pmu, scribbles_on_a_running_ring, 86400)
 	struct pmustall *handle;
 	uint32_t *page;
 
-	chance_seed(number_from_environment("RANDOM_SEED", 1));
 	plan.ring_bytes = getpagesize();
 	plan.flags = PMUSTALL_CONFIG_CALLCHAIN;
 	handle = measure(&plan);

@@ -3,7 +3,7 @@
  * Readers race to open, configure, start, map, fork, stop and close under fast
  * sampling, while CPUs go and come. Every few seconds all are killed and the module
  * is reloaded. The verdict is mostly the kernel log's, so run this on a debug kernel.
- * $STRESS_SECONDS and $STRESS_SEED change the run.
+ * $STRESS_SECONDS and $TEST_SEED change the run.
  */
 #include "lib/chance.h"
 #include "lib/module-test.h"
@@ -165,7 +165,6 @@ TEST_F_TIMEOUT(pmu, everything_at_once, 86400)
 	progress = mmap(NULL, sizeof(*progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 			-1, 0);
 	MUST(progress != MAP_FAILED);
-	chance_seed(number_from_environment("STRESS_SEED", 1));
 	/* Hotplug changes registers by itself, and only on the CPUs that it happens to pick. */
 	for (unsigned int cpu = 1; cpu < self->nr_online; cpu++)
 		MUST(set_online(cpu, false) && set_online(cpu, true));

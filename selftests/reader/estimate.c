@@ -5,7 +5,6 @@
 
 #include "counts/estimate.h"
 #include "counts/repeat.h"
-#include "machine.h"
 
 #define LENGTH_US 200000
 #define NR_KINDS 3
@@ -39,15 +38,6 @@ struct simulation {
 };
 
 static const bool one_cpu[] = { true };
-
-/* Every choice follows from $TEST_SEED, the estimators' own too. */
-__attribute__((constructor)) static void take_seed(void)
-{
-	long seed = (long)number_from_environment("TEST_SEED", 1);
-
-	printf("# TEST_SEED=%ld\n", seed);
-	srand48(seed);
-}
 
 static struct estimator *new_estimator(unsigned int nr_cpus, unsigned int nr_events)
 {

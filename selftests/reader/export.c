@@ -10,6 +10,12 @@
 #define JIT 0x10000
 #define KERNEL 0xffffffff81000000ULL
 
+#define REQUIRE_XMLLINT()                                         \
+	do {                                                      \
+		if (run_command("xmllint", "--version").status)   \
+			SKIP(return, "xmllint is not installed"); \
+	} while (0)
+
 static const char *small_trace(void)
 {
 	struct pmustall_idle idle = { .span = 1000, .idle = 875 };
@@ -48,6 +54,7 @@ TEST(folded)
 
 TEST(flame_graph_has_the_widths_of_the_report)
 {
+	REQUIRE_XMLLINT();
 	const char *output = scratch_path("flame.svg");
 	char *svg;
 
@@ -154,6 +161,7 @@ static char *all_outputs(const char *path)
 
 TEST(markup_stays_text)
 {
+	REQUIRE_XMLLINT();
 	const char *name = "<script>x</script>]]>\"'&";
 	const char *path = trace_of_name(name);
 	char *page = run_reader("export", path, "--format", "html").out;
@@ -179,6 +187,7 @@ TEST(a_formula_stays_text)
 
 TEST(control_and_stray_bytes_stay_text)
 {
+	REQUIRE_XMLLINT();
 	const char *path = trace_of_name("\033[2J\r\n\a\xff\xc2\x9b");
 	char *outputs = all_outputs(path);
 

@@ -13,7 +13,6 @@ TEST(table_agrees_with_an_array)
 	static char model[500];
 	struct hash_table table = { 0 };
 
-	srand48(1);
 	for (int step = 0; step < 100000; step++) {
 		size_t key = lrand48() % sizeof(model);
 
@@ -31,7 +30,6 @@ TEST(a_map_replaces_what_it_overlaps)
 	uint64_t offsets[240] = { 0 };
 	struct maps maps = { 0 };
 
-	srand48(2);
 	for (uint64_t step = 1; step < 2000; step++) {
 		struct map map = { .start = lrand48() % 200, .offset = 1000 * step };
 
@@ -96,7 +94,6 @@ static int coverage(double chance, double period_inside)
 
 TEST(intervals_hold_the_true_share)
 {
-	srand48(3);
 	EXPECT_LE(930, coverage(0.7, 1));
 	EXPECT_GE(980, coverage(0.7, 1));
 	EXPECT_LE(930, coverage(0.01, 1));
@@ -106,7 +103,6 @@ TEST(intervals_hold_the_true_share)
 
 TEST(a_histogram_holds_every_sample)
 {
-	srand48(4);
 	for (int bits = 1; bits <= 64; bits++) {
 		struct overshoot_bin bins[OVERSHOOT_MAX_BINS];
 		struct overshoot overshoot = { 0 };

@@ -4,6 +4,7 @@
 ifdef TRIPLET
 TESTS := $(filter-out reader/ring-threads,$(TESTS))
 else
+$(OUT)/reader/ring-threads: private CFLAGS = -O2 -g
 $(OUT)/reader/ring-threads: reader/ring-threads.c $(TOP)/tools/lib/ring.c $(TOP)/tools/lib/device.c \
 		$(TOP)/kmod/ring.h $(TOP)/tools/lib/handle.h
 	$(call say,CC)

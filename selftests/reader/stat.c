@@ -109,6 +109,8 @@ TEST(output_is_the_same_under_a_decimal_comma)
 		SKIP(return, "needs the package locales");
 	setenv("LOCPATH", scratch_path(""), 1);
 	setenv("LC_ALL", "fr", 1);
+	/* glibc's newlocale(), which json-c calls, leaks a copy of LOCPATH. */
+	setenv("LSAN_OPTIONS", "detect_leaks=0", 1);
 	ASSERT_STREQ(run_command("locale", "decimal_point").out, ",\n");
 	EXPECT_STREQ(shown(saved, "--csv"), csv);
 	EXPECT_STREQ(shown(saved, "--json"), json);

@@ -141,6 +141,12 @@ TEST(a_pipe_reads_like_a_file)
 	}
 }
 
+#ifdef __SANITIZE_ADDRESS__
+#define REQUIRE_OWN_MEMORY() SKIP(return, "ASan's memory hides the reader's")
+#else
+#define REQUIRE_OWN_MEMORY()
+#endif
+
 static long peak_megabytes(void)
 {
 	struct rusage usage;
@@ -176,12 +182,14 @@ static long read_large_trace(bool with_rounds, bool backwards)
 
 TEST(rounds_keep_memory_small)
 {
+	REQUIRE_OWN_MEMORY();
 	EXPECT_EQ(4000000, read_large_trace(true, false));
 	EXPECT_LT(peak_megabytes(), 16);
 }
 
 TEST(memory_is_bounded_without_rounds)
 {
+	REQUIRE_OWN_MEMORY();
 	EXPECT_EQ(4000000, read_large_trace(false, false));
 	EXPECT_EQ(4000000, read_large_trace(false, true));
 	EXPECT_LT(peak_megabytes(), 96);

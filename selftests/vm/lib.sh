@@ -21,9 +21,21 @@ triplet() {
 	esac
 }
 
-# build_dir ARCH: where selftests/Makefile puts its output.
+# build_dir ARCH|sanitized: where selftests/Makefile puts its output.
 build_dir() {
 	if [[ $1 == amd64 ]]; then echo "$TOP/build"; else echo "$TOP/build/$1"; fi
+}
+
+# programs_in COMMAND: the test programs that it names.
+programs_in() {
+	local name
+
+	{ grep -oE '\b(module|reader|bench)/[A-Za-z0-9_-]+' <<<"$1" || true; } | sort -u | while read -r name; do
+		# A fragment may define programs that have no source of their own.
+		if [[ -e $TOP/selftests/$name.c ]] || grep -qsF "$name" "$TOP"/selftests/*/*.mk; then
+			echo "$name"
+		fi
+	done
 }
 
 # shellcheck source=selftests/vm/kernel.sh

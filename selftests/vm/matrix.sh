@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Reads selftests/matrix/*.txt, whose format docs/testing.md gives. Part of suite.sh.
+# Reads selftests/matrix/*.txt, whose format docs/testing.md gives. For suite.sh and the lint.
 
 DEFAULT_TIMEOUT=400
 
@@ -15,7 +15,7 @@ add_commands() {
 		read -r command <<<"$command"
 		[[ $command && "$machine : $command" =~ $ONLY ]] || continue
 		# Host tests share no boot, so each is a job of its own.
-		[[ $1 != host ]] || machine="host $command"
+		[[ $1 != host* ]] || machine="$1 $command"
 		[[ $'\n'${commands_of[$machine]:-} != *$'\n'"$command"$'\n'* ]] || continue
 		commands_of[$machine]+=$command$'\n'
 		seconds_of[$machine]=$((${seconds_of[$machine]:-0} + seconds))
@@ -59,21 +59,35 @@ add_line() {
 	done < <(machines '' "${words[@]}")
 }
 
-# read_matrix test|test-all|stress
+# tiers_of SUITE: the first words of the lines that it runs.
+tiers_of() {
+	case $1 in
+	check) echo check ;;
+	test) echo check test ;;
+	test-ci) echo ci ;;
+	test-all) echo check test ci all ;;
+	stress) echo stress ;;
+	*) die "no suite '$1': choose check, test, test-ci, test-all or stress" ;;
+	esac
+}
+
+# read_matrix TIER...
 read_matrix() {
-	local file suite rest
+	local file tier rest
 
 	for file in "$TOP"/selftests/matrix/*.txt; do
-		while read -r suite rest; do
-			[[ $suite =~ ^(test|all|stress)$ && " $rest" == *[[:blank:]]:[[:blank:]]* ]] ||
-				die "$file: expected 'test|all|stress [OPTION...] : COMMAND', not '$suite $rest'"
-			[[ $1/$suite =~ ^(test/test|test-all/test|test-all/all|stress/stress)$ ]] || continue
+		while read -r tier rest; do
+			[[ $tier =~ ^(test|ci|all|stress)$ && " $rest" == *[[:blank:]]:[[:blank:]]* ]] ||
+				die "$file: expected 'test|ci|all|stress [OPTION...] : COMMAND', not '$tier $rest'"
+			[[ " $* " == *" $tier "* ]] || continue
 			rest=" $rest"
 			add_line "${rest%%[[:blank:]]:[[:blank:]]*}" "${rest#*[[:blank:]]:[[:blank:]]}"
 		done < <(sed -E ':a; /\\$/ { N; s/\\\n\s*//; ba }; /^\s*(#|$)/d' "$file")
 	done
-	[[ $1 != stress ]] || return 0
+	# CI runs the host's tests again: some bound the memory in use, or need its cross compilers.
 	for file in "$TOP"/selftests/reader/*.c; do
-		add_commands host 600 "reader/$(basename "$file" .c)"
+		file=reader/$(basename "$file" .c)
+		[[ " $* " != *' check '* ]] || add_commands host-sanitized 600 "$file"
+		[[ " $* " != *' ci '* ]] || add_commands host 600 "$file"
 	done
 }

@@ -33,6 +33,7 @@ Starts in the directory of the built tests, and builds those that COMMAND names
   --no-perf         leave out stock perf, to boot sooner
   --shell           a prompt in place of COMMAND
 
+\$TEST_SEED, by default 1, seeds the tests and the module's rotation.
 The status is COMMAND's, or 125 after a hang, a panic or a kernel warning.
 EOF
 }
@@ -78,24 +79,18 @@ parse_options() {
 
 # The programs of selftests/ that the command mentions; a prompt gets all.
 named_programs() {
-	local name
-
 	if [[ $interactive ]]; then
 		(cd "$TOP/selftests" && find module bench -maxdepth 1 -name '*.c' 2>/dev/null | sed 's/\.c$//')
-		return
+	else
+		programs_in "$command"
 	fi
-	{ grep -oE '\b(module|reader|bench)/[A-Za-z0-9_-]+' <<<"$command" || true; } | sort -u | while read -r name; do
-		# A fragment may define programs that have no source of their own.
-		if [[ -e $TOP/selftests/$name.c ]] || grep -qsF "$name" "$TOP"/selftests/*/*.mk; then
-			echo "$name"
-		fi
-	done
 }
 
 list_settings() {
 	cat >"$work/settings" <<EOF
 export PATH=/usr/bin:$VM:${reader%/*}:$build/tools/examples HOME=/root TERM=${TERM:-dumb}
 export PMUSTALL_KO=/pmustall.ko PMUSTALL_PROFILE=$profile PMUSTALL_KERNEL=$kernel PMUSTALL_ICOUNT=${icount:-0}
+export TEST_SEED=${TEST_SEED:-1}
 ${PMUSTALL_LONG:+export PMUSTALL_LONG=1}
 START_DIR=$build/selftests LOAD_MODULE=$load INTERACTIVE=$interactive SAVE_OUT=${out:+1}
 OUTPUT_PORT=$output_port STATUS_PORT=$status_port

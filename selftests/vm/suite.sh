@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# suite.sh test|test-all|stress [PATTERN]: run the matrix, a job a core, and total the results.
+# suite.sh SUITE [PATTERN]: run a part of the matrix, a job a core, and total the results.
 
 # shellcheck source=selftests/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -9,7 +9,8 @@
 shopt -s nullglob
 
 ONLY=${2:-.}
-RESULTS=$TOP/build/results
+RESULTS=$TOP/build/results/${1:-}
+export TEST_SEED=${TEST_SEED:-1}
 
 # option_of MACHINE NAME DEFAULT
 option_of() { if [[ $1 =~ --$2\ ([^ ]+) ]]; then echo "${BASH_REMATCH[1]}"; else echo "$3"; fi; }
@@ -24,35 +25,56 @@ kernels_used() {
 	done | sort -u
 }
 
-# Everything is built first, so that progress shows and no time limit covers a build.
-prepare() {
-	local arch kernel dir
+# The directory in which a machine's programs are built.
+variant_of() {
+	if [[ $1 == host-sanitized* ]]; then echo sanitized; else option_of "$1" arch amd64; fi
+}
 
+# build_programs sanitized|ARCH: the reader, the workloads and the tests that will run there.
+build_programs() {
+	local machine programs setting=ARCH=$1
+
+	mapfile -t programs < <(for machine in "${!commands_of[@]}"; do
+		[[ $(variant_of "$machine") != "$1" ]] || programs_in "${commands_of[$machine]}"
+	done)
+	[[ $1 != sanitized ]] || setting=SANITIZE=1
+	[[ $1 != arm* ]] || sysroot "$1" >/dev/null
+	say BUILD "the reader and the tests ($1)"
+	make -s -j"$(nproc)" -C "$TOP/selftests" "$setting" tools workloads "${programs[@]}" >/dev/null
+}
+
+# Everything is built first, so that progress shows and no time limit covers a build.
+# QEMU's build keeps the cores busy while the rest is downloaded and unpacked.
+prepare() {
+	local arch kernel dir machine variant emulator=
+
+	if [[ $(kernels_used) == *amd64* ]]; then
+		"$VM/model/build.sh" >/dev/null &
+		emulator=$!
+	fi
 	linux_source >/dev/null
-	for arch in $({ echo amd64 && kernels_used; } | cut -d' ' -f1 | sort -u); do
-		[[ $arch == amd64 ]] || sysroot "$arch" >/dev/null
-		say BUILD "the reader and the tests for $arch"
-		make -s -j"$(nproc)" -C "$TOP/selftests" ARCH="$arch" all >/dev/null
-	done
 	while read -r arch kernel; do
-		[[ $arch != amd64 ]] || "$VM/model/build.sh" >/dev/null
 		sysroot "$arch" >/dev/null
 		dir=$(kernel_dir "$arch" "$kernel")
 		module_dir "$arch" "$dir" >/dev/null
 	done < <(kernels_used)
+	for variant in $(for machine in "${!commands_of[@]}"; do variant_of "$machine"; done | sort -u); do
+		build_programs "$variant"
+	done
+	[[ ! $emulator ]] || wait "$emulator"
 }
 
-# run_commands MACHINE COMMAND...
+# run_commands MACHINE FILE COMMAND...
 run_commands() {
 	local seconds=${seconds_of[$1]} options
 
 	if [[ $1 == host* ]]; then
-		cd "$TOP/build/selftests"
-		timeout -k 5 "$seconds" "$VM/each-test.sh" "${@:2}"
+		cd "$(build_dir "$(variant_of "$1")")/selftests"
+		SANITIZER_LOG=$2.sanitizer timeout -k 5 "$seconds" "$VM/each-test.sh" "${@:3}"
 	else
 		eval "options=($1)"
 		"$VM/run.sh" "${options[@]}" --timeout "$seconds" --add "$VM/each-test.sh" \
-			--add "$VM/kunit.sh" -- "$VM/each-test.sh" "${@:2}"
+			--add "$VM/kunit.sh" -- "$VM/each-test.sh" "${@:3}"
 	fi
 }
 
@@ -74,14 +96,14 @@ run_job() {
 	local commands status=0 start=$SECONDS
 
 	mapfile -t commands < <(printf %s "${commands_of[$1]}")
-	(run_commands "$1" "${commands[@]}") </dev/null 2>&1 | note_times "$2.times" >"$2.log" ||
+	(run_commands "$1" "$2" "${commands[@]}") </dev/null 2>&1 | note_times "$2.times" >"$2.log" ||
 		status=$?
 	awk -v commands=${#commands[@]} -v status=$status -f "$VM/tally.awk" "$2.log" |
-		MACHINE=${1/#host */host} awk '{ print $0 "\t" ENVIRON["MACHINE"] }' >"$2.tally"
+		MACHINE=${1%% reader/*} awk '{ print $0 "\t" ENVIRON["MACHINE"] }' >"$2.tally"
 	TITLE=$1 awk -F'\t' -v seconds=$((SECONDS - start)) -v file="${2#"$TOP"/}.log" '
 		{ n[$1]++; sub(/\t[^\t]*$/, "") }
 		$1 == "detail" { text = text "\n        " substr($0, 8) }
-		$1 == "failed" { text = text "\n    FAILED " $2 " (" file ")" }
+		$1 == "failed" { text = text "\n    FAILED " $2 " (TEST_SEED=" ENVIRON["TEST_SEED"] ", " file ")" }
 		END {
 			printf "%-4s %4d passed %3d skipped %4d s  %s%s\n", n["failed"] ? "FAIL" : "ok",
 				n["passed"], n["skipped"], seconds, ENVIRON["TITLE"], text
@@ -117,10 +139,11 @@ print_totals() {
 		}'
 }
 
-[[ ${1:-} =~ ^(test|test-all|stress)$ ]] || die "usage: suite.sh test|test-all|stress [PATTERN]"
-[[ $1 == test ]] || export PMUSTALL_LONG=1
+tiers=$(tiers_of "${1:-}")
+[[ $1 != test-all && $1 != stress ]] || export PMUSTALL_LONG=1
 : "${JOBS:=$(nproc)}"
-read_matrix "$1"
+# shellcheck disable=SC2086 # a list of words
+read_matrix $tiers
 ((${#commands_of[@]})) || die "no test matches '$ONLY'"
 prepare
 export PMUSTALL_PREBUILT=1
