@@ -85,7 +85,6 @@ static void run_slice(struct simulation *simulation, uint64_t events, unsigned i
 	} record = { .slice = {
 			     .header.type = PMUSTALL_RECORD_SLICE,
 			     .duration = 1000ULL * (to - from),
-			     .header.cpu = simulation->cpu,
 			     .planned = 1000ULL * planned,
 			     .events = events,
 			     .sequence = ++simulation->sequence,
@@ -101,7 +100,7 @@ static void run_slice(struct simulation *simulation, uint64_t events, unsigned i
 		simulation->totals[event].running += record.slice.duration;
 	}
 	if (simulation->sequence != simulation->dropped)
-		estimator_take(simulation->estimator, &record.slice.header);
+		estimator_take(simulation->estimator, simulation->cpu, &record.slice.header);
 }
 
 /* Rounds in a fresh order, with jittered lengths, as the module runs them. */
@@ -302,7 +301,7 @@ TEST(slices_name_events_beyond_the_first_64)
 		slice->planned = 1000;
 		slice->sequence = i;
 		slice->counts_offset = sizeof(*slice);
-		estimator_take(estimator, &slice->header);
+		estimator_take(estimator, 0, &slice->header);
 	}
 	for (unsigned int i = 0; i < 4; i++) {
 		uint64_t event = turns[i / 2].counts[i % 2];

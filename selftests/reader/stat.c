@@ -148,6 +148,8 @@ TEST(usage_errors_exit_2_and_name_the_cause)
 		{ "-t 1,0", "such as 812,907" },
 		{ "-p 1-3", "such as 812,907" },
 		{ "-p 1,2147483648", "such as 812,907" },
+		{ "--per-thread true", "needs -p or -t" },
+		{ "--per-thread -p 1 -r 2 true", "does not go with -r" },
 		{ "-G a -G b", "one cgroup" },
 		{ "-G a -p 1", "choose one" },
 		{ "-p 0", "-p takes" },

@@ -111,14 +111,15 @@ static void take_slice(struct estimator *estimator, struct cpu_slices *cpu,
 	kind->last_end = cpu->clock;
 }
 
-void estimator_take(struct estimator *estimator, const struct pmustall_record *record)
+void estimator_take(struct estimator *estimator, unsigned int cpu,
+		    const struct pmustall_record *record)
 {
-	if (record->cpu >= estimator->nr_cpus)
+	if (cpu >= estimator->nr_cpus)
 		return;
 	if (record->type == PMUSTALL_RECORD_SLICE)
-		take_slice(estimator, &estimator->cpus[record->cpu], (const void *)record);
+		take_slice(estimator, &estimator->cpus[cpu], (const void *)record);
 	else if (record->type == PMUSTALL_RECORD_LOST)
-		estimator->cpus[record->cpu].lost = true;
+		estimator->cpus[cpu].lost = true;
 }
 
 void estimator_restart(struct estimator *estimator)

@@ -16,8 +16,12 @@ struct estimator;
 struct estimator *estimator_new(unsigned int nr_cpus, unsigned int nr_events, uint32_t seed);
 void estimator_free(struct estimator *estimator);
 
-/* Takes any record, in its CPU's order. Slices and losses matter. */
-void estimator_take(struct estimator *estimator, const struct pmustall_record *record);
+/*
+ * Takes any record of @cpu, in order. Slices and losses matter. Where several measurements are
+ * estimated together, each has CPU numbers of its own.
+ */
+void estimator_take(struct estimator *estimator, unsigned int cpu,
+		    const struct pmustall_record *record);
 
 /* Begins the next interval. */
 void estimator_restart(struct estimator *estimator);

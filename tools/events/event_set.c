@@ -14,6 +14,8 @@
 #define SAMPLING_RING_BYTES (2U << 20)
 /* A second or so of slices, at their shortest. */
 #define COUNTING_RING_BYTES (256U << 10)
+/* For the rings of all threads that are measured one by one. */
+#define MOST_BYTES_PER_CPU (8U << 20)
 
 static bool has_counters(const struct machine *machine)
 {
@@ -176,12 +178,14 @@ int event_set_prepare(struct event_set *set, const struct machine *machine, stru
 }
 
 /* Most of the module's memory is left to other measurements. */
-uint32_t event_set_ring_bytes(const struct event_set *set, const struct machine *machine)
+uint32_t event_set_ring_bytes(const struct event_set *set, const struct machine *machine,
+			      unsigned int nr_measurements)
 {
 	const struct pmustall_info *info = &machine->info;
 	uint64_t share = info->max_total_ring_bytes / (set->sampled ? 2 : 4) / info->nr_cpus;
 	uint32_t bytes = set->sampled ? SAMPLING_RING_BYTES : COUNTING_RING_BYTES;
 
+	share = MIN(share, MOST_BYTES_PER_CPU) / nr_measurements;
 	while (bytes > MIN(share, info->max_ring_bytes) && bytes > (uint32_t)getpagesize())
 		bytes /= 2;
 	return bytes;

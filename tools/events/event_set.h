@@ -74,8 +74,9 @@ int event_set_sample(struct event_set *set, const struct machine *machine, uint6
 /* The requests leave out what is unsupported or counted in software. Returns 0 or -1. */
 int event_set_prepare(struct event_set *set, const struct machine *machine, struct error *error);
 
-/* The size of each CPU's ring, unless the user has named one. */
-uint32_t event_set_ring_bytes(const struct event_set *set, const struct machine *machine);
+/* The size of each CPU's ring in @nr_measurements of the set, unless the user has named one. */
+uint32_t event_set_ring_bytes(const struct event_set *set, const struct machine *machine,
+			      unsigned int nr_measurements);
 
 /*
  * Takes a @refusal, whose reason is 0 after a start, and the counters that @machine now says

@@ -34,10 +34,10 @@ static int start_all(struct session *session, struct error *error)
 		session->private->skid = skid_measure(session);
 	session->refusal = (struct pmustall_refusal){ 0 };
 	for_each_measurement(measurement, session) {
-		if (!measurement->private || !session->ops->start(measurement, error))
+		if (!measurement->private || !session->ops->start(measurement, error) ||
+		    !session_refused(session, measurement, error))
 			continue;
 		session_stop(session);
-		session_refused(session, measurement, error);
 		if (measurement->keep_watchdog && is_rival(session, PMUSTALL_RIVAL_WATCHDOG))
 			error_set(
 				error,
@@ -94,7 +94,7 @@ static void note_queue(const struct session *session)
 	if (owner > 0)
 		notes_add(notes, NOTE_PROGRESS, "waiting", "waiting for pid %d to finish measuring",
 			  owner);
-	else if (last_reason(session) == PMUSTALL_REASON_OWNED)
+	else if (last_reason(session) != PMUSTALL_REASON_WATCHDOG_OR_PERF)
 		notes_add(notes, NOTE_PROGRESS, "waiting",
 			  "waiting for another measurement to finish");
 	else
@@ -117,9 +117,9 @@ static unsigned int wait_to_retry(const struct session *session, unsigned int po
 
 static int take_turn(struct session *session, struct error *error)
 {
-	for (unsigned int polls = 0; try_to_start(session, error);
-	     polls = wait_to_retry(session, polls)) {
+	for (unsigned int polls = 0; try_to_start(session, error);) {
 		bool busy = last_reason(session) == PMUSTALL_REASON_OWNED ||
+			    last_reason(session) == PMUSTALL_REASON_MEASUREMENT_LIMIT ||
 			    (last_reason(session) == PMUSTALL_REASON_WATCHDOG_OR_PERF &&
 			     !is_rival(session, PMUSTALL_RIVAL_WATCHDOG));
 
@@ -129,6 +129,10 @@ static int take_turn(struct session *session, struct error *error)
 			return -1;
 		if (!polls)
 			note_queue(session);
+		polls = wait_to_retry(session, polls);
+		if (threads_are_stale(&session->threads, &session->target) &&
+		    session_configure(session, session->set, error))
+			return -1;
 	}
 	return 0;
 }
@@ -143,6 +147,10 @@ int session_start(struct session *session, struct error *error)
 	    session->machine.info.features & PMUSTALL_FEATURE_WATCHDOG_PAUSED)
 		notes_add(session->options->notes, NOTE_INFO, "watchdog-paused",
 			  "the NMI watchdog is paused until this measurement ends");
+	for (unsigned int cpu = 0; cpu < session->machine.info.nr_cpus; cpu++)
+		if (session->machine.cpus[cpu].taken_counters)
+			notes_add(session->options->notes, NOTE_INFO, "counters-shared",
+				  "another measurement has some of the counters; using the others");
 	note_avoided(session, false);
 	note_avoided(session, true);
 	return 0;

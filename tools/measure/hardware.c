@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From the module's totals to the parts of a table. */
+/* From the measurements' totals to the parts of a table. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "measure/hardware.h"
 #include "util/alloc.h"
 
-#define ALL_TYPES (-1)
+#define ANY (-1)
 
 /* Time on a counter, in nanoseconds, after which cycles or instructions cannot still be 0. */
 #define SURE_TO_TICK 50000000
@@ -16,81 +15,139 @@
 /* What one read has found. */
 struct reading {
 	const struct hardware_counts *hardware;
-	unsigned int nr_events;
-	struct pmustall_count *deltas; /* CPU after CPU */
-	struct pmustall_count whole[PMUSTALL_EVENT_LIMIT]; /* all CPUs, since the start */
-	bool *cpus; /* those of the part being filled */
+	const struct session *session;
+	size_t nr_events, nr_cpus, nr_contexts;
+	struct pmustall_count *deltas; /* of each context */
+	struct pmustall_count *wholes; /* of each measurement, on all CPUs and since the start */
+	bool *present; /* the contexts that have run, or were there to run from the start */
+	bool *chosen; /* those of the part being filled */
 };
 
-void hardware_init(struct hardware_counts *hardware, const struct measurement *measurement)
+void hardware_init(struct hardware_counts *hardware, const struct session *session)
 {
 	static uint32_t nr_runs;
-	unsigned int nr_cpus = hardware->session->machine.info.nr_cpus;
-	unsigned int nr_events = hardware->session->set->nr_requests;
+	size_t nr_contexts = (size_t)session->nr_measurements * session->machine.info.nr_cpus;
+	size_t nr_events = session->set->nr_requests;
 
-	hardware->estimator = estimator_new(nr_cpus, nr_events, ++nr_runs);
-	hardware->measurement = measurement;
-	hardware->reported = xcalloc((size_t)nr_cpus * nr_events + 1, sizeof(*hardware->reported));
+	hardware->session = session;
+	hardware->estimator = estimator_new(nr_contexts, nr_events, ++nr_runs);
+	hardware->reported = xcalloc(nr_contexts * nr_events + 1, sizeof(*hardware->reported));
+	hardware->wholes =
+		xcalloc(session->nr_measurements * nr_events + 1, sizeof(*hardware->wholes));
 }
 
 void hardware_free(struct hardware_counts *hardware)
 {
 	estimator_free(hardware->estimator);
 	free(hardware->reported);
+	free(hardware->wholes);
 }
 
-static int read_deltas(struct hardware_counts *hardware, struct reading *reading,
-		       struct error *error)
+void hardware_take(struct hardware_counts *hardware, unsigned int from,
+		   const struct pmustall_record *record)
 {
-	const struct session *session = hardware->session;
+	estimator_take(hardware->estimator,
+		       from * hardware->session->machine.info.nr_cpus + record->cpu, record);
+}
 
-	for (unsigned int cpu = 0; cpu < session->machine.info.nr_cpus; cpu++) {
-		struct pmustall_count *before =
-			&hardware->reported[(size_t)cpu * reading->nr_events];
-		struct pmustall_count *delta = &reading->deltas[(size_t)cpu * reading->nr_events];
+static int read_context(struct reading *reading, size_t context, struct error *error)
+{
+	const struct session *session = reading->session;
+	const struct measurement *measurement = &session->measurements[context / reading->nr_cpus];
+	struct pmustall_count *before = &reading->hardware->reported[context * reading->nr_events];
+	struct pmustall_count *delta = &reading->deltas[context * reading->nr_events];
+	unsigned int cpu = context % reading->nr_cpus;
 
-		if (target_has_cpu(&session->target, cpu) &&
-		    session->ops->read(hardware->measurement, (int)cpu, delta, error))
-			return -1;
-		for (unsigned int i = 0; i < reading->nr_events; i++) {
-			struct pmustall_count now = delta[i];
+	if (!measurement->private || !target_has_cpu(&session->target, cpu))
+		return 0;
+	if (session->ops->read(measurement, (int)cpu, delta, error))
+		return -1;
+	reading->present[context] = session->measured[cpu];
+	for (unsigned int i = 0; i < reading->nr_events; i++) {
+		struct pmustall_count now = delta[i];
 
-			delta[i].count -= before[i].count;
-			delta[i].enabled -= before[i].enabled;
-			delta[i].running -= before[i].running;
-			delta[i].invalidations -= before[i].invalidations;
-			/* A total that has gone backwards would print as 1.8e19. */
-			delta[i].invalidations += delta[i].count > INT64_MAX;
-			before[i] = now;
-		}
+		delta[i].count -= before[i].count;
+		delta[i].enabled -= before[i].enabled;
+		delta[i].running -= before[i].running;
+		delta[i].invalidations -= before[i].invalidations;
+		/* A total that has gone backwards would print as 1.8e19. */
+		delta[i].invalidations += delta[i].count > INT64_MAX;
+		before[i] = now;
+		reading->present[context] |= delta[i].enabled > 0;
 	}
-	return session->ops->read(hardware->measurement, PMUSTALL_ALL_CPUS, reading->whole, error);
+	return 0;
 }
 
-static bool has_row(const struct reading *reading, unsigned int cpu)
+static int read_all(struct reading *reading, struct error *error)
 {
-	bool ran = false;
+	const struct session *session = reading->session;
 
-	for (unsigned int i = 0; i < reading->nr_events; i++)
-		ran |= reading->deltas[(size_t)cpu * reading->nr_events + i].enabled > 0;
-	return ran || reading->hardware->session->measured[cpu];
+	for (size_t context = 0; context < reading->nr_contexts; context++)
+		if (read_context(reading, context, error))
+			return -1;
+	for (size_t i = 0; i < session->nr_measurements; i++)
+		if (session->measurements[i].private &&
+		    session->ops->read(&session->measurements[i], PMUSTALL_ALL_CPUS,
+				       &reading->wholes[i * reading->nr_events], error))
+			return -1;
+	return 0;
 }
 
+static bool matches(int wanted, size_t number)
+{
+	return wanted == ANY || (size_t)wanted == number;
+}
+
+/* Each of the three may be ANY. Returns whether there are such contexts. */
+static bool choose(struct reading *reading, int measurement, int cpu, int type)
+{
+	const struct pmustall_cpu_info *cpus = reading->session->machine.cpus;
+	bool any = false;
+
+	for (size_t i = 0; i < reading->nr_contexts; i++) {
+		reading->chosen[i] = reading->present[i] &&
+				     matches(measurement, i / reading->nr_cpus) &&
+				     matches(cpu, i % reading->nr_cpus) &&
+				     matches(type, cpus[i % reading->nr_cpus].core_type);
+		any |= reading->chosen[i];
+	}
+	return any;
+}
+
+static void add_count(struct pmustall_count *sum, const struct pmustall_count *part)
+{
+	sum->count += part->count;
+	sum->enabled += part->enabled;
+	sum->running += part->running;
+	sum->invalidations += part->invalidations;
+}
+
+/* Of the chosen contexts. It is unsupported if it is so in all of them. */
 static struct pmustall_count sum_up(const struct reading *reading, unsigned int event)
 {
 	struct pmustall_count sum = { .flags = PMUSTALL_COUNT_UNSUPPORTED };
 
-	for (unsigned int cpu = 0; cpu < reading->hardware->session->machine.info.nr_cpus; cpu++) {
-		const struct pmustall_count *delta =
-			&reading->deltas[(size_t)cpu * reading->nr_events + event];
-
-		if (!reading->cpus[cpu])
+	for (size_t i = 0; i < reading->nr_contexts; i++) {
+		if (!reading->chosen[i])
 			continue;
-		sum.count += delta->count;
-		sum.enabled += delta->enabled;
-		sum.running += delta->running;
-		sum.invalidations += delta->invalidations;
-		sum.flags &= delta->flags;
+		add_count(&sum, &reading->deltas[i * reading->nr_events + event]);
+		sum.flags &= reading->deltas[i * reading->nr_events + event].flags;
+	}
+	return sum;
+}
+
+/* The total in @wholes of one measurement, or of ANY with the flags that any has. */
+static struct pmustall_count whole_of(const struct reading *reading,
+				      const struct pmustall_count *wholes, int measurement,
+				      unsigned int event)
+{
+	struct pmustall_count sum = { 0 };
+
+	for (size_t i = 0; i < reading->session->nr_measurements; i++) {
+		if (!matches(measurement, i))
+			continue;
+		add_count(&sum, &wholes[i * reading->nr_events + event]);
+		sum.flags |= wholes[i * reading->nr_events + event].flags;
 	}
 	return sum;
 }
@@ -105,11 +162,11 @@ static bool always_ticks(const struct event_set *set, const struct event *event)
 }
 
 /* A hypervisor may offer a counter that works, and filter out the event. */
-static bool is_silent(const struct reading *reading, unsigned int index)
+static bool is_silent(const struct reading *reading, unsigned int index,
+		      const struct pmustall_count *whole)
 {
-	const struct session *session = reading->hardware->session;
+	const struct session *session = reading->session;
 	const struct event *event = &session->set->events[session->set->rows[index]];
-	const struct pmustall_count *whole = &reading->whole[index];
 	bool whole_command = target_is_command(&session->target) && session->end_time &&
 			     whole->running == whole->enabled && !reading->hardware->unfollowed;
 
@@ -124,16 +181,18 @@ static bool is_silent(const struct reading *reading, unsigned int index)
 static struct count judge(const struct reading *reading, unsigned int event,
 			  const struct pmustall_count *sum)
 {
+	struct pmustall_count whole = whole_of(reading, reading->wholes, ANY, event);
+
 	if (sum->flags & PMUSTALL_COUNT_UNSUPPORTED)
 		return count_missing(COUNT_UNSUPPORTED,
 				     "this type of core does not have the event");
-	if (sum->invalidations && reading->whole[event].flags & PMUSTALL_COUNT_INCOMPLETE)
+	if (sum->invalidations && whole.flags & PMUSTALL_COUNT_INCOMPLETE)
 		return count_missing(COUNT_INVALID, MISSING_PART);
 	if (sum->invalidations)
 		return count_missing(
 			COUNT_INVALID,
 			"something else reprogrammed the counter meanwhile; end other tools that use the PMU");
-	if (is_silent(reading, event))
+	if (is_silent(reading, event, &whole))
 		return count_missing(
 			COUNT_NOT_COUNTED,
 			"it does not count here: it read 0 while code ran, as when a hypervisor filters it; see 'pmustall-read doctor'");
@@ -143,174 +202,148 @@ static struct count judge(const struct reading *reading, unsigned int event,
 			"the time was over before its first turn on a counter; measure for longer, or fewer events");
 	if (sum->running >= sum->enabled)
 		return count_exact((double)sum->count);
-	return estimator_count(reading->hardware->estimator, reading->cpus, event, sum);
+	return estimator_count(reading->hardware->estimator, reading->chosen, event, sum);
 }
 
 /* The estimator numbers events as the module does. */
-static void renumber_slice(const struct reading *reading, struct count_slice *slice,
-			   unsigned int nr_rows)
+static void renumber_slice(const struct reading *reading, struct count_slice *slice)
 {
+	unsigned int nr_rows = reading->session->set->nr;
 	struct count_slice renumbered = { .counts = xcalloc(nr_rows, sizeof(*slice->counts)) };
 
 	for (unsigned int row = 0; row < nr_rows; row++)
 		renumbered.counts[row] = count_missing(COUNT_NOT_COUNTED, NULL);
 	for (unsigned int i = 0; i < reading->nr_events; i++)
-		renumbered.counts[reading->hardware->session->set->rows[i]] = slice->counts[i];
+		renumbered.counts[reading->session->set->rows[i]] = slice->counts[i];
 	free(slice->counts);
 	*slice = renumbered;
 }
 
-static void fill_part(const struct reading *reading, struct count_part *part, unsigned int nr_rows)
+static void fill_part(const struct reading *reading, struct count_part *part)
 {
 	struct pmustall_count sums[PMUSTALL_EVENT_LIMIT];
 
 	for (unsigned int i = 0; i < reading->nr_events; i++) {
 		sums[i] = sum_up(reading, i);
-		part->counts[reading->hardware->session->set->rows[i]] =
-			judge(reading, i, &sums[i]);
+		part->counts[reading->session->set->rows[i]] = judge(reading, i, &sums[i]);
 	}
-	estimator_add_slices(reading->hardware->estimator, reading->cpus, sums, part);
+	estimator_add_slices(reading->hardware->estimator, reading->chosen, sums, part);
 	for (unsigned int i = 0; i < part->nr_slices; i++)
-		renumber_slice(reading, &part->slices[i], nr_rows);
-}
-
-/* Returns whether there are any. */
-static bool choose_type(struct reading *reading, int type)
-{
-	const struct session *session = reading->hardware->session;
-	bool any = false;
-
-	for (unsigned int cpu = 0; cpu < session->machine.info.nr_cpus; cpu++) {
-		reading->cpus[cpu] =
-			has_row(reading, cpu) &&
-			(type == ALL_TYPES || (int)session->machine.cpus[cpu].core_type == type);
-		any |= reading->cpus[cpu];
-	}
-	return any;
+		renumber_slice(reading, &part->slices[i]);
 }
 
 /* Core types run at different rates, so each is scaled by itself before they are added. */
-static void add_core_types(struct reading *reading, struct count_table *table)
+static struct count add_core_types(struct reading *reading, int measurement, unsigned int event)
 {
-	choose_type(reading, ALL_TYPES);
-	for (unsigned int i = 0; i < reading->nr_events; i++) {
-		unsigned int row = reading->hardware->session->set->rows[i];
-		struct count *total = &table->total.counts[row];
-		struct pmustall_count sum = sum_up(reading, i);
-		bool partial = reading->whole[i].flags & PMUSTALL_COUNT_PARTIAL;
+	struct pmustall_count whole = whole_of(reading, reading->wholes, measurement, event);
+	struct count total = count_missing(COUNT_NOT_COUNTED, NULL);
+	struct pmustall_count all = { 0 };
 
-		for (unsigned int type = 0; type < table->nr_core_types; type++)
-			count_add(total, &table->by_core_type[type].counts[row]);
-		if (!count_has_value(total))
+	for (int type = 0; type < (int)reading->session->machine.info.nr_core_types; type++) {
+		struct pmustall_count sum;
+		struct count count;
+
+		if (!choose(reading, measurement, ANY, type))
 			continue;
-		if (sum.enabled)
-			total->running = (double)sum.running / (double)sum.enabled;
-		if (partial && !reading->whole[i].enabled)
-			*total = count_missing(
-				COUNT_UNSUPPORTED,
-				"the target ran only on a type of core that does not have the event");
-		else if (partial)
-			total->reason = "leaves out the type of core that does not have the event";
+		sum = sum_up(reading, event);
+		count = judge(reading, event, &sum);
+		count_add(&total, &count);
+		add_count(&all, &sum);
 	}
+	if (!count_has_value(&total))
+		return total;
+	if (all.enabled)
+		total.running = (double)all.running / (double)all.enabled;
+	if (whole.flags & PMUSTALL_COUNT_PARTIAL && !whole.enabled)
+		return count_missing(
+			COUNT_UNSUPPORTED,
+			"the target ran only on a type of core that does not have the event");
+	if (whole.flags & PMUSTALL_COUNT_PARTIAL)
+		total.reason = "leaves out the type of core that does not have the event";
+	return total;
+}
+
+/* What is missing has no context of its own, so only the sum over all CPUs shows it. */
+static void heed_flags(const struct reading *reading, int measurement, struct count_part *part,
+		       struct notes *warnings)
+{
+	for (unsigned int i = 0; i < reading->nr_events; i++) {
+		struct pmustall_count now = whole_of(reading, reading->wholes, measurement, i);
+		struct pmustall_count before =
+			whole_of(reading, reading->hardware->wholes, measurement, i);
+
+		if (now.flags & PMUSTALL_COUNT_INCOMPLETE &&
+		    now.invalidations != before.invalidations) {
+			part->counts[reading->session->set->rows[i]] =
+				count_missing(COUNT_INVALID, MISSING_PART);
+			notes_add(
+				warnings, NOTE_WARNING, "incomplete",
+				"There is no total, as a CPU came online with its counters unusable, or there was no memory to follow a new task; measure again.");
+		}
+		if (now.flags & PMUSTALL_COUNT_GUESTS)
+			notes_add(
+				warnings, NOTE_WARNING, "guests",
+				"The counts include code that ran in virtual machines, as --guests asks.");
+	}
+}
+
+/* Fills a part that spans all CPUs: the total, or a thread's. */
+static void fill_whole(struct reading *reading, int measurement, struct count_part *part,
+		       struct notes *warnings)
+{
+	bool hybrid = reading->session->machine.info.nr_core_types > 1;
+
+	if (!hybrid && choose(reading, measurement, ANY, ANY))
+		fill_part(reading, part);
+	for (unsigned int i = 0; hybrid && i < reading->nr_events; i++)
+		part->counts[reading->session->set->rows[i]] =
+			add_core_types(reading, measurement, i);
+	heed_flags(reading, measurement, part, warnings);
 }
 
 static void fill_table(struct reading *reading, struct count_table *table)
 {
-	const struct hardware_counts *hardware = reading->hardware;
-	const struct pmustall_info *info = &hardware->session->machine.info;
+	const struct core_type *types = reading->session->set->model->core_types;
+	int nr_types = (int)reading->session->machine.info.nr_core_types;
 
-	for (unsigned int cpu = 0; cpu < info->nr_cpus; cpu++) {
-		reading->cpus[cpu] = has_row(reading, cpu);
-		if (reading->cpus[cpu])
-			fill_part(reading, count_table_cpu(table, (int)cpu), table->nr_events);
-		reading->cpus[cpu] = false;
-	}
-	if (info->nr_core_types < 2) {
-		choose_type(reading, ALL_TYPES);
-		fill_part(reading, &table->total, table->nr_events);
-		return;
-	}
-	for (unsigned int type = 0; type < info->nr_core_types; type++)
-		if (choose_type(reading, (int)type))
-			fill_part(reading,
-				  count_table_core_type(
-					  table,
-					  hardware->session->set->model->core_types[type].name),
-				  table->nr_events);
-	add_core_types(reading, table);
+	for (int cpu = 0; cpu < (int)reading->nr_cpus; cpu++)
+		if (choose(reading, ANY, cpu, ANY))
+			fill_part(reading, count_table_cpu(table, cpu));
+	for (int type = 0; nr_types > 1 && type < nr_types; type++)
+		if (choose(reading, ANY, ANY, type))
+			fill_part(reading, count_table_core_type(table, types[type].name));
+	for (int thread = 0; thread < (int)table->nr_threads; thread++)
+		fill_whole(reading, thread, &table->by_thread[thread], NULL);
+	fill_whole(reading, ANY, &table->total, &table->warnings);
 }
 
-/* What is missing has no row of its own, so only the sum over all CPUs shows it. */
-static void heed_flags(struct hardware_counts *hardware, const struct reading *reading,
-		       struct count_table *table)
+int hardware_read(struct hardware_counts *hardware, struct count_table *table, struct error *error)
 {
-	bool incomplete = false, guests = false;
-
-	for (unsigned int i = 0; i < reading->nr_events; i++) {
-		const struct pmustall_count *whole = &reading->whole[i];
-
-		guests |= !!(whole->flags & PMUSTALL_COUNT_GUESTS);
-		if (whole->flags & PMUSTALL_COUNT_INCOMPLETE &&
-		    whole->invalidations != hardware->invalidations[i]) {
-			table->total.counts[hardware->session->set->rows[i]] =
-				count_missing(COUNT_INVALID, MISSING_PART);
-			incomplete = true;
-		}
-		hardware->invalidations[i] = whole->invalidations;
-	}
-	if (incomplete)
-		notes_add(
-			&table->warnings, NOTE_WARNING, "incomplete",
-			"There is no total, as a CPU came online with its counters unusable, or there was no memory to follow a new task; measure again.");
-	if (guests)
-		notes_add(
-			&table->warnings, NOTE_WARNING, "guests",
-			"The counts include code that ran in virtual machines, as --guests asks.");
-}
-
-/* With no @table, it only takes note of the totals. */
-static int read_into(struct hardware_counts *hardware, struct count_table *table,
-		     struct error *error)
-{
-	size_t nr_cpus = hardware->session->machine.info.nr_cpus;
+	const struct session *session = hardware->session;
 	struct reading reading = {
 		.hardware = hardware,
-		.nr_events = hardware->session->set->nr_requests,
+		.session = session,
+		.nr_events = session->set->nr_requests,
+		.nr_cpus = session->machine.info.nr_cpus,
+		.nr_contexts = (size_t)session->nr_measurements * session->machine.info.nr_cpus,
 	};
 	int result;
 
 	if (!reading.nr_events)
 		return 0;
-	reading.deltas = xcalloc(nr_cpus * reading.nr_events, sizeof(*reading.deltas));
-	reading.cpus = xcalloc(nr_cpus, sizeof(*reading.cpus));
-	result = read_deltas(hardware, &reading, error);
-	if (!result && table) {
+	reading.deltas = xcalloc(reading.nr_contexts * reading.nr_events, sizeof(*reading.deltas));
+	reading.wholes =
+		xcalloc(session->nr_measurements * reading.nr_events, sizeof(*reading.wholes));
+	reading.present = xcalloc(reading.nr_contexts, sizeof(*reading.present));
+	reading.chosen = xcalloc(reading.nr_contexts, sizeof(*reading.chosen));
+	result = read_all(&reading, error);
+	if (!result && table)
 		fill_table(&reading, table);
-		heed_flags(hardware, &reading, table);
-	}
 	estimator_restart(hardware->estimator);
-	free(reading.cpus);
+	free(hardware->wholes);
+	hardware->wholes = reading.wholes;
+	free(reading.chosen);
+	free(reading.present);
 	free(reading.deltas);
 	return result;
-}
-
-int hardware_read(struct hardware_counts *hardware, struct count_table *table, struct error *error)
-{
-	return read_into(hardware, table, error);
-}
-
-static int take_earlier(const struct pmustall_record *record, void *estimator)
-{
-	estimator_take(estimator, record);
-	return 0;
-}
-
-int hardware_skip(struct hardware_counts *hardware, struct error *error)
-{
-	const struct measurement *measurement = hardware->measurement;
-
-	if (measurement->private &&
-	    measurement->ops->drain(measurement, take_earlier, hardware->estimator, error))
-		return -1;
-	return read_into(hardware, NULL, error);
 }

@@ -31,6 +31,9 @@ static struct count_table *new_table(const struct run *run)
 				count_missing(COUNT_UNSUPPORTED,
 					      "this CPU has no such event, or no counter for it");
 	}
+	for (unsigned int i = 0; i < session->threads.nr; i++)
+		count_table_thread(table, session->threads.all[i].tid,
+				   session->threads.all[i].comm.text);
 	table->cpu_model = xstrdup(session->set->model->name);
 	table->is_interval = run->request->interval_ms;
 	table->time = MAX((session->end_time ?: session_now()) - session->start_time,
@@ -72,6 +75,7 @@ static int report(void *data, struct error *error)
 		mark_incomplete(table, &table->total, 1);
 		mark_incomplete(table, table->by_cpu, table->nr_cpus);
 		mark_incomplete(table, table->by_core_type, table->nr_core_types);
+		mark_incomplete(table, table->by_thread, table->nr_threads);
 	}
 	if (!result)
 		run->consumer_done = run->request->consume(table, run->request->data);
@@ -86,7 +90,7 @@ static int take_record(void *data, unsigned int from, const struct pmustall_reco
 	struct run *run = data;
 	struct notes *notes = run->session->options->notes;
 
-	estimator_take(run->hardware.estimator, record);
+	hardware_take(&run->hardware, from, record);
 	if (record->type != PMUSTALL_RECORD_NOTICE)
 		return 0;
 	run->hardware.unfollowed |= notice->kind == PMUSTALL_NOTICE_UNFOLLOWED;
@@ -119,7 +123,8 @@ static int begin_window(void *data, struct error *error)
 
 	if (target_is_command(&run->session->target) || !software_start(run->software))
 		return 0;
-	return hardware_skip(&run->hardware, error);
+	return session_drain(run->session, take_record, run, error) ?:
+		       hardware_read(&run->hardware, NULL, error);
 }
 
 static void end_window(void *data)
@@ -137,14 +142,13 @@ static int claim(struct run *run, struct error *error)
 	if (session_configure(run->session, run->request->set, error) ||
 	    (wait && session_start(run->session, error)))
 		return -1;
-	run->software = software_open(run->session, run->request);
+	run->software = software_open(run->session, run->request->by_cpu);
 	return wait ? 0 : session_start(run->session, error);
 }
 
 static int measure(struct run *run, struct error *error)
 {
-	int hotplug;
-	const struct session_hooks hooks = {
+	struct session_hooks hooks = {
 		.data = run,
 		.starting = begin_window,
 		.record = take_record,
@@ -152,26 +156,23 @@ static int measure(struct run *run, struct error *error)
 		.interval = report,
 		.interval_ms = run->request->interval_ms,
 		.stopping = end_window,
-		.fds = &hotplug,
-		.nr_fds = 1,
 	};
 
-	if (run->request->ready && run->request->ready(run->request->data, error))
+	if ((run->request->ready && run->request->ready(run->request->data, error)) ||
+	    claim(run, error))
 		return -1;
-	if (claim(run, error))
-		return -1;
-	hardware_init(&run->hardware, run->session->measurements);
-	hotplug = software_hotplug_fd(run->software);
+	if (threads_are_stale(&run->session->threads, &run->session->target))
+		notes_add(
+			run->session->options->notes, NOTE_WARNING, "new-threads",
+			"a thread was created while the measurement was starting, and may be left out; without --per-thread it would not be");
+	hardware_init(&run->hardware, run->session);
+	hooks.fd = software_hotplug_fd(run->software);
 	return session_run(run->session, &hooks, error) ?: report(run, error);
 }
 
 int counts_measure(struct session *session, const struct live_request *request, struct error *error)
 {
-	struct run run = {
-		.session = session,
-		.request = request,
-		.hardware = { .session = session },
-	};
+	struct run run = { .session = session, .request = request };
 	int result = measure(&run, error);
 
 	software_close(run.software);

@@ -23,7 +23,7 @@ struct measurement {
 
 	/* The implementation's: */
 	void *private; /* NULL unless it is open */
-	int fd; /* gives POLLIN when records wait, and POLLHUP once the target has gone */
+	int fd; /* -1 once closed; gives POLLIN when records wait, and POLLHUP once the target has gone */
 	struct pmustall_refusal refusal; /* why open() or start() failed; else its reason is 0 */
 };
 

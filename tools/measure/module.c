@@ -83,6 +83,7 @@ static void module_close(struct measurement *measurement)
 {
 	pmustall_close(measurement->private);
 	measurement->private = NULL;
+	measurement->fd = -1;
 }
 
 static int module_open(struct measurement *measurement, struct error *error)

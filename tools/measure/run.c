@@ -18,35 +18,45 @@ struct loop {
 	struct error *error;
 	struct pollfd *watches; /* the watcher's, and then those that only wake us */
 	unsigned int nr_watches;
-	unsigned int from; /* the measurement that is being drained */
 	uint64_t next_interval;
-	uint64_t target_gone; /* the time of the last such notice, or 0 */
+};
+
+struct pass {
+	struct session *session;
+	session_record_fn take;
+	void *data;
+	struct error *error;
+	unsigned int from;
 };
 
 static int visit(const struct pmustall_record *record, void *data)
 {
 	const struct pmustall_notice *notice = (const void *)record;
-	struct loop *loop = data;
-	const struct session_hooks *hooks = loop->hooks;
+	const struct pass *pass = data;
+	uint64_t *target_gone = &pass->session->private->target_gone;
 
 	if (record->type == PMUSTALL_RECORD_NOTICE && notice->kind == PMUSTALL_NOTICE_TARGET_GONE)
-		loop->target_gone = MAX(loop->target_gone, record->time);
-	return hooks->record ? hooks->record(hooks->data, loop->from, record, loop->error) : 0;
+		*target_gone = MAX(*target_gone, record->time);
+	return pass->take(pass->data, pass->from, record, pass->error);
+}
+
+int session_drain(struct session *session, session_record_fn take, void *data, struct error *error)
+{
+	struct pass pass = { session, take, data, error };
+
+	for (; pass.from < session->nr_measurements; pass.from++)
+		if (session->measurements[pass.from].private &&
+		    session->ops->drain(&session->measurements[pass.from], visit, &pass, error))
+			return -1;
+	return 0;
 }
 
 static int drain(struct loop *loop)
 {
 	const struct session_hooks *hooks = loop->hooks;
-	const struct session *session = loop->session;
 
-	for (loop->from = 0; loop->from < session->nr_measurements; loop->from++) {
-		const struct measurement *measurement = &session->measurements[loop->from];
-
-		if (measurement->private &&
-		    session->ops->drain(measurement, visit, loop, loop->error))
-			return -1;
-	}
-	return hooks->drained ? hooks->drained(hooks->data, loop->error) : 0;
+	return session_drain(loop->session, hooks->record, hooks->data, loop->error) ?:
+		       hooks->drained(hooks->data, loop->error);
 }
 
 static int wait_for_work(struct loop *loop)
@@ -78,7 +88,7 @@ static int tick(struct loop *loop)
 		return 0;
 	/* Stay on the grid, and skip the ticks that we were too late for. */
 	loop->next_interval += ((now - loop->next_interval) / length + 1) * length;
-	return hooks->interval ? hooks->interval(hooks->data, loop->error) : 0;
+	return hooks->interval(hooks->data, loop->error);
 }
 
 static int measure(struct loop *loop)
@@ -121,8 +131,8 @@ static void take_ending(const struct loop *loop, const struct ending *ending)
 		session->user_time = nanoseconds(ending->usage.ru_utime);
 		session->system_time = nanoseconds(ending->usage.ru_stime);
 	}
-	if (ending->overslept && ends_with_target && loop->target_gone)
-		session->end_time = MAX(loop->target_gone, session->start_time);
+	if (ending->overslept && ends_with_target && session->private->target_gone)
+		session->end_time = MAX(session->private->target_gone, session->start_time);
 	else if (ending->overslept && ends_with_target)
 		session->end_unknown = is_command || !ending->interrupted;
 }
@@ -158,8 +168,7 @@ int session_run(struct session *session, const struct session_hooks *hooks, stru
 	watch(&loop, watcher_fd(private->watcher));
 	for_each_measurement(measurement, session)
 		watch(&loop, measurement->fd);
-	for (unsigned int i = 0; i < hooks->nr_fds; i++)
-		watch(&loop, hooks->fds[i]);
+	watch(&loop, hooks->fd);
 	result = measure_and_stop(&loop);
 	free(loop.watches);
 	return result;

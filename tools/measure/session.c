@@ -38,12 +38,16 @@ static int first_with_counters(const struct machine *machine)
 	return -1;
 }
 
-int session_refused(struct session *session, const struct measurement *measurement,
-		    struct error *error)
+int session_refused(struct session *session, struct measurement *measurement, struct error *error)
 {
 	const struct pmustall_refusal *refusal = &measurement->refusal;
 	int other_cpu = first_with_counters(&session->machine);
 
+	if (refusal->reason == PMUSTALL_REASON_NO_TASK && session->threads.nr &&
+	    !target_has_gone(&session->target)) {
+		session->ops->close(measurement);
+		return 0;
+	}
 	session->refusal = *refusal;
 	if (refusal->reason == PMUSTALL_REASON_NO_PMU && refusal->cpu >= 0 &&
 	    !session->machine.cpus[refusal->cpu].counters && other_cpu >= 0)
@@ -59,6 +63,12 @@ int session_refused(struct session *session, const struct measurement *measureme
 		return error_set(error, "%s: %s",
 				 session->set->events[session->set->rows[refusal->event]].name,
 				 error->text);
+	if (session->threads.nr > 1 &&
+	    (!refusal->reason || refusal->reason == PMUSTALL_REASON_RING_MEMORY))
+		return error_set(
+			error,
+			"%s. --per-thread takes a descriptor for each of %u threads, and a ring and two mappings for each on each CPU; name fewer with -t or -C, or raise vm.max_map_count",
+			error->text, session->threads.nr);
 	return -1;
 }
 
@@ -125,12 +135,35 @@ static int add_measurement(struct session *session, const struct target *target,
 		.set = session->set,
 		.target = *target,
 		.ring_bytes = session->options->ring_bytes ?:
-				      event_set_ring_bytes(session->set, &session->machine),
+				      event_set_ring_bytes(session->set, &session->machine,
+							   session->threads.nr ?: 1),
 		.keep_watchdog = session->options->keep_watchdog,
 		.fd = -1,
 	};
 	if (session->set->nr_requests && session->ops->open(measurement, error))
 		return session_refused(session, measurement, error);
+	return 0;
+}
+
+static int add_measurements(struct session *session, struct error *error)
+{
+	struct target thread = session->target;
+	unsigned int limit = session->machine.info.max_measurements;
+
+	if (!session->threads.nr)
+		return add_measurement(session, &session->target, error);
+	if (session->set->nr_requests && session->threads.nr > limit)
+		return error_set(
+			error,
+			"--per-thread takes a measurement for each of %u threads, and the limit is %u; name fewer with -t",
+			session->threads.nr, limit);
+	thread.kind = PMUSTALL_TARGET_THREAD;
+	thread.nr_tasks = 1;
+	for (unsigned int i = 0; i < session->threads.nr; i++) {
+		thread.tasks = &session->threads.all[i].tid;
+		if (add_measurement(session, &thread, error))
+			return -1;
+	}
 	return 0;
 }
 
@@ -141,10 +174,17 @@ int session_open_measurements(struct session *session, struct error *error)
 		session->refusal = (struct pmustall_refusal){ 0 };
 		if (event_set_prepare(session->set, &session->machine, error))
 			return -1;
-		if (!add_measurement(session, &session->target, error))
+		if (!add_measurements(session, error))
 			return 0;
 	} while (event_set_adapt(session->set, &session->machine, &session->refusal));
 	return -1;
+}
+
+/* Each thread and CPU may take several descriptors. The command keeps the limit that it was given. */
+static void allow_many_files(struct rlimit *before)
+{
+	if (!before->rlim_max && !getrlimit(RLIMIT_NOFILE, before))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ before->rlim_max, before->rlim_max });
 }
 
 int session_configure(struct session *session, struct event_set *set, struct error *error)
@@ -152,6 +192,10 @@ int session_configure(struct session *session, struct event_set *set, struct err
 	session->set = set;
 	if (session->options->command && !session->private->child.pid &&
 	    hold_command(session, error))
+		return -1;
+	allow_many_files(&session->private->file_limit);
+	if (session->options->per_thread &&
+	    threads_list(&session->threads, &session->target, error))
 		return -1;
 	return session_open_measurements(session, error);
 }
@@ -166,6 +210,9 @@ int session_close(struct session *session, int status)
 	child_dismiss(&session->private->child);
 	witness_stop(&session->private->witness);
 	status = session->private->child.status ?: status;
+	if (session->private->file_limit.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &session->private->file_limit);
+	free(session->threads.all);
 	target_free(&session->target);
 	free(session->private);
 	free(session->measured);

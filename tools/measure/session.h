@@ -15,25 +15,26 @@
 
 #include "measure/measurement.h"
 
-/* All are optional. A hook ends the run by returning -1, having set @error. */
+/* @from is an index into the session's measurements. Returns 0, or -1 having set @error. */
+typedef int (*session_record_fn)(void *data, unsigned int from,
+				 const struct pmustall_record *record, struct error *error);
+
+/* A hook ends the run by returning -1, having set @error. */
 struct session_hooks {
 	void *data;
-	/* At the moment that the measured time begins; and once the command, if any, has begun. */
+	/* Optional: at the moment that the measured time begins; and once the command, if any, has begun. */
 	int (*starting)(void *data, struct error *error);
 	int (*started)(void *data, struct error *error);
-	/* @from is an index into the session's measurements. */
-	int (*record)(void *data, unsigned int from, const struct pmustall_record *record,
-		      struct error *error);
+	session_record_fn record;
 	/* After each pass over all rings, whatever woke us, and after the last one. */
 	int (*drained)(void *data, struct error *error);
 	/* Every interval_ms, after a pass. Not for the remainder at the end. */
 	int (*interval)(void *data, struct error *error);
 	unsigned int interval_ms;
-	/* At the moment that the measurement ends. It runs in another thread, and must not block. */
+	/* Optional: as the measurement ends. It runs in another thread, and must not block. */
 	void (*stopping)(void *data);
-	/* Input on one of these also starts a pass; read it in drained(). */
-	const int *fds;
-	unsigned int nr_fds;
+	/* Input on this also starts a pass; read it in drained(). It may be -1. */
+	int fd;
 };
 
 struct session_private;
@@ -48,7 +49,9 @@ struct session {
 
 	/* From session_configure() on: */
 	struct event_set *set;
-	struct measurement *measurements; /* not open if there are no events for them */
+	struct threads
+		threads; /* with per_thread, each of which has a measurement; else there is one */
+	struct measurement *measurements; /* not open if it has no events, or its thread has gone */
 	unsigned int nr_measurements;
 	struct pmustall_refusal refusal; /* why it, or session_start(), has failed */
 
@@ -79,8 +82,11 @@ void session_only_cpu(struct session *session, unsigned int cpu);
 /* Waits for its turn with --wait, and pauses the NMI watchdog if that is in the way. */
 int session_start(struct session *session, struct error *error);
 
+/* Passes the records that wait now to @take. session_run() does that by itself. */
+int session_drain(struct session *session, session_record_fn take, void *data, struct error *error);
+
 /*
- * Measures until the command exits or, without one, until the task has gone or Ctrl-C. Then it
+ * Measures until the command exits or, without one, until the target has gone or Ctrl-C. Then it
  * stops, gives the counters back and passes on the last records; counts can still be read. From
  * here to session_close(), signals go on to the command and do not kill the reader.
  */

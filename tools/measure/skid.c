@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "measure/session.h"
 #include "measure/skid.h"
@@ -80,7 +81,7 @@ bool move_to_cpu(unsigned int cpu)
 	return moved;
 }
 
-/* The target is the CPU, since stopping a measurement of a task waits for an RCU grace period. */
+/* The target is this thread: with the whole CPU, it would compete with other tasks' measurements. */
 static void sample_this_cpu(struct session *session, unsigned int cpu,
 			    struct overshoots *overshoots)
 {
@@ -91,10 +92,12 @@ static void sample_this_cpu(struct session *session, unsigned int cpu,
 		.encodings[0].config = arm ? ARM_INSTRUCTIONS : X86_INSTRUCTIONS,
 	};
 	const struct event_set set = { .requests = &event, .nr_requests = 1 };
+	pid_t self = gettid();
 	struct measurement trial = {
 		.ops = session->ops,
 		.machine = &session->machine,
 		.set = &set,
+		.target = { PMUSTALL_TARGET_THREAD, .tasks = &self, .nr_tasks = 1 },
 		.ring_bytes = SKID_RING_BYTES,
 		.keep_watchdog = session->options->keep_watchdog,
 	};
@@ -104,7 +107,7 @@ static void sample_this_cpu(struct session *session, unsigned int cpu,
 	if (!trial.ops->open(&trial, &ignored) && !trial.ops->start(&trial, &ignored))
 		skid_sample(&trial, overshoots);
 	trial.ops->close(&trial);
-	target_free(&trial.target);
+	free(trial.target.cpus);
 }
 
 static bool add_cpu(struct skid *skid, struct session *session, unsigned int cpu)

@@ -5,32 +5,30 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "measure/hotplug.h"
 #include "measure/software.h"
 #include "util/alloc.h"
-#include "util/procfs.h"
 
-/* Descriptors that the rest of the run needs, as for the watchdog and the output. */
+/* Descriptors that the rest of the run needs, as for the output. */
 #define SPARE_FDS 16
 
-struct source {
+struct software_source {
 	int fd; /* -1 once its event has failed */
-	int cpu; /* -1 for any */
+	pid_t tid; /* -1 for any, and so the next */
+	int cpu;
 	unsigned int event;
 	uint64_t reported;
 };
 
 struct software_counts {
 	const struct session *session;
-	const struct live_request *request;
-	struct source *sources;
+	bool by_cpu;
+	struct software_source *sources;
 	unsigned int nr_sources;
 	const char **failures; /* for each event, why it is incomplete, or NULL */
-	struct rlimit file_limit;
 	int hotplug; /* -1 for a task, whose events outlast a CPU */
 	bool cpu_came_online; /* since the last read */
 	pthread_mutex_t lock; /* between software_stop() and a change of the sources */
@@ -63,7 +61,7 @@ static const char *mode_refusal(const struct event *event)
 
 static bool is_counted(const struct software_counts *software, unsigned int index)
 {
-	const struct event *event = &software->request->set->events[index];
+	const struct event *event = &software->session->set->events[index];
 
 	return event->software && !mode_refusal(event) && !software->failures[index];
 }
@@ -83,7 +81,7 @@ static void give_up(struct software_counts *software, unsigned int index, const 
 /* Returns 0 or an errno. */
 static int open_source(struct software_counts *software, unsigned int index, pid_t tid, int cpu)
 {
-	const struct event *event = &software->request->set->events[index];
+	const struct event *event = &software->session->set->events[index];
 	const struct target *target = &software->session->target;
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -102,19 +100,20 @@ static int open_source(struct software_counts *software, unsigned int index, pid
 	/* A thread that has just exited, or a CPU that is offline, has nothing to count. */
 	if (fd < 0)
 		return errno == ESRCH || errno == ENODEV ? 0 : errno;
-	if ((rlim_t)fd + SPARE_FDS >= software->file_limit.rlim_max) {
+	if (fd >= getdtablesize() - SPARE_FDS) {
 		close(fd);
 		return EMFILE;
 	}
 	software->sources =
 		array_grow(software->sources, software->nr_sources, sizeof(*software->sources));
-	software->sources[software->nr_sources++] = (struct source){ fd, cpu, index, 0 };
+	software->sources[software->nr_sources++] =
+		(struct software_source){ fd, tid, cpu, index, 0 };
 	return 0;
 }
 
 static unsigned int last_counted(const struct software_counts *software)
 {
-	unsigned int index = software->request->set->nr - 1;
+	unsigned int index = software->session->set->nr - 1;
 
 	while (!is_counted(software, index))
 		index--;
@@ -124,7 +123,7 @@ static unsigned int last_counted(const struct software_counts *software)
 /* @tid is -1 for whatever runs, and @cpu for anywhere. */
 static void open_events(struct software_counts *software, pid_t tid, int cpu)
 {
-	for (unsigned int i = 0; i < software->request->set->nr; i++) {
+	for (unsigned int i = 0; i < software->session->set->nr; i++) {
 		int code;
 
 		/* Where descriptors are short, the events that were named first get them. */
@@ -137,7 +136,7 @@ static void open_events(struct software_counts *software, pid_t tid, int cpu)
 static void open_task(struct software_counts *software, pid_t tid)
 {
 	const struct session *session = software->session;
-	bool each_cpu = tid < 0 || session->target.cpus || software->request->by_cpu;
+	bool each_cpu = tid < 0 || session->target.cpus || software->by_cpu;
 
 	if (!each_cpu)
 		open_events(software, tid, -1);
@@ -147,42 +146,36 @@ static void open_task(struct software_counts *software, pid_t tid)
 }
 
 /* The list is taken first: a thread that is born later inherits, and would count twice. */
-static void open_threads(struct software_counts *software, pid_t pid)
+static void open_threads(struct software_counts *software)
 {
-	size_t nr;
-	pid_t *tids = proc_list(pid, &nr);
+	const struct session *session = software->session;
+	struct threads listed = { 0 };
+	const struct threads *threads = session->threads.nr ? &session->threads : &listed;
+	struct error ignored;
 
-	for (size_t i = 0; i < nr; i++)
-		open_task(software, tids[i]);
-	for (unsigned int i = 0; !nr && i < software->request->set->nr; i++)
-		if (is_counted(software, i))
-			give_up(software, i, "/proc does not list the process's threads");
-	free(tids);
+	if (!threads->nr && threads_list(&listed, &session->target, &ignored))
+		for (unsigned int i = 0; i < session->set->nr; i++)
+			if (is_counted(software, i))
+				give_up(software, i, "/proc does not list the process's threads");
+	for (unsigned int i = 0; i < threads->nr; i++)
+		open_task(software, threads->all[i].tid);
+	free(listed.all);
 }
 
-struct software_counts *software_open(const struct session *session,
-				      const struct live_request *request)
+struct software_counts *software_open(const struct session *session, bool by_cpu)
 {
 	struct software_counts *software = xcalloc(1, sizeof(*software));
 	const struct target *target = &session->target;
-	struct rlimit raised;
 
 	software->session = session;
-	software->request = request;
-	software->failures = xcalloc(request->set->nr, sizeof(*software->failures));
-	software->hotplug = session->target.nr_tasks ? -1 : hotplug_open();
+	software->by_cpu = by_cpu;
+	software->failures = xcalloc(session->set->nr, sizeof(*software->failures));
+	software->hotplug = target->nr_tasks ? -1 : hotplug_open();
 	pthread_mutex_init(&software->lock, NULL);
-	getrlimit(RLIMIT_NOFILE, &software->file_limit);
-	raised = software->file_limit;
-	raised.rlim_cur = raised.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &raised);
-	if (!target->nr_tasks)
-		open_task(software, -1);
-	for (unsigned int i = 0; i < target->nr_tasks; i++)
-		if (target->kind == PMUSTALL_TARGET_PROCESS && !target_is_command(target))
-			open_threads(software, target->tasks[i]);
-		else
-			open_task(software, target->tasks[i]);
+	if (target->nr_tasks && !target_is_command(target))
+		open_threads(software);
+	else
+		open_task(software, target->nr_tasks ? *target->tasks : -1);
 	return software;
 }
 
@@ -238,14 +231,12 @@ void software_close(struct software_counts *software)
 	for (unsigned int i = 0; i < software->nr_sources; i++)
 		close(software->sources[i].fd);
 	close(software->hotplug);
-	/* The next run's command must not inherit the raised limit. */
-	setrlimit(RLIMIT_NOFILE, &software->file_limit);
 	free(software->failures);
 	free(software->sources);
 	free(software);
 }
 
-static void read_source(const struct session *session, struct source *source,
+static void read_source(const struct session *session, struct software_source *source,
 			struct count_table *table)
 {
 	struct count count;
@@ -256,6 +247,9 @@ static void read_source(const struct session *session, struct source *source,
 	count = count_exact((double)(total - source->reported));
 	source->reported = total;
 	count_add(&table->total.counts[source->event], &count);
+	if (session->threads.nr)
+		count_add(&count_table_thread(table, source->tid, "")->counts[source->event],
+			  &count);
 	if (source->cpu >= 0 &&
 	    (total || !session->target.nr_tasks || session->measured[source->cpu]))
 		count_add(&count_table_cpu(table, source->cpu)->counts[source->event], &count);
@@ -265,8 +259,8 @@ void software_read(struct software_counts *software, struct count_table *table)
 {
 	for (unsigned int i = 0; i < software->nr_sources; i++)
 		read_source(software->session, &software->sources[i], table);
-	for (unsigned int i = 0; i < software->request->set->nr; i++) {
-		const char *refusal = mode_refusal(&software->request->set->events[i]);
+	for (unsigned int i = 0; i < software->session->set->nr; i++) {
+		const char *refusal = mode_refusal(&software->session->set->events[i]);
 
 		if (refusal)
 			table->total.counts[i] = count_missing(COUNT_UNSUPPORTED, refusal);

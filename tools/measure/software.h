@@ -3,13 +3,13 @@
 #ifndef MEASURE_SOFTWARE_H
 #define MEASURE_SOFTWARE_H
 
-#include "measure/live.h"
+#include "counts/table.h"
+#include "measure/session.h"
 
 struct software_counts;
 
-/* Opens those of @request's events that are software. What fails is not counted. */
-struct software_counts *software_open(const struct session *session,
-				      const struct live_request *request);
+/* Opens the session's software events; a task's on each CPU if @by_cpu. What fails is not counted. */
+struct software_counts *software_open(const struct session *session, bool by_cpu);
 
 /* A command's events start by themselves, at its exec. Returns whether there are any. */
 bool software_start(struct software_counts *software);

@@ -11,7 +11,6 @@
 #include "measure/target.h"
 #include "util/alloc.h"
 #include "util/cgroup.h"
-#include "util/procfs.h"
 #include "util/ranges.h"
 
 static int find_cpus(struct target *target, const char *list, const struct machine *machine,
@@ -143,4 +142,44 @@ bool target_has_gone(const struct target *target)
 		if (!proc_has_exited(target->tasks[i], target->kind == PMUSTALL_TARGET_THREAD))
 			return false;
 	return target->nr_tasks;
+}
+
+static void add_thread(struct threads *threads, pid_t pid, pid_t tid)
+{
+	threads->all = array_grow(threads->all, threads->nr, sizeof(*threads->all));
+	threads->all[threads->nr++] = (struct listed_thread){ tid, proc_read_comm(pid, tid) };
+}
+
+int threads_list(struct threads *threads, const struct target *target, struct error *error)
+{
+	free(threads->all);
+	*threads = (struct threads){ 0 };
+	for (const pid_t *task = target->tasks; task < target->tasks + target->nr_tasks; task++) {
+		size_t nr = 0;
+		pid_t *tids = NULL;
+
+		if (target->kind == PMUSTALL_TARGET_THREAD)
+			add_thread(threads, *task, *task);
+		else
+			tids = proc_list(*task, &nr);
+		for (size_t i = 0; i < nr; i++)
+			add_thread(threads, *task, tids[i]);
+		free(tids);
+	}
+	return threads->nr ? 0 : error_set(error, "/proc does not list the process's threads");
+}
+
+bool threads_are_stale(const struct threads *threads, const struct target *target)
+{
+	struct threads now = { 0 };
+	unsigned int known = 0;
+	struct error ignored;
+
+	if (threads->nr)
+		threads_list(&now, target, &ignored);
+	/* /proc keeps them in the order of their birth. */
+	for (unsigned int i = 0; i < threads->nr && known < now.nr; i++)
+		known += threads->all[i].tid == now.all[known].tid;
+	free(now.all);
+	return known < now.nr;
 }

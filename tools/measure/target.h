@@ -8,11 +8,13 @@
 #include "events/machine.h"
 #include "util/error.h"
 #include "util/notes.h"
+#include "util/procfs.h"
 
 struct target_options {
 	char **command; /* NULL-terminated, or NULL; beside a target below it only sets the end */
 	const char *task_list; /* -p or -t */
 	bool thread; /* -t */
+	bool per_thread; /* of those, each thread by itself */
 	const char *cgroup; /* -G */
 	bool all_cpus; /* -a */
 	const char *cpu_list; /* -C */
@@ -71,5 +73,20 @@ static inline bool target_has_cpu(const struct target *target, unsigned int cpu)
 
 /* Whether all its tasks have exited, or its cgroup has been removed. */
 bool target_has_gone(const struct target *target);
+
+/* The threads of a target of running tasks, as they were at one moment. Starts zeroed. */
+struct threads {
+	struct listed_thread {
+		pid_t tid;
+		struct proc_text comm;
+	} * all;
+	unsigned int nr;
+};
+
+/* Replaces the list. Returns -1 if there are none. */
+int threads_list(struct threads *threads, const struct target *target, struct error *error);
+
+/* Whether @target has a thread that was not there when it was listed, if it was. */
+bool threads_are_stale(const struct threads *threads, const struct target *target);
 
 #endif

@@ -35,7 +35,7 @@ struct watcher {
 	pthread_t thread;
 	struct pollfd *watches;
 	unsigned int nr_watches;
-	unsigned int nr_targets; /* of the watched measurements, those that have not hung up */
+	unsigned int nr_hung_up; /* of the watched measurements */
 	int ended; /* an eventfd, like the requests */
 	atomic_bool must_end, has_ended, must_close;
 	struct ending ending;
@@ -86,17 +86,17 @@ static bool wait_for_news(struct watcher *watcher, int timeout_ms)
 	for (unsigned int i = WATCH_MEASUREMENTS; i < watcher->nr_watches; i++) {
 		if (watcher->watches[i].revents) {
 			watcher->watches[i].fd = -1;
-			watcher->nr_targets--;
+			watcher->nr_hung_up++;
 		}
 	}
 	child_reap(watcher->child);
 	return !ready;
 }
 
-static bool must_poll_target(const struct session *session)
+static bool must_poll_target(const struct watcher *watcher)
 {
-	return session->target.kind != PMUSTALL_TARGET_CPUS && !session->options->command &&
-	       !session->set->nr_requests;
+	return watcher->session->target.kind != PMUSTALL_TARGET_CPUS &&
+	       !watcher->session->options->command && watcher->nr_watches == WATCH_MEASUREMENTS;
 }
 
 static bool is_over(const struct watcher *watcher)
@@ -107,8 +107,12 @@ static bool is_over(const struct watcher *watcher)
 		return true;
 	if (session->options->command)
 		return !watcher->child->pid;
-	return signals_interruption() || !watcher->nr_targets ||
-	       (must_poll_target(session) && target_has_gone(&session->target));
+	if (signals_interruption())
+		return true;
+	if (must_poll_target(watcher))
+		return target_has_gone(&session->target);
+	return watcher->nr_hung_up &&
+	       WATCH_MEASUREMENTS + watcher->nr_hung_up == watcher->nr_watches;
 }
 
 static void end_measurement(struct watcher *watcher)
@@ -164,7 +168,7 @@ static void *watch(void *data)
 	struct watcher *watcher = data;
 
 	while (!is_over(watcher))
-		wait_for_news(watcher, must_poll_target(watcher->session) ? LIVENESS_POLL_MS : -1);
+		wait_for_news(watcher, must_poll_target(watcher) ? LIVENESS_POLL_MS : -1);
 	end_measurement(watcher);
 	while (watcher->child->pid || !watcher->must_close)
 		if (wait_for_news(watcher,
@@ -187,8 +191,8 @@ struct watcher *watcher_start(struct session *session, const struct session_hook
 			      struct error *error)
 {
 	struct watcher *watcher = xcalloc(1, sizeof(*watcher));
-	unsigned int nr_targets = session->options->command ? 0 : session->nr_measurements;
-	struct pollfd *watches = xcalloc(WATCH_MEASUREMENTS + nr_targets, sizeof(*watches));
+	struct pollfd *watches =
+		xcalloc(WATCH_MEASUREMENTS + session->nr_measurements, sizeof(*watches));
 	int failure;
 
 	signals_hold(session->options->command);
@@ -196,13 +200,13 @@ struct watcher *watcher_start(struct session *session, const struct session_hook
 	watcher->child = &session->private->child;
 	watcher->hooks = *hooks;
 	watcher->watches = watches;
-	watcher->nr_watches = WATCH_MEASUREMENTS + nr_targets;
-	watcher->nr_targets = nr_targets;
+	watcher->nr_watches = WATCH_MEASUREMENTS;
 	watches[WATCH_SIGNALS] = (struct pollfd){ .fd = signals_open(), .events = POLLIN };
 	watches[WATCH_REQUESTS] =
 		(struct pollfd){ .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), .events = POLLIN };
-	for (unsigned int i = 0; i < nr_targets; i++)
-		watches[WATCH_MEASUREMENTS + i].fd = session->measurements[i].fd;
+	for_each_measurement(measurement, session)
+		if (measurement->private && !session->options->command)
+			watches[watcher->nr_watches++].fd = measurement->fd;
 	watcher->ended = eventfd(0, EFD_CLOEXEC);
 	pthread_getcpuclockid(pthread_self(), &watcher->main_clock);
 	if (watches[WATCH_SIGNALS].fd < 0 || watches[WATCH_REQUESTS].fd < 0 || watcher->ended < 0)

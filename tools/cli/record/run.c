@@ -8,8 +8,8 @@
 
 #include "cli/cli.h"
 #include "cli/record/run.h"
-#include "record/begin.h"
-#include "record/recorder.h"
+#include "measure/begin.h"
+#include "measure/recorder.h"
 #include "util/text.h"
 
 struct recording {

@@ -97,6 +97,8 @@ static const struct cli_option options[] = {
 	{ "repeat", 'r', "N", "run COMMAND N times, and give the mean",
 	  CLI_SET(struct stat_command, runs), .min = 1, .max = MOST_RUNS },
 	{ "no-aggr", 'A', NULL, "show each CPU too", CLI_SET(struct stat_command, output.by_cpu) },
+	{ "per-thread", 0, NULL, "with -p or -t, show each thread too",
+	  CLI_SET(struct stat_command, counting.target.per_thread) },
 	{ CLI_GROUP(struct stat_command, counting, counting_options) },
 	{},
 };
@@ -109,6 +111,12 @@ static int check_options(struct stat_command *stat, char **words)
 	if (stat->runs && stat->counting.interval_ms)
 		return cli_usage_error(
 			"-r gives the mean of whole runs, so it does not go with -I");
+	if (stat->counting.target.per_thread && !stat->counting.target.task_list)
+		return cli_usage_error(
+			"--per-thread counts threads that run already, so it needs -p or -t; for any other target, 'record' and 'report --sort tid' give each thread's share");
+	if (stat->counting.target.per_thread && stat->runs)
+		return cli_usage_error(
+			"threads come and go between runs, so --per-thread does not go with -r");
 	if (stat->runs && !*words)
 		return cli_usage_error("-r needs a command to repeat");
 	return counting_finish(&stat->counting, words);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The header of a recording. */
-#ifndef RECORD_BEGIN_H
-#define RECORD_BEGIN_H
+#ifndef MEASURE_BEGIN_H
+#define MEASURE_BEGIN_H
 
 #include "measure/session.h"
 #include "measure/skid.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Turns a measurement's records into a trace, adding what symbols will need. */
-#ifndef RECORD_RECORDER_H
-#define RECORD_RECORDER_H
+#ifndef MEASURE_RECORDER_H
+#define MEASURE_RECORDER_H
 
 #include "measure/session.h"
 #include "trace/losses.h"

@@ -6,7 +6,7 @@
 #include <sys/utsname.h>
 #include <time.h>
 
-#include "record/begin.h"
+#include "measure/begin.h"
 #include "util/alloc.h"
 #include "util/procfs.h"
 

@@ -3,9 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
-#include "record/recorder.h"
+#include "measure/recorder.h"
 #include "record/sideband.h"
 #include "symbols/kallsyms.h"
 #include "trace/sections.h"
@@ -160,7 +159,6 @@ static void write_totals(struct recorder *recorder)
 
 int recorder_run(struct recorder *recorder, struct output *output, int fd, struct error *error)
 {
-	int sideband = recorder->sideband ? sideband_fd(recorder->sideband) : -1;
 	const struct session_hooks hooks = {
 		.data = recorder,
 		.started = publish,
@@ -168,8 +166,7 @@ int recorder_run(struct recorder *recorder, struct output *output, int fd, struc
 		.drained = end_pass,
 		.interval = flush,
 		.interval_ms = FLUSH_MS,
-		.fds = &sideband,
-		.nr_fds = 1,
+		.fd = recorder->sideband ? sideband_fd(recorder->sideband) : -1,
 	};
 
 	recorder->output = output;
@@ -202,17 +199,6 @@ void recorder_write_symbols(struct recorder *recorder)
 	binaries_write_copies(recorder->follower.binaries, recorder->notes);
 }
 
-/* The command has been forked, and keeps the limit that it was given. */
-static void allow_many_files(void)
-{
-	struct rlimit files;
-
-	if (getrlimit(RLIMIT_NOFILE, &files))
-		return;
-	files.rlim_cur = files.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &files);
-}
-
 struct recorder *recorder_new(struct session *session, struct trace_writer *writer)
 {
 	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
@@ -221,7 +207,6 @@ struct recorder *recorder_new(struct session *session, struct trace_writer *writ
 	recorder->session = session;
 	recorder->writer = writer;
 	recorder->notes = session->options->notes;
-	allow_many_files();
 	recorder->sideband = sideband_open(session->machine.info.nr_cpus);
 	if (!recorder->sideband) {
 		notes_add(
