@@ -41,6 +41,10 @@ static int read_machine(struct pmustall *handle, struct machine *machine, struct
 		return error_set(error,
 				 "%s does not answer as pmustall does (%s); reload the module",
 				 PMUSTALL_DEVICE, strerror(-code));
+	if (!machine->info.max_measurements)
+		return error_set(
+			error,
+			"the loaded module is older than this reader; run 'sudo rmmod pmustall && sudo modprobe pmustall'");
 	return 0;
 }
 
@@ -58,18 +62,14 @@ static int configure(struct pmustall *handle, const struct measurement *measurem
 		.target = target->kind,
 		.ring_bytes = measurement->ring_bytes,
 		.max_stack = set->max_stack,
+		.pids = (uintptr_t)target->tasks,
+		.nr_pids = target->nr_tasks,
 		.cgroup_fd = target->cgroup,
 	};
 	int code;
 
 	for (unsigned int i = 0; i < target->nr_cpus; i++)
 		mask[i / 8] |= target->cpus[i] << i % 8;
-	if (target->nr_tasks == 1) {
-		config.pid = *target->tasks;
-	} else {
-		config.pids = (uintptr_t)target->tasks;
-		config.nr_pids = target->nr_tasks;
-	}
 	if (target->cpus) {
 		config.cpus = (uintptr_t)mask;
 		config.cpus_size = (target->nr_cpus + 7) / 8;

@@ -56,6 +56,9 @@ static int find_tasks(struct target *target, const char *list, bool threads, str
 				task);
 		add_task(target, !threads && proc_read_status(task, &status) ? status.tgid : task);
 	}
+	if (target->nr_tasks > PMUSTALL_MAX_PIDS)
+		return error_set(error, "a list takes up to %d tasks; measure their cgroup with -G",
+				 PMUSTALL_MAX_PIDS);
 	return 0;
 }
 
