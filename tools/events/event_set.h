@@ -31,8 +31,8 @@ struct event_set {
 	bool (*has_event)(unsigned int cpu, uint64_t config); /* NULL if it has them all */
 
 	/*
-	 * Optional, for a set with no software events: fills the empty @set for fewer counters
-	 * than were planned for. Returns false if they will not do, and the old events stay.
+	 * Optional: fills the empty @set for fewer counters than were planned for. Returns false if
+	 * they will not do, and the old events stay.
 	 */
 	bool (*replan)(struct event_set *set, void *data);
 	void *replan_data;

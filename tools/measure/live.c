@@ -134,16 +134,20 @@ static void end_window(void *data)
 	software_stop(run->software);
 }
 
-/* Software events take milliseconds to open. A queue would leave them with stale tasks. */
+/*
+ * Software events take milliseconds to open, so that comes first. But a queue would leave them
+ * with stale tasks, and a set that is planned again has other rows.
+ */
 static int claim(struct run *run, struct error *error)
 {
-	bool wait = run->session->options->wait;
+	struct event_set *set = run->request->set;
+	bool start_first = run->session->options->wait || set->replan;
 
-	if (session_configure(run->session, run->request->set, error) ||
-	    (wait && session_start(run->session, error)))
+	if (session_configure(run->session, set, error) ||
+	    (start_first && session_start(run->session, error)))
 		return -1;
 	run->software = software_open(run->session, run->request->by_cpu);
-	return wait ? 0 : session_start(run->session, error);
+	return start_first ? 0 : session_start(run->session, error);
 }
 
 static int measure(struct run *run, struct error *error)

@@ -181,11 +181,10 @@ static int plan_generic(struct event_set *set, struct stalls_request *request, s
 		request->models[type] = &generic_model;
 	for_each_role(role, ~0ULL) {
 		char *name = (char *)generic_model.events[role].name;
+		const struct event_spec spec = { .text = name, .name = name };
 		struct event *event = &planner.events[role];
 
-		if (name && event_from_spec(event, set->model,
-					    &(struct event_spec){ .text = name, .name = name },
-					    event, error))
+		if (name && event_from_spec(event, set->model, &spec, event, error))
 			status = -1;
 		event->optional = true;
 	}
