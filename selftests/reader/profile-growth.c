@@ -52,12 +52,12 @@ static const char *name_of(const struct row *row)
 	return function_name(row->site.function);
 }
 
-static void print_callers(FILE *out, const struct node *node)
+static void print_callers(FILE *out, const struct node *caller)
 {
-	for (const struct node *caller = node->children; caller; caller = caller->next) {
+	for (; caller; caller = caller->next) {
 		fprintf(out, " (%s %a %a", function_name(caller->step.label), caller->samples,
 			caller->weight);
-		print_callers(out, caller);
+		print_callers(out, caller->children);
 		fputc(')', out);
 	}
 }
@@ -74,7 +74,7 @@ static char *describe(const struct ranking *ranking)
 
 		fprintf(out, "%s %a %a %a", name_of(row), row->self.weight, row->total.weight,
 			ranking_share(ranking, row, &row->self).high);
-		print_callers(out, &row->callers);
+		print_callers(out, row->callers);
 		fputc('\n', out);
 	}
 	fclose(out);

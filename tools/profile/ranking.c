@@ -387,6 +387,16 @@ static int compare_callers(const void *left, const void *right)
 	return order ?: compare_functions(a->step.label, b->step.label);
 }
 
+/* A whole node in each row, as their root, would add a third to its size. */
+static void sum_callers(struct row *row)
+{
+	struct node root = { .children = row->callers };
+
+	tree_sum(&root, compare_callers);
+	row->callers = root.children;
+	row->called = root.weight;
+}
+
 /* Rows without a measure wait behind the others, as later samples may give them one. */
 void ranking_snapshot(struct ranking *ranking)
 {
@@ -398,7 +408,7 @@ void ranking_snapshot(struct ranking *ranking)
 		struct row *row = rows[i];
 
 		if (ranking_measure(ranking, row)->samples > 0) {
-			tree_sum(&row->callers, compare_callers);
+			sum_callers(row);
 			rows[i] = rows[nr];
 			rows[nr++] = row;
 		}

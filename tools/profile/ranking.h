@@ -49,7 +49,8 @@ struct row {
 	struct tally total; /* with all that it called */
 	struct tally self;
 	struct doubt doubt; /* its parts of them */
-	struct node callers; /* labels are `struct function *`; the heaviest child is first */
+	struct node *callers; /* labels are `struct function *`; the heaviest is first */
+	double called; /* their weight together */
 	struct row *next_event; /* a ring of the rows of one key */
 	uint16_t event;
 

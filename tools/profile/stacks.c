@@ -47,7 +47,7 @@ void stacks_add(struct stacks *stacks, struct samples *samples, const struct sam
 		path[nr++] = (struct step){ "[idle-entry]", FRAME_IDLE };
 	else if (sample->raw->context == PMUSTALL_CONTEXT_IDLE_WAKEUP)
 		path[nr++] = (struct step){ "[idle-wakeup]", FRAME_IDLE };
-	tree_add(&stacks->tree, &stacks->roots[sample->raw->event], path, nr, 1,
+	tree_add(&stacks->tree, &stacks->roots[sample->raw->event].children, path, nr, 1,
 		 sample_weight(sample->raw));
 }
 

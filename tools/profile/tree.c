@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A node's key is its root and a 64-bit digest of its path. A known path thus
+ * A node's key is its tree and a 64-bit digest of its path. A known path thus
  * costs one look-up however long it is, where walking down would miss the cache
- * at every step. A million paths of one root collide with a chance of 3 in 10^8.
+ * at every step. A million paths of one tree collide with a chance of 3 in 10^8.
  */
 #include <stdlib.h>
 
@@ -23,40 +23,40 @@ static void *new_chunk(long size)
 	return allocated(malloc(size));
 }
 
-static struct node *new_node(struct tree *tree, struct node *parent, const struct step *step)
+static struct node *new_node(struct tree *tree, struct node **list, const struct step *step)
 {
-	struct node node = { .step = *step, .next = parent->children };
+	struct node node = { .step = *step, .next = *list };
 
 	if (!tree->nodes.nr)
 		obstack_specify_allocation(&tree->memory, CHUNK_BYTES, 0, new_chunk, free);
-	parent->children = obstack_copy(&tree->memory, &node, sizeof(node));
-	return parent->children;
+	*list = obstack_copy(&tree->memory, &node, sizeof(node));
+	return *list;
 }
 
-static struct node *make_path(struct tree *tree, struct node *root, const struct step *path,
+static struct node *make_path(struct tree *tree, struct node **top, const struct step *path,
 			      size_t nr)
 {
-	struct node *parent = root;
+	struct node *parent = NULL;
 	uint64_t digest = 0;
 
 	for (size_t i = 0; i < nr; i++) {
 		struct node *node;
 
 		digest = extend_digest(digest, &path[i]);
-		node = hash_get(&tree->nodes, (uintptr_t)root, digest);
-		if (!node && i && tree->limit && tree->nodes.nr >= tree->limit) {
+		node = hash_get(&tree->nodes, (uintptr_t)top, digest);
+		if (!node && parent && tree->limit && tree->nodes.nr >= tree->limit) {
 			tree->cut = true;
 			break;
 		}
 		if (!node)
-			node = hash_set(&tree->nodes, (uintptr_t)root, digest,
-					new_node(tree, parent, &path[i]));
+			node = hash_set(&tree->nodes, (uintptr_t)top, digest,
+					new_node(tree, parent ? &parent->children : top, &path[i]));
 		parent = node;
 	}
 	return parent;
 }
 
-void tree_add(struct tree *tree, struct node *root, const struct step *path, size_t nr,
+void tree_add(struct tree *tree, struct node **top, const struct step *path, size_t nr,
 	      double samples, double weight)
 {
 	uint64_t digest = 0;
@@ -64,7 +64,7 @@ void tree_add(struct tree *tree, struct node *root, const struct step *path, siz
 
 	for (size_t i = 0; i < nr; i++)
 		digest = extend_digest(digest, &path[i]);
-	node = hash_get(&tree->nodes, (uintptr_t)root, digest) ?: make_path(tree, root, path, nr);
+	node = hash_get(&tree->nodes, (uintptr_t)top, digest) ?: make_path(tree, top, path, nr);
 	node->own_samples += samples;
 	node->own_weight += weight;
 }

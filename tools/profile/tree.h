@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Trees of call paths, with the samples that took each. Zeroed ones, and roots, are empty. */
+/* Trees of call paths, with the samples that took each. Zeroed ones are empty. */
 #ifndef PROFILE_TREE_H
 #define PROFILE_TREE_H
 
@@ -22,16 +22,16 @@ struct node {
 	struct node *next;
 };
 
-/* Holds the nodes below any number of roots, which belong to the caller. */
+/* Holds the nodes of any number of trees. Each hangs from a list head that the caller owns. */
 struct tree {
 	struct hash_table nodes;
 	struct obstack memory; /* once there is a node */
-	size_t limit; /* with this many nodes, only roots get new children; 0 for none */
+	size_t limit; /* with this many nodes, only top levels get new ones; 0 for none */
 	bool cut; /* the limit has shortened a path */
 };
 
-/* Adds samples to the node that the @nr steps of @path lead to from @root. */
-void tree_add(struct tree *tree, struct node *root, const struct step *path, size_t nr,
+/* Adds samples to the node that the @nr steps of @path, one or more, lead to from @top. */
+void tree_add(struct tree *tree, struct node **top, const struct step *path, size_t nr,
 	      double samples, double weight);
 
 /*

@@ -1,10 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Open addressing with linear probing, at most half full. */
+/* Open addressing with linear probing. */
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "util/alloc.h"
 #include "util/hash.h"
+
+#define MANY_SLOTS (1U << 20)
+
+/* Half full is fastest. In a large table memory counts for more. */
+static bool is_full(const struct hash_table *table)
+{
+	return table->nr >= table->nr_slots / 4 * (table->nr_slots < MANY_SLOTS ? 2 : 3);
+}
 
 static void grow(struct hash_table *table)
 {
@@ -22,7 +31,7 @@ void *hash_set(struct hash_table *table, uint64_t a, uint64_t b, void *value)
 {
 	struct hash_slot *slot;
 
-	if (2 * table->nr >= table->nr_slots)
+	if (is_full(table))
 		grow(table);
 	slot = hash_slot(table, a, b);
 	table->nr += !slot->value;

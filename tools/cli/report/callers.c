@@ -9,12 +9,11 @@
 #define TEXT_PERCENT 5
 #define JSON_PERCENT 0.5
 
-static void put_callers(struct printer *printer, const struct node *node, double row_weight,
+static void put_callers(struct printer *printer, const struct node *caller, double row_weight,
 			double least)
 {
 	open_array(printer, "callers");
-	for (const struct node *caller = node->children; caller && caller->weight >= least;
-	     caller = caller->next) {
+	for (; caller && caller->weight >= least; caller = caller->next) {
 		struct function *function = caller->step.label;
 
 		open_object(printer, NULL);
@@ -22,7 +21,7 @@ static void put_callers(struct printer *printer, const struct node *node, double
 		put(printer, "object", as_text(function->object->path));
 		put(printer, "samples", as_count(caller->samples));
 		put(printer, "percent", as_real(100 * caller->weight / row_weight));
-		put_callers(printer, caller, row_weight, JSON_PERCENT / 100 * row_weight);
+		put_callers(printer, caller->children, row_weight, JSON_PERCENT / 100 * row_weight);
 		close_object(printer);
 	}
 	close_array(printer);
@@ -31,15 +30,14 @@ static void put_callers(struct printer *printer, const struct node *node, double
 void report_put_callers(struct printer *printer, const struct report *report, const struct row *row)
 {
 	if (report_has_chains(report))
-		put_callers(printer, &row->callers, ranking_measure(report->ranking, row)->weight,
+		put_callers(printer, row->callers, ranking_measure(report->ranking, row)->weight,
 			    0);
 	else
 		put(printer, "callers", NULL_VALUE);
 }
 
-static void print_callers_of(FILE *out, const struct node *node, double row_weight, int depth)
+static void print_callers_of(FILE *out, const struct node *caller, double row_weight, int depth)
 {
-	const struct node *caller = node->children;
 	double rest = 0;
 	size_t nr = 0;
 
@@ -52,7 +50,7 @@ static void print_callers_of(FILE *out, const struct node *node, double row_weig
 			    100 * caller->weight / row_weight, 3 * depth, "",
 			    function_name(function), nameless ? " in " : "",
 			    nameless ? object->name : "");
-		print_callers_of(out, caller, row_weight, depth + 1);
+		print_callers_of(out, caller->children, row_weight, depth + 1);
 	}
 	for (; caller; caller = caller->next, nr++)
 		rest += caller->weight;
@@ -69,18 +67,18 @@ void report_print_callers(FILE *out, const struct report *report, int event)
 	for (size_t i = 0; i < ranking->nr_rows; i++) {
 		const struct row *row = ranking->rows[i];
 		double weight = ranking_measure(ranking, row)->weight;
-		double uncalled = 100 * (1 - row->callers.weight / weight);
+		double uncalled = 100 * (1 - row->called / weight);
 		bool major = 100 * weight >=
 			     CALLER_ROW_PERCENT * ranking_event(ranking, row)->all.weight;
 
-		if (!report_shows_row(report, i, event) || !row->callers.children ||
+		if (!report_shows_row(report, i, event) || !row->callers ||
 		    !(report->all_callers || (major && printed < CALLER_ROWS)))
 			continue;
 		if (!printed++)
 			text_printf(out, "\n" STYLE_BOLD "Callers" STYLE_PLAIN
 					 ", as shares of each row\n");
 		report_print_row_name(out, report, row);
-		print_callers_of(out, &row->callers, weight, 0);
+		print_callers_of(out, row->callers, weight, 0);
 		if (uncalled >= TEXT_PERCENT)
 			text_printf(out,
 				    STYLE_DIM "   %5.1f%%  have no known caller" STYLE_PLAIN "\n",
