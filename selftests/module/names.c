@@ -72,9 +72,10 @@ TEST_F(pmu, a_bad_name_leaves_the_event_alone)
 	struct pmustall_event event = { .group = 7 };
 	char why[256];
 
-	for (size_t i = 0; i < sizeof(bad) / sizeof(*bad); i++)
+	for (size_t i = 0; i < sizeof(bad) / sizeof(*bad); i++) {
 		EXPECT_EQ(-EINVAL, pmustall_parse_event(bad[i], &event, sizeof(event)))
-	TH_LOG("%s", bad[i]);
+		TH_LOG("%s", bad[i]);
+	}
 	EXPECT_EQ(-EINVAL, pmustall_parse_event("cycles", &event, sizeof(event) - 8));
 	EXPECT_EQ(-EOPNOTSUPP, pmustall_parse_event("page-faults", &event, sizeof(event)));
 	EXPECT_EQ(-EOPNOTSUPP, pmustall_parse_event("LLC-store-misses", &event, sizeof(event)));

@@ -186,6 +186,29 @@ TEST_F(pmu, the_plan_leaves_out_the_hosts_counter)
 		  2.0 * POINTS);
 }
 
+static void expect_regrouped(struct __test_metadata *_metadata, const char *recorded)
+{
+	struct run recorder = start_reader("record", "-a", "-c", "100000000", "-e", recorded, "-o",
+					   scratch_path("trace"));
+	struct json_object *truth, *result;
+
+	wait_until_measuring(&recorder);
+	result = stalls("-l 1 -- " BOUND " branch 20", &truth);
+	expect_shares(_metadata, result, truth, truth, "the truth");
+	/* A group that did not fit would have been broken up. */
+	for (size_t i = 0; i < json_object_array_length(json_at(result, "/events")); i++)
+		EXPECT_NE(0, json_u64_at(result, "/events/%zu/group", i));
+	interrupt(&recorder);
+	EXPECT_EQ(0, recorder.status);
+}
+
+TEST_F(pmu, beside_a_recording_it_regroups_on_the_counters_that_are_left)
+{
+	REQUIRE(has_breakdown() && !on("core2"), "needs a top-down model and four counters");
+	expect_regrouped(_metadata, "cycles");
+	expect_regrouped(_metadata, "cycles,branches");
+}
+
 TEST_F(pmu, an_absent_event_leaves_the_rates)
 {
 	struct json_object *result;

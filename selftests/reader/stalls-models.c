@@ -215,9 +215,8 @@ TEST(neoverse_is_planned_with_five_counters_and_with_one)
 
 		EXPECT_EQ(7, __builtin_popcountll(roles_of(plan)));
 		/* Each ratio is in one group with five; with one, each event has one turn. */
-		if (nr == 1 || nr >= 5) {
+		if (nr == 1 || nr >= 5)
 			EXPECT_EQ(nr == 1 ? 6 : 7 - nr, plan->set.nr_groups);
-		}
 		check_plan(_metadata, plan, nr == 6);
 	}
 }
