@@ -20,7 +20,8 @@ check test test-ci test-all compat demo shell stress bench fuzz lint:
 	@$(MAKE) -C selftests $@
 
 clean:
-	rm -rf build tools/pmustall-read pmustall.ko pmustall-kunit.ko Module.symvers modules.order
+	rm -rf build tools/pmustall-read tools/share
+	rm -f pmustall.ko pmustall-kunit.ko Module.symvers modules.order
 	find . -path ./.git -prune -o -type f \( -name '*.o' -o -name '.*.cmd' -o -name '*.mod' \
 		-o -name '*.mod.c' \) -exec rm -f {} +
 

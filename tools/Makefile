@@ -86,7 +86,7 @@ $(OUT)/examples/%: examples/%.c $(OUT)/libpmustall.a
 	$(Q)$(COMPILE) $(LDFLAGS) -o $@ $< $(OUT)/libpmustall.a
 
 clean:
-	rm -rf $(OUT) $(READER)
+	rm -rf $(OUT) $(READER) $(if $(O),,share)
 
 -include $(LIB_OBJS:.o=.d) $(OUT)/lib/event.d $(READER_OBJS:.o=.d) $(EXAMPLES:=.d)
 

@@ -270,6 +270,23 @@ TEST(a_core_type_is_never_dropped_in_silence)
 	EXPECT_NE(NULL, strstr(codes_on("otherlake"), "mapfile.csv has no row for it"));
 }
 
+TEST(nor_is_a_row_whose_type_is_misspelt)
+{
+	scratch_text("mapfile.csv",
+		     "GenuineIntel-18-1,V1,/nextlake_big.json,hybridcore,0x40,0x5,Core\n"
+		     "GenuineIntel-18-1,V1,/nextlake_small.json,hybridcor,0x20,0x5,Atom\n"
+		     "GenuineIntel-18-2,V1,/otherlake_core.json,cores,,,\n"
+		     "GenuineIntel-19-1,V1,/nextrapids_metrics_core.json,metrics,0x40,0x5,Core\n"
+		     "GenuineIntel-19-1,V1,/nextrapids_uncore.json,uncore,,,\n"
+		     "GenuineIntel-19-1,V1,/nextrapids_latency.json,something new,,,\n"
+		     "GenuineIntel-19-1,V1,/nextrapids_core.json,core,,,\n");
+	scratch_text("nextlake_big.json", "[" A_B("1", "") "]");
+	scratch_text("nextrapids_core.json", "[" A_B("4", "") "]");
+	EXPECT_NE(NULL, strstr(codes_on("nextlake"), "the type 'hybridcor'"));
+	EXPECT_NE(NULL, strstr(codes_on("otherlake"), "the type 'cores'"));
+	EXPECT_STREQ("cpu=4", codes_on("nextrapids"));
+}
+
 #define ON_UNIT(code, unit) A_B(code, ", \"Unit\": \"" unit "\"")
 
 TEST(core_types_come_from_linuxs_units)

@@ -107,7 +107,7 @@ list_files() {
 	list_settings
 	list_tree "${ours[@]}" "${added[@]}"
 	[[ ! $kaslr ]] || echo "/vmlinuz $kernel_dir/vmlinuz"
-	[[ ! -e $build/tools/share ]] || list_tree "$build/tools/share"
+	[[ ! -e ${reader%/*}/share ]] || list_tree "${reader%/*}/share"
 	for ko in "$module"/*.ko; do
 		[[ ! -e $ko ]] || echo "/${ko##*/} $ko"
 	done

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <regex.h>
 #include <stdio.h>
@@ -41,14 +42,8 @@ static const char *const map_dirs[] = {
 	"/tools/perf/pmu-events/arch/arm64",
 };
 
-/* Beside the program: installed under any prefix, built with O=, built in the checkout. */
-static const char *const staged_dirs[] = {
-	"../share/pmustall/pmu-events",
-	"share/pmustall/pmu-events",
-	"../build/tools/share/pmustall/pmu-events",
-	"/usr/local/share/pmustall/pmu-events",
-	"/usr/share/pmustall/pmu-events",
-};
+/* Beside the program, as built and as installed under any prefix; then for a copy of it. */
+static const char *const share_dirs[] = { "share", "../share", "/usr/local/share", "/usr/share" };
 
 static bool has_mapfile(const char *dir, const char *below)
 {
@@ -107,7 +102,16 @@ static char *model_of_path(const char *path)
 	return allocated(strndup(last, strcspn(last, "_")));
 }
 
-/* The core type that a row is for: "cpu" for any, "" if unknown, NULL if not about cores. */
+/* Intel keeps adding types of rows, so a misspelt one is told by its other columns. */
+static bool lists_core_events(char *const *row)
+{
+	if (!strcasecmp(row[COLUMN_KIND], "core") || !strcasecmp(row[COLUMN_KIND], "hybridcore"))
+		return true;
+	return !strcasestr(row[COLUMN_PATH], "metrics") &&
+	       (*row[COLUMN_ROLE] || !fnmatch("*_core.json", row[COLUMN_PATH], 0));
+}
+
+/* The core type that such a row is for: "cpu" for any, NULL if it is unknown. */
 static const char *core_type_of(char *const *row)
 {
 	if (!strcasecmp(row[COLUMN_KIND], "core"))
@@ -118,7 +122,7 @@ static const char *core_type_of(char *const *row)
 		return "cpu_core";
 	if (!strcasecmp(row[COLUMN_ROLE], "Atom"))
 		return "cpu_atom";
-	return strcasecmp(row[COLUMN_ROLE], "LowPower_Atom") ? "" : "cpu_lowpower";
+	return strcasecmp(row[COLUMN_ROLE], "LowPower_Atom") ? NULL : "cpu_lowpower";
 }
 
 static bool serves(const char *row_type, const char *wanted)
@@ -188,15 +192,15 @@ static int search_mapfile(struct event_files *files, const char *dir, const char
 
 		split_row(strsep(&rest, "\r\n"), row);
 		type = core_type_of(row);
-		if (*row[COLUMN_KEY] == '#' || !type || !is_of_cpu(row, query))
+		if (*row[COLUMN_KEY] == '#' || !lists_core_events(row) || !is_of_cpu(row, query))
 			continue;
-		if (!*type && found)
+		if (!type && found)
 			event_files_free(files);
-		if (!*type) {
+		if (!type) {
 			found = error_set(
 				error,
-				"%s: the row of %.200s has the core role '%.40s'; it must be Core, Atom or LowPower_Atom",
-				path, row[COLUMN_PATH], row[COLUMN_ROLE]);
+				"%s: the row of %.200s has the type '%.40s' and the core role '%.40s'; it must be core, or hybridcore with Core, Atom or LowPower_Atom",
+				path, row[COLUMN_PATH], row[COLUMN_KIND], row[COLUMN_ROLE]);
 		} else if (!found && serves(type, query->core_type)) {
 			take_row(files, dir, below, row);
 			found = 1;
@@ -213,8 +217,6 @@ static int search_dir(struct event_files *files, const char *dir, const struct q
 	const struct query by_name = { "", query->name, query->core_type };
 	int found = 0;
 
-	if (access(dir, F_OK))
-		return 0;
 	for (size_t i = 0; !found && i < ARRAY_SIZE(map_dirs); i++) {
 		if (!has_mapfile(dir, map_dirs[i]))
 			continue;
@@ -226,23 +228,34 @@ static int search_dir(struct event_files *files, const char *dir, const struct q
 	return found;
 }
 
+/* The first that exists, or NULL: lists of two installations are never mixed. Free it. */
+static char *find_staged_dir(void)
+{
+	char *program = realpath("/proc/self/exe", NULL), *dir = NULL;
+	const char *home = program ? dirname(program) : "/usr/bin";
+
+	for (size_t i = 0; !dir && i < ARRAY_SIZE(share_dirs); i++) {
+		char *path = xasprintf("%s/%s/pmustall/pmu-events",
+				       *share_dirs[i] == '/' ? "" : home, share_dirs[i]);
+
+		dir = realpath(path, NULL);
+		free(path);
+	}
+	free(program);
+	return dir;
+}
+
 int event_files_find(struct event_files *files, const char *events_dir, const char *key,
 		     const char *name, const char *core_type, struct error *error)
 {
 	const struct query query = { .key = key, .name = name, .core_type = core_type };
-	char *program = realpath("/proc/self/exe", NULL);
-	const char *home = program ? dirname(program) : "/usr/bin";
 	int found = events_dir ? search_dir(files, events_dir, &query, error) : 0;
+	char *staged = found ? NULL : find_staged_dir();
 
 	files->staged = !found;
-	for (size_t i = 0; !found && i < ARRAY_SIZE(staged_dirs); i++) {
-		char *dir = *staged_dirs[i] == '/' ? xstrdup(staged_dirs[i]) :
-						     xasprintf("%s/%s", home, staged_dirs[i]);
-
-		found = search_dir(files, dir, &query, error);
-		free(dir);
-	}
-	free(program);
+	if (staged)
+		found = search_dir(files, staged, &query, error);
+	free(staged);
 	return found;
 }
 
