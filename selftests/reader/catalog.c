@@ -211,7 +211,7 @@ TEST(perfmon_layout)
 	EXPECT_EQ(0x7, list.events->request.encodings[0].counters);
 	EXPECT_EQ(0x11, list.events->request.encodings[1].config);
 	EXPECT_EQ(PMUSTALL_EVENT_ALONE, list.events->request.flags);
-	EXPECT_NE(NULL, strstr(list.events->source, "alderlake V9"));
+	EXPECT_NE(NULL, strstr(list.model->core_types[0].catalog->source, "alderlake V9"));
 
 	setenv("PMUSTALL_EVENTS_DIR", dir, 1);
 	own = run_reader("explain", "A.B", "--cpu-model", "nextlake");

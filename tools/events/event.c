@@ -65,7 +65,6 @@ static void take_meaning(const struct event *first, struct event *event,
 		generic = meaning->generic;
 	if (!event->request.core_types) {
 		event->generic = generic ? generic->name : NULL;
-		event->source = meaning->source;
 		event->kind = kind;
 	}
 	if (kind != event->kind)
@@ -202,8 +201,7 @@ int event_from_spec(struct event *event, struct cpu_model *model, const struct e
 {
 	int status;
 
-	*event = (struct event){ .name = xstrdup(spec->label ?: spec->text),
-				 .source = SOURCE_BUILT_IN };
+	*event = (struct event){ .name = xstrdup(spec->label ?: spec->text) };
 	if (set_options(event, spec, error))
 		return -1;
 	if (spec->name && software_by_name(spec->name))

@@ -16,7 +16,6 @@ struct event {
 	enum event_kind kind;
 	/* The generic name with this meaning, however it was spelt: "cycles" for r3c. Or NULL. */
 	const char *generic;
-	const char *source; /* of the encoding: "Linux 6.12.57 pmu-events", "built in", "raw" */
 	struct notes notes; /* its caveats */
 
 	bool unsupported; /* the CPU has no such event, or no counter for it */
