@@ -74,13 +74,15 @@ TEST_F(pmu, the_limits_are_stated)
 	const struct pmustall_info *info = machine();
 
 	EXPECT_EQ(info->abi_version, PMUSTALL_ABI_VERSION);
-	EXPECT_EQ(info->max_events, PMUSTALL_MAX_EVENTS);
+	EXPECT_EQ(info->max_events, PMUSTALL_EVENT_LIMIT);
 	EXPECT_GE(info->nr_cpus, nr_online());
 	EXPECT_WITHIN(info->nr_core_types, 0, PMUSTALL_MAX_CORE_TYPES);
 	EXPECT_GE(info->max_sample_rate, 4000);
 	EXPECT_GE(info->max_stack, 64);
 	EXPECT_GE(info->max_ring_bytes, BIG_RING);
 	EXPECT_GE(info->max_total_ring_bytes, info->max_ring_bytes);
+	EXPECT_GE(info->max_measurements, 1024);
+	EXPECT_EQ(info->nr_measurements, 0);
 	EXPECT_EQ(info->owner_pid, 0);
 	EXPECT_TRUE(has_feature(PMUSTALL_FEATURE_CLOCK));
 }

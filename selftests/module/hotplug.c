@@ -8,10 +8,15 @@
 #define TURNS 2000000
 #define WORK ((int64_t)SPIN_INSTRUCTIONS * TURNS)
 
+static bool replug_second(void)
+{
+	return set_online(1, false) && set_online(1, true);
+}
+
 /* The kernel itself changes registers on the way back, so a test's baseline is one such trip. */
 static void replug(struct snapshot *baseline)
 {
-	MUST(set_online(1, false) && set_online(1, true));
+	MUST(replug_second());
 	snapshot_take(baseline);
 }
 
@@ -98,7 +103,7 @@ TEST_F(pmu, a_task_that_is_chased_off_its_cpu_keeps_its_count)
 	worker_release(plan.pid);
 	do {
 		sleep_ms(20);
-		ASSERT_TRUE(set_online(1, false) && set_online(1, true));
+		ASSERT_TRUE(replug_second());
 	} while (!pmustall_wait(handle, 0));
 	worker_wait(plan.pid);
 	/* Less than one of its loops, and more than its system calls take. */
@@ -192,7 +197,7 @@ TEST_F(pmu, a_cpu_that_cannot_join_spoils_every_interval_that_it_is_online_for)
 static void unplug_job(unsigned long unused)
 {
 	worker_pause();
-	MUST(set_online(1, false) && set_online(1, true));
+	MUST(replug_second());
 }
 
 /* The CPU's totals have settled, and READ takes them without asking it, while it winds up. */
@@ -233,6 +238,79 @@ TEST_F_TIMEOUT(pmu, suspend_clears_the_registers_and_loses_nothing, 90)
 	EXPECT_NEAR(total(handle, 1).count, 2 * TURNS, 10000);
 	EXPECT_COUNT(count_of_spin(handle, 1, 1000), 1000);
 	expect_carried_on(_metadata, handle, cpu, PMUSTALL_NOTICE_SUSPEND, PMUSTALL_NOTICE_RESUME);
+}
+
+/* Each of several measurements hears of the @interruption, and carries on after it. */
+static void interrupt_several(struct __test_metadata *_metadata, bool (*interruption)(void),
+			      unsigned int gone, unsigned int back)
+{
+	struct plan plans[] = { thread_plan(every(PERIOD, user_work())),
+				system_plan(every(PERIOD, user_work())),
+				system_plan(every(NS_PER_MS, clock_event())),
+				thread_plan(cycles()) };
+	struct pmustall *handles[ARRAY_SIZE(plans)];
+	int cpu = (int)nr_online() - 1;
+	struct records ticks;
+
+	for (size_t i = 0; i < ARRAY_SIZE(plans); i++)
+		handles[i] = measure(&plans[i]);
+	spin_on(cpu);
+	ASSERT_TRUE(interruption());
+	spin_on(cpu);
+	EXPECT_EQ(total(handles[3], 0).flags, 0);
+	expect_carried_on(_metadata, handles[0], cpu, gone, back);
+	expect_carried_on(_metadata, handles[1], cpu, gone, back);
+	ticks = stop_and_collect(handles[2]);
+	EXPECT_NE(find_notice(&ticks, back), NULL);
+}
+
+TEST_F(pmu, several_measurements_carry_on_after_hotplug)
+{
+	REQUIRE_MODEL();
+	REQUIRE_HOTPLUG();
+	REQUIRE(nr_online() == 2, "needs just two CPUs");
+	replug(&self->before);
+	interrupt_several(_metadata, replug_second, PMUSTALL_NOTICE_CPU_OFFLINE,
+			  PMUSTALL_NOTICE_CPU_ONLINE);
+}
+
+TEST_F_TIMEOUT(pmu, several_measurements_carry_on_after_a_suspend, 90)
+{
+	REQUIRE_MODEL();
+	/* Only the last CPU sleeps; the others go offline first. */
+	bool alone = nr_online() == 1;
+
+	ASSERT_TRUE(suspend_to_ram());
+	snapshot_take(&self->before);
+	interrupt_several(_metadata, suspend_to_ram,
+			  alone ? PMUSTALL_NOTICE_SUSPEND : PMUSTALL_NOTICE_CPU_OFFLINE,
+			  alone ? PMUSTALL_NOTICE_RESUME : PMUSTALL_NOTICE_CPU_ONLINE);
+}
+
+TEST_F(pmu, two_tasks_each_get_all_the_counters_of_a_cpu_that_comes_online)
+{
+	REQUIRE_MODEL();
+	REQUIRE_HOTPLUG();
+	struct plan plan = every_counter_plan();
+	struct pmustall *handles[2];
+	pid_t workers[2];
+
+	replug(&self->before);
+	ASSERT_TRUE(set_online(1, false));
+	for (int i = 0; i < 2; i++) {
+		workers[i] = worker_create(chasing_job, 20000);
+		plan.pid = workers[i];
+		handles[i] = measure(&plan);
+	}
+	ASSERT_TRUE(set_online(1, true));
+	worker_release(workers[0]);
+	worker_finish(workers[1]);
+	worker_wait(workers[0]);
+	for (int i = 0; i < 2; i++) {
+		EXPECT_EQ(total(handles[i], 0).flags, 0);
+		EXPECT_WITHIN(count_on(handles[i], 1, 0).count - SPIN_INSTRUCTIONS * YIELDS * 20000,
+			      0, 30000);
+	}
 }
 
 TEST_HARNESS_MAIN

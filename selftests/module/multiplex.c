@@ -34,13 +34,22 @@ static const struct pmustall_slice *as_slice(const struct pmustall_record *recor
 	return record->type == PMUSTALL_RECORD_SLICE ? (const void *)record : NULL;
 }
 
+static bool slice_has(const struct pmustall_slice *slice, unsigned int event)
+{
+	if (event < 64)
+		return slice->events >> event & 1;
+	return slice->counts_offset >= sizeof(*slice) &&
+	       slice->more_events[event / 64 - 1] >> event % 64 & 1;
+}
+
 static uint64_t slice_count(const struct pmustall_slice *slice, unsigned int event)
 {
-	const uint64_t *counts = (const void *)((const char *)slice + slice->counts_offset);
+	const uint64_t *count = (const void *)((const char *)slice + slice->counts_offset);
 
-	MUST(slice->counts_offset + __builtin_popcountll(slice->events) * sizeof(*counts) <=
-	     slice->header.size);
-	return counts[__builtin_popcountll(slice->events & ((1ULL << event) - 1))];
+	while (event--)
+		count += slice_has(slice, event);
+	MUST((const char *)(count + 1) <= (const char *)slice + slice->header.size);
+	return *count;
 }
 
 TEST_F(pmu, every_event_gets_turns_and_scales_to_the_truth)
@@ -64,17 +73,13 @@ TEST_F(pmu, every_event_gets_turns_and_scales_to_the_truth)
 	}
 }
 
-TEST_F(pmu, slices_add_up_to_the_totals)
+static void expect_slices_add_up(struct __test_metadata *_metadata, struct pmustall *handle,
+				 unsigned int nr_events)
 {
-	REQUIRE_INSTRUCTIONS();
-	struct plan plan = crowded_plan(2);
-	struct pmustall *handle = measure(&plan);
-	struct records records;
+	struct records records = stop_and_collect(handle);
 
-	spin_for_turns();
-	records = stop_and_collect(handle);
 	ASSERT_GT(nr_of_type(&records, PMUSTALL_RECORD_SLICE), 4);
-	for (unsigned int event = 0; event < plan.nr_events; event++) {
+	for (unsigned int event = 0; event < nr_events; event++) {
 		uint64_t count = 0, running = 0;
 		int64_t sequence = -1;
 
@@ -86,13 +91,53 @@ TEST_F(pmu, slices_add_up_to_the_totals)
 			if (sequence >= 0)
 				ASSERT_EQ(slice->sequence, sequence + 1);
 			sequence = slice->sequence;
-			if (slice->events >> event & 1) {
+			if (slice_has(slice, event)) {
 				count += slice_count(slice, event);
 				running += slice->duration;
 			}
 		}
 		EXPECT_EQ(count, total(handle, event).count);
 		EXPECT_EQ(running, total(handle, event).running);
+	}
+}
+
+TEST_F(pmu, slices_add_up_to_the_totals)
+{
+	REQUIRE_INSTRUCTIONS();
+	struct plan plan = crowded_plan(2);
+	struct pmustall *handle = measure(&plan);
+
+	spin_for_turns();
+	expect_slices_add_up(_metadata, handle, plan.nr_events);
+}
+
+/* Every third event counts the kernel, so that a count in the wrong place shows. */
+TEST_F_TIMEOUT(pmu, the_most_events_each_get_turns_and_a_place_in_the_slices, 300)
+{
+	REQUIRE_INSTRUCTIONS();
+	struct plan plan = crowded_plan(0);
+	struct pmustall *handle;
+
+	while (plan.nr_events < PMUSTALL_EVENT_LIMIT) {
+		struct pmustall_event event =
+			on_counters(PMUSTALL_GENERAL_COUNTERS, instructions());
+
+		plan.events[plan.nr_events] = (plan.nr_events % 3 ? user_only : kernel_only)(event);
+		plan.nr_events++;
+	}
+	handle = measure(&plan);
+	for (unsigned int i = 0; i < plan.nr_events; i++)
+		while (!total(handle, i).running)
+			spin_for_turns();
+	spin_for_turns();
+	expect_slices_add_up(_metadata, handle, plan.nr_events);
+	for (unsigned int i = 0; i < plan.nr_events; i++) {
+		struct pmustall_count count = total(handle, i);
+
+		EXPECT_EQ(count.flags, PMUSTALL_COUNT_MULTIPLEXED);
+		if (has_icount())
+			EXPECT_EQ(count.count > count.running / 2, i % 3 != 0)
+		TH_LOG("event %u", i);
 	}
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One owner at a time: the watchdog, perf, a second measurement, a killed reader and rmmod. */
+/* Taking the counters and giving them back: the watchdog, perf, a killed reader and rmmod. */
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
@@ -92,26 +92,24 @@ TEST_F(pmu, a_stop_gives_the_counters_back)
 	EXPECT_EQ(total(handle, 0).flags, 0);
 }
 
-TEST_F(pmu, a_second_measurement_is_told_who_has_the_first)
+TEST_F(pmu, perf_is_shut_out_until_the_last_measurement_stops)
 {
+	REQUIRE_PERF();
 	REQUIRE_INSTRUCTIONS();
-	struct plan plan = thread_plan(user_only(instructions()));
-	struct pmustall_info info = { .size = sizeof(info) };
-	struct pmustall *first = measure(&plan);
-	struct pmustall *second = configure(&plan);
+	struct plan plan = thread_plan(user_only(instructions())),
+		    clock = thread_plan(clock_event());
+	struct pmustall *first = measure(&plan), *second = measure(&plan);
+	int fd;
 
-	EXPECT_EQ(pmustall_start(second), -EBUSY);
-	EXPECT_EQ(pmustall_last_refusal(second)->reason, PMUSTALL_REASON_OWNED);
-	EXPECT_EQ(pmustall_last_refusal(second)->pid, getpid());
-	MUST(!pmustall_get_info(second, &info));
-	EXPECT_EQ(info.owner_pid, getpid());
-
-	/* Closing a file that does not own the counters must not release them. */
-	pmustall_close(configure(&plan));
-	EXPECT_COUNT(count_of_spin(first, 0, TURNS), WORK);
-	pmustall_close(first);
-	start(second);
+	measure(&clock);
+	stop(first);
+	fd = perf_open(PERF_COUNT_HW_INSTRUCTIONS, 0);
+	EXPECT_TRUE(fd < 0 ? errno == EBUSY : perf_count_of_spin(fd, TURNS) <= 0);
 	EXPECT_COUNT(count_of_spin(second, 0, TURNS), WORK);
+	close(fd);
+	stop(second);
+	EXPECT_TRUE(perf_works());
+	snapshot_take(&self->before);
 }
 
 /* Values that neither the module nor perf would leave behind by chance. */

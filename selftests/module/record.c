@@ -7,6 +7,7 @@
 #include "dumped.h"
 #include "kselftest_harness.h"
 #include "machine.h"
+#include "measure.h"
 #include "scratch.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -58,30 +59,19 @@ TEST(the_previous_file_is_kept_and_the_status_passed_on)
 	EXPECT_EQ(1, count_having(dumped(trace), "type", "total"));
 }
 
-static void wait_until_written(const char *path)
-{
-	struct stat status;
-
-	while (stat(path, &status) || !status.st_size)
-		usleep(20000);
-}
-
 TEST(a_refused_run_touches_no_file)
 {
 	const char *trace = scratch_text("t", "the previous one");
-	struct run owner = start_reader("record", "-e", user_event(), "-o", scratch_path("owner"),
-					"sh", "-c",
-					xasprintf("echo >%s; exec sleep 60", scratch_path("up")));
-	struct run second;
+	struct plan plan;
 
-	wait_until_written(scratch_path("up"));
-	second = run_reader("record", "-e", user_event(), "-o", trace, "true");
-	kill(owner.pid, SIGINT);
-	run_wait(&owner);
-	EXPECT_EQ(1, second.status);
+	if (!has_feature(PMUSTALL_FEATURE_COUNTERS))
+		SKIP(return, "needs a PMU");
+	plan = every_counter_plan();
+	plan.target = PMUSTALL_TARGET_CPUS;
+	measure(&plan);
+	EXPECT_EQ(1, run_reader("record", "-e", user_event(), "-o", trace, "true").status);
 	EXPECT_STREQ("the previous one", read_whole_file(trace, NULL));
-	EXPECT_STREQ("owner\nt\nup\n", run_shell("ls $(dirname %s)", trace).out);
-	EXPECT_STREQ("", run_reader("dump", scratch_path("owner")).err);
+	EXPECT_STREQ("t\n", run_shell("ls $(dirname %s)", trace).out);
 }
 
 TEST(a_pipe_carries_the_trace_and_not_the_commands_output)

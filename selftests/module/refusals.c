@@ -47,8 +47,8 @@ TEST_F(pmu, a_malformed_configuration)
 
 	config.nr_events = 0;
 	REFUSED_CONFIG(config, E2BIG, EVENT_LIMIT);
-	config.nr_events = PMUSTALL_MAX_EVENTS + 1;
-	EXPECT_EQ(REFUSED_CONFIG(config, E2BIG, EVENT_LIMIT).value, PMUSTALL_MAX_EVENTS);
+	config.nr_events = PMUSTALL_EVENT_LIMIT + 1;
+	EXPECT_EQ(REFUSED_CONFIG(config, E2BIG, EVENT_LIMIT).value, PMUSTALL_EVENT_LIMIT);
 	config.nr_events = UINT32_MAX;
 	REFUSED_CONFIG(config, E2BIG, EVENT_LIMIT);
 
@@ -60,7 +60,7 @@ TEST_F(pmu, a_malformed_configuration)
 	plan.target = PMUSTALL_TARGET_THREAD;
 	REFUSED(&plan, EINVAL, MALFORMED);
 	plan.flags = 0;
-	plan.target = PMUSTALL_TARGET_THREAD + 1;
+	plan.target = PMUSTALL_TARGET_CGROUP + 1;
 	REFUSED(&plan, EINVAL, MALFORMED);
 }
 
@@ -201,6 +201,22 @@ TEST_F(pmu, a_task_or_cpu_that_is_not_there)
 		plan.cpus = 1 | 1ULL << 63;
 		EXPECT_EQ(REFUSED(&plan, ENXIO, CPU_OFFLINE).cpu, 63);
 	}
+}
+
+TEST_F(pmu, a_bad_list_of_pids)
+{
+	struct plan plan = thread_plan(clock_event());
+	struct pmustall_config config;
+
+	plan.pids[plan.nr_pids++] = getpid();
+	plan.pids[plan.nr_pids++] = INT_MAX;
+	EXPECT_EQ(REFUSED(&plan, ESRCH, NO_TASK).pid, INT_MAX);
+	config = plan_config(&plan);
+	config.nr_pids = PMUSTALL_MAX_PIDS + 1;
+	REFUSED_CONFIG(config, EINVAL, MALFORMED);
+	plan.nr_pids = 1;
+	plan.target = PMUSTALL_TARGET_CPUS;
+	REFUSED(&plan, EINVAL, MALFORMED);
 }
 
 TEST_F(pmu, a_self_page_for_anything_but_counting_oneself)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A thread reads its own counts: by RDPMC where that is allowed, else by ioctl, with one result. */
 #include <linux/perf_event.h>
+#include <pthread.h>
 #include <sched.h>
 
 #include "lib/module-test.h"
@@ -79,7 +80,7 @@ static struct pmustall *open_self(void)
 __attribute__((noinline)) static int64_t count_region(struct pmustall *handle, int event,
 						      job_fn region, unsigned long turns)
 {
-	uint64_t before[NR_EVENTS], after[NR_EVENTS], least = UINT64_MAX;
+	uint64_t before[PMUSTALL_MAX_EVENTS], after[PMUSTALL_MAX_EVENTS], least = UINT64_MAX;
 
 	for (int i = 0; i < 2; i++) {
 		MUST(!pmustall_self_read(handle, before));
@@ -149,6 +150,74 @@ TEST_F(own, migration_changes_nothing)
 	pin(1);
 	EXPECT_EQ(pmustall_self_uses_rdpmc(handle), by_rdpmc(variant));
 	expect_exact(_metadata, handle, spin, TURNS / 10, WORK / 10);
+}
+
+#define NR_THREADS 8
+
+static pthread_barrier_t all_measuring;
+static struct plan all_counters;
+
+struct thread {
+	pthread_t id;
+	unsigned long turns;
+	int64_t counts[PMUSTALL_MAX_EVENTS];
+	uint32_t flags;
+	bool used_rdpmc;
+};
+
+static void wander_between_spins(unsigned long turns)
+{
+	for (unsigned int i = 0; i < 4; i++) {
+		spin(turns);
+		sched_yield();
+		pin(i % machine()->nr_cpus);
+	}
+}
+
+static void *measure_on_all_counters(void *data)
+{
+	struct thread *thread = data;
+	struct pmustall *handle;
+
+	MUST(!pmustall_self_open(&handle, all_counters.events, all_counters.nr_events,
+				 sizeof(*all_counters.events)));
+	pthread_barrier_wait(&all_measuring);
+	wander_between_spins(1);
+	for (unsigned int i = 0; i < all_counters.nr_events; i++) {
+		int64_t overhead = count_region(handle, i, wander_between_spins, 1);
+
+		thread->counts[i] =
+			count_region(handle, i, wander_between_spins, 1 + thread->turns) - overhead;
+		thread->flags |= total(handle, i).flags;
+	}
+	thread->used_rdpmc = pmustall_self_uses_rdpmc(handle);
+	pthread_barrier_wait(&all_measuring);
+	pmustall_close(handle);
+	return NULL;
+}
+
+TEST_F_TIMEOUT(own, eight_threads_each_have_all_the_counters, 300)
+{
+	REQUIRE_INSTRUCTIONS();
+	struct thread threads[NR_THREADS] = {};
+	unsigned int nr_exact = nr_general_counters();
+
+	all_counters = every_counter_plan();
+	pthread_barrier_init(&all_measuring, NULL, NR_THREADS);
+	for (int i = 0; i < NR_THREADS; i++) {
+		threads[i].turns = 10000 + 3000 * i;
+		MUST(!pthread_create(&threads[i].id, NULL, measure_on_all_counters, &threads[i]));
+	}
+	for (int i = 0; i < NR_THREADS; i++) {
+		MUST(!pthread_join(threads[i].id, NULL));
+		EXPECT_EQ(threads[i].flags, 0);
+		EXPECT_EQ(threads[i].used_rdpmc, by_rdpmc(variant));
+		for (unsigned int event = 0; event < nr_exact; event++)
+			EXPECT_COUNT(threads[i].counts[event],
+				     4 * SPIN_INSTRUCTIONS * threads[i].turns);
+		for (unsigned int event = nr_exact; event < all_counters.nr_events; event++)
+			EXPECT_GT(threads[i].counts[event], 0);
+	}
 }
 
 /* Wraps and the reloads that follow them fall between the reads, and into them. */

@@ -219,6 +219,27 @@ TEST_F(pmu, a_thread_is_followed_through_its_exec)
 	EXPECT_WITHIN(count_of_process(0, thread_exec_job, TURNS), WORK, WORK + EXEC_OVERHEAD);
 }
 
+TEST_F(pmu, several_pids_add_up_and_end_with_the_last)
+{
+	REQUIRE_INSTRUCTIONS();
+	struct plan plan = worker_plan(PMUSTALL_TARGET_PROCESS, 0);
+	pid_t outsider = worker_create(spin_job, 16 * TURNS);
+	struct pmustall *handle;
+
+	plan.pids[plan.nr_pids++] = worker_create(old_threads_job, TURNS);
+	plan.pids[plan.nr_pids++] = worker_create(family_job, TURNS);
+	/* One that is named twice counts once. */
+	plan.pids[plan.nr_pids++] = plan.pids[0];
+	handle = measure(&plan);
+	worker_finish(outsider);
+	worker_finish(plan.pids[0]);
+	EXPECT_EQ(pmustall_wait(handle, 0), 0);
+	EXPECT_NEAR(total(handle, 0).count, (NR_THREADS + 1) * WORK, OVERHEAD);
+	worker_finish(plan.pids[1]);
+	EXPECT_EQ(pmustall_wait(handle, 10000), 1);
+	EXPECT_NEAR(total(handle, 0).count, (NR_THREADS + 1 + 3) * WORK, OVERHEAD);
+}
+
 TEST_F(pmu, the_end_comes_with_the_last_task)
 {
 	REQUIRE_INSTRUCTIONS();

@@ -53,7 +53,7 @@ FIXTURE_TEARDOWN_PARENT(watchdog)
 {
 	EXPECT_TRUE(it_runs());
 	EXPECT_TRUE(snapshot_restore(&self->before));
-	EXPECT_TRUE(write_setting(WATCHDOG_SETTING, "0"));
+	EXPECT_TRUE(write_setting(WATCHDOG_SETTING, "0") && write_setting(THRESHOLD_SETTING, "10"));
 	EXPECT_TRUE(write_setting(WATCHDOG_SETTING, self->was_on ? "1" : "0"));
 }
 
@@ -122,6 +122,24 @@ TEST_F(watchdog, is_paused_from_the_start_to_the_stop)
 	EXPECT_TRUE(it_runs());
 }
 
+TEST_F(watchdog, stays_paused_until_the_last_user_of_the_counters_ends)
+{
+	struct plan clock = thread_plan(clock_event());
+	struct pmustall *first = measure_cycles(), *second = configure_cycles();
+
+	/* It needs no privilege to join, and a clock does not keep the pause going. */
+	ASSERT_EQ(pmustall_start_with(second, 0), 0);
+	measure(&clock);
+	pmustall_close(first);
+	EXPECT_TRUE(is_paused());
+	EXPECT_EQ(read_setting(WATCHDOG_SETTING), 0);
+	EXPECT_GT(count_of_spin(second, 0, 100000), 0);
+	pmustall_close(second);
+	EXPECT_TRUE(it_runs());
+	pmustall_close(measure_cycles());
+	EXPECT_TRUE(it_runs());
+}
+
 static uint64_t register_writes(void)
 {
 	/* The watchdog's own NMI, every ten seconds of cycles, reloads its counter. */
@@ -152,7 +170,7 @@ TEST_F(watchdog, is_left_alone_by_what_needs_no_counter)
 
 	EXPECT_STREQ(run_reader("stat", "-e", "task-clock", "cat", WATCHDOG_SETTING).out, "1\n");
 	EXPECT_STREQ(
-		run_reader("record", "-o", trace, "-e", "cpu-clock", "cat", WATCHDOG_SETTING).out,
+		run_reader("record", "-o", trace, "-e", "cpu-clock:u", "cat", WATCHDOG_SETTING).out,
 		"1\n");
 	EXPECT_EQ(run_reader("list", "cycles").status, 0);
 	EXPECT_EQ(run_reader("dump", trace).status, 0);
@@ -211,6 +229,8 @@ TEST_F_TIMEOUT(watchdog, a_reader_that_queues_behind_perf_does_not_flood_the_ker
 TEST_F(watchdog, only_root_may_pause_it_and_the_rest_hear_of_it_only_if_it_is_in_the_way)
 {
 	struct pmustall *handle = configure_cycles();
+	/* From perfmon v6 on, the module names perf's process. */
+	bool perf_is_unnamed = first_cpu().version < 6;
 	int fd;
 
 	MUST(!seteuid(NOBODY));
@@ -222,7 +242,7 @@ TEST_F(watchdog, only_root_may_pause_it_and_the_rest_hear_of_it_only_if_it_is_in
 	MUST(!seteuid(0));
 	fd = perf_open(PERF_COUNT_HW_CPU_CYCLES, 0);
 	MUST(fd >= 0 && !seteuid(NOBODY));
-	if (first_cpu().version < 6)
+	if (perf_is_unnamed)
 		EXPECT_PERF_BLAMED(handle);
 	close(fd);
 	MUST(!seteuid(0) && write_setting(THRESHOLD_SETTING, "10"));
@@ -332,7 +352,6 @@ static void restarting_job(unsigned long flags)
 
 static unsigned int nr_rounds(void)
 {
-	chance_seed(number_from_environment("WATCHDOG_SEED", 1));
 	return getenv("PMUSTALL_LONG") ? 60 : 8;
 }
 
