@@ -24,7 +24,7 @@ static bool needs_more_cpus(const struct pmustall_measurement *m)
 	unsigned int id;
 
 	for_each_cpu_and(id, m->cpu_mask, cpu_online_mask)
-		if (!data_race(per_cpu(claimed[m->pmu->source], id)))
+		if (!READ_ONCE(per_cpu(claimed[m->pmu->source], id)))
 			return true;
 	return false;
 }

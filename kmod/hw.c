@@ -202,7 +202,6 @@ void pmustall_hw_get(struct pmustall_hw *hw, bool samples)
 	hw->audited_at = jiffies;
 	hw->withheld = 0;
 	hw->pmu->save(hw);
-	hw->pmu->program(hw);
 }
 
 void pmustall_hw_put(struct pmustall_hw *hw, bool samples)

@@ -33,11 +33,27 @@ static inline struct hlist_head *pmustall_bucket(const struct task_struct *task)
 	return &pmustall_members.buckets[hash_ptr(task, pmustall_members.bits)];
 }
 
-/* Visits a member for each measurement that follows @whom. */
-#define for_each_member(member, whom)                                                      \
-	hlist_for_each_entry_rcu(member, pmustall_bucket(whom), in_table, irqs_disabled()) \
-		if ((member)->task != (whom)) {                                            \
-		} else
+/* The first member for @task from @link on in its bucket, or NULL. */
+static inline struct pmustall_member *pmustall_member_from(struct hlist_node __rcu **link,
+							   const struct task_struct *task)
+{
+	struct hlist_node *node;
+
+	while ((node = rcu_dereference_check(*link, irqs_disabled()))) {
+		struct pmustall_member *member =
+			hlist_entry(node, struct pmustall_member, in_table);
+
+		if (member->task == task)
+			return member;
+		link = &hlist_next_rcu(node);
+	}
+	return NULL;
+}
+
+/* Visits a member for each measurement that follows @task. */
+#define for_each_member(member, task)                                                              \
+	for (member = pmustall_member_from(&hlist_first_rcu(pmustall_bucket(task)), task); member; \
+	     member = pmustall_member_from(&hlist_next_rcu(&(member)->in_table), task))
 
 static inline struct pmustall_member *pmustall_find_member(const struct pmustall_measurement *m,
 							   const struct task_struct *task)

@@ -79,6 +79,9 @@ static int drain_ring(const struct mapped_ring *ring, pmustall_visit_fn visit, v
 
 	if (head - tail > ring->bytes)
 		return -EBADMSG;
+	/* Most of a large machine's rings are empty, and their cache lines can stay where they are. */
+	if (tail == head)
+		return 0;
 	while (tail != head && !result) {
 		const struct pmustall_record *record =
 			(const void *)(ring->data + (tail & (ring->bytes - 1)));
