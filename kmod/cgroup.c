@@ -15,7 +15,16 @@ static void look_again(void *unused)
 	pmustall_switch_to(current);
 }
 
-static DEFINE_PER_CPU(call_single_data_t, reminders) = CSD_INIT(look_again, NULL);
+static DEFINE_PER_CPU(call_single_data_t, reminders);
+
+/* At run time, since older kernels do not relocate pointers in a module's per-CPU data. */
+static void init_reminders(void)
+{
+	unsigned int id;
+
+	for_each_possible_cpu(id)
+		INIT_CSD(per_cpu_ptr(&reminders, id), look_again, NULL);
+}
 
 /*
  * A task that is running may not be switched for a long time, so its CPU is told. Interrupts
@@ -88,6 +97,8 @@ static enum pmustall_reason cgroup_attach(struct pmustall_measurement *m,
 
 	if (error)
 		return refuse_error(refusal, error);
+	if (!probe_set.users)
+		init_reminders();
 	error = pmustall_probes_get(&probe_set);
 	if (error) {
 		pmustall_switches_unwatch();
