@@ -151,7 +151,8 @@ TEST_F(pmu, every_smt_mode_agrees_where_there_is_no_sibling)
 	REQUIRE(on("skylake") || on("snb"), "needs an emulated CPU with SMT modes");
 	result = stalls("-l 1 --smt core -a -- " BOUND " branch 5", NULL);
 	EXPECT_STREQ("off", json_string_at(result, "/smt"));
-	result = stalls("-l 1 --smt thread -- " BOUND " arithmetic", &truth);
+	/* The truth includes rotations, which are not counted; beside pure arithmetic they show. */
+	result = stalls("-l 1 --smt thread -- " BOUND " branch 40", &truth);
 	expect_shares(_metadata, result, truth, truth, "the truth");
 }
 
