@@ -32,7 +32,7 @@ static struct run finished(struct run *reader)
 {
 	run_wait(reader);
 	if (reader->status)
-		errx(EXIT_FAILURE, "the reader exited with %d: %s", reader->status, reader->err);
+		errx(EXIT_FAILURE, "the reader exited with %d: %s%s", reader->status, reader->err, reader->out);
 	return *reader;
 }
 
@@ -75,7 +75,7 @@ static size_t nr_rows(const char *trace, const char *key)
 {
 	struct run report = run_reader("report", "--json", "--sort", key, "-i", trace);
 
-	return json_object_array_length(json_at(parse_json(report.out), "/events/0/rows"));
+	return json_object_array_length(json_at(parse_json(report.out), "/rows"));
 }
 
 TEST_F(pmu, listed_processes_are_recorded_with_their_symbols)
@@ -149,7 +149,7 @@ TEST_F(pmu, each_thread_has_its_own_count)
 			EXPECT_WITHIN(json_u64_at(result, "/events/1/by_thread/%d/count", i), count,
 				      count * 5 / 4);
 	}
-	EXPECT_STREQ(ODD_NAME, json_string_at(result, "/events/0/by_thread/1/comm"));
+	EXPECT_STREQ("a,\"b\\x0a", json_string_at(result, "/events/0/by_thread/1/comm"));
 	EXPECT_NEAR(json_u64_at(result, "/events/0/count"), 60 * MILLION, 5 * OVERHEAD);
 }
 
