@@ -2,11 +2,14 @@
 /* The reader's targets: lists of tasks, each thread by itself, and cgroups. */
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "lib/cgroup.h"
 #include "lib/reader-test.h"
 #include "lib/scratch.h"
 #include "util/alloc.h"
+#include "util/cgroup.h"
+#include "util/procfs.h"
 
 #define STAT_JSON "stat", "--json", "-o", "-"
 #define MILLION 1000000
@@ -32,7 +35,8 @@ static struct run finished(struct run *reader)
 {
 	run_wait(reader);
 	if (reader->status)
-		errx(EXIT_FAILURE, "the reader exited with %d: %s%s", reader->status, reader->err, reader->out);
+		errx(EXIT_FAILURE, "the reader exited with %d: %s%s", reader->status, reader->err,
+		     reader->out);
 	return *reader;
 }
 
@@ -124,6 +128,12 @@ static void threads_job(unsigned long turns)
 		pthread_join(threads[i], NULL);
 }
 
+static void late_threads_job(unsigned long turns)
+{
+	worker_pause();
+	threads_job(turns);
+}
+
 static char *count_threads(const char *format, const char *events, const char *interval)
 {
 	pid_t worker = worker_create(threads_job, 5 * MILLION);
@@ -199,8 +209,92 @@ TEST_F(pmu, threads_are_named_in_text_and_survive_saving)
 	}
 }
 
+static void *sleep_for_ever(void *unused)
+{
+	pause();
+	return NULL;
+}
+
+static void sleepers_job(unsigned long nr)
+{
+	pthread_attr_t small;
+	pthread_t thread;
+
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, 256 << 10);
+	while (nr--)
+		MUST(!pthread_create(&thread, &small, sleep_for_ever, NULL));
+	/* The leader is a zombie from here on, which /proc still lists. */
+	worker_pause();
+	pthread_exit(NULL);
+}
+
+static struct run count_sleepers(unsigned long nr)
+{
+	pid_t worker = worker_create(sleepers_job, nr);
+	struct run run;
+
+	worker_release(worker);
+	WAIT_UNTIL(proc_has_exited(worker, true));
+	run = run_shell(
+		"ulimit -Sn 64; $READER stat --json -o - --per-thread -e instructions:u -p %d true",
+		worker);
+	worker_kill(worker);
+	return run;
+}
+
+TEST_F(pmu, many_threads_are_counted_without_their_dead_leader)
+{
+	REQUIRE_INSTRUCTIONS();
+	struct run run = count_sleepers(100);
+
+	ASSERT_EQ(0, run.status) TH_LOG("%s", run.err);
+	EXPECT_EQ(100,
+		  json_object_array_length(json_at(parse_json(run.out), "/events/0/by_thread")));
+}
+
+TEST_F_TIMEOUT(pmu, more_threads_than_measurements_are_refused, 120)
+{
+	REQUIRE_INSTRUCTIONS();
+	struct run run = count_sleepers(machine()->max_measurements + 1);
+
+	EXPECT_EQ(1, run.status);
+	EXPECT_SAID(run.err, "name fewer with -t");
+}
+
+TEST_F(pmu, threads_are_listed_when_the_wait_is_over)
+{
+	REQUIRE_INSTRUCTIONS();
+	pid_t worker = worker_create(late_threads_job, MILLION);
+	struct plan plan = every_counter_plan();
+	struct pmustall *holder;
+	struct run run;
+
+	plan.target = PMUSTALL_TARGET_CPUS;
+	plan.pid = 0;
+	plan.flags = 0;
+	holder = measure(&plan);
+	run = start_reader(STAT_JSON, "--wait", "--per-thread", "-e", "instructions:u", "-p",
+			   decimal(worker));
+	WAIT_UNTIL(has_said(&run, "waiting for pid"));
+	worker_release(worker);
+	MUST(waitpid(worker, NULL, WUNTRACED) == worker);
+	pmustall_close(holder);
+	wait_until_measuring(&run);
+	worker_finish(worker);
+	EXPECT_NEAR(json_u64_at(parse_json(finished(&run).out), "/events/0/by_thread/2/count"),
+		    6 * MILLION, 5 * OVERHEAD);
+}
+
 #define REQUIRE_CGROUPS() \
 	REQUIRE(has_cgroups() && has_feature(PMUSTALL_FEATURE_CGROUPS), "needs cgroups")
+
+/* The kernel gives cgroups the perf_event controller only after a first write to this file. */
+static char *new_cgroup(void)
+{
+	write_setting(xasprintf("%s/cgroup.subtree_control", cgroup_mount()), "+pids");
+	return cgroup_create(NULL);
+}
 
 static pid_t worker_in(const char *cgroup, unsigned long turns)
 {
@@ -213,7 +307,7 @@ static pid_t worker_in(const char *cgroup, unsigned long turns)
 /* Runs 2 million instructions in a cgroup, 4 in a newcomer to its child, and 8 outside. */
 static struct run measure_cgroup(const char *arguments)
 {
-	char *cgroup = cgroup_create(NULL), *child = cgroup_create(cgroup);
+	char *cgroup = new_cgroup(), *child = cgroup_create(cgroup);
 	pid_t resident = worker_in(cgroup, MILLION);
 	const char *name = strstr(run_shell("cat /proc/%d/cgroup", resident).out, "0::");
 	struct run run = start_command(
@@ -277,7 +371,7 @@ TEST_F(pmu, what_is_no_cgroup_is_refused)
 		EXPECT_SAID(run.err, "there is no cgroup");
 		EXPECT_STREQ("", run.out);
 	}
-	run = run_reader("stat", "-e", "page-faults", "-G", cgroup_create(NULL), "true");
+	run = run_reader("stat", "-e", "page-faults", "-G", new_cgroup(), "true");
 	EXPECT_EQ(0, run.status);
 	run = run_shell("unshare -m sh -c 'umount -a -t cgroup2; $READER stat -G x true'");
 	EXPECT_SAID(run.err, "cgroup v2 is not mounted");

@@ -42,7 +42,7 @@ static const char *failure_reason(const struct target *target, int code)
 	if (code == EACCES || code == EPERM)
 		return "the kernel does not permit its software events; run as root";
 	if (target->kind == PMUSTALL_TARGET_CGROUP)
-		return "the kernel's software events need the perf_event controller in cgroup v2, not v1";
+		return "the cgroup lacks the perf_event controller; it must not be mounted as v1, and the root's cgroup.subtree_control must have been written, as with +pids";
 	return "the kernel does not offer this software event";
 }
 

@@ -115,6 +115,7 @@ static void put_count(const struct rows *rows, const struct count_part *part, un
 					  (struct metric){ 0 };
 	bool total = part == &table->total;
 	enum format of_total = total ? 0 : FORMAT_CSV; /* JSON does not repeat it in the parts */
+	bool is_idle_thread = part->tid && metric.reason && count->value == 0;
 	const char *error = error_cell(printer, count);
 	const char *name = total ? event->name : part_cell(printer, part);
 	const struct column columns[] = {
@@ -143,7 +144,9 @@ static void put_count(const struct rows *rows, const struct count_part *part, un
 		{ "mean_low", absent_unless(table->runs, as_amount(event, count->mean_low)) },
 		{ "mean_high", absent_unless(table->runs, as_amount(event, count->mean_high)) },
 		{ "metric", as_real(metric.ratio.value), "", 0,
-		  metric.name && count_has_value(count) ? metric_cell(printer, &metric) : "",
+		  metric.name && count_has_value(count) && !is_idle_thread ?
+			  metric_cell(printer, &metric) :
+			  "",
 		  .only = FORMAT_CSV },
 		{ "metric_unit", as_text(metric.unit), .only = FORMAT_CSV },
 		{ "metric_low", as_real(metric.ratio.low), .only = FORMAT_CSV },
