@@ -7,6 +7,7 @@
 
 #include "lib/reader-test.h"
 #include "lib/scratch.h"
+#include "util/alloc.h"
 
 #define NO_VICTIM 3
 
@@ -14,15 +15,17 @@
 struct job {
 	struct run reader;
 	int input;
+	const char *result;
 };
 
 static struct job start_job(const char *name)
 {
 	const char *fifo = scratch_path(name);
-	struct job job;
+	struct job job = { .result = xasprintf("%s.json", fifo) };
 
 	MUST(!mkfifo(fifo, 0600) || errno == EEXIST);
-	job.reader = start_reader("stat", "--json", "-e", "instructions:u", "sha256sum", fifo);
+	job.reader = start_reader("stat", "--json", "-o", job.result, "-e", "instructions:u",
+				  "sha256sum", fifo);
 	/* This succeeds once the command has opened the other end. */
 	WAIT_UNTIL((job.input = open(fifo, O_WRONLY | O_NONBLOCK | O_CLOEXEC)) >= 0);
 	return job;
@@ -30,13 +33,14 @@ static struct job start_job(const char *name)
 
 static int64_t finish_job(struct job *job)
 {
-	static const char block[PIPE_BUF];
+	/* It fits the pipe, so the command reads it in the same pieces each time. */
+	static const char block[8 * PIPE_BUF];
 	struct json_object *result;
 
 	MUST(write(job->input, block, sizeof(block)) == sizeof(block) && !close(job->input));
 	run_wait(&job->reader);
 	MUST(!job->reader.status);
-	result = parse_json(job->reader.err);
+	result = parse_json(read_whole_file(job->result, NULL));
 	MUST(!json_object_array_length(json_at(result, "/warnings")));
 	return (int64_t)json_u64_at(result, "/events/0/count");
 }
