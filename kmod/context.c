@@ -23,24 +23,34 @@ static void add_slice(struct pmustall_cpu_context *ctx)
 		pmustall_hw_add(ctx->hw, hwc, ctx->state == PMUSTALL_ON_TARGET || !ctx->samples);
 }
 
-void pmustall_context_turn(struct pmustall_cpu_context *ctx, int slice)
+static void choose_events(struct pmustall_cpu_context *ctx, u16 slice)
 {
 	struct pmustall_hw_event **link = &ctx->slice;
 
-	if (ctx->state >= PMUSTALL_LOADED)
-		pmustall_hw_remove(ctx->hw, ctx->slice_counters);
-	ctx->slice_counters = 0;
-	for_each_event(hwc, ctx) {
-		hwc->in_slice = hwc->supported && slice != PMUSTALL_NO_SLICE &&
-				(hwc->slice == slice || hwc->slice == PMUSTALL_EVERY_SLICE);
-		hwc->credit = hwc->in_slice && ctx->state == PMUSTALL_ON_TARGET ? hwc->mask : 0;
-		if (!hwc->in_slice)
+	for (unsigned int i = 0; i < ctx->nr_events; i++) {
+		struct pmustall_hw_event *hwc = &ctx->events[i];
+
+		if (ctx->slice_of[i] != slice && ctx->slice_of[i] != PMUSTALL_EVERY_SLICE)
 			continue;
+		hwc->in_slice = true;
+		hwc->credit = ctx->state == PMUSTALL_ON_TARGET ? hwc->mask : 0;
 		ctx->slice_counters |= BIT_ULL(hwc->counter);
 		*link = hwc;
 		link = &hwc->next;
 	}
 	*link = NULL;
+}
+
+void pmustall_context_turn(struct pmustall_cpu_context *ctx, u16 slice)
+{
+	if (ctx->state >= PMUSTALL_LOADED)
+		pmustall_hw_remove(ctx->hw, ctx->slice_counters);
+	for_each_in_slice(hwc, ctx)
+		hwc->in_slice = false;
+	ctx->slice = NULL;
+	ctx->slice_counters = 0;
+	if (slice != PMUSTALL_NO_SLICE)
+		choose_events(ctx, slice);
 	if (ctx->state >= PMUSTALL_LOADED)
 		add_slice(ctx);
 }

@@ -30,23 +30,26 @@ enum pmustall_state {
 	PMUSTALL_ON_TARGET, /* what they count is the target's */
 };
 
+/* What every wake-up of an idle CPU needs comes first, to disturb few of the target's cache lines. */
 struct pmustall_rotation {
+	struct hlist_node node; /* in one of the lists of pmustall_rotations */
 	u64 began; /* the current slice, in enabled time */
-	u64 length; /* planned for it */
-	unsigned long started_at; /* in jiffies */
 	unsigned long stale_at; /* the jiffy from which going idle ends it */
 	u64 idle_work; /* since it began */
-	u32 mean; /* of such lengths */
+	u32 length; /* planned for it */
 	u32 cost; /* of a rotation, in nanoseconds */
-	u32 sequence;
 	bool resting; /* the idle task runs, and the timer does not */
 	u16 nr_slices;
 	u16 turn; /* index into order */
-	struct hlist_node node; /* in one of the lists of pmustall_rotations */
+	u32 mean; /* of planned lengths */
+	u32 sequence;
 	struct hrtimer timer;
+	unsigned long started_at; /* in jiffies */
 	struct rnd_state random;
 	u8 order[PMUSTALL_EVENT_LIMIT];
 };
+
+#define PMUSTALL_NO_SLICE (PMUSTALL_EVERY_SLICE - 1)
 
 struct pmustall_residency {
 	struct hlist_node node;
@@ -59,27 +62,28 @@ struct pmustall_cpu_context {
 	struct pmustall_hw *hw;
 	struct pmustall_measurement *m;
 	struct task_struct *task; /* that the target last brought here */
-	u8 state; /* enum pmustall_state */
-	bool ticking; /* enabled time passes */
-	bool changing; /* the totals may be; see counts.c */
-	bool samples; /* any event does */
-	bool rotates;
-	u32 cpu;
-
-	/* Copies of the measurement's, for the interrupt: */
-	u32 flags;
-	u16 nr_events;
-	u16 max_sample_bytes;
-	struct pid_namespace *pid_ns;
-
 	u64 enabled; /* up to ticking_since */
 	u64 ticking_since;
 	struct pmustall_hw_event *slice; /* the first event of the current one */
+	u32 cpu;
+	u32 flags; /* this and the next two are the measurement's, copied for the interrupt */
+	u16 nr_events;
+	u16 max_sample_bytes;
+	u8 state; /* enum pmustall_state */
+	bool ticking; /* enabled time passes */
+	bool changing; /* the totals may be; see counts.c */
+	bool rotates;
+	struct pmustall_rotation rotation;
+
+	bool samples; /* any event does */
 	u64 slice_counters;
-	struct pmustall_throttler throttle;
+	struct pid_namespace *pid_ns;
 	struct pmustall_buffer buffer;
+	struct pmustall_throttler throttle;
 
 	/* From the plan. They outlast the CPU's absence, so that it finds its place kept. */
+	u16 slice_of
+		[PMUSTALL_EVENT_LIMIT]; /* each event's, apart from it so as to be quick to search */
 	u64 uses; /* counters and other registers, in any slice */
 	u64 leaks; /* the counters of the events that do */
 	enum pmustall_thread thread;
@@ -97,7 +101,6 @@ struct pmustall_cpu_context {
 	struct hlist_node on_hw; /* hw->contexts */
 	struct hlist_node on_target; /* switch.c's two lists */
 	struct hlist_node polled;
-	struct pmustall_rotation rotation;
 	struct pmustall_residency residency;
 	struct rcu_head rcu;
 	struct pmustall_hw_event events[];
@@ -136,8 +139,7 @@ static inline void pmustall_set_ticking(struct pmustall_cpu_context *ctx, bool t
 void pmustall_totals_will_change(struct pmustall_cpu_context *ctx);
 
 /* Makes @slice the current one, or none with PMUSTALL_NO_SLICE. If loaded, halt first. */
-#define PMUSTALL_NO_SLICE -1
-void pmustall_context_turn(struct pmustall_cpu_context *ctx, int slice);
+void pmustall_context_turn(struct pmustall_cpu_context *ctx, u16 slice);
 
 /* Puts the context on its counters ahead of its target, if nobody else is on them. */
 void pmustall_context_preload(struct pmustall_cpu_context *ctx);

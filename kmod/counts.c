@@ -166,7 +166,7 @@ static void note_plan(const struct pmustall_cpu_context *ctx, struct pmustall_co
 		if (!ctx->events[i].supported)
 			continue;
 		totals[i].flags &= ~PMUSTALL_COUNT_UNSUPPORTED;
-		if (ctx->rotates && ctx->events[i].slice != PMUSTALL_EVERY_SLICE)
+		if (ctx->rotates && ctx->slice_of[i] != PMUSTALL_EVERY_SLICE)
 			totals[i].flags |= PMUSTALL_COUNT_MULTIPLEXED;
 	}
 }

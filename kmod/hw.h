@@ -78,7 +78,7 @@ struct pmustall_hw {
 	bool branches_work;
 	struct pmustall_unusable unusable;
 	struct pmustall_held held_by[PMUSTALL_MAX_COUNTERS];
-};
+} ____cacheline_aligned;
 
 /* For interrupt handlers and probes: this CPU's PMUs while they have users, else NULL. */
 DECLARE_PER_CPU(struct pmustall_hw *, pmustall_live_hw[PMUSTALL_NR_SOURCES]);

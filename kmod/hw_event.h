@@ -3,6 +3,7 @@
 #ifndef PMUSTALL_HW_EVENT_H
 #define PMUSTALL_HW_EVENT_H
 
+#include <linux/cache.h>
 #include <linux/jiffies.h>
 #include <linux/math64.h>
 #include <linux/minmax.h>
@@ -31,6 +32,7 @@
 
 struct pmustall_cpu_context;
 
+/* A rotation touches the first three cache lines of the events that it loads, and no more. */
 struct pmustall_hw_event {
 	u64 count;
 	u64 previous; /* the counter when it was last read or written */
@@ -40,37 +42,35 @@ struct pmustall_hw_event {
 	u64 leap; /* bits that a difference has only after a long time, or a foreign write */
 	u64 max_load; /* below half of mask, and leaves room for the overshoot */
 	s64 left; /* events until the next sample */
+
 	u64 period; /* 0 if the event is only counted */
+	u64 running; /* not counting the current slice */
+	u64 count_before_slice;
+	struct pmustall_hw_event *next; /* in the current slice */
+	struct pmustall_self_page *page; /* while a thread that measures itself runs here */
 	u32 reg; /* for the back end: how to write the counter */
 	u32 index; /* and how to read it, also from user space */
+	u32 invalidations;
 	u8 number; /* in its measurement */
 	u8 counter;
+	bool supported; /* by this CPU */
+	bool in_slice;
 	bool sampling; /* it has a period, and is not throttled */
 	bool user_only;
 	bool kernel_only;
 	bool hides_kernel; /* lockdown */
 	bool counts_guests;
 	bool saw_guest;
-	u32 invalidations;
+
 	struct pmustall_setup setup;
 
-	/* While a thread that measures itself runs here: its page, and its count on other CPUs. */
-	struct pmustall_self_page *page;
-	u64 elsewhere;
-
-	/* The rest is the context's. */
-	struct pmustall_cpu_context *context;
-	struct pmustall_hw_event *next; /* in the current slice */
-	bool supported; /* by this CPU */
-	bool in_slice;
-	u16 slice;
+	struct pmustall_cpu_context *context; /* which only overflow.h's side looks into */
+	u64 elsewhere; /* with page: the thread's count on other CPUs */
 	u64 samples;
 	u64 lost;
 	u64 interval; /* the time between samples that a frequency asks for, or 0 */
 	u64 sampled_at; /* on the context's clock of enabled time */
-	u64 running; /* not counting the current slice */
-	u64 count_before_slice;
-};
+} ____cacheline_aligned;
 
 /* Counters are loaded with a negative value, so a clear top bit means an overflow. */
 static inline bool hwc_has_wrapped(const struct pmustall_hw_event *hwc, u64 raw)

@@ -177,10 +177,11 @@ static void adopt(struct pmustall_cpu_context *ctx, const struct pmustall_assign
 	ctx->leaks = 0;
 	for_each_event(hwc, ctx) {
 		hwc->supported = !(hwc->setup.demand.flags & PMUSTALL_DEMAND_ABSENT);
+		ctx->slice_of[hwc->number] = PMUSTALL_NO_SLICE;
 		if (!hwc->supported)
 			continue;
 		hwc->counter = assignment->places[hwc->number].counter;
-		hwc->slice = assignment->places[hwc->number].slice;
+		ctx->slice_of[hwc->number] = assignment->places[hwc->number].slice;
 		ctx->m->pmu->bind(ctx->cpu, hwc);
 		hwc_note_width(hwc);
 		ctx->uses |= footprint(hwc);

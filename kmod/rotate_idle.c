@@ -2,11 +2,11 @@
 /*
  * Multiplexing on a CPU that goes idle. A task or a cgroup only needs its timer cancelled.
  *
- * For a CPU target, enabled time stands still under the idle task, or a slice would claim a long sleep with no
- * events. The slice timer stops and starts with it, at sched_switch. At cpu_idle it would be
- * too late: the governor has seen the timer and chosen a shallow state, and the CPU's clock
- * event device may be off. But that is the place to rotate, since the CPU is awake anyway,
- * and it gives turns to a CPU that wakes only for interrupts.
+ * For a CPU target, enabled time stands still under the idle task, or a slice would claim a
+ * long sleep with no events. The slice timer stops and starts with it, at sched_switch. At
+ * cpu_idle it would be too late: the governor has seen the timer and chosen a shallow state,
+ * and the CPU's clock event device may be off. But that is the place to rotate, since the CPU
+ * is awake anyway, and it gives turns to a CPU that wakes only for interrupts.
  *
  * A CPU that wakes for little does hardly more work than these probes. So they return early
  * where they can, and stop the counters for the rest. That still takes room in the caches, so

@@ -87,10 +87,10 @@ struct intel_metrics {
 };
 
 struct intel_state {
-	struct intel_caps caps;
 	u64 interrupting; /* the loaded counters that can overflow */
 	u64 running_ctrl; /* GLOBAL_CTRL, outside the interrupt */
 	u64 stopped_ctrl; /* the bits of the held counters */
+	struct intel_caps caps;
 	u64 fixed_ctrl;
 	u64 selected; /* general counters whose select is enabled */
 	/* What the loaded events need: a select and an extra register each, and FIXED_CTRL. */

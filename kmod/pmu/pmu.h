@@ -40,7 +40,6 @@ struct pmustall_caps {
 struct pmustall_setup {
 	struct pmustall_demand demand;
 	u64 select;
-	u64 needs; /* what its measurement must have to itself, beside the event's counter */
 	u32 min_period; /* the core sets 2 beforehand */
 	u32 period_step; /* a power of two that periods are rounded up to; 1 beforehand */
 	u8 branches; /* which branches to record, in the back end's terms; 0 for none */
@@ -48,6 +47,7 @@ struct pmustall_setup {
 	bool timer; /* the overshoot is a timer's lateness, and says nothing of the handler */
 	bool in_memory; /* the back end keeps the count, so user space cannot read it */
 	bool leaks; /* it also adds to the SMT sibling's counter of the same number */
+	u64 needs; /* what its measurement must have to itself, beside the event's counter */
 };
 
 /* Which of a core's two threads a CPU is, if the measurement has both. */
