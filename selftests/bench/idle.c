@@ -15,8 +15,8 @@
 
 #define NR_ROTATING 10
 #define PER_RUN 4
-/* Runs differ a little, with the kernel's housekeeping and the addresses that it picks. */
-#define TRUTH_RUNS 4
+/* Misses differ by a tenth from run to run, with the addresses that the kernel picks. */
+#define TRUTH_RUNS 16
 
 static const char *const rotating[NR_ROTATING] = {
 	"instructions:u",  "instructions:k",  "branches:u",   "branches:k",
