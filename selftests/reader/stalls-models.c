@@ -260,6 +260,16 @@ TEST(the_entry_follows_what_the_machine_offers)
 	EXPECT_STREQ("STALL_SLOT, STALL_SLOT_FRONTEND, STALL_SLOT_BACKEND", plan->request.lacks);
 }
 
+TEST(one_thread_counts_its_own_recovery_cycles)
+{
+	const uint64_t both = MEMBER(EV_RECOVERY) | MEMBER(EV_RECOVERY_ANY);
+
+	EXPECT_EQ(MEMBER(EV_RECOVERY),
+		  roles_of(fill(new_plan("skylake", "cpu", SMT_THREAD))) & both);
+	EXPECT_EQ(MEMBER(EV_RECOVERY_ANY),
+		  roles_of(fill(new_plan("skylake", "cpu", SMT_CORE))) & both);
+}
+
 /* The role that --from gives to what perf prints for @event: its name= if it has one. */
 static uint64_t role_read_back(const struct stalls_model *model, char *event)
 {

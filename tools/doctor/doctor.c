@@ -47,40 +47,41 @@ static void describe_pmu(struct diagnosis *diagnosis, const struct session *sess
 		    session->machine.info.features & PMUSTALL_FEATURE_IBS_OP ? ", IBS" : "");
 }
 
-static void describe_stalls(struct diagnosis *diagnosis, const struct event_set *set,
-			    unsigned int type)
+static void describe_stalls(struct diagnosis *diagnosis, const struct stalls_request *request,
+			    const struct stalls_model *entry)
 {
-	struct stalls_request request = { .smt = SMT_THREAD };
-	const struct stalls_model *entry = plan_entry(set, type, &request);
-
-	if (request.lacks)
+	if (request->lacks)
 		add_finding(
 			diagnosis, "stalls", VERDICT_WARNING,
 			"A hypervisor may be withholding these events; 'stalls' needs them for a breakdown.",
-			"only rates, for lack of %s", request.lacks);
+			"only rates, for lack of %s", request->lacks);
 	else if (entry == &generic_model)
 		add_finding(diagnosis, "stalls", VERDICT_OK, NULL,
 			    "only rates: there is no top-down model for this CPU");
 	else
 		add_finding(diagnosis, "stalls", VERDICT_OK, NULL, "%s%s", entry->title,
-			    request.smt == SMT_THREAD_ONLY ?
+			    request->smt == SMT_THREAD ?
 				    "; no AnyThread events, so with SMT the slots are an estimate" :
 				    "");
-	free(request.lacks);
 }
 
 static void check_pmu(struct diagnosis *diagnosis, const struct session *session,
-		      const struct event_set *set)
+		      struct event_set *set)
 {
 	const struct cpu_model *model = set->model;
+	struct stalls_request request = { .smt = SMT_CORE };
+	struct error error;
 
+	if (plan_groups(set, &request, &error))
+		add_finding(diagnosis, "stalls", VERDICT_WARNING, NULL, "%s", error.text);
 	for (unsigned int type = 0; type < model->nr_core_types; type++) {
 		if (!set->counters[type])
 			continue;
 		describe_pmu(diagnosis, session, &session->machine.cpus[set->cpus[type]],
 			     model->nr_core_types > 1 ? model->core_types[type].name : NULL);
-		describe_stalls(diagnosis, set, type);
+		describe_stalls(diagnosis, &request, request.models[type]);
 	}
+	free(request.lacks);
 }
 
 static void check_coverage(struct diagnosis *diagnosis, const struct session *session)

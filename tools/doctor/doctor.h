@@ -3,7 +3,6 @@
 #ifndef DOCTOR_DOCTOR_H
 #define DOCTOR_DOCTOR_H
 
-#include "events/model.h"
 #include "measure/session.h"
 #include "measure/skid.h"
 
@@ -67,7 +66,7 @@ bool kernel_has_pmu(void);
 /* @owner is the module's owner_pid. */
 void check_owners(struct diagnosis *diagnosis, pid_t owner);
 
-/* @session measures the calling thread, and @model has been matched to its device. */
+/* @session measures the calling thread, and @set, which is overwritten, is for its machine. */
 void try_counters(struct diagnosis *diagnosis, struct session *session, struct event_set *set);
 
 #endif

@@ -11,29 +11,21 @@
 #define AMD_CYCLES 0x76
 #define AMD_RETIRED_OPS 0xc1
 
-static int describe_generic(struct event *event, struct cpu_model *model, unsigned int type,
-			    struct meaning *meaning, struct error *error)
-{
-	const struct known_model *known = model->core_types[type].known;
-	struct hex_text code = encoding_hex(known, meaning->encoding.config);
-
-	if (resolve_entry(model, type, meaning, error))
-		return -1;
-	notes_add(&event->notes, NOTE_INFO, "generic-event", "on %s, %s is %s (%s): %s",
-		  core_label(model, type).text, meaning->generic->name,
-		  meaning->entry ? meaning->entry->name : "event", code.text,
-		  meaning->generic->caveat);
-	return 0;
-}
-
 static int describe(struct event *event, struct cpu_model *model, unsigned int type,
 		    struct meaning *meaning, struct error *error)
 {
 	const struct core_type *core = &model->core_types[type];
 	struct core_label where = core_label(model, type);
 
-	if (meaning->generic && meaning->generic->caveat)
-		return describe_generic(event, model, type, meaning, error);
+	if (meaning->generic && meaning->generic->caveat) {
+		if (resolve_entry(model, type, meaning, error))
+			return -1;
+		notes_add(&event->notes, NOTE_INFO, "generic-event", "on %s, %s is %s (%s): %s",
+			  where.text, meaning->generic->name,
+			  meaning->entry ? meaning->entry->name : "event",
+			  encoding_hex(core->known, meaning->encoding.config).text,
+			  meaning->generic->caveat);
+	}
 	if (meaning->respelt && meaning->entry)
 		notes_add(&event->notes, NOTE_INFO, "respelt", "on %s, %s is %s", where.text,
 			  event->name, meaning->entry->name);

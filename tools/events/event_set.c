@@ -69,20 +69,15 @@ void event_set_clear(struct event_set *set)
 	make_empty(set);
 }
 
-static struct event *append(struct event_set *set)
-{
-	set->events = xreallocarray(set->events, set->nr + 1, sizeof(*set->events));
-	return &set->events[set->nr++];
-}
-
 struct event *event_set_add(struct event_set *set, const struct event *event)
 {
 	struct event copy = *event;
 
 	copy.name = xstrdup(event->name);
 	copy.notes = (struct notes){ 0 };
-	*append(set) = copy;
-	return &set->events[set->nr - 1];
+	set->events = xreallocarray(set->events, set->nr + 1, sizeof(copy));
+	set->events[set->nr] = copy;
+	return &set->events[set->nr++];
 }
 
 int event_set_parse(struct event_set *set, const char *text, struct error *error)
@@ -93,8 +88,10 @@ int event_set_parse(struct event_set *set, const char *text, struct error *error
 
 	for (const struct event_spec *spec = specs.specs; !status && spec < specs.specs + specs.nr;
 	     spec++) {
-		struct event *event = append(set);
+		struct event *event;
 
+		set->events = xreallocarray(set->events, set->nr + 1, sizeof(*event));
+		event = &set->events[set->nr++];
 		status = event_from_spec(event, set->model, spec, set->events, error);
 		event->request.group = spec->group ? set->nr_groups + spec->group : 0;
 	}

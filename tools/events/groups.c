@@ -6,11 +6,18 @@
 #include "events/groups.h"
 #include "events/known.h"
 
+#define GENERAL PMUSTALL_GENERAL_COUNTERS
+
 /* Distinct events. Far fewer than this fit the counters at once. */
 struct members {
 	const struct event *events[PMUSTALL_EVENT_LIMIT];
 	unsigned int nr;
 };
+
+static uint32_t types_of(const struct event *event)
+{
+	return event->request.core_types ?: ~0U;
+}
 
 static bool are_same(const struct event *one, const struct event *other)
 {
@@ -31,54 +38,42 @@ static bool join(struct members *members, const struct event *event)
 	return true;
 }
 
-/* Whether those of @members that are @fixed, or else the others, fit such counters at once. */
-static bool fit_on_type(const struct event_set *set, unsigned int type,
-			const struct members *members, bool fixed)
+/* Whether @members fit the set's counters in @mask at once. Only general ones take turns. */
+static bool fit(const struct event_set *set, const struct members *members, uint64_t mask)
 {
-	struct pmustall_core core = *known_model_core(set->model->core_types[type].known);
 	struct pmustall_demand demands[PMUSTALL_EVENT_LIMIT];
 	struct pmustall_assignment assignment;
-	unsigned int nr = 0;
 	__u64 excess;
 
-	core.counters = set->counters[type];
-	for (unsigned int i = 0; i < members->nr; i++) {
-		const struct event *event = members->events[i];
-		const struct pmustall_encoding *encoding = event_encoding(&event->request, type);
+	for (unsigned int type = 0; type < set->model->nr_core_types; type++) {
+		struct pmustall_core core = *known_model_core(set->model->core_types[type].known);
+		unsigned int nr = 0;
 
-		if (!encoding || event->unsupported || event->fixed != fixed)
-			continue;
-		pmustall_demand_for(&core, encoding, &demands[nr], &excess);
-		demands[nr++].group = 1;
-	}
-	core.counters &= fixed ? ~PMUSTALL_GENERAL_COUNTERS : PMUSTALL_GENERAL_COUNTERS;
-	return !pmustall_assign(demands, nr, core.counters, &assignment);
-}
+		core.counters = set->counters[type];
+		for (unsigned int i = 0; core.counters && i < members->nr; i++) {
+			const struct event *event = members->events[i];
+			const struct pmustall_encoding *encoding =
+				event_encoding(&event->request, type);
 
-static bool fit(const struct event_set *set, const struct members *members, bool fixed)
-{
-	for (unsigned int type = 0; type < set->model->nr_core_types; type++)
-		if (set->counters[type] && !fit_on_type(set, type, members, fixed))
+			if (!encoding || event->unsupported || (event->fixed && mask == GENERAL))
+				continue;
+			pmustall_demand_for(&core, encoding, &demands[nr], &excess);
+			demands[nr++].group = 1;
+		}
+		if (pmustall_assign(demands, nr, core.counters & mask, &assignment))
 			return false;
+	}
 	return true;
 }
 
 bool event_set_can_count(const struct event_set *set, const struct event *event)
 {
-	struct event either = *event;
-	const struct members alone = { .events = { &either }, .nr = 1 };
+	unsigned int type = __builtin_ctz(types_of(event));
 
-	for (unsigned int type = 0; set->has_event && type < set->model->nr_core_types; type++) {
-		const struct pmustall_encoding *encoding = event_encoding(&event->request, type);
-
-		if (encoding && !set->has_event(set->cpus[type], encoding->config))
-			return false;
-	}
-	either.fixed = false;
-	if (fit(set, &alone, false))
-		return true;
-	either.fixed = true;
-	return fit(set, &alone, true);
+	if (set->has_event &&
+	    !set->has_event(set->cpus[type], event->request.encodings[type].config))
+		return false;
+	return fit(set, &(struct members){ { event }, 1 }, ~0ULL);
 }
 
 /* A fixed counter goes to the first event that can use it. */
@@ -91,16 +86,11 @@ static void mark_fixed(const struct event_set *set, struct event *events, unsign
 			join(&fixed, &set->events[i]);
 	for (struct event *event = events; event < events + nr; event++) {
 		event->fixed = !event->unsupported;
-		if (join(&fixed, event) && !fit(set, &fixed, true)) {
+		if (join(&fixed, event) && !fit(set, &fixed, ~GENERAL)) {
 			event->fixed = false;
 			fixed.nr--;
 		}
 	}
-}
-
-static bool share_a_core_type(const struct event *one, const struct event *other)
-{
-	return (one->request.core_types ?: ~0U) & (other->request.core_types ?: ~0U);
 }
 
 static struct members members_of(const struct event_set *set, unsigned int group)
@@ -120,11 +110,11 @@ static unsigned int cost_to_join(const struct event_set *set, unsigned int group
 	struct members members = members_of(set, group);
 	unsigned int cost = 0;
 
-	if (!members.nr || !share_a_core_type(members.events[0], piece->events[0]))
+	if (!members.nr || !(types_of(members.events[0]) & types_of(piece->events[0])))
 		return UINT_MAX;
 	for (unsigned int i = 0; i < piece->nr; i++)
 		cost += join(&members, piece->events[i]) && !piece->events[i]->fixed;
-	return fit(set, &members, false) ? cost : UINT_MAX;
+	return fit(set, &members, GENERAL) ? cost : UINT_MAX;
 }
 
 static void add_piece(struct event_set *set, const struct members *piece, bool may_grow)
@@ -162,7 +152,7 @@ void event_set_add_together(struct event_set *set, struct event *events, unsigne
 	nr_fixed = piece.nr;
 	for (unsigned int i = 0; i < nr; i++) {
 		if (!join(&piece, &events[i]) || piece.nr == nr_fixed + 1 ||
-		    fit(set, &piece, false))
+		    fit(set, &piece, GENERAL))
 			continue;
 		piece.nr--;
 		add_piece(set, &piece, may_grow);

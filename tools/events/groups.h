@@ -8,7 +8,7 @@
 
 #include "events/event_set.h"
 
-/* Whether the CPU has @event, and one of the set's counters can take it. */
+/* Whether the core type of @event has it, and one of the set's counters can take it. */
 bool event_set_can_count(const struct event_set *set, const struct event *event);
 
 /*

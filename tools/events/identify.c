@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "events/identify.h"
+#include "events/known.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 #include <cpuid.h>

@@ -93,4 +93,15 @@ void known_model_map_key(const struct known_model *known, char *key, size_t size
 /* What the counter rules ask of a core, with all that any CPU of the model has. */
 const struct pmustall_core *known_model_core(const struct known_model *known);
 
+/* What the CPU that we run on says that it is. */
+struct cpu_identity {
+	const struct known_model *known;
+	char key[MAP_KEY_SIZE]; /* as a mapfile.csv has it; "" if the CPU does not say */
+	uint32_t midrs[PMUSTALL_MAX_CORE_TYPES]; /* Arm: one for each type of core */
+	unsigned int nr_midrs;
+	bool guest;
+};
+
+struct cpu_identity identify_cpu(void);
+
 #endif

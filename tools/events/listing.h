@@ -9,24 +9,23 @@
 struct listed_event {
 	const char *kind; /* "generic", "software" or "hardware" */
 	unsigned int type;
-	char *name;
+	const char *name;
 	char *description;
 	const char *source;
 	bool has_encoding;
 	struct pmustall_encoding encoding; /* counters is never 0 for "any" here */
 };
 
+/* Starts zeroed, but for what to match. */
 struct listing {
+	const char *pattern; /* of a name; NULL for all */
+	bool by_description; /* or of a description */
 	struct listed_event *events;
 	size_t nr;
 };
 
-/*
- * Gathers the events whose name matches @pattern (NULL for all) or, with
- * @by_description, whose description does. Returns 0 or -1.
- */
-int listing_make(struct listing *listing, struct cpu_model *model, const char *pattern,
-		 bool by_description, struct error *error);
+/* Returns 0 or -1. */
+int listing_make(struct listing *listing, struct cpu_model *model, struct error *error);
 void listing_free(struct listing *listing);
 
 #endif

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "events/mapfile.h"
-#include "events/slurp.h"
 #include "util/alloc.h"
 #include "util/names.h"
 #include "util/procfs.h"

@@ -27,4 +27,7 @@ int event_files_find(struct event_files *files, const char *events_dir, const ch
 		     const char *name, const char *core_type, struct error *error);
 void event_files_free(struct event_files *files);
 
+/* The text of one such file, which is zstd if @path ends in ".zst", or NULL. Free it. */
+char *slurp(const char *path, struct error *error);
+
 #endif

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "events/catalog.h"
-#include "events/identify.h"
 #include "events/known.h"
 #include "events/mapfile.h"
 #include "util/alloc.h"

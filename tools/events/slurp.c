@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "events/slurp.h"
+#include "events/mapfile.h"
 #include "util/alloc.h"
 #include "util/file.h"
 

@@ -11,7 +11,6 @@
 #include "events/catalog.h"
 #include "events/fields.h"
 #include "events/mapfile.h"
-#include "events/slurp.h"
 #include "util/alloc.h"
 #include "util/names.h"
 

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "events/generic.h"
-#include "events/identify.h"
 #include "libpmustall.h"
 
 /* The model of each core type, as the module numbers them. Returns how many, or an error. */

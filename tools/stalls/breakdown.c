@@ -13,7 +13,7 @@ const char *smt_mode_name(enum smt_mode smt)
 		[SMT_OFF] = "off",
 		[SMT_THREAD] = "thread",
 		[SMT_CORE] = "core",
-		[SMT_THREAD_ONLY] = "thread",
+		[SMT_THREAD_ANY] = "thread",
 	};
 
 	return names[smt];
@@ -90,9 +90,9 @@ static enum smt_mode choose_smt(const struct stalls_model *model, enum smt_mode 
 		present |= MEMBER(inputs[i].role);
 	if (!asked && present & MEMBER(EV_ONE_THREAD_ACTIVE))
 		asked = SMT_THREAD;
-	if (asked == SMT_THREAD && present & MEMBER(EV_RECOVERY) &&
-	    !(present & MEMBER(EV_RECOVERY_ANY)))
-		return SMT_THREAD_ONLY;
+	if (asked == SMT_THREAD && present & MEMBER(EV_RECOVERY_ANY) &&
+	    !(present & MEMBER(EV_RECOVERY)))
+		return SMT_THREAD_ANY;
 	return asked ?: present & MEMBER(EV_CYCLES_ANY) ? SMT_CORE : SMT_OFF;
 }
 

@@ -191,11 +191,11 @@ static void warn_of_model(struct breakdown *breakdown, const struct stalls_reque
 	if (breakdown->smt == SMT_THREAD)
 		breakdown_warn(
 			breakdown, "smt-thread",
-			"With SMT on, one thread's slots are an estimate, and recovery cycles include its sibling's. Only whole cores (-a) are exact.");
-	if (breakdown->smt == SMT_THREAD_ONLY)
+			"With SMT on, one thread's slots are an estimate. Only whole cores (-a) are exact, and a KVM guest has no AnyThread events for that.");
+	if (breakdown->smt == SMT_THREAD_ANY)
 		breakdown_warn(
 			breakdown, "smt-thread",
-			"With SMT on and no AnyThread events, as in a KVM guest, each thread's slots are an estimate, and recovery cycles are its own.");
+			"With SMT on, one thread's slots are an estimate. These recovery cycles are half of the whole core's: where the sibling was idle, bad speculation is too low, and backend bound too high, by up to the recovery share. Count INT_MISC.RECOVERY_CYCLES instead.");
 }
 
 static const char *why_empty(const struct input *inputs, unsigned int nr)

@@ -103,7 +103,7 @@ enum smt_mode {
 	SMT_OFF,
 	SMT_THREAD, /* one thread, whose share of the core is estimated */
 	SMT_CORE, /* every count is summed over both threads */
-	SMT_THREAD_ONLY, /* as SMT_THREAD, where no event may count the sibling (AnyThread) */
+	SMT_THREAD_ANY, /* as SMT_THREAD, for a file that has only the whole core's recovery cycles */
 };
 
 #define NR_PENALTIES 3

@@ -26,99 +26,38 @@ const struct stalls_model *plan_model(const char *cpu_model, const char *core_ty
 	return &generic_model;
 }
 
-static struct event event_for(const struct event_set *set, unsigned int type,
-			      const struct stalls_event *listed)
-{
-	const struct core_type *core = &set->model->core_types[type];
-	bool hybrid = set->model->nr_core_types > 1;
-	struct event event = {
-		.name = hybrid ? xasprintf("%s/%s/", core->name, listed->name) :
-				 xstrdup(listed->name),
-		.request.core_types = hybrid ? 1U << type : 0,
-		.kind = event_kind_of(core->known, listed->config, listed->name),
-		.optional = listed->counters,
-	};
-
-	event.request.encodings[type].config = listed->config;
-	event.request.encodings[type].counters = listed->counters;
-	return event;
-}
-
-/* The roles that @model has, and the machine cannot count. */
-static uint64_t absent_roles(const struct event_set *set, unsigned int type,
-			     const struct stalls_model *model)
-{
-	uint64_t absent = 0;
-
-	for_each_role(role, ~0ULL) {
-		const struct stalls_event *listed = model_event_for(model, role);
-		struct event event;
-
-		if (!listed)
-			continue;
-		event = event_for(set, type, listed);
-		if (!event_set_can_count(set, &event))
-			absent |= MEMBER(role);
-		event_free(&event);
-	}
-	return absent;
-}
-
-static uint64_t level_1_roles(const struct stalls_model *model, enum smt_mode smt,
-			      const struct stalls_request *request)
-{
-	struct evaluation *e = evaluation_new(model, smt ?: SMT_OFF, request->penalties);
-	uint64_t roles = 0;
-
-	for_each_quantity(node)
-		if (quantity_level(node) == 1 && evaluation_can(e, node))
-			roles |= evaluation_requires(e, node);
-	evaluation_free(e);
-	return roles;
-}
-
-static const struct stalls_model *choose_entry(const struct event_set *set, unsigned int type,
-					       struct stalls_request *request, uint64_t *absent)
-{
-	const struct stalls_model *model, *last = NULL;
-	uint64_t missing = 0;
-
-	for (unsigned int i = 0; (model = model_at(i)); i++) {
-		enum smt_mode smt = request->smt;
-
-		if (!model_is_for(model, set->model->name, set->model->core_types[type].name))
-			continue;
-		*absent = absent_roles(set, type, model);
-		if (smt > SMT_OFF && *absent & MEMBER(EV_RECOVERY_ANY))
-			smt = SMT_THREAD_ONLY;
-		missing = level_1_roles(model, smt, request) & *absent;
-		if (!missing) {
-			request->smt = smt;
-			return model;
-		}
-		last = model;
-	}
-	for_each_role(role, missing)
-		list_append(&request->lacks, ", ", model_event_for(last, role)->name);
-	return &generic_model;
-}
-
-const struct stalls_model *plan_entry(const struct event_set *set, unsigned int type,
-				      struct stalls_request *request)
-{
-	uint64_t absent;
-
-	return choose_entry(set, type, request, &absent);
-}
-
+/* One entry on one core type. */
 struct planner {
 	struct event_set *set;
 	const struct stalls_model *model;
-	uint64_t absent; /* roles */
 	struct event events[NR_ROLES];
+	uint64_t absent; /* the roles that the machine cannot count */
 	struct evaluation *evaluation;
 	uint64_t placed; /* quantities */
 };
+
+static void add_events(struct planner *planner, unsigned int type)
+{
+	const struct core_type *core = &planner->set->model->core_types[type];
+	bool hybrid = planner->set->model->nr_core_types > 1;
+
+	for_each_role(role, ~0ULL) {
+		const struct stalls_event *listed = model_event_for(planner->model, role);
+		struct event *event = &planner->events[role];
+
+		if (!listed)
+			continue;
+		event->name = hybrid ? xasprintf("%s/%s/", core->name, listed->name) :
+				       xstrdup(listed->name);
+		event->request.core_types = hybrid ? 1U << type : 0;
+		event->request.encodings[type].config = listed->config;
+		event->request.encodings[type].counters = listed->counters;
+		event->kind = event_kind_of(core->known, listed->config, listed->name);
+		event->optional = listed->counters;
+		if (!event_set_can_count(planner->set, event))
+			planner->absent |= MEMBER(role);
+	}
+}
 
 static void place_quantities(struct planner *planner, uint64_t wanted, bool may_grow)
 {
@@ -142,32 +81,63 @@ static void place_quantities(struct planner *planner, uint64_t wanted, bool may_
 	planner->placed |= wanted;
 }
 
-/* Frees the planner's events. */
-static void place_all(struct planner *planner, const struct stalls_request *request)
+/* Returns the roles that level 1 lacks, and then has placed nothing. Frees the planner's events. */
+static uint64_t place_all(struct planner *planner, const struct stalls_request *request)
 {
-	uint64_t level_1 = 0, speculation = 0, rest = 0;
-
-	planner->evaluation =
+	struct evaluation *e =
 		evaluation_new(planner->model, request->smt ?: SMT_OFF, request->penalties);
+	uint64_t level_1 = 0, speculation = 0, rest = 0, missing = 0;
+
+	planner->evaluation = e;
 	for_each_quantity(quantity) {
-		if (!stalls_wants(request, quantity) ||
-		    !evaluation_can(planner->evaluation, quantity) ||
-		    evaluation_requires(planner->evaluation, quantity) & planner->absent)
+		uint64_t lacked = evaluation_requires(e, quantity) & planner->absent;
+
+		if (!stalls_wants(request, quantity) || !evaluation_can(e, quantity))
 			continue;
-		if (quantity_level(quantity) == 1)
+		if (quantity_level(quantity) == 1) {
 			level_1 |= MEMBER(quantity);
-		else if (quantities[quantity].kind == KIND_SPECULATION)
+			missing |= lacked;
+		} else if (!lacked && quantities[quantity].kind == KIND_SPECULATION) {
 			speculation |= MEMBER(quantity);
-		else
+		} else if (!lacked) {
 			rest |= MEMBER(quantity);
+		}
 	}
 	/* Level 1 goes first, to share one group and so add up. -l 1 rotates no more than it must. */
-	place_quantities(planner, level_1, true);
-	place_quantities(planner, rest, true);
-	place_quantities(planner, speculation, request->level != 1);
-	evaluation_free(planner->evaluation);
+	if (!missing) {
+		place_quantities(planner, level_1, true);
+		place_quantities(planner, rest, true);
+		place_quantities(planner, speculation, request->level != 1);
+	}
+	evaluation_free(e);
 	for_each_role(role, ~0ULL)
 		event_free(&planner->events[role]);
+	return missing;
+}
+
+/* Returns false if no entry will do. */
+static bool plan_core_type(struct event_set *set, unsigned int type, struct stalls_request *request)
+{
+	const struct stalls_model *model;
+	uint64_t missing = 0;
+
+	for (unsigned int i = 0; (model = model_at(i)); i++) {
+		struct planner planner = { .set = set, .model = model };
+
+		if (!model_is_for(model, set->model->name, set->model->core_types[type].name))
+			continue;
+		add_events(&planner, type);
+		if (request->smt == SMT_CORE && planner.absent & MEMBER(EV_RECOVERY_ANY))
+			request->smt = SMT_THREAD;
+		request->models[type] = model;
+		missing = place_all(&planner, request);
+		if (!missing)
+			return true;
+	}
+	for_each_role(role, missing)
+		list_append(&request->lacks, ", ",
+			    model_event_for(request->models[type], role)->name);
+	return false;
 }
 
 /* For all core types at once. The CPU's own catalog says what each name is, if anything. */
@@ -195,21 +165,9 @@ static int plan_generic(struct event_set *set, struct stalls_request *request, s
 int plan_groups(struct event_set *set, struct stalls_request *request, struct error *error)
 {
 	request->set = set;
-	for (unsigned int type = 0; type < set->model->nr_core_types; type++) {
-		struct planner planner = { .set = set };
-
-		if (!set->counters[type])
-			continue;
-		planner.model = choose_entry(set, type, request, &planner.absent);
-		if (planner.model == &generic_model)
+	for (unsigned int type = 0; type < set->model->nr_core_types; type++)
+		if (set->counters[type] && !plan_core_type(set, type, request))
 			return plan_generic(set, request, error);
-		request->models[type] = planner.model;
-		for_each_role(role, ~0ULL)
-			if (model_event_for(planner.model, role))
-				planner.events[role] =
-					event_for(set, type, model_event_for(planner.model, role));
-		place_all(&planner, request);
-	}
 	return set->nr ? 0 : plan_generic(set, request, error);
 }
 

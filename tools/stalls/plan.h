@@ -12,15 +12,9 @@ const char *plan_cpu_name(const struct cpu_model *model);
 const struct stalls_model *plan_model(const char *cpu_model, const char *core_type);
 
 /*
- * The first entry whose level 1 core type @type of @set can count; @request gets the SMT mode
- * that it allows. Else the generic one, and request->lacks names the events that are missing.
- */
-const struct stalls_model *plan_entry(const struct event_set *set, unsigned int type,
-				      struct stalls_request *request);
-
-/*
- * Fills the empty @set, and tells @request of it. The counts of each ratio share a group wherever
- * they fit in one, and each group has the events on fixed counters that it needs. Returns 0 or -1.
+ * Fills the empty @set, and tells @request of it. Each core type gets the first entry whose level 1
+ * it can count; else all get the generic one. The counts of each ratio share a group wherever they
+ * fit in one, and each group has the events on fixed counters that it needs. Returns 0 or -1.
  */
 int plan_groups(struct event_set *set, struct stalls_request *request, struct error *error);
 

@@ -94,9 +94,9 @@ static void print_names(FILE *out, const struct listing *listing)
 static int list_events(struct printer *printer, const struct list_options *options,
 		       struct cpu_model *model, struct error *error)
 {
-	struct listing listing;
+	struct listing listing = { .pattern = options->pattern, .by_description = !options->names };
 
-	if (listing_make(&listing, model, options->pattern, !options->names, error))
+	if (listing_make(&listing, model, error))
 		return -1;
 	cpu_model_check_events_dir(model, &command_notes);
 	if (printer->format == FORMAT_TEXT && options->names)

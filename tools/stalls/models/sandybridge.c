@@ -34,9 +34,10 @@ static double of_slots(struct evaluation *e, double slots)
 	return ratio(slots, width_of(e) * core_cycles(e));
 }
 
+/* Intel halves the core's also for one thread, which is wrong by half while its sibling sleeps. */
 static double recovery_cycles(struct evaluation *e)
 {
-	if (smt_of(e) == SMT_OFF || smt_of(e) == SMT_THREAD_ONLY)
+	if (smt_of(e) == SMT_OFF || smt_of(e) == SMT_THREAD)
 		return count_of(e, EV_RECOVERY);
 	return count_of(e, EV_RECOVERY_ANY) / 2;
 }
