@@ -57,8 +57,13 @@ static void choose_events(struct plan *plan)
 		plan->events[0].period = 4096 + below(200000);
 	} else {
 		plan->nr_events += below(one_in(3) ? 16 : 3);
+		if (one_in(40))
+			plan->nr_events = 1 + below(PMUSTALL_EVENT_LIMIT);
 		for (unsigned int i = 0; i < plan->nr_events; i++)
 			plan->events[i] = any_counter_event(!i || one_in(4));
+		/* So many would overfill every group. */
+		for (unsigned int i = 16; i < plan->nr_events; i++)
+			plan->events[i].group = 0;
 		if (has_feature(PMUSTALL_FEATURE_BRANCHES) && one_in(4))
 			plan->flags |= PMUSTALL_CONFIG_BRANCHES;
 	}
@@ -68,6 +73,9 @@ struct plan any_plan(void)
 {
 	struct plan plan = { .target = below(3), .ring_bytes = getpagesize() << below(4) };
 
+	/* Only a ring this large starts short on the CPUs that its task has not run on. */
+	if (one_in(8))
+		plan.ring_bytes = BIG_RING / 2;
 	choose_events(&plan);
 	if (one_in(3))
 		plan.flags |= PMUSTALL_CONFIG_CALLCHAIN;

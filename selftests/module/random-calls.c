@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Seeded random sequences of calls with damaged arguments, and scribbles on a
- * running ring's control page. Run this on a debug kernel. $RANDOM_RUNS and
- * $TEST_SEED change the run; sequence n has the seed $TEST_SEED + n.
+ * Seeded random sequences of calls with damaged arguments, each on several files, from two
+ * processes at once; and scribbles on a running ring's control page. Run this on a debug kernel.
+ * $RANDOM_RUNS and $TEST_SEED change the run; sequence n has the seed $TEST_SEED + n.
+ * The sequences end early after $STRESS_SECONDS.
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -10,19 +11,25 @@
 
 #include "lib/chance.h"
 #include "lib/module-test.h"
+#include "lib/targets.h"
 
-#define AREA_SIZE 8192
+#define AREA_SIZE (PMUSTALL_EVENT_LIMIT * (int)sizeof(struct pmustall_event))
+#define MOST_FILES 3
 /* Giving the counters back takes grace periods, so only some sequences may start. */
 #define STARTS_ONE_IN 40
 
 /* Each area ends at a page that faults, so a damaged size cannot reach the test's own data. */
 static char *argument_area, *array_area;
 
-static struct {
+/* Each process has its own. */
+static struct tally {
+	unsigned long sequences;
 	unsigned long calls;
 	unsigned long configured;
 	unsigned long started;
-} tally;
+} * tally;
+
+static pid_t processes[2];
 
 static void *guarded_area(void)
 {
@@ -78,14 +85,14 @@ static void *fresh_argument(uint32_t size)
 
 static bool call(int fd, unsigned long request)
 {
-	tally.calls++;
+	tally->calls++;
 	return !ioctl(fd, request, (uintptr_t)any_pointer(argument_area));
 }
 
 static void call_configure(int fd)
 {
 	struct pmustall_config *config = fresh_argument(0);
-	struct plan plan = any_plan();
+	struct plan plan = any_targets_plan(processes, ARRAY_SIZE(processes));
 	size_t size = plan.nr_events * sizeof(*plan.events);
 
 	*config = plan_config(&plan);
@@ -93,10 +100,12 @@ static void call_configure(int fd)
 	damage(config, sizeof(*config));
 	config->events = any_pointer(array_area);
 	config->cpus = config->cpus ? any_pointer((char *)&plan.cpus) : 0;
+	config->pids = config->pids ? any_pointer((char *)plan.pids) : 0;
 	/* Big rings only cost time; the limit on them has a test of its own. */
 	if (config->ring_bytes > BIG_RING && config->ring_bytes <= machine()->max_ring_bytes)
 		config->ring_bytes = BIG_RING;
-	tally.configured += call(fd, PMUSTALL_IOC_CONFIGURE);
+	tally->configured += call(fd, PMUSTALL_IOC_CONFIGURE);
+	close_cgroup_of(&plan);
 }
 
 static void call_read(int fd)
@@ -188,23 +197,37 @@ static void any_call(int fd)
 	}
 }
 
+static void call_start(int fd)
+{
+	struct pmustall_start *request = fresh_argument(sizeof(*request));
+
+	request->flags = one_in(2) ? PMUSTALL_START_PAUSE_WATCHDOG : 0;
+	damage(request, sizeof(*request));
+	tally->started += call(fd, PMUSTALL_IOC_START);
+	spin(1 + below(20000));
+}
+
 static void run_sequence(void)
 {
-	int fd = open(PMUSTALL_DEVICE, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 	bool may_start = one_in(STARTS_ONE_IN);
+	unsigned int nr = may_start ? 1 + below(MOST_FILES) : 1;
+	int fds[MOST_FILES];
 
-	MUST(fd >= 0);
-	if (!one_in(8))
-		call_configure(fd);
-	for (unsigned int calls = 1 + below(may_start ? 24 : 6); calls; calls--) {
-		if (may_start && one_in(3)) {
-			tally.started +=
-				call_plain(fd, PMUSTALL_IOC_START, sizeof(struct pmustall_start));
-			spin(1 + below(20000));
-		}
-		any_call(fd);
+	for (unsigned int i = 0; i < nr; i++) {
+		fds[i] = open(PMUSTALL_DEVICE, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+		MUST(fds[i] >= 0);
+		if (!one_in(8))
+			call_configure(fds[i]);
 	}
-	close(fd);
+	for (unsigned int calls = 1 + below(may_start ? 24 * nr : 6); calls; calls--) {
+		if (may_start && one_in(3))
+			call_start(fds[below(nr)]);
+		if (may_start && one_in(8))
+			disturb_cgroups(processes[below(ARRAY_SIZE(processes))]);
+		any_call(fds[below(nr)]);
+	}
+	while (nr--)
+		close(fds[nr]);
 }
 
 static unsigned long nr_runs(void)
@@ -212,21 +235,40 @@ static unsigned long nr_runs(void)
 	return number_from_environment("RANDOM_RUNS", 400);
 }
 
+static void every_other_sequence(unsigned long first)
+{
+	uint64_t end =
+		now_ns() + 1000 * NS_PER_MS * number_from_environment("STRESS_SECONDS", 86400);
+
+	tally += first;
+	processes[first] = getpid();
+	if (first)
+		worker_pause();
+	for (unsigned long run = first; run < nr_runs() && now_ns() < end; run += 2) {
+		chance_seed(test_seed() + run);
+		run_sequence();
+		tally->sequences++;
+	}
+}
+
 TEST_F_TIMEOUT(pmu, random_sequences, 86400)
 {
 	argument_area = guarded_area();
 	array_area = guarded_area();
+	tally = shared_memory(2 * sizeof(*tally));
+	targets_init();
 	unpin();
-	for (unsigned long run = 0; run < nr_runs(); run++) {
-		chance_seed(test_seed() + run);
-		run_sequence();
-		if (run % 10000 == 9999)
-			TH_LOG("%lu sequences", run + 1);
+	processes[0] = getpid();
+	processes[1] = worker_create(every_other_sequence, 1);
+	worker_release(processes[1]);
+	every_other_sequence(0);
+	worker_wait(processes[1]);
+	for (int i = 0; i < 2; i++) {
+		TH_LOG("%lu sequences with %lu ioctls: %lu configured, %lu started",
+		       tally[i].sequences, tally[i].calls, tally[i].configured, tally[i].started);
+		EXPECT_GT(tally[i].configured, tally[i].sequences / 10);
 	}
-	TH_LOG("%lu sequences with %lu ioctls: %lu configured, %lu started", nr_runs(), tally.calls,
-	       tally.configured, tally.started);
-	EXPECT_GT(tally.configured, nr_runs() / 10);
-	EXPECT_GT(tally.started, 0);
+	EXPECT_GT(tally[0].started + tally[1].started, 0);
 }
 
 TEST_F_TIMEOUT(pmu, scribbles_on_a_running_ring, 86400)
