@@ -8,7 +8,6 @@
 #include "lib/reader-test.h"
 #include "lib/scratch.h"
 #include "util/alloc.h"
-#include "util/cgroup.h"
 #include "util/procfs.h"
 
 #define STAT_JSON "stat", "--json", "-o", "-"
@@ -292,7 +291,7 @@ TEST_F(pmu, threads_are_listed_when_the_wait_is_over)
 /* The kernel gives cgroups the perf_event controller only after a first write to this file. */
 static char *new_cgroup(void)
 {
-	write_setting(xasprintf("%s/cgroup.subtree_control", cgroup_mount()), "+pids");
+	write_setting(xasprintf("%s/cgroup.subtree_control", proc_cgroup_mount()), "+pids");
 	return cgroup_create(NULL);
 }
 

@@ -31,10 +31,6 @@ int __wrap_session_start(struct session *session, struct error *error)
 	return 0;
 }
 
-void __wrap_session_only_cpu(struct session *session, unsigned int cpu)
-{
-}
-
 bool __wrap_move_to_cpu(unsigned int cpu)
 {
 	return true;
@@ -87,6 +83,7 @@ static struct diagnosis try_cortex_a9(uint64_t count)
 	count_per_read = count;
 	event_set_init(&set, open_staged("cortex-a9"), NULL);
 	try_counters(&diagnosis, &session, &set);
+	target_free(&session.target);
 	return diagnosis;
 }
 

@@ -109,12 +109,6 @@ static void blend_time(uint64_t *mean, uint64_t time, unsigned int runs)
 	*mean = (*mean * (runs - 1) + time) / runs;
 }
 
-static void add_warning(struct notes *warnings, const struct note *warning)
-{
-	if (!notes_find(warnings, warning->code))
-		notes_add(warnings, warning->topic, warning->code, "%s", warning->message);
-}
-
 static void add_run(struct repeats *repeats, const struct count_table *run)
 {
 	struct count_table *mean = repeats->mean ?: table_like(run);
@@ -140,8 +134,7 @@ static void add_run(struct repeats *repeats, const struct count_table *run)
 		add_part(mean, count_table_core_type(mean, part->core_type),
 			 count_table_core_type(squares, part->core_type), part);
 	}
-	for (size_t i = 0; i < run->warnings.nr; i++)
-		add_warning(&mean->warnings, &run->warnings.all[i]);
+	notes_add_all(&mean->warnings, &run->warnings);
 }
 
 void repeats_add(struct repeats *repeats, const struct count_table *run, enum run_outcome outcome)
@@ -155,7 +148,7 @@ void repeats_add(struct repeats *repeats, const struct count_table *run, enum ru
 	add_run(repeats, run);
 }
 
-char *repeats_left_out(const struct repeats *repeats)
+void repeats_warn(const struct repeats *repeats)
 {
 	static const char *const causes[] = {
 		[RUN_FAILED] = "failed",
@@ -165,16 +158,17 @@ char *repeats_left_out(const struct repeats *repeats)
 	char *list = NULL, *text;
 
 	for (unsigned int i = RUN_FAILED; i < ARRAY_SIZE(causes); i++) {
-		if (!repeats->runs[i] || (repeats->mean && i == repeats->outcome))
+		if (!repeats->runs[i] || i == repeats->outcome)
 			continue;
 		text = xasprintf("%u run%s that %s", repeats->runs[i],
 				 repeats->runs[i] == 1 ? "" : "s", causes[i]);
 		list_append(&list, ", and ", text);
 		free(text);
 	}
-	text = list ? xasprintf("The mean leaves out %s.", list) : NULL;
+	if (list)
+		notes_add(&repeats->mean->warnings, NOTE_WARNING, "runs-left-out",
+			  "The mean leaves out %s.", list);
 	free(list);
-	return text;
 }
 
 void repeats_free(struct repeats *repeats)

@@ -27,8 +27,8 @@ struct repeats {
  */
 void repeats_add(struct repeats *repeats, const struct count_table *run, enum run_outcome outcome);
 
-/* How many runs were left out and why, as a sentence to be freed; NULL if none was. */
-char *repeats_left_out(const struct repeats *repeats);
+/* Tells the mean, which must exist, how many runs were left out and why. */
+void repeats_warn(const struct repeats *repeats);
 
 void repeats_free(struct repeats *repeats);
 

@@ -260,7 +260,7 @@ static int try_core_types(struct bench *bench)
 		if (!info.online || !ours || tried >> info.core_type & 1 || !move_to_cpu(cpu))
 			continue;
 		tried |= 1U << info.core_type;
-		session_only_cpu(session, cpu);
+		target_only_cpu(&session->target, cpu);
 		for (unsigned int counter = 0; counter < PMUSTALL_COUNTER_METRICS; counter++)
 			if (ours >> counter & 1 && try_counter(bench, cpu, counter))
 				return -1;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "handle.h"
+#include "section.h"
 
 static int map_ring(int fd, const struct pmustall_layout *layout, struct mapped_ring *ring)
 {
@@ -103,4 +104,16 @@ int pmustall_drain(struct pmustall *handle, pmustall_visit_fn visit, void *data)
 	for (unsigned int i = 0; i < handle->nr_rings && !result; i++)
 		result = drain_ring(&handle->rings[i], visit, data);
 	return result;
+}
+
+const struct pmustall_section *pmustall_find_section(const struct pmustall_sample *sample,
+						     unsigned int type)
+{
+	const struct pmustall_section *section;
+	size_t at = sizeof(*sample);
+
+	while ((section = section_next(sample, &at)))
+		if (section->type == type)
+			return section;
+	return NULL;
 }

@@ -6,7 +6,7 @@
 #include <sys/utsname.h>
 #include <time.h>
 
-#include "measure/begin.h"
+#include "measure/recorder.h"
 #include "util/alloc.h"
 #include "util/procfs.h"
 
@@ -28,19 +28,6 @@ static uint32_t backend_of(const struct session *session, const struct pmustall_
 							 session->machine.info.backend;
 }
 
-static char *command_line(char *const *argv)
-{
-	char *text;
-	size_t size;
-	FILE *line = allocated(open_memstream(&text, &size));
-
-	fputs("pmustall-read", line);
-	for (; *argv; argv++)
-		fprintf(line, " %s", *argv);
-	fclose(line);
-	return text;
-}
-
 /* Free it. */
 static char *cpus_of_type(const struct machine *machine, unsigned int type)
 {
@@ -59,7 +46,7 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 {
 	const struct event_set *set = session->set;
 	static const char recorder[] = "pmustall-read " PMUSTALL_VERSION;
-	char *command = command_line(argv);
+	char *command = xstrdup("pmustall-read");
 	time_t now = time(NULL);
 	struct proc_text boot_id = proc_read("/proc/sys/kernel/random/boot_id");
 	char date[32];
@@ -81,6 +68,8 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 		},
 	};
 
+	for (; *argv; argv++)
+		list_append(&command, " ", *argv);
 	uname(&system);
 	info.machine = machine_of(&system);
 	strftime(date, sizeof(date), "%FT%TZ", gmtime(&now));
@@ -99,16 +88,4 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 		free((char *)info.core_types[type].cpus);
 	free(command);
 	return writer;
-}
-
-void record_write_skid(struct trace_writer *writer, struct skid skid)
-{
-	const struct trace_skid record = {
-		.header = { .type = TRACE_RECORD_SKID, .size = sizeof(record) },
-		.most = skid.most,
-		.samples = skid.samples,
-	};
-
-	if (skid.samples)
-		trace_write(writer, &record.header);
 }

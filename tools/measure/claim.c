@@ -3,20 +3,15 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "measure/private.h"
+#include "measure/session.h"
 #include "measure/signals.h"
 
 #define QUEUE_POLL_US 20000
 #define MAX_POLLS_SKIPPED 500
 
-static enum pmustall_reason last_reason(const struct session *session)
-{
-	return session->refusal.reason;
-}
-
 static bool is_rival(const struct session *session, unsigned int rival)
 {
-	return last_reason(session) == PMUSTALL_REASON_WATCHDOG_OR_PERF &&
+	return session->refusal.reason == PMUSTALL_REASON_WATCHDOG_OR_PERF &&
 	       session->refusal.value == rival;
 }
 
@@ -30,8 +25,8 @@ void session_stop(struct session *session)
 /* Starts all or none. */
 static int start_all(struct session *session, struct error *error)
 {
-	if (session->set->measure_skid && !session->skid->samples)
-		session->private->skid = skid_measure(session);
+	if (session->set->measure_skid && !session->skid.samples)
+		session->skid = skid_measure(session);
 	session->refusal = (struct pmustall_refusal){ 0 };
 	for_each_measurement(measurement, session) {
 		if (!measurement->private || !session->ops->start(measurement, error) ||
@@ -94,7 +89,7 @@ static void note_queue(const struct session *session)
 	if (owner > 0)
 		notes_add(notes, NOTE_PROGRESS, "waiting", "waiting for pid %d to finish measuring",
 			  owner);
-	else if (last_reason(session) != PMUSTALL_REASON_WATCHDOG_OR_PERF)
+	else if (session->refusal.reason != PMUSTALL_REASON_WATCHDOG_OR_PERF)
 		notes_add(notes, NOTE_PROGRESS, "waiting",
 			  "waiting for another measurement to finish");
 	else
@@ -118,9 +113,9 @@ static unsigned int wait_to_retry(const struct session *session, unsigned int po
 static int take_turn(struct session *session, struct error *error)
 {
 	for (unsigned int polls = 0; try_to_start(session, error);) {
-		bool busy = last_reason(session) == PMUSTALL_REASON_OWNED ||
-			    last_reason(session) == PMUSTALL_REASON_MEASUREMENT_LIMIT ||
-			    (last_reason(session) == PMUSTALL_REASON_WATCHDOG_OR_PERF &&
+		bool busy = session->refusal.reason == PMUSTALL_REASON_OWNED ||
+			    session->refusal.reason == PMUSTALL_REASON_MEASUREMENT_LIMIT ||
+			    (session->refusal.reason == PMUSTALL_REASON_WATCHDOG_OR_PERF &&
 			     !is_rival(session, PMUSTALL_RIVAL_WATCHDOG));
 
 		if (busy && !session->options->wait)

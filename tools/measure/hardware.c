@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the measurements' totals to the parts of a table. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "measure/hardware.h"
 #include "util/alloc.h"
@@ -12,58 +13,59 @@
 
 #define MISSING_PART "leaves out a CPU or a task that the module could not measure"
 
-/* What one read has found. */
-struct reading {
-	const struct hardware_counts *hardware;
-	const struct session *session;
-	size_t nr_events, nr_cpus, nr_contexts;
-	struct pmustall_count *deltas; /* of each context */
-	struct pmustall_count *wholes; /* of each measurement, on all CPUs and since the start */
-	bool *present; /* the contexts that have run, or were there to run from the start */
-	bool *chosen; /* those of the part being filled */
-};
-
 void hardware_init(struct hardware_counts *hardware, const struct session *session)
 {
 	static uint32_t nr_runs;
 	size_t nr_contexts = (size_t)session->nr_measurements * session->machine.info.nr_cpus;
 	size_t nr_events = session->set->nr_requests;
+	size_t size = (nr_events ?: 1) * sizeof(struct pmustall_count);
 
-	hardware->session = session;
-	hardware->estimator = estimator_new(nr_contexts, nr_events, ++nr_runs);
-	hardware->reported = xcalloc(nr_contexts * nr_events + 1, sizeof(*hardware->reported));
-	hardware->wholes =
-		xcalloc(session->nr_measurements * nr_events + 1, sizeof(*hardware->wholes));
+	*hardware = (struct hardware_counts){
+		.session = session,
+		.estimator = estimator_new(nr_contexts, nr_events, ++nr_runs),
+		.nr_events = nr_events,
+		.nr_cpus = session->machine.info.nr_cpus,
+		.nr_contexts = nr_contexts,
+		.reported = xcalloc(nr_contexts, size),
+		.deltas = xcalloc(nr_contexts, size),
+		.wholes = xcalloc(session->nr_measurements, size),
+		.earlier_wholes = xcalloc(session->nr_measurements, size),
+		.present = xcalloc(nr_contexts, sizeof(bool)),
+		.chosen = xcalloc(nr_contexts, sizeof(bool)),
+	};
 }
 
 void hardware_free(struct hardware_counts *hardware)
 {
 	estimator_free(hardware->estimator);
 	free(hardware->reported);
+	free(hardware->deltas);
 	free(hardware->wholes);
+	free(hardware->earlier_wholes);
+	free(hardware->present);
+	free(hardware->chosen);
 }
 
 void hardware_take(struct hardware_counts *hardware, unsigned int from,
 		   const struct pmustall_record *record)
 {
-	estimator_take(hardware->estimator,
-		       from * hardware->session->machine.info.nr_cpus + record->cpu, record);
+	estimator_take(hardware->estimator, from * hardware->nr_cpus + record->cpu, record);
 }
 
-static int read_context(struct reading *reading, size_t context, struct error *error)
+static int read_context(struct hardware_counts *hardware, size_t context, struct error *error)
 {
-	const struct session *session = reading->session;
-	const struct measurement *measurement = &session->measurements[context / reading->nr_cpus];
-	struct pmustall_count *before = &reading->hardware->reported[context * reading->nr_events];
-	struct pmustall_count *delta = &reading->deltas[context * reading->nr_events];
-	unsigned int cpu = context % reading->nr_cpus;
+	const struct session *session = hardware->session;
+	const struct measurement *measurement = &session->measurements[context / hardware->nr_cpus];
+	struct pmustall_count *before = &hardware->reported[context * hardware->nr_events];
+	struct pmustall_count *delta = &hardware->deltas[context * hardware->nr_events];
+	unsigned int cpu = context % hardware->nr_cpus;
 
 	if (!measurement->private || !target_has_cpu(&session->target, cpu))
 		return 0;
 	if (session->ops->read(measurement, (int)cpu, delta, error))
 		return -1;
-	reading->present[context] = session->measured[cpu];
-	for (unsigned int i = 0; i < reading->nr_events; i++) {
+	hardware->present[context] = session->measured[cpu];
+	for (unsigned int i = 0; i < hardware->nr_events; i++) {
 		struct pmustall_count now = delta[i];
 
 		delta[i].count -= before[i].count;
@@ -73,23 +75,8 @@ static int read_context(struct reading *reading, size_t context, struct error *e
 		/* A total that has gone backwards would print as 1.8e19. */
 		delta[i].invalidations += delta[i].count > INT64_MAX;
 		before[i] = now;
-		reading->present[context] |= delta[i].enabled > 0;
+		hardware->present[context] |= delta[i].enabled > 0;
 	}
-	return 0;
-}
-
-static int read_all(struct reading *reading, struct error *error)
-{
-	const struct session *session = reading->session;
-
-	for (size_t context = 0; context < reading->nr_contexts; context++)
-		if (read_context(reading, context, error))
-			return -1;
-	for (size_t i = 0; i < session->nr_measurements; i++)
-		if (session->measurements[i].private &&
-		    session->ops->read(&session->measurements[i], PMUSTALL_ALL_CPUS,
-				       &reading->wholes[i * reading->nr_events], error))
-			return -1;
 	return 0;
 }
 
@@ -99,17 +86,17 @@ static bool matches(int wanted, size_t number)
 }
 
 /* Each of the three may be ANY. Returns whether there are such contexts. */
-static bool choose(struct reading *reading, int measurement, int cpu, int type)
+static bool choose(struct hardware_counts *hardware, int measurement, int cpu, int type)
 {
-	const struct pmustall_cpu_info *cpus = reading->session->machine.cpus;
+	const struct pmustall_cpu_info *cpus = hardware->session->machine.cpus;
 	bool any = false;
 
-	for (size_t i = 0; i < reading->nr_contexts; i++) {
-		reading->chosen[i] = reading->present[i] &&
-				     matches(measurement, i / reading->nr_cpus) &&
-				     matches(cpu, i % reading->nr_cpus) &&
-				     matches(type, cpus[i % reading->nr_cpus].core_type);
-		any |= reading->chosen[i];
+	for (size_t i = 0; i < hardware->nr_contexts; i++) {
+		hardware->chosen[i] = hardware->present[i] &&
+				      matches(measurement, i / hardware->nr_cpus) &&
+				      matches(cpu, i % hardware->nr_cpus) &&
+				      matches(type, cpus[i % hardware->nr_cpus].core_type);
+		any |= hardware->chosen[i];
 	}
 	return any;
 }
@@ -123,31 +110,31 @@ static void add_count(struct pmustall_count *sum, const struct pmustall_count *p
 }
 
 /* Of the chosen contexts. It is unsupported if it is so in all of them. */
-static struct pmustall_count sum_up(const struct reading *reading, unsigned int event)
+static struct pmustall_count sum_up(const struct hardware_counts *hardware, unsigned int event)
 {
 	struct pmustall_count sum = { .flags = PMUSTALL_COUNT_UNSUPPORTED };
 
-	for (size_t i = 0; i < reading->nr_contexts; i++) {
-		if (!reading->chosen[i])
+	for (size_t i = 0; i < hardware->nr_contexts; i++) {
+		if (!hardware->chosen[i])
 			continue;
-		add_count(&sum, &reading->deltas[i * reading->nr_events + event]);
-		sum.flags &= reading->deltas[i * reading->nr_events + event].flags;
+		add_count(&sum, &hardware->deltas[i * hardware->nr_events + event]);
+		sum.flags &= hardware->deltas[i * hardware->nr_events + event].flags;
 	}
 	return sum;
 }
 
 /* The total in @wholes of one measurement, or of ANY with the flags that any has. */
-static struct pmustall_count whole_of(const struct reading *reading,
+static struct pmustall_count whole_of(const struct hardware_counts *hardware,
 				      const struct pmustall_count *wholes, int measurement,
 				      unsigned int event)
 {
 	struct pmustall_count sum = { 0 };
 
-	for (size_t i = 0; i < reading->session->nr_measurements; i++) {
+	for (size_t i = 0; i < hardware->session->nr_measurements; i++) {
 		if (!matches(measurement, i))
 			continue;
-		add_count(&sum, &wholes[i * reading->nr_events + event]);
-		sum.flags |= wholes[i * reading->nr_events + event].flags;
+		add_count(&sum, &wholes[i * hardware->nr_events + event]);
+		sum.flags |= wholes[i * hardware->nr_events + event].flags;
 	}
 	return sum;
 }
@@ -162,13 +149,13 @@ static bool always_ticks(const struct event_set *set, const struct event *event)
 }
 
 /* A hypervisor may offer a counter that works, and filter out the event. */
-static bool is_silent(const struct reading *reading, unsigned int index,
+static bool is_silent(const struct hardware_counts *hardware, unsigned int index,
 		      const struct pmustall_count *whole)
 {
-	const struct session *session = reading->session;
+	const struct session *session = hardware->session;
 	const struct event *event = &session->set->events[session->set->rows[index]];
 	bool whole_command = target_is_command(&session->target) && session->end_time &&
-			     whole->running == whole->enabled && !reading->hardware->unfollowed;
+			     whole->running == whole->enabled && !hardware->unfollowed;
 
 	if (whole->count || !whole->running || !always_ticks(session->set, event))
 		return false;
@@ -178,10 +165,10 @@ static bool is_silent(const struct reading *reading, unsigned int index,
 	return session->end_time || whole->running > SURE_TO_TICK;
 }
 
-static struct count judge(const struct reading *reading, unsigned int event,
+static struct count judge(const struct hardware_counts *hardware, unsigned int event,
 			  const struct pmustall_count *sum)
 {
-	struct pmustall_count whole = whole_of(reading, reading->wholes, ANY, event);
+	struct pmustall_count whole = whole_of(hardware, hardware->wholes, ANY, event);
 
 	if (sum->flags & PMUSTALL_COUNT_UNSUPPORTED)
 		return count_missing(COUNT_UNSUPPORTED,
@@ -192,7 +179,7 @@ static struct count judge(const struct reading *reading, unsigned int event,
 		return count_missing(
 			COUNT_INVALID,
 			"something else reprogrammed the counter meanwhile; end other tools that use the PMU");
-	if (is_silent(reading, event, &whole))
+	if (is_silent(hardware, event, &whole))
 		return count_missing(
 			COUNT_NOT_COUNTED,
 			"it does not count here: it read 0 while code ran, as when a hypervisor filters it; see 'pmustall-read doctor'");
@@ -202,51 +189,52 @@ static struct count judge(const struct reading *reading, unsigned int event,
 			"the time was over before its first turn on a counter; measure for longer, or fewer events");
 	if (sum->running >= sum->enabled)
 		return count_exact((double)sum->count);
-	return estimator_count(reading->hardware->estimator, reading->chosen, event, sum);
+	return estimator_count(hardware->estimator, hardware->chosen, event, sum);
 }
 
 /* The estimator numbers events as the module does. */
-static void renumber_slice(const struct reading *reading, struct count_slice *slice)
+static void renumber_slice(const struct hardware_counts *hardware, struct count_slice *slice)
 {
-	unsigned int nr_rows = reading->session->set->nr;
+	unsigned int nr_rows = hardware->session->set->nr;
 	struct count_slice renumbered = { .counts = xcalloc(nr_rows, sizeof(*slice->counts)) };
 
 	for (unsigned int row = 0; row < nr_rows; row++)
 		renumbered.counts[row] = count_missing(COUNT_NOT_COUNTED, NULL);
-	for (unsigned int i = 0; i < reading->nr_events; i++)
-		renumbered.counts[reading->session->set->rows[i]] = slice->counts[i];
+	for (unsigned int i = 0; i < hardware->nr_events; i++)
+		renumbered.counts[hardware->session->set->rows[i]] = slice->counts[i];
 	free(slice->counts);
 	*slice = renumbered;
 }
 
-static void fill_part(const struct reading *reading, struct count_part *part)
+static void fill_part(const struct hardware_counts *hardware, struct count_part *part)
 {
 	struct pmustall_count sums[PMUSTALL_EVENT_LIMIT];
 
-	for (unsigned int i = 0; i < reading->nr_events; i++) {
-		sums[i] = sum_up(reading, i);
-		part->counts[reading->session->set->rows[i]] = judge(reading, i, &sums[i]);
+	for (unsigned int i = 0; i < hardware->nr_events; i++) {
+		sums[i] = sum_up(hardware, i);
+		part->counts[hardware->session->set->rows[i]] = judge(hardware, i, &sums[i]);
 	}
-	estimator_add_slices(reading->hardware->estimator, reading->chosen, sums, part);
+	estimator_add_slices(hardware->estimator, hardware->chosen, sums, part);
 	for (unsigned int i = 0; i < part->nr_slices; i++)
-		renumber_slice(reading, &part->slices[i]);
+		renumber_slice(hardware, &part->slices[i]);
 }
 
 /* Core types run at different rates, so each is scaled by itself before they are added. */
-static struct count add_core_types(struct reading *reading, int measurement, unsigned int event)
+static struct count add_core_types(struct hardware_counts *hardware, int measurement,
+				   unsigned int event)
 {
-	struct pmustall_count whole = whole_of(reading, reading->wholes, measurement, event);
+	struct pmustall_count whole = whole_of(hardware, hardware->wholes, measurement, event);
 	struct count total = count_missing(COUNT_NOT_COUNTED, NULL);
 	struct pmustall_count all = { 0 };
 
-	for (int type = 0; type < (int)reading->session->machine.info.nr_core_types; type++) {
+	for (int type = 0; type < (int)hardware->session->machine.info.nr_core_types; type++) {
 		struct pmustall_count sum;
 		struct count count;
 
-		if (!choose(reading, measurement, ANY, type))
+		if (!choose(hardware, measurement, ANY, type))
 			continue;
-		sum = sum_up(reading, event);
-		count = judge(reading, event, &sum);
+		sum = sum_up(hardware, event);
+		count = judge(hardware, event, &sum);
 		count_add(&total, &count);
 		add_count(&all, &sum);
 	}
@@ -264,17 +252,17 @@ static struct count add_core_types(struct reading *reading, int measurement, uns
 }
 
 /* What is missing has no context of its own, so only the sum over all CPUs shows it. */
-static void heed_flags(const struct reading *reading, int measurement, struct count_part *part,
-		       struct notes *warnings)
+static void heed_flags(const struct hardware_counts *hardware, int measurement,
+		       struct count_part *part, struct notes *warnings)
 {
-	for (unsigned int i = 0; i < reading->nr_events; i++) {
-		struct pmustall_count now = whole_of(reading, reading->wholes, measurement, i);
+	for (unsigned int i = 0; i < hardware->nr_events; i++) {
+		struct pmustall_count now = whole_of(hardware, hardware->wholes, measurement, i);
 		struct pmustall_count before =
-			whole_of(reading, reading->hardware->wholes, measurement, i);
+			whole_of(hardware, hardware->earlier_wholes, measurement, i);
 
 		if (now.flags & PMUSTALL_COUNT_INCOMPLETE &&
 		    now.invalidations != before.invalidations) {
-			part->counts[reading->session->set->rows[i]] =
+			part->counts[hardware->session->set->rows[i]] =
 				count_missing(COUNT_INVALID, MISSING_PART);
 			notes_add(
 				warnings, NOTE_WARNING, "incomplete",
@@ -288,62 +276,52 @@ static void heed_flags(const struct reading *reading, int measurement, struct co
 }
 
 /* Fills a part that spans all CPUs: the total, or a thread's. */
-static void fill_whole(struct reading *reading, int measurement, struct count_part *part,
+static void fill_whole(struct hardware_counts *hardware, int measurement, struct count_part *part,
 		       struct notes *warnings)
 {
-	bool hybrid = reading->session->machine.info.nr_core_types > 1;
+	bool hybrid = hardware->session->machine.info.nr_core_types > 1;
 
-	if (!hybrid && choose(reading, measurement, ANY, ANY))
-		fill_part(reading, part);
-	for (unsigned int i = 0; hybrid && i < reading->nr_events; i++)
-		part->counts[reading->session->set->rows[i]] =
-			add_core_types(reading, measurement, i);
-	heed_flags(reading, measurement, part, warnings);
+	if (!hybrid && choose(hardware, measurement, ANY, ANY))
+		fill_part(hardware, part);
+	for (unsigned int i = 0; hybrid && i < hardware->nr_events; i++)
+		part->counts[hardware->session->set->rows[i]] =
+			add_core_types(hardware, measurement, i);
+	heed_flags(hardware, measurement, part, warnings);
 }
 
-static void fill_table(struct reading *reading, struct count_table *table)
+static void fill_table(struct hardware_counts *hardware, struct count_table *table)
 {
-	const struct core_type *types = reading->session->set->model->core_types;
-	int nr_types = (int)reading->session->machine.info.nr_core_types;
+	const struct core_type *types = hardware->session->set->model->core_types;
+	int nr_types = (int)hardware->session->machine.info.nr_core_types;
 
-	for (int cpu = 0; cpu < (int)reading->nr_cpus; cpu++)
-		if (choose(reading, ANY, cpu, ANY))
-			fill_part(reading, count_table_cpu(table, cpu));
+	for (int cpu = 0; cpu < (int)hardware->nr_cpus; cpu++)
+		if (choose(hardware, ANY, cpu, ANY))
+			fill_part(hardware, count_table_cpu(table, cpu));
 	for (int type = 0; nr_types > 1 && type < nr_types; type++)
-		if (choose(reading, ANY, ANY, type))
-			fill_part(reading, count_table_core_type(table, types[type].name));
+		if (choose(hardware, ANY, ANY, type))
+			fill_part(hardware, count_table_core_type(table, types[type].name));
 	for (int thread = 0; thread < (int)table->nr_threads; thread++)
-		fill_whole(reading, thread, &table->by_thread[thread], NULL);
-	fill_whole(reading, ANY, &table->total, &table->warnings);
+		fill_whole(hardware, thread, &table->by_thread[thread], NULL);
+	fill_whole(hardware, ANY, &table->total, &table->warnings);
 }
 
 int hardware_read(struct hardware_counts *hardware, struct count_table *table, struct error *error)
 {
 	const struct session *session = hardware->session;
-	struct reading reading = {
-		.hardware = hardware,
-		.session = session,
-		.nr_events = session->set->nr_requests,
-		.nr_cpus = session->machine.info.nr_cpus,
-		.nr_contexts = (size_t)session->nr_measurements * session->machine.info.nr_cpus,
-	};
-	int result;
+	size_t nr_events = hardware->nr_events;
 
-	if (!reading.nr_events)
-		return 0;
-	reading.deltas = xcalloc(reading.nr_contexts * reading.nr_events, sizeof(*reading.deltas));
-	reading.wholes =
-		xcalloc(session->nr_measurements * reading.nr_events, sizeof(*reading.wholes));
-	reading.present = xcalloc(reading.nr_contexts, sizeof(*reading.present));
-	reading.chosen = xcalloc(reading.nr_contexts, sizeof(*reading.chosen));
-	result = read_all(&reading, error);
-	if (!result && table)
-		fill_table(&reading, table);
+	memcpy(hardware->earlier_wholes, hardware->wholes,
+	       session->nr_measurements * nr_events * sizeof(*hardware->wholes));
+	for (size_t context = 0; context < hardware->nr_contexts; context++)
+		if (read_context(hardware, context, error))
+			return -1;
+	for (size_t i = 0; i < session->nr_measurements; i++)
+		if (session->measurements[i].private &&
+		    session->ops->read(&session->measurements[i], PMUSTALL_ALL_CPUS,
+				       &hardware->wholes[i * nr_events], error))
+			return -1;
+	if (table && nr_events)
+		fill_table(hardware, table);
 	estimator_restart(hardware->estimator);
-	free(hardware->wholes);
-	hardware->wholes = reading.wholes;
-	free(reading.chosen);
-	free(reading.present);
-	free(reading.deltas);
-	return result;
+	return 0;
 }

@@ -11,8 +11,13 @@ struct hardware_counts {
 	const struct session *session;
 	struct estimator *estimator;
 	bool unfollowed; /* a task has left the measurement at a set-user-ID exec */
-	/* The totals at the last read, of each context and of each measurement: */
-	struct pmustall_count *reported, *wholes;
+	size_t nr_events, nr_cpus, nr_contexts;
+	struct pmustall_count *reported,
+		*deltas; /* each context's total at the last read, and since */
+	/* Each measurement's total on all CPUs, at this read and at the last: */
+	struct pmustall_count *wholes, *earlier_wholes;
+	bool *present; /* the contexts that have run, or were there to run from the start */
+	bool *chosen; /* those of the part being filled */
 };
 
 /* Once @session has started. */

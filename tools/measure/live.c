@@ -10,6 +10,7 @@
 struct run {
 	struct session *session;
 	const struct live_request *request;
+	struct session_hooks hooks;
 	struct hardware_counts hardware;
 	struct software_counts *software;
 	uint64_t reported_until; /* from the start */
@@ -123,7 +124,7 @@ static int begin_window(void *data, struct error *error)
 
 	if (target_is_command(&run->session->target) || !software_start(run->software))
 		return 0;
-	return session_drain(run->session, take_record, run, error) ?:
+	return session_drain(run->session, &run->hooks, error) ?:
 		       hardware_read(&run->hardware, NULL, error);
 }
 
@@ -152,7 +153,7 @@ static int claim(struct run *run, struct error *error)
 
 static int measure(struct run *run, struct error *error)
 {
-	struct session_hooks hooks = {
+	run->hooks = (struct session_hooks){
 		.data = run,
 		.starting = begin_window,
 		.record = take_record,
@@ -161,17 +162,15 @@ static int measure(struct run *run, struct error *error)
 		.interval_ms = run->request->interval_ms,
 		.stopping = end_window,
 	};
-
-	if ((run->request->ready && run->request->ready(run->request->data, error)) ||
-	    claim(run, error))
+	if (claim(run, error))
 		return -1;
 	if (threads_are_stale(&run->session->threads, &run->session->target))
 		notes_add(
 			run->session->options->notes, NOTE_WARNING, "new-threads",
 			"a thread was created while the measurement was starting, and may be left out; without --per-thread it would not be");
 	hardware_init(&run->hardware, run->session);
-	hooks.fd = software_hotplug_fd(run->software);
-	return session_run(run->session, &hooks, error) ?: report(run, error);
+	run->hooks.fd = software_hotplug_fd(run->software);
+	return session_run(run->session, &run->hooks, error) ?: report(run, error);
 }
 
 int counts_measure(struct session *session, const struct live_request *request, struct error *error)

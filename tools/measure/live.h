@@ -11,8 +11,6 @@ struct live_request {
 	bool by_cpu; /* split a task's software counts by CPU too, at a descriptor for each */
 	unsigned int interval_ms; /* 0 for one table of the whole run */
 	count_table_fn consume; /* a non-zero result ends the run, which is no failure */
-	/* Optional: called before the counters are claimed, so it may block. Returns 0 or -1. */
-	int (*ready)(void *data, struct error *error);
 	void *data;
 };
 

@@ -1,37 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The recording loop: the module's rings and the side band, in rounds. */
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "measure/recorder.h"
-#include "record/sideband.h"
 #include "symbols/kallsyms.h"
 #include "trace/sections.h"
-#include "util/alloc.h"
 #include "util/procfs.h"
 
 /* The most that SIGKILL loses, against waking an idle machine for nothing. */
 #define FLUSH_MS 250
 
-struct recorder {
-	struct session *session;
-	struct trace_writer *writer;
-	struct notes *notes;
-	struct sideband *sideband; /* NULL if perf events are refused */
-	struct follower follower;
-	struct hits hits, new_hits; /* before this pass, and in it */
-	struct output *output;
-	int fd;
-	struct record_summary summary;
-	uint64_t last_pass, last_round;
-	bool must_scan;
-};
-
 static void write_record(struct recorder *recorder, const struct pmustall_record *record)
 {
 	trace_write(recorder->writer, record);
-	losses_add(&recorder->summary.losses, record);
+	losses_add(&recorder->losses, record);
 }
 
 static void follow_tasks(struct recorder *recorder, uint64_t now)
@@ -74,7 +57,7 @@ static int take_record(void *data, unsigned int from, const struct pmustall_reco
 
 	if (record->type == PMUSTALL_RECORD_SAMPLE) {
 		name_cgroup(recorder, sample_cgroup((const void *)record));
-		recorder->summary.samples++;
+		recorder->samples++;
 		hits_add_sample(&recorder->new_hits, (const void *)record);
 	}
 	write_record(recorder, record);
@@ -98,7 +81,7 @@ static int publish(void *data, struct error *error)
 	if (check_writer(recorder, error) ||
 	    (recorder->output && output_commit(recorder->output, recorder->fd, error)))
 		return -1;
-	recorder->summary.started = true;
+	recorder->started = true;
 	return 0;
 }
 
@@ -111,7 +94,7 @@ static int end_pass(void *data, struct error *error)
 	hits_sort(&recorder->new_hits);
 	binaries_take_hits(recorder->follower.binaries, &recorder->new_hits);
 	hits_absorb(&recorder->hits, &recorder->new_hits);
-	jit_release_exited(&recorder->follower.jit, recorder->notes);
+	jit_release_exited(&recorder->follower.jit, recorder->session->options->notes);
 	/* What was stamped before the last pass ended was in its ring before this one began. */
 	trace_write_round(recorder->writer, recorder->last_pass);
 	recorder->last_round = recorder->last_pass;
@@ -157,8 +140,13 @@ static void write_totals(struct recorder *recorder)
 	trace_flush(recorder->writer);
 }
 
-int recorder_run(struct recorder *recorder, struct output *output, int fd, struct error *error)
+int recorder_run(struct recorder *recorder, struct error *error)
 {
+	const struct trace_skid skid = {
+		.header = { .type = TRACE_RECORD_SKID, .size = sizeof(skid) },
+		.most = recorder->session->skid.most,
+		.samples = recorder->session->skid.samples,
+	};
 	const struct session_hooks hooks = {
 		.data = recorder,
 		.started = publish,
@@ -169,8 +157,8 @@ int recorder_run(struct recorder *recorder, struct output *output, int fd, struc
 		.fd = recorder->sideband ? sideband_fd(recorder->sideband) : -1,
 	};
 
-	recorder->output = output;
-	recorder->fd = fd;
+	if (skid.samples)
+		write_record(recorder, &skid.header);
 	if (session_run(recorder->session, &hooks, error))
 		return -1;
 	write_totals(recorder);
@@ -183,7 +171,7 @@ static void write_kernel_symbols(struct recorder *recorder)
 
 	if (!kallsyms || !kallsyms_write_symbols(kallsyms, &recorder->hits, recorder->writer))
 		notes_add(
-			recorder->notes, NOTE_WARNING, "no-kernel-symbols",
+			recorder->session->options->notes, NOTE_WARNING, "no-kernel-symbols",
 			"kernel samples will have no symbols, as /proc/kallsyms hides its addresses; run as root, with kernel.kptr_restrict below 2");
 	if (kallsyms)
 		fclose(kallsyms);
@@ -195,50 +183,41 @@ void recorder_write_symbols(struct recorder *recorder)
 	if (recorder->hits.in_kernel)
 		write_kernel_symbols(recorder);
 	jit_write_symbols(&recorder->follower.jit, &recorder->hits, recorder->writer,
-			  recorder->notes);
-	binaries_write_copies(recorder->follower.binaries, recorder->notes);
+			  recorder->session->options->notes);
+	binaries_write_copies(recorder->follower.binaries, recorder->session->options->notes);
 }
 
-struct recorder *recorder_new(struct session *session, struct trace_writer *writer)
+void recorder_follow(struct recorder *recorder)
 {
-	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
+	const struct session *session = recorder->session;
 	bool from_exec = target_is_command(&session->target);
 
-	recorder->session = session;
-	recorder->writer = writer;
-	recorder->notes = session->options->notes;
 	recorder->sideband = sideband_open(session->machine.info.nr_cpus);
 	if (!recorder->sideband) {
 		notes_add(
-			recorder->notes, NOTE_WARNING, "no-side-band",
+			recorder->session->options->notes, NOTE_WARNING, "no-side-band",
 			"cannot follow new processes and libraries, so they may lack symbols (perf_event_open: %s); run as root, or set kernel.perf_event_paranoid to 2",
 			strerror(errno));
 		recorder->must_scan = from_exec;
 	}
 	if (!proc_is_available())
 		notes_add(
-			recorder->notes, NOTE_WARNING, "no-proc",
+			recorder->session->options->notes, NOTE_WARNING, "no-proc",
 			"processes that run already will lack names and symbols, as /proc is of another pid namespace; mount this one's, as 'unshare --mount-proc' does");
-	follower_init(&recorder->follower, session->target.tasks, session->target.nr_tasks, writer);
+	follower_init(&recorder->follower, session->target.tasks, session->target.nr_tasks,
+		      recorder->writer);
 	if (session->set->flags & PMUSTALL_CONFIG_CGROUP_IDS)
 		cgroups_scan(&recorder->follower.cgroups);
 	if (!from_exec)
 		follower_scan(&recorder->follower, 0, false);
-	return recorder;
-}
-
-const struct record_summary *recorder_summary(const struct recorder *recorder)
-{
-	return &recorder->summary;
 }
 
 void recorder_free(struct recorder *recorder)
 {
-	if (!recorder)
+	if (!recorder->follower.writer)
 		return;
 	sideband_close(recorder->sideband);
 	follower_free(&recorder->follower);
 	hits_free(&recorder->hits);
 	hits_free(&recorder->new_hits);
-	free(recorder);
 }

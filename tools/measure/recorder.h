@@ -4,35 +4,44 @@
 #define MEASURE_RECORDER_H
 
 #include "measure/session.h"
+#include "record/sideband.h"
 #include "trace/losses.h"
-#include "trace/writer.h"
-#include "util/error.h"
 #include "util/output.h"
 
-struct record_summary {
+/* Starts zeroed but for the first four. */
+struct recorder {
+	struct session *session;
+	struct output *output; /* it is committed once the command has begun; or NULL */
+	int fd; /* of the output, which the writer takes over */
+	struct trace_writer *writer;
+
 	uint64_t samples; /* delivered */
 	struct losses losses;
 	bool started; /* the command ran, and the trace is at its path */
+
+	struct sideband *sideband; /* NULL if perf events are refused */
+	struct follower follower;
+	struct hits hits, new_hits; /* before this pass, and in it */
+	uint64_t last_pass, last_round;
+	bool must_scan;
 };
 
-struct recorder;
+/* trace_writer_new() for a configured @session on this machine. @argv lacks the program. */
+struct trace_writer *record_begin_trace(int fd, const char *name, const struct session *session,
+					char *const *argv);
 
 /*
- * Begins to follow the tasks of a configured @session, and writes those that exist. The
- * trace is best begun before session_start(), as reading /proc takes a while.
+ * Begins to follow the tasks of the configured session, and writes those that exist. That is
+ * best done before session_start(), as reading /proc takes a while.
  */
-struct recorder *recorder_new(struct session *session, struct trace_writer *writer);
+void recorder_follow(struct recorder *recorder);
 
-/*
- * Runs the started session, and writes the totals. Once the command has begun, it commits
- * @output, which the writer's @fd is of, unless that is NULL. Returns 0 or -1.
- */
-int recorder_run(struct recorder *recorder, struct output *output, int fd, struct error *error);
+/* Runs the started session, and writes the totals. Returns 0 or -1. */
+int recorder_run(struct recorder *recorder, struct error *error);
 
 /* Adds the symbols and files that the samples hit. It is slow, so counters have stopped. */
 void recorder_write_symbols(struct recorder *recorder);
 
-const struct record_summary *recorder_summary(const struct recorder *recorder);
 void recorder_free(struct recorder *recorder);
 
 #endif

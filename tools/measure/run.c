@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "measure/private.h"
 #include "measure/watcher.h"
 #include "util/alloc.h"
 
@@ -19,44 +18,28 @@ struct loop {
 	struct pollfd *watches; /* the watcher's, and then those that only wake us */
 	unsigned int nr_watches;
 	uint64_t next_interval;
-};
-
-struct pass {
-	struct session *session;
-	session_record_fn take;
-	void *data;
-	struct error *error;
-	unsigned int from;
+	unsigned int from; /* the measurement that is being drained */
 };
 
 static int visit(const struct pmustall_record *record, void *data)
 {
 	const struct pmustall_notice *notice = (const void *)record;
-	const struct pass *pass = data;
-	uint64_t *target_gone = &pass->session->private->target_gone;
+	const struct loop *loop = data;
 
 	if (record->type == PMUSTALL_RECORD_NOTICE && notice->kind == PMUSTALL_NOTICE_TARGET_GONE)
-		*target_gone = MAX(*target_gone, record->time);
-	return pass->take(pass->data, pass->from, record, pass->error);
+		loop->session->target_gone = MAX(loop->session->target_gone, record->time);
+	return loop->hooks->record(loop->hooks->data, loop->from, record, loop->error);
 }
 
-int session_drain(struct session *session, session_record_fn take, void *data, struct error *error)
+int session_drain(struct session *session, const struct session_hooks *hooks, struct error *error)
 {
-	struct pass pass = { session, take, data, error };
+	struct loop loop = { session, hooks, error };
 
-	for (; pass.from < session->nr_measurements; pass.from++)
-		if (session->measurements[pass.from].private &&
-		    session->ops->drain(&session->measurements[pass.from], visit, &pass, error))
+	for (; loop.from < session->nr_measurements; loop.from++)
+		if (session->measurements[loop.from].private &&
+		    session->ops->drain(&session->measurements[loop.from], visit, &loop, error))
 			return -1;
-	return 0;
-}
-
-static int drain(struct loop *loop)
-{
-	const struct session_hooks *hooks = loop->hooks;
-
-	return session_drain(loop->session, hooks->record, hooks->data, loop->error) ?:
-		       hooks->drained(hooks->data, loop->error);
+	return hooks->drained(hooks->data, error);
 }
 
 static int wait_for_work(struct loop *loop)
@@ -83,8 +66,7 @@ static int tick(struct loop *loop)
 	const struct session_hooks *hooks = loop->hooks;
 	uint64_t length = hooks->interval_ms * MILLISECOND, now = session_now();
 
-	if (!length || now < loop->next_interval ||
-	    watcher_is_ending(loop->session->private->watcher))
+	if (!length || now < loop->next_interval || watcher_is_ending(loop->session->watcher))
 		return 0;
 	/* Stay on the grid, and skip the ticks that we were too late for. */
 	loop->next_interval += ((now - loop->next_interval) / length + 1) * length;
@@ -95,7 +77,7 @@ static int measure(struct loop *loop)
 {
 	struct session *session = loop->session;
 	const struct session_hooks *hooks = loop->hooks;
-	struct child *child = &session->private->child;
+	struct child *child = &session->child;
 
 	if (target_is_command(&session->target))
 		session->start_time = session_now();
@@ -106,7 +88,7 @@ static int measure(struct loop *loop)
 	while (!wait_for_work(loop)) {
 		if (loop->watches->revents)
 			return 0;
-		if (drain(loop) || tick(loop))
+		if (session_drain(session, hooks, loop->error) || tick(loop))
 			break;
 	}
 	return -1;
@@ -117,9 +99,8 @@ static uint64_t nanoseconds(struct timeval time)
 	return time.tv_sec * 1000000000ULL + time.tv_usec * 1000ULL;
 }
 
-static void take_ending(const struct loop *loop, const struct ending *ending)
+static void take_ending(struct session *session, const struct ending *ending)
 {
-	struct session *session = loop->session;
 	bool is_command = target_is_command(&session->target);
 	bool ends_with_target = is_command || (session->target.kind != PMUSTALL_TARGET_CPUS &&
 					       !session->options->command);
@@ -131,20 +112,10 @@ static void take_ending(const struct loop *loop, const struct ending *ending)
 		session->user_time = nanoseconds(ending->usage.ru_utime);
 		session->system_time = nanoseconds(ending->usage.ru_stime);
 	}
-	if (ending->overslept && ends_with_target && session->private->target_gone)
-		session->end_time = MAX(session->private->target_gone, session->start_time);
+	if (ending->overslept && ends_with_target && session->target_gone)
+		session->end_time = MAX(session->target_gone, session->start_time);
 	else if (ending->overslept && ends_with_target)
 		session->end_unknown = is_command || !ending->interrupted;
-}
-
-static int measure_and_stop(struct loop *loop)
-{
-	int result = measure(loop);
-	const struct ending *ending = watcher_end(loop->session->private->watcher);
-
-	result = result ?: drain(loop);
-	take_ending(loop, ending);
-	return result;
 }
 
 static void watch(struct loop *loop, int fd)
@@ -155,21 +126,24 @@ static void watch(struct loop *loop, int fd)
 
 int session_run(struct session *session, const struct session_hooks *hooks, struct error *error)
 {
-	struct session_private *private = session->private;
 	struct loop loop = { .session = session, .hooks = hooks, .error = error };
+	const struct ending *ending;
 	int result;
 
 	if (hooks->starting && hooks->starting(hooks->data, error))
 		return -1;
 	session->start_time = session_now();
-	private->watcher = watcher_start(session, hooks, error);
-	if (!private->watcher)
+	session->watcher = watcher_start(session, hooks, error);
+	if (!session->watcher)
 		return -1;
-	watch(&loop, watcher_fd(private->watcher));
+	watch(&loop, watcher_fd(session->watcher));
 	for_each_measurement(measurement, session)
 		watch(&loop, measurement->fd);
 	watch(&loop, hooks->fd);
-	result = measure_and_stop(&loop);
+	result = measure(&loop);
+	ending = watcher_end(session->watcher);
+	result = result ?: session_drain(session, hooks, error);
+	take_ending(session, ending);
 	free(loop.watches);
 	return result;
 }

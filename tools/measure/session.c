@@ -5,7 +5,6 @@
 #include <time.h>
 
 #include "measure/module.h"
-#include "measure/private.h"
 #include "measure/watcher.h"
 #include "util/alloc.h"
 #include "util/procfs.h"
@@ -72,11 +71,6 @@ int session_refused(struct session *session, struct measurement *measurement, st
 	return -1;
 }
 
-void session_only_cpu(struct session *session, unsigned int cpu)
-{
-	target_only_cpu(&session->target, cpu);
-}
-
 struct session *session_open(const struct target_options *options, struct error *error)
 {
 	struct session *session = xcalloc(1, sizeof(*session));
@@ -84,8 +78,6 @@ struct session *session_open(const struct target_options *options, struct error 
 
 	session->options = options;
 	session->ops = &module_ops;
-	session->private = xcalloc(1, sizeof(*session->private));
-	session->skid = &session->private->skid;
 	read_clock_offset();
 	if (session->ops->describe(machine, error) ||
 	    target_init(&session->target, options, machine, error)) {
@@ -102,13 +94,11 @@ struct session *session_open(const struct target_options *options, struct error 
 /* It is forked before any measurement is opened, and so holds none of their descriptors. */
 static int hold_command(struct session *session, struct error *error)
 {
-	struct session_private *private = session->private;
-
-	if (child_hold(&private->child, session->options->command, session->options->user, error))
+	if (child_hold(&session->child, session->options->command, session->options->user, error))
 		return -1;
 	if (target_is_command(&session->target))
-		*session->target.tasks = private->child.pid;
-	witness_start(&private->witness);
+		*session->target.tasks = session->child.pid;
+	witness_start(&session->witness);
 	return 0;
 }
 
@@ -190,10 +180,9 @@ static void allow_many_files(struct rlimit *before)
 int session_configure(struct session *session, struct event_set *set, struct error *error)
 {
 	session->set = set;
-	if (session->options->command && !session->private->child.pid &&
-	    hold_command(session, error))
+	if (session->options->command && !session->child.pid && hold_command(session, error))
 		return -1;
-	allow_many_files(&session->private->file_limit);
+	allow_many_files(&session->file_limit);
 	if (session->options->per_thread &&
 	    threads_list(&session->threads, &session->target, error))
 		return -1;
@@ -205,16 +194,15 @@ int session_close(struct session *session, int status)
 	if (!session)
 		return status;
 	close_measurements(session);
-	if (session->private->watcher)
-		watcher_close(session->private->watcher);
-	child_dismiss(&session->private->child);
-	witness_stop(&session->private->witness);
-	status = session->private->child.status ?: status;
-	if (session->private->file_limit.rlim_max)
-		setrlimit(RLIMIT_NOFILE, &session->private->file_limit);
+	if (session->watcher)
+		watcher_close(session->watcher);
+	child_dismiss(&session->child);
+	witness_stop(&session->witness);
+	status = session->child.status ?: status;
+	if (session->file_limit.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &session->file_limit);
 	free(session->threads.all);
 	target_free(&session->target);
-	free(session->private);
 	free(session->measured);
 	free(session->machine.cpus);
 	free(session);

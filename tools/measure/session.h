@@ -13,11 +13,9 @@
 #ifndef MEASURE_SESSION_H
 #define MEASURE_SESSION_H
 
-#include "measure/measurement.h"
-
-/* @from is an index into the session's measurements. Returns 0, or -1 having set @error. */
-typedef int (*session_record_fn)(void *data, unsigned int from,
-				 const struct pmustall_record *record, struct error *error);
+#include "measure/child.h"
+#include "measure/skid.h"
+#include "measure/witness.h"
 
 /* A hook ends the run by returning -1, having set @error. */
 struct session_hooks {
@@ -25,7 +23,9 @@ struct session_hooks {
 	/* Optional: at the moment that the measured time begins; and once the command, if any, has begun. */
 	int (*starting)(void *data, struct error *error);
 	int (*started)(void *data, struct error *error);
-	session_record_fn record;
+	/* @from is an index into the session's measurements. */
+	int (*record)(void *data, unsigned int from, const struct pmustall_record *record,
+		      struct error *error);
 	/* After each pass over all rings, whatever woke us, and after the last one. */
 	int (*drained)(void *data, struct error *error);
 	/* Every interval_ms, after a pass. Not for the remainder at the end. */
@@ -37,14 +37,11 @@ struct session_hooks {
 	int fd;
 };
 
-struct session_private;
-
-/* For reading only. */
 struct session {
 	const struct target_options *options;
 	const struct measurement_ops *ops;
 	struct machine machine;
-	struct target target;
+	struct target target; /* it may be narrowed before session_configure() */
 	bool *measured; /* for each CPU: online at the start, and in -C's list if there is one */
 
 	/* From session_configure() on: */
@@ -56,7 +53,7 @@ struct session {
 	struct pmustall_refusal refusal; /* why it, or session_start(), has failed */
 
 	/* From session_start() and session_run() on: */
-	const struct skid *skid; /* if it was asked for; see measure/skid.h */
+	struct skid skid; /* if it was asked for */
 	uint64_t start_time; /* CLOCK_MONOTONIC */
 	uint64_t end_time; /* 0 until it has stopped */
 	bool end_unknown; /* the target ended at some time before end_time */
@@ -64,7 +61,12 @@ struct session {
 	int exit_status; /* the command's, 128+N for a signal, 126 or 127 if it could not run */
 	bool interrupted; /* by Ctrl-C, SIGTERM or SIGHUP */
 
-	struct session_private *private;
+	/* For measure/ alone: */
+	struct rlimit file_limit; /* as it was; all zeroes until it is raised */
+	uint64_t target_gone; /* the time of the last such notice, or 0 */
+	struct child child;
+	struct witness witness;
+	struct watcher *watcher; /* from session_run() on */
 };
 
 /* Returns NULL on failure. @options must outlive the session. */
@@ -76,14 +78,8 @@ struct session *session_open(const struct target_options *options, struct error 
  */
 int session_configure(struct session *session, struct event_set *set, struct error *error);
 
-/* Has the next session_configure() measure on @cpu alone. */
-void session_only_cpu(struct session *session, unsigned int cpu);
-
 /* Waits for its turn with --wait, and pauses the NMI watchdog if that is in the way. */
 int session_start(struct session *session, struct error *error);
-
-/* Passes the records that wait now to @take. session_run() does that by itself. */
-int session_drain(struct session *session, session_record_fn take, void *data, struct error *error);
 
 /*
  * Measures until the command exits or, without one, until the target has gone or Ctrl-C. Then it
@@ -100,5 +96,26 @@ int session_close(struct session *session, int status);
 
 /* The kernel's CLOCK_MONOTONIC, which records have, in nanoseconds. */
 uint64_t session_now(void);
+
+/* The rest is for measure/ alone. */
+
+/*
+ * Takes the refusal of @measurement, and adds to its @error what that is about. Returns -1; or 0 if
+ * it was of one thread among several that has just gone, whose measurement is then closed.
+ */
+int session_refused(struct session *session, struct measurement *measurement, struct error *error);
+
+#define for_each_measurement(measurement, session)                      \
+	for (struct measurement *measurement = (session)->measurements; \
+	     measurement < (session)->measurements + (session)->nr_measurements; measurement++)
+
+/* One pass over the records that wait now. */
+int session_drain(struct session *session, const struct session_hooks *hooks, struct error *error);
+
+/* Gives the counters back. */
+void session_stop(struct session *session);
+
+/* Opens them anew, for as much of the set as is not refused. */
+int session_open_measurements(struct session *session, struct error *error);
 
 #endif

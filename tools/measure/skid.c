@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "measure/session.h"
-#include "measure/skid.h"
 #include "util/alloc.h"
 
 #define SAMPLES 128

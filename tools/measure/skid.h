@@ -3,7 +3,7 @@
 #ifndef MEASURE_SKID_H
 #define MEASURE_SKID_H
 
-#include "measure/session.h"
+#include "measure/measurement.h"
 
 /* The loop takes too few samples at this period to reach the module's rate limit. */
 #define SKID_PERIOD 5003
@@ -28,6 +28,7 @@ struct skid {
 };
 
 /* Takes the counters for about a millisecond, if they are free. It prints nothing. */
+struct session;
 struct skid skid_measure(struct session *session);
 
 /* Confines the calling thread to @cpu. */

@@ -1,19 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Software counts, through perf_event_open(). */
 #include <errno.h>
+#include <linux/netlink.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "measure/hotplug.h"
 #include "measure/software.h"
 #include "util/alloc.h"
 
 /* Descriptors that the rest of the run needs, as for the output. */
 #define SPARE_FDS 16
+
+#define UEVENT_GROUP 1
+#define UEVENT_ONLINE "online@/devices/system/cpu/cpu"
 
 struct software_source {
 	int fd; /* -1 once its event has failed */
@@ -162,6 +167,20 @@ static void open_threads(struct software_counts *software)
 	free(listed.all);
 }
 
+/* The kernel announces a CPU that comes online with a uevent. Returns -1 if we cannot hear those. */
+static int listen_to_uevents(void)
+{
+	const struct sockaddr_nl address = { .nl_family = AF_NETLINK, .nl_groups = UEVENT_GROUP };
+	int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
+			NETLINK_KOBJECT_UEVENT);
+
+	if (fd >= 0 && bind(fd, (const void *)&address, sizeof(address))) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
 struct software_counts *software_open(const struct session *session, bool by_cpu)
 {
 	struct software_counts *software = xcalloc(1, sizeof(*software));
@@ -170,7 +189,7 @@ struct software_counts *software_open(const struct session *session, bool by_cpu
 	software->session = session;
 	software->by_cpu = by_cpu;
 	software->failures = xcalloc(session->set->nr, sizeof(*software->failures));
-	software->hotplug = target->nr_tasks ? -1 : hotplug_open();
+	software->hotplug = target->nr_tasks ? -1 : listen_to_uevents();
 	pthread_mutex_init(&software->lock, NULL);
 	if (target->nr_tasks && !target_is_command(target))
 		open_threads(software);
@@ -203,8 +222,12 @@ int software_hotplug_fd(const struct software_counts *software)
 
 void software_follow_hotplug(struct software_counts *software)
 {
-	for (int cpu; (cpu = hotplug_next(software->hotplug)) >= 0;)
-		software_rejoin_cpu(software, cpu);
+	char message[64] = "";
+
+	while (read(software->hotplug, message, sizeof(message) - 1) > 0)
+		if (!strncmp(message, UEVENT_ONLINE, strlen(UEVENT_ONLINE)))
+			software_rejoin_cpu(software,
+					    strtoul(message + strlen(UEVENT_ONLINE), NULL, 10));
 }
 
 void software_rejoin_cpu(struct software_counts *software, unsigned int cpu)

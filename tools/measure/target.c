@@ -10,7 +10,7 @@
 
 #include "measure/target.h"
 #include "util/alloc.h"
-#include "util/cgroup.h"
+#include "util/procfs.h"
 #include "util/ranges.h"
 
 static int find_cpus(struct target *target, const char *list, const struct machine *machine,
@@ -88,7 +88,7 @@ static int open_cgroup(struct target *target, const char *mount, const char *nam
 static int find_cgroup(struct target *target, const char *name, const struct machine *machine,
 		       struct error *error)
 {
-	char *mount = cgroup_mount();
+	char *mount = proc_cgroup_mount();
 	int result;
 
 	if (!(machine->info.features & PMUSTALL_FEATURE_CGROUPS))

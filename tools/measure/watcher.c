@@ -10,7 +10,6 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "measure/private.h"
 #include "measure/signals.h"
 #include "measure/watcher.h"
 #include "util/alloc.h"
@@ -30,7 +29,6 @@ enum {
 
 struct watcher {
 	struct session *session;
-	struct child *child;
 	struct session_hooks hooks;
 	pthread_t thread;
 	struct pollfd *watches;
@@ -59,13 +57,13 @@ static bool inherited_ignored_sigint(pid_t command)
 static void pass_on(struct watcher *watcher, const struct signalfd_siginfo *info)
 {
 	int number = (int)info->ssi_signo;
-	bool to_group = witness_saw(&watcher->session->private->witness, number) ||
+	bool to_group = witness_saw(&watcher->session->witness, number) ||
 			(number == SIGINT && info->ssi_code == SI_KERNEL);
 
-	if (!to_group && number == SIGINT && inherited_ignored_sigint(watcher->child->pid))
+	if (!to_group && number == SIGINT && inherited_ignored_sigint(watcher->session->child.pid))
 		number = SIGTERM;
-	if (!to_group || getpgid(watcher->child->pid) != getpgrp())
-		kill(watcher->child->pid, number);
+	if (!to_group || getpgid(watcher->session->child.pid) != getpgrp())
+		kill(watcher->session->child.pid, number);
 }
 
 /* Returns whether the time ran out. */
@@ -80,7 +78,7 @@ static bool wait_for_news(struct watcher *watcher, int timeout_ms)
 	while (signals_read(watcher->watches[WATCH_SIGNALS].fd, &info)) {
 		if (info.ssi_signo == SIGCONT)
 			watcher->continued = true;
-		else if (info.ssi_signo != SIGCHLD && watcher->child->pid)
+		else if (info.ssi_signo != SIGCHLD && watcher->session->child.pid)
 			pass_on(watcher, &info);
 	}
 	for (unsigned int i = WATCH_MEASUREMENTS; i < watcher->nr_watches; i++) {
@@ -89,7 +87,7 @@ static bool wait_for_news(struct watcher *watcher, int timeout_ms)
 			watcher->nr_hung_up++;
 		}
 	}
-	child_reap(watcher->child);
+	child_reap(&watcher->session->child);
 	return !ready;
 }
 
@@ -106,7 +104,7 @@ static bool is_over(const struct watcher *watcher)
 	if (watcher->must_end)
 		return true;
 	if (session->options->command)
-		return !watcher->child->pid;
+		return !watcher->session->child.pid;
 	if (signals_interruption())
 		return true;
 	if (must_poll_target(watcher))
@@ -126,9 +124,9 @@ static void end_measurement(struct watcher *watcher)
 		.time = session_now(),
 		.interrupted = signals_interruption(),
 		.overslept = watcher->continued,
-		.command_runs = watcher->child->pid,
-		.status = watcher->child->status,
-		.usage = watcher->child->usage,
+		.command_runs = watcher->session->child.pid,
+		.status = watcher->session->child.status,
+		.usage = watcher->session->child.usage,
 	};
 	session_stop(watcher->session);
 	watcher->nr_watches = WATCH_MEASUREMENTS;
@@ -159,8 +157,8 @@ static void give_up_if_stalled(struct watcher *watcher)
 		notes_add(watcher->session->options->notes, NOTE_PROGRESS, "output-stalled",
 			  "nothing has read the output for %d seconds, so it ends here, incomplete",
 			  STALL_SECONDS);
-	witness_stop(&watcher->session->private->witness);
-	_exit(watcher->child->status ?: STATUS_SIGNAL + signals_interruption());
+	witness_stop(&watcher->session->witness);
+	_exit(watcher->session->child.status ?: STATUS_SIGNAL + signals_interruption());
 }
 
 static void *watch(void *data)
@@ -170,9 +168,10 @@ static void *watch(void *data)
 	while (!is_over(watcher))
 		wait_for_news(watcher, must_poll_target(watcher) ? LIVENESS_POLL_MS : -1);
 	end_measurement(watcher);
-	while (watcher->child->pid || !watcher->must_close)
-		if (wait_for_news(watcher,
-				  signals_interruption() && !watcher->child->pid ? 1000 : -1))
+	while (watcher->session->child.pid || !watcher->must_close)
+		if (wait_for_news(watcher, signals_interruption() && !watcher->session->child.pid ?
+						   1000 :
+						   -1))
 			give_up_if_stalled(watcher);
 	return NULL;
 }
@@ -197,7 +196,6 @@ struct watcher *watcher_start(struct session *session, const struct session_hook
 
 	signals_hold(session->options->command);
 	watcher->session = session;
-	watcher->child = &session->private->child;
 	watcher->hooks = *hooks;
 	watcher->watches = watches;
 	watcher->nr_watches = WATCH_MEASUREMENTS;
@@ -244,10 +242,10 @@ const struct ending *watcher_end(struct watcher *watcher)
 
 void watcher_close(struct watcher *watcher)
 {
-	if (watcher->ending.command_runs && watcher->child->has_run)
+	if (watcher->ending.command_runs && watcher->session->child.has_run)
 		notes_add(watcher->session->options->notes, NOTE_PROGRESS, "waiting",
 			  "the measurement has ended; waiting for %s to exit",
-			  watcher->child->name);
+			  watcher->session->child.name);
 	watcher->must_close = true;
 	eventfd_write(watcher->watches[WATCH_REQUESTS].fd, 1);
 	pthread_join(watcher->thread, NULL);

@@ -12,15 +12,9 @@
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/procfs.h"
-#include "util/regular.h"
 
 /* Fewer places than this are not worth a look at their processes. */
 #define FEW_PLACES 64
-
-int build_id_compare(const struct build_id *a, const struct build_id *b)
-{
-	return a->size != b->size ? a->size - b->size : memcmp(a->bytes, b->bytes, a->size);
-}
 
 bool build_id_read(int fd, struct build_id *build_id)
 {
@@ -90,7 +84,8 @@ static bool is_the_file(const struct binary *binary, const struct build_id *buil
 			const struct stat *status)
 {
 	if (binary->build_id.size)
-		return !build_id_compare(build_id, &binary->build_id);
+		return build_id->size == binary->build_id.size &&
+		       !memcmp(build_id->bytes, binary->build_id.bytes, build_id->size);
 	return status->st_ino == binary->inode &&
 	       (!binary->found || is_unchanged(status, &binary->status));
 }

@@ -41,8 +41,6 @@ struct binary {
 	bool copied;
 };
 
-int build_id_compare(const struct build_id *a, const struct build_id *b);
-
 /* Returns whether @fd is an ELF file. */
 bool build_id_read(int fd, struct build_id *build_id);
 

@@ -9,7 +9,7 @@
 
 #include "record/cgroups.h"
 #include "util/alloc.h"
-#include "util/cgroup.h"
+#include "util/procfs.h"
 
 #define FILEID_KERNFS 0xfe
 
@@ -65,7 +65,7 @@ void cgroups_scan(struct cgroups *cgroups)
 	FTS *walk;
 
 	cgroups->follows_new = !perf_event_is_on_v1();
-	cgroups->mount = cgroup_mount();
+	cgroups->mount = proc_cgroup_mount();
 	if (!cgroups->mount)
 		return;
 	walk = allocated(fts_open((char *[]){ cgroups->mount, NULL },

@@ -84,13 +84,10 @@ static void decode_task(struct follower *follower, struct pmustall_record header
 	follower_fork_or_exit(follower, &task);
 }
 
-static void decode_cgroup(struct follower *follower, const struct perf_cgroup *from)
-{
-	cgroups_add_new(&follower->cgroups, from->id, from->path);
-}
-
 void sideband_decode(struct follower *follower, struct pmustall_record header, const void *from)
 {
+	const struct perf_cgroup *cgroup = from;
+
 	switch (((const struct perf_event_header *)from)->type) {
 	case PERF_RECORD_MMAP2:
 		decode_map(follower, header, from);
@@ -103,7 +100,7 @@ void sideband_decode(struct follower *follower, struct pmustall_record header, c
 		decode_task(follower, header, from);
 		break;
 	case PERF_RECORD_CGROUP:
-		decode_cgroup(follower, from);
+		cgroups_add_new(&follower->cgroups, cgroup->id, cgroup->path);
 		break;
 	default:
 		break;

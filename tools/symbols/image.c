@@ -8,7 +8,7 @@
 #include "symbols/image.h"
 #include "trace/info.h"
 #include "util/alloc.h"
-#include "util/regular.h"
+#include "util/file.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 

@@ -12,7 +12,6 @@
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/procfs.h"
-#include "util/regular.h"
 
 #define MAP_PATH "/tmp/perf-%d.map"
 #define LARGEST_KEPT_MAP (256U << 20)

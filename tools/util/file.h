@@ -30,4 +30,10 @@ static inline void file_blank_mark(char *text)
 		memset(text, ' ', 3);
 }
 
+/*
+ * For paths that a trace or a measured task chose, and that root then opens. Opens @path for
+ * reading, close-on-exec, if it is a regular file. Else -1, with errno.
+ */
+int file_open_regular(const char *path);
+
 #endif

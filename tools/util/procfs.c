@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/mount.h>
+#include <mntent.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -168,4 +169,20 @@ bool proc_has_other_mounts(pid_t pid)
 
 	free(path);
 	return other;
+}
+
+/* The first mount is the system's. Later ones are usually parts of it, bound for containers. */
+char *proc_cgroup_mount(void)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *entry;
+	char *path = NULL;
+
+	if (!mounts)
+		return NULL;
+	while (!path && (entry = getmntent(mounts)))
+		if (!strcmp(entry->mnt_type, "cgroup2"))
+			path = xstrdup(entry->mnt_dir);
+	endmntent(mounts);
+	return path;
 }

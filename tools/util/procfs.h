@@ -49,4 +49,7 @@ pid_t *proc_list(pid_t pid, size_t *nr);
 /* False too if the task has gone. */
 bool proc_has_other_mounts(pid_t pid);
 
+/* Where cgroup v2 is mounted, to be freed; NULL if it is not. */
+char *proc_cgroup_mount(void);
+
 #endif

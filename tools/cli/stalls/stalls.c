@@ -24,9 +24,8 @@ static stalls_print_fn *const printers[] = {
 	[FORMAT_CSV] = stalls_print_csv,
 };
 
-static int open_output(void *data, struct error *error)
+static int open_output(struct stalls_command *stalls, struct error *error)
 {
-	struct stalls_command *stalls = data;
 	int status = counting_open_output(&stalls->options.counting, error);
 
 	stalls->output.out = stalls->options.counting.out;
@@ -93,7 +92,6 @@ static int run_session(struct stalls_command *stalls, struct session *session)
 		.set = &stalls->set,
 		.interval_ms = stalls->options.counting.interval_ms,
 		.consume = take_table,
-		.ready = open_output,
 		.data = stalls,
 	};
 	struct error error;
@@ -107,7 +105,7 @@ static int run_session(struct stalls_command *stalls, struct session *session)
 	event_set_init(&stalls->set, stalls->model, &session->machine);
 	stalls->options.request.cpu_model = plan_cpu_name(stalls->model);
 	if (plan_live(&stalls->set, &stalls->options.request, &error) ||
-	    counts_measure(session, &request, &error))
+	    open_output(stalls, &error) || counts_measure(session, &request, &error))
 		return cli_fail(&error);
 	return outcome(stalls);
 }

@@ -26,13 +26,6 @@ struct live_stat {
 	bool spoiled; /* a count was invalid */
 };
 
-static int open_output(void *data, struct error *error)
-{
-	struct live_stat *stat = data;
-
-	return counting_open_output(&stat->command->counting, error);
-}
-
 /* A shell passes on the signal that killed its child as a status in the same range. */
 static enum run_outcome outcome_of(const struct session *session, bool spoiled)
 {
@@ -93,7 +86,6 @@ static int run_once(struct live_stat *stat, struct session *session)
 		.by_cpu = stat->command->output.by_cpu,
 		.interval_ms = stat->command->counting.interval_ms,
 		.consume = take_live,
-		.ready = open_output,
 		.data = stat,
 	};
 	struct error error;
@@ -101,7 +93,11 @@ static int run_once(struct live_stat *stat, struct session *session)
 	if (!stat->operands && choose_events(stat, &session->machine, &error))
 		return cli_usage_error("%s", error.text);
 	stat->session = session;
-	return counts_measure(session, &request, &error) ? cli_fail(&error) : 0;
+	/* Opening the output may block, so it comes before the counters are claimed. */
+	if (counting_open_output(&stat->command->counting, &error) ||
+	    counts_measure(session, &request, &error))
+		return cli_fail(&error);
+	return 0;
 }
 
 /* Of the usual set, a machine may lack some; it may not lack them all. */
@@ -129,20 +125,6 @@ static int run_single(struct live_stat *stat)
 	return session_close(session, status);
 }
 
-static void print_mean(struct live_stat *stat)
-{
-	struct count_table *mean = stat->repeats.mean;
-	char *left_out = repeats_left_out(&stat->repeats);
-
-	if (mean && left_out)
-		notes_add(&mean->warnings, NOTE_WARNING, "runs-left-out", "%s", left_out);
-	if (mean)
-		stat_print(stat->command, mean, stat->operands);
-	else if (left_out)
-		cli_note("there is no mean, as a signal cut every run short");
-	free(left_out);
-}
-
 static int run_repeatedly(struct live_stat *stat)
 {
 	struct target_options *target = &stat->command->counting.target;
@@ -150,7 +132,7 @@ static int run_repeatedly(struct live_stat *stat)
 	struct error error;
 
 	/* Opening a FIFO waits for its reader, and Ctrl-C must end that wait. */
-	if (open_output(stat, &error))
+	if (counting_open_output(&stat->command->counting, &error))
 		return cli_fail(&error);
 	signals_hold(true);
 	for (uint64_t run = 0; run < stat->command->runs && !failure; run++) {
@@ -165,7 +147,12 @@ static int run_repeatedly(struct live_stat *stat)
 		status = session_close(session, failure) ?: status;
 	}
 	signals_release();
-	print_mean(stat);
+	if (stat->repeats.mean) {
+		repeats_warn(&stat->repeats);
+		stat_print(stat->command, stat->repeats.mean, stat->operands);
+	} else if (stat->repeats.runs[RUN_CUT_SHORT]) {
+		cli_note("there is no mean, as a signal cut every run short");
+	}
 	return status;
 }
 
