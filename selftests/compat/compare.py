@@ -82,20 +82,22 @@ def same_value(old, new):
         return False
 
 
-def compare_lists(old, new, path):
-    keys = [key for key in IDENTITY if any(isinstance(item, dict) and key in item for item in old)]
-    names = [[str([item.get(key) for key in keys] if isinstance(item, dict) else item)
-              for item in side] for side in (old, new)]
-    if names[0] == names[1] or len(old) > 5000:
-        blocks = [("", 0, len(old), 0, len(new))]
-    else:
-        blocks = difflib.SequenceMatcher(None, *names, autojunk=False).get_opcodes()
-    for _, old_start, old_end, new_start, new_end in blocks:
-        before, after = old[old_start:old_end], new[new_start:new_end]
-        for pair in zip(before, after):
+def identity(item):
+    return str([item.get(key) for key in IDENTITY] if isinstance(item, dict) else item)
+
+
+def compare_lists(old, new, path, namers=(str, identity)):
+    """Pairs the elements that are equal, and between those the ones with the same identity."""
+    if len(old) == len(new):
+        for pair in zip(old, new):
             yield from compare_values(*pair, path)
-        yield from (Difference("removed", path, item, None) for item in before[len(after):])
-        yield from (Difference("added", path, None, item) for item in after[len(before):])
+    elif namers:
+        names = [list(map(namers[0], side)) for side in (old, new)]
+        for _, a, b, c, d in difflib.SequenceMatcher(None, *names, autojunk=False).get_opcodes():
+            yield from compare_lists(old[a:b], new[c:d], path, namers[1:])
+    else:
+        yield from (Difference("removed", path, item, None) for item in old)
+        yield from (Difference("added", path, None, item) for item in new)
 
 
 def compare_values(old, new, path):
