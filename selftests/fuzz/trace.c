@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "cli/dump/print.h"
+#include "cli/dump/dump.h"
 #include "output/export/perf.h"
 #include "trace/format.h"
 #include "trace/writer.h"

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
 #include "cli/counting.h"
 
 #define LONGEST_INTERVAL_MS (24 * 3600 * 1000)
@@ -10,15 +12,10 @@ static int parse_from(void *options, const char *path)
 	if (counting->from)
 		return cli_usage_error(
 			"--from reads one file. For several, each as a run of its own: cat A B | pmustall-read %s --from -",
-			cli_command_name());
+			cli_command->name);
 	counting->from = path;
+	counting->short_from = !strcmp(cli_option_name, "-i");
 	return 0;
-}
-
-static int parse_short_from(void *counting, const char *path)
-{
-	((struct counting *)counting)->short_from = true;
-	return parse_from(counting, path);
 }
 
 const struct cli_option counting_options[] = {
@@ -27,7 +24,7 @@ const struct cli_option counting_options[] = {
 	{ "interval-print", .flags = OPTION_ALIAS },
 	{ "from", 0, "FILE", "read the output of perf stat, or our JSON or CSV; also -i FILE",
 	  .parse = parse_from },
-	{ NULL, 'i', "FILE", .parse = parse_short_from },
+	{ NULL, 'i', "FILE", .parse = parse_from },
 	{ "output", 'o', "FILE",
 	  "write there (default: standard error while a COMMAND runs, else standard output)",
 	  CLI_SET(struct counting, output_path) },

@@ -27,14 +27,6 @@ struct export_request {
 	bool count_samples;
 };
 
-struct export_analysis {
-	struct samples *samples;
-	struct stacks stacks;
-	/* Only the page needs these. */
-	struct ranking *ranking;
-	struct timeline timeline;
-};
-
 static int choose_format(struct export_request *request)
 {
 	const char *name = request->format_name;
@@ -47,11 +39,8 @@ static int choose_format(struct export_request *request)
 			return 0;
 		}
 	}
-	if (name)
-		cli_usage_error("--format takes perf, folded, svg or html, not '%s'", name);
-	else
-		cli_usage_error("export needs --format perf, folded, svg or html");
-	return EXIT_USAGE;
+	return name ? cli_usage_error("--format takes perf, folded, svg or html, not '%s'", name) :
+		      cli_usage_error("export needs --format perf, folded, svg or html");
 }
 
 static int check_request(const struct export_request *request)
@@ -116,68 +105,53 @@ static unsigned int choose_event(const struct export_request *request,
 	return event;
 }
 
-static int print_view(const struct export_request *request, const struct export_analysis *analysis,
+static int print_view(const struct export_request *request, struct export_view view,
 		      struct error *error)
 {
 	FILE *out = cli_open_output(request->input.output, stdout, error);
 	struct notes notes;
-	struct export_view view = {
-		.samples = analysis->samples,
-		.stacks = &analysis->stacks,
-		.ranking = analysis->ranking,
-		.timeline = &analysis->timeline,
-		.notes = &notes,
-		.count_samples = request->count_samples,
-	};
 
 	if (!out)
 		return -1;
 	notes = notes_gather(view.samples, view.ranking);
 	notes_warn(&notes);
+	view.notes = &notes;
+	view.count_samples = request->count_samples;
 	view.event = choose_event(request, view.samples);
 	request->format->print(out, &view);
 	notes_clear(&notes);
 	return cli_close_output(out, request->input.output, error);
 }
 
-static void stack_sample(void *taker, const struct sample *sample)
-{
-	struct export_analysis *analysis = taker;
-
-	stacks_add(&analysis->stacks, analysis->samples, sample);
-}
-
-static void stack_and_rank_sample(void *taker, const struct sample *sample)
-{
-	const struct export_analysis *analysis = taker;
-
-	stack_sample(taker, sample);
-	ranking_add(analysis->ranking, sample);
-}
-
 static int draw(const void *asked, struct samples *samples, struct error *error)
 {
 	const struct ranking_options by_symbol = { .keys = KEY_SYMBOL | KEY_CONTEXT };
 	const struct export_request *request = asked;
-	struct export_analysis *analysis = xcalloc(1, sizeof(*analysis));
 	bool page = request->format->print == export_html;
+	struct ranking *ranking = ranking_new(samples, &by_symbol);
+	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
+	struct stacks stacks = { 0 };
+	struct export_view view = {
+		.samples = samples, .stacks = &stacks, .ranking = ranking, .timeline = timeline
+	};
+	struct sample sample;
 	int status;
 
-	analysis->samples = samples;
-	analysis->ranking = ranking_new(samples, &by_symbol);
 	samples->options.observe = page ? timeline_add : NULL;
-	samples->options.observer = &analysis->timeline;
-	status = trace_input_read(samples, page ? stack_and_rank_sample : stack_sample, analysis,
-				  error);
-	stacks_snapshot(&analysis->stacks);
-	ranking_snapshot(analysis->ranking);
-	timeline_finish(&analysis->timeline);
-	if (!status)
-		status = print_view(request, analysis, error);
-	stacks_clear(&analysis->stacks);
-	timeline_clear(&analysis->timeline);
-	ranking_free(analysis->ranking);
-	free(analysis);
+	samples->options.observer = timeline;
+	while ((status = trace_input_next(samples, &sample, error)) > 0) {
+		stacks_add(&stacks, samples, &sample);
+		if (page)
+			ranking_add(ranking, &sample);
+	}
+	stacks_snapshot(&stacks);
+	ranking_snapshot(ranking);
+	timeline_finish(timeline);
+	status = status ?: print_view(request, view, error);
+	stacks_clear(&stacks);
+	timeline_clear(timeline);
+	ranking_free(ranking);
+	free(timeline);
 	return status;
 }
 

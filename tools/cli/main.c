@@ -21,11 +21,13 @@ static int run_command(char **argv)
 	struct suggestions near = { .typed = argv[0] };
 	char *hint;
 
-	for (size_t i = 0; commands[i]; i++)
-		if (!strcmp(argv[0], commands[i]->name))
-			return cli_run(commands[i], argv);
-	for (size_t i = 0; commands[i]; i++)
+	for (size_t i = 0; commands[i]; i++) {
+		if (!strcmp(argv[0], commands[i]->name)) {
+			cli_command = commands[i];
+			return cli_command->run(argv);
+		}
 		suggestions_offer(&near, commands[i]->name);
+	}
 	hint = suggestions_text(&near);
 	cli_usage_error("unknown command '%s'.%s", argv[0], hint);
 	free(hint);

@@ -20,29 +20,13 @@ struct parser {
 	int nr;
 };
 
-static const struct command *running;
-static char option_name[32];
-
-int cli_run(const struct command *command, char **argv)
-{
-	running = command;
-	return command->run(argv);
-}
-
-const char *cli_command_name(void)
-{
-	return running->name;
-}
-
-const char *cli_option_name(void)
-{
-	return option_name;
-}
+const struct command *cli_command;
+char cli_option_name[32];
 
 static int point_to_help(void)
 {
-	fprintf(stderr, "Try 'pmustall-read %s%s--help'.\n", running ? running->name : "",
-		running ? " " : "");
+	fprintf(stderr, "Try 'pmustall-read %s%s--help'.\n", cli_command ? cli_command->name : "",
+		cli_command ? " " : "");
 	return EXIT_USAGE;
 }
 
@@ -67,40 +51,33 @@ int cli_parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *val
 	if (!isdigit((unsigned char)*text) || *end || errno || *value < min || *value > max)
 		return cli_usage_error("%s takes a whole number from %" PRIu64 " to %" PRIu64
 				       ", not '%s'",
-				       option_name, min, max, text);
+				       cli_option_name, min, max, text);
 	return 0;
 }
 
-static int choose_format(enum format *format, enum format chosen)
+static int parse_format(void *field, const char *text)
 {
-	if (*format != FORMAT_TEXT && *format != chosen && !running->last_format_wins)
+	enum format *format = field;
+	enum format chosen = strcmp(cli_option_name, "--csv") ? FORMAT_JSON : FORMAT_CSV;
+
+	if (*format != FORMAT_TEXT && *format != chosen && !cli_command->last_format_wins)
 		return cli_usage_error("choose one of --json and --csv");
 	*format = chosen;
 	return 0;
 }
 
-static int choose_json(void *format, const char *text)
-{
-	return choose_format(format, FORMAT_JSON);
-}
-
-static int choose_csv(void *format, const char *text)
-{
-	return choose_format(format, FORMAT_CSV);
-}
-
 const struct cli_option format_options[] = {
-	{ "json", 0, NULL, "output for programs", .parse = choose_json },
-	{ "csv", 0, NULL, "output for spreadsheets", .parse = choose_csv },
+	{ "json", 0, NULL, "output for programs", .parse = parse_format },
+	{ "csv", 0, NULL, "output for spreadsheets", .parse = parse_format },
 	{},
 };
 
 static int store(const struct cli_option *row, void *field, const char *text)
 {
 	if (row->key)
-		snprintf(option_name, sizeof(option_name), "-%c", row->key);
+		snprintf(cli_option_name, sizeof(cli_option_name), "-%c", row->key);
 	else
-		snprintf(option_name, sizeof(option_name), "--%s", row->name);
+		snprintf(cli_option_name, sizeof(cli_option_name), "--%s", row->name);
 	if (row->type == CLI_FLAG)
 		*(bool *)field = true;
 	else if (row->type == CLI_STRING)
@@ -114,9 +91,9 @@ static void print_help(const struct argp *argp)
 {
 	char name[64];
 
-	snprintf(name, sizeof(name), "pmustall-read %s", running->name);
+	snprintf(name, sizeof(name), "pmustall-read %s", cli_command->name);
 	argp_help(argp, stdout, ARGP_HELP_SHORT_USAGE | ARGP_HELP_DOC | ARGP_HELP_LONG, name);
-	printf("\nExample:\n  %s\n", running->example);
+	printf("\nExample:\n  %s\n", cli_command->example);
 }
 
 static error_t take_option(int key, char *text, struct argp_state *state)
@@ -172,18 +149,19 @@ char **cli_parse(char **argv, void *options)
 	struct parser parser = {};
 	struct argp argp = { .options = parser.table,
 			     .parser = take_option,
-			     .args_doc = running->operands,
-			     .doc = running->description };
+			     .args_doc = cli_command->operands,
+			     .doc = cli_command->description };
 	char *name = argv[0];
 	int argc = 0, end;
 
 	add_options(&parser, help, options);
-	add_options(&parser, running->options, options);
+	add_options(&parser, cli_command->options, options);
 	while (argv[argc])
 		argc++;
 	argv[0] = "pmustall-read"; /* for getopt's messages */
-	if (argp_parse(&argp, argc, argv, ARGP_NO_HELP | (running->runs_command ? ARGP_NO_ARGS : 0),
-		       &end, &parser))
+	if (argp_parse(&argp, argc, argv,
+		       ARGP_NO_HELP | (cli_command->runs_command ? ARGP_NO_ARGS : 0), &end,
+		       &parser))
 		exit(point_to_help());
 	argv[0] = name;
 	return argv + end;

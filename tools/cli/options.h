@@ -53,9 +53,9 @@ struct command {
 /* --json and --csv, for an enum format. */
 extern const struct cli_option format_options[];
 
-/* Runs @command, which cli_parse() and usage errors then refer to. */
-int cli_run(const struct command *command, char **argv);
-const char *cli_command_name(void);
+/* The command that runs, and for a parse function the option at hand, such as "-p". */
+extern const struct command *cli_command;
+extern char cli_option_name[];
 
 /*
  * Parses the options after argv[0] into @options, the struct of the command's table.
@@ -63,8 +63,7 @@ const char *cli_command_name(void);
  */
 char **cli_parse(char **argv, void *options);
 
-/* For a parse function: its option, such as "-p", and a number. Returns 0 or EXIT_USAGE. */
-const char *cli_option_name(void);
+/* For a parse function. Returns 0 or EXIT_USAGE. */
 int cli_parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *value);
 
 #endif

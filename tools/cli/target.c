@@ -32,8 +32,9 @@ static int parse_ring_size(void *field, const char *text)
 	return 0;
 }
 
-static int parse_task(struct target_options *target, const char *text, bool thread)
+static int parse_tasks(void *field, const char *text)
 {
+	struct target_options *target = field;
 	bool valid = ranges_are_valid(text) && !strchr(text, '-');
 	const char *list = text;
 
@@ -43,9 +44,9 @@ static int parse_task(struct target_options *target, const char *text, bool thre
 		valid &= range.first && range.first <= INT_MAX;
 	if (!valid)
 		return cli_usage_error("%s takes a number or a list, such as 812,907, not '%s'",
-				       cli_option_name(), text);
+				       cli_option_name, text);
 	target->task_list = text;
-	target->thread = thread;
+	target->thread = !strcmp(cli_option_name, "-t");
 	return 0;
 }
 
@@ -57,16 +58,6 @@ static int parse_cgroup(void *field, const char *text)
 		return cli_usage_error("-G takes one cgroup, such as system.slice/nginx.service");
 	*cgroup = text;
 	return 0;
-}
-
-static int parse_pid(void *target, const char *text)
-{
-	return parse_task(target, text, false);
-}
-
-static int parse_tid(void *target, const char *text)
-{
-	return parse_task(target, text, true);
 }
 
 static int parse_cpus(void *list, const char *text)
@@ -90,8 +81,8 @@ const struct cli_option claim_options[] = {
 const struct cli_option target_options[] = {
 	{ .help = "TARGET is [--] COMMAND..., from its exec on, with its threads and children. Or it is one of these, which end with Ctrl-C or with a COMMAND beside them:" },
 	{ "pid", 'p', "PID,...", "running processes, with their threads and new children",
-	  .parse = parse_pid },
-	{ "tid", 't', "TID,...", "running threads, and what they create", .parse = parse_tid },
+	  .parse = parse_tasks },
+	{ "tid", 't', "TID,...", "running threads, and what they create", .parse = parse_tasks },
 	{ "cgroup", 'G', "PATH",
 	  "a cgroup and its descendants, by its path below the cgroup v2 mount",
 	  PARSE(cgroup, parse_cgroup) },

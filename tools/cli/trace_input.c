@@ -20,11 +20,11 @@ static int parse_ids(void *field, const char *text)
 
 	if (!ranges_are_valid(text))
 		return cli_usage_error("%s takes numbers and ranges, such as 0,2-3, not '%s'",
-				       cli_option_name(), text);
+				       cli_option_name, text);
 	for (struct id_range range; ranges_next(&text, &range); filter->nr++) {
 		if (filter->nr == MAX_FILTER_IDS)
 			return cli_usage_error("%s takes at most %d numbers or ranges",
-					       cli_option_name(), MAX_FILTER_IDS);
+					       cli_option_name, MAX_FILTER_IDS);
 		filter->ranges[filter->nr].first = range.first;
 		filter->ranges[filter->nr].last = range.last;
 	}
@@ -122,7 +122,7 @@ int trace_input_operands(struct trace_input *input, char **words)
 		input->path = *words++;
 	if (*words)
 		return cli_usage_error("%s reads one trace, so '%s' is one too many",
-				       cli_command_name(), *words);
+				       cli_command->name, *words);
 	if (!input->path)
 		input->path = TRACE_DEFAULT_PATH;
 	return trace_input_check_output(input->path, input->output);
@@ -146,16 +146,11 @@ static void show_progress(double share)
 	fprintf(stderr, "\rReading the trace: %3.0f%%", 100 * share);
 }
 
-int trace_input_read(struct samples *samples,
-		     void (*take)(void *taker, const struct sample *sample), void *taker,
-		     struct error *error)
+int trace_input_next(struct samples *samples, struct sample *sample, struct error *error)
 {
-	struct sample sample;
-	int status;
+	int status = samples_next(samples, sample, error);
 
-	while ((status = samples_next(samples, &sample, error)) > 0)
-		take(taker, &sample);
-	if (progress_shown)
+	if (status <= 0 && progress_shown)
 		fputs("\r\033[K", stderr);
 	return status;
 }

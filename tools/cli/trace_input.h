@@ -24,9 +24,7 @@ int trace_input_check_output(const char *path, const char *output);
 typedef int (*trace_input_job)(const void *request, struct samples *samples, struct error *error);
 int trace_input_run(const struct trace_input *input, trace_input_job job, const void *request);
 
-/* Gives every sample to @take, with progress on a terminal. Returns 0 or -1. */
-int trace_input_read(struct samples *samples,
-		     void (*take)(void *taker, const struct sample *sample), void *taker,
-		     struct error *error);
+/* samples_next(), which at the end also wipes the progress off the terminal. */
+int trace_input_next(struct samples *samples, struct sample *sample, struct error *error);
 
 #endif

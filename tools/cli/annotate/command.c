@@ -15,12 +15,6 @@ struct annotate_request {
 	bool whole;
 };
 
-struct annotate_analysis {
-	const struct annotate_request *request;
-	struct attributor *attributor;
-	struct tallies tallies;
-};
-
 #define SET(member) CLI_SET(struct annotate_request, member)
 
 static const struct cli_option options[] = {
@@ -49,16 +43,6 @@ static bool shows_attribution(const struct annotate_request *request,
 			      const struct attributor *attributor, unsigned int event)
 {
 	return request->format != FORMAT_TEXT || attribution_is_informative(attributor, event);
-}
-
-static void tally_sample(void *taker, const struct sample *sample)
-{
-	struct annotate_analysis *analysis = taker;
-	struct attribution attribution = { .method = METHOD_NO_PATH };
-
-	if (shows_attribution(analysis->request, analysis->attributor, sample->raw->event))
-		attribution = attribute(analysis->attributor, sample);
-	tallies_add(&analysis->tallies, sample, &attribution);
 }
 
 static void add_notes(const struct annotate_request *request, struct annotate_output *output)
@@ -106,16 +90,24 @@ static int annotate(const void *asked, struct samples *samples, struct error *er
 	const struct annotate_request *request = asked;
 	struct attributor *attributor = attributor_new(samples, request->max_skid);
 	struct annotate_output output = { .attributor = attributor, .whole = request->whole };
-	struct annotate_analysis analysis = { .request = request, .attributor = attributor };
-	int status = trace_input_read(samples, tally_sample, &analysis, error);
+	struct tallies tallies = { 0 };
+	struct sample sample;
+	int status;
 
-	tallies_finish(&analysis.tallies);
+	while ((status = trace_input_next(samples, &sample, error)) > 0) {
+		struct attribution attribution = { .method = METHOD_NO_PATH };
+
+		if (shows_attribution(request, attributor, sample.raw->event))
+			attribution = attribute(attributor, &sample);
+		tallies_add(&tallies, &sample, &attribution);
+	}
+	tallies_finish(&tallies);
 	if (!status)
-		status =
-			annotation_make(&output.annotation, attributor, &analysis.tallies, request->symbol, request->object, error) ?:
-				print(request, &output, error);
+		status = annotation_make(&output.annotation, attributor, &tallies, request->symbol,
+					 request->object, error);
+	status = status ?: print(request, &output, error);
 	annotation_clear(&output.annotation);
-	tallies_clear(&analysis.tallies);
+	tallies_clear(&tallies);
 	attributor_free(attributor);
 	return status;
 }

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/dump/print.h"
+#include "cli/dump/dump.h"
 #include "cli/record/run.h"
 #include "cli/trace_input.h"
 

@@ -2,7 +2,7 @@
 /* The header, and every record but the sample. */
 #include <stdlib.h>
 
-#include "cli/dump/describe.h"
+#include "cli/dump/dump.h"
 #include "trace/slice.h"
 
 void put_flags(struct printer *printer, uint32_t flags, const char *const *names, size_t nr)

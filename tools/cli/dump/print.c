@@ -4,8 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "cli/dump/describe.h"
-#include "cli/dump/print.h"
+#include "cli/dump/dump.h"
 #include "output/notes.h"
 
 /* Under the type's column. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A sample and its sections. An address of zero was withheld. */
-#include "cli/dump/describe.h"
+#include "cli/dump/dump.h"
 #include "trace/sections.h"
 
 static void put_callchain(struct printer *printer, struct callchain chain)

@@ -21,12 +21,6 @@ struct report_request {
 	bool all_callers, attributed;
 };
 
-struct report_analysis {
-	struct ranking *ranking;
-	struct attributor *attributor; /* NULL without --attributed */
-	struct mispredicts mispredicts;
-};
-
 static int parse_keys(void *keys, const char *text)
 {
 	/* The second names are perf's. */
@@ -125,64 +119,39 @@ static const struct cli_option options[] = {
 	{},
 };
 
-static void rank_sample(void *taker, const struct sample *sample)
+static int print_report(const struct report_request *request, struct report *report,
+			const struct attributor *attributor, struct error *error)
 {
-	struct report_analysis *analysis = taker;
-	struct ranking *ranking = analysis->ranking;
-	struct attribution causes;
-
-	if (ranking->samples->info->config_flags & PMUSTALL_CONFIG_BRANCHES)
-		mispredicts_add(&analysis->mispredicts, ranking->samples, sample);
-	if (!analysis->attributor) {
-		ranking_add(ranking, sample);
-		return;
-	}
-	causes = attribute(analysis->attributor, sample);
-	ranking_add_blamed(ranking, sample, causes.blames, causes.nr, causes.complete);
-}
-
-static struct notes gather_notes(const struct report_request *request,
-				 const struct report_analysis *analysis)
-{
-	const struct samples *samples = analysis->ranking->samples;
-	struct notes notes = notes_gather(samples, analysis->ranking);
-
-	for (unsigned int i = 0; request->attributed && i < samples->info->nr_events; i++)
-		attribution_notes(&notes, analysis->attributor, i);
-	if ((request->all_callers || request->ranking.by_total) &&
-	    !(samples->info->config_flags & PMUSTALL_CONFIG_CALLCHAIN))
-		notes_add(
-			&notes, NOTE_WARNING, "no-call-chains",
-			"The trace has no call chains, so callers and totals are unknown. Record with -g.");
-	return notes;
-}
-
-static int print_report(const struct report_request *request,
-			const struct report_analysis *analysis, struct error *error)
-{
-	const struct ranking *ranking = analysis->ranking;
+	const struct trace_info *info = report->samples->info;
 	FILE *out = cli_open_output(request->input.output, stdout, error);
-	struct report report = {
-		.samples = ranking->samples,
-		.ranking = ranking,
-		.mispredicts = &analysis->mispredicts,
-		.attributed = request->attributed,
-		.top = request->top,
-		.all_callers = request->all_callers,
-	};
 
 	if (!out)
 		return -1;
-	report.notes = gather_notes(request, analysis);
-	report_print(out, request->format, &report);
-	notes_clear(&report.notes);
+	report->notes = notes_gather(report->samples, report->ranking);
+	for (unsigned int i = 0; attributor && i < info->nr_events; i++)
+		attribution_notes(&report->notes, attributor, i);
+	if ((request->all_callers || request->ranking.by_total) &&
+	    !(info->config_flags & PMUSTALL_CONFIG_CALLCHAIN))
+		notes_add(
+			&report->notes, NOTE_WARNING, "no-call-chains",
+			"The trace has no call chains, so callers and totals are unknown. Record with -g.");
+	report_print(out, request->format, report);
+	notes_clear(&report->notes);
 	return cli_close_output(out, request->input.output, error);
 }
 
 static int rank(const void *asked, struct samples *samples, struct error *error)
 {
 	const struct report_request *request = asked;
-	struct report_analysis analysis = { 0 };
+	struct attributor *attributor = NULL;
+	struct mispredicts mispredicts = { 0 };
+	struct report report = { .samples = samples,
+				 .mispredicts = &mispredicts,
+				 .attributed = request->attributed,
+				 .top = request->top,
+				 .all_callers = request->all_callers };
+	struct ranking *ranking;
+	struct sample sample;
 	int status;
 
 	if (request->ranking.keys & KEY_CGROUP &&
@@ -190,17 +159,28 @@ static int rank(const void *asked, struct samples *samples, struct error *error)
 		return error_set(
 			error,
 			"cannot sort by cgroup, as this trace's samples have no cgroup IDs; record again with this version of pmustall-read and of the module, or sort by task or pid");
-	analysis.ranking = ranking_new(samples, &request->ranking);
+	ranking = ranking_new(samples, &request->ranking);
 	if (request->attributed)
-		analysis.attributor = attributor_new(samples, request->max_skid);
-	status = trace_input_read(samples, rank_sample, &analysis, error);
-	ranking_snapshot(analysis.ranking);
-	mispredicts_finish(&analysis.mispredicts);
-	if (!status)
-		status = print_report(request, &analysis, error);
-	mispredicts_clear(&analysis.mispredicts);
-	attributor_free(analysis.attributor);
-	ranking_free(analysis.ranking);
+		attributor = attributor_new(samples, request->max_skid);
+	while ((status = trace_input_next(samples, &sample, error)) > 0) {
+		if (samples->info->config_flags & PMUSTALL_CONFIG_BRANCHES)
+			mispredicts_add(&mispredicts, samples, &sample);
+		if (attributor) {
+			struct attribution causes = attribute(attributor, &sample);
+
+			ranking_add_blamed(ranking, &sample, causes.blames, causes.nr,
+					   causes.complete);
+		} else {
+			ranking_add(ranking, &sample);
+		}
+	}
+	ranking_snapshot(ranking);
+	mispredicts_finish(&mispredicts);
+	report.ranking = ranking;
+	status = status ?: print_report(request, &report, attributor, error);
+	mispredicts_clear(&mispredicts);
+	attributor_free(attributor);
+	ranking_free(ranking);
 	return status;
 }
 

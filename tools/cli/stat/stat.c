@@ -32,15 +32,6 @@ static int take_saved(const struct count_table *table, void *data)
 	return status;
 }
 
-static int show_saved(struct stat_command *stat)
-{
-	struct saved saved = { .stat = stat };
-
-	if (import_counts(stat->counting.from, take_saved, &saved, &saved.error) || saved.failed)
-		return cli_fail(&saved.error);
-	return 0;
-}
-
 static char *describe_subject(const struct counting *counting)
 {
 	const struct target_options *target = &counting->target;
@@ -67,17 +58,6 @@ static char *describe_subject(const struct counting *counting)
 			word[1] ? "" : "'");
 	fclose(out);
 	return text;
-}
-
-static int produce(struct stat_command *stat)
-{
-	char *subject = describe_subject(&stat->counting);
-	int status;
-
-	stat->output.subject = subject;
-	status = stat->counting.from ? show_saved(stat) : stat_measure(stat);
-	free(subject);
-	return counting_close_output(&stat->counting, status);
 }
 
 static int add_events(void *field, const char *list)
@@ -125,8 +105,18 @@ static int check_options(struct stat_command *stat, char **words)
 static int run_stat(char **argv)
 {
 	struct stat_command stat = { 0 };
-	int status = check_options(&stat, cli_parse(argv, &stat)) ?: produce(&stat);
+	struct saved saved = { .stat = &stat };
+	int status = check_options(&stat, cli_parse(argv, &stat));
+	char *subject = describe_subject(&stat.counting);
 
+	stat.output.subject = subject;
+	if (!status && !stat.counting.from)
+		status = stat_measure(&stat);
+	else if (!status && (import_counts(stat.counting.from, take_saved, &saved, &saved.error) ||
+			     saved.failed))
+		status = cli_fail(&saved.error);
+	status = counting_close_output(&stat.counting, status);
+	free(subject);
 	parts_free(stat.output.parts);
 	free(stat.event_lists);
 	return status;
