@@ -222,6 +222,21 @@ TEST_F(pmu, an_absent_event_leaves_the_rates)
 	EXPECT_TRUE(json_double_at(result, "/rates/ipc") > 0);
 }
 
+TEST_F(pmu, doctor_does_not_fail_a_counter_that_is_in_use)
+{
+	struct plan plan = { .events = { cycles() }, .nr_events = 1 };
+	struct pmustall *other;
+	struct run run;
+
+	REQUIRE_COUNTERS();
+	other = measure(&plan);
+	run = run_reader("doctor");
+	pmustall_close(other);
+	EXPECT_EQ(0, run.status) TH_LOG("%s", run.out);
+	EXPECT_SAID(run.out, "Another measurement is using");
+	EXPECT_EQ(NULL, strstr(run.out, "firmware"));
+}
+
 TEST_F(pmu, doctor_says_what_a_guest_lacks)
 {
 	struct run run;

@@ -29,6 +29,7 @@ struct trial_event {
 };
 
 struct bench {
+	unsigned int nr_in_use; /* counters that another measurement has */
 	struct diagnosis *diagnosis;
 	struct session *session;
 	struct event_set *set;
@@ -234,8 +235,10 @@ static int try_counter(struct bench *bench, unsigned int cpu, unsigned int count
 		return -1;
 	problem = refused ? bench->error.text : find_problem(&trial);
 	if (problem) {
-		bool held = refused && refusal->reason == PMUSTALL_REASON_COUNTER_HELD;
+		bool held = refused && (refusal->reason == PMUSTALL_REASON_COUNTER_HELD ||
+					refusal->reason == PMUSTALL_REASON_OWNED);
 
+		bench->nr_in_use += refused && refusal->reason == PMUSTALL_REASON_OWNED;
 		trial.problem = xstrdup(problem);
 		trial.verdict = held ? VERDICT_WARNING : VERDICT_FAILED;
 	}
@@ -313,8 +316,10 @@ static int check_every_cpu(struct bench *bench)
 	return 0;
 }
 
-static void sum_up(struct diagnosis *diagnosis)
+static void sum_up(struct diagnosis *diagnosis, unsigned int nr_in_use)
 {
+	const char *remedy =
+		"Measurements avoid counters that are dead or held. Look for a firmware setting that uses them, a microcode update, a hypervisor's event filter, or perf on its host.";
 	enum verdict worst = diagnosis->nr_trials ? VERDICT_OK : VERDICT_FAILED;
 	unsigned int good = 0;
 
@@ -323,11 +328,10 @@ static void sum_up(struct diagnosis *diagnosis)
 		if (diagnosis->trials[i].verdict > worst)
 			worst = diagnosis->trials[i].verdict;
 	}
-	add_finding(
-		diagnosis, "counters", worst,
-		worst ? "Measurements avoid counters that are dead or held. Look for a firmware setting that uses them, a microcode update, a hypervisor's event filter, or perf on its host." :
-			NULL,
-		"%u of %u pass the known loop", good, diagnosis->nr_trials);
+	if (nr_in_use && good + nr_in_use == diagnosis->nr_trials)
+		remedy = "Another measurement is using the others; try them once it has ended.";
+	add_finding(diagnosis, "counters", worst, worst ? remedy : NULL,
+		    "%u of %u pass the known loop", good, diagnosis->nr_trials);
 }
 
 void try_counters(struct diagnosis *diagnosis, struct session *session, struct event_set *set)
@@ -338,5 +342,5 @@ void try_counters(struct diagnosis *diagnosis, struct session *session, struct e
 		add_finding(diagnosis, "counters", VERDICT_FAILED, NULL, "not tried: %s",
 			    bench.error.text);
 	else
-		sum_up(diagnosis);
+		sum_up(diagnosis, bench.nr_in_use);
 }
