@@ -42,11 +42,19 @@ static void note_coverage(struct notes *notes, const struct event_summary *event
 			name);
 }
 
+#define DWARF_UNREADABLE (-1) /* beside the states of an object */
+
+static bool has_trouble(const struct object *object, int trouble)
+{
+	return trouble == DWARF_UNREADABLE ? object->image && object->image->dwarf_unreadable :
+					     (int)object->state == trouble;
+}
+
 /* One warning for each kind of trouble, since on another machine every file may have it. */
 static void note_objects(struct notes *notes, const struct objects *objects)
 {
 	static const struct {
-		enum object_state state;
+		int trouble;
 		const char *code, *format;
 	} wordings[] = {
 		{ OBJECT_CHANGED, "object-changed",
@@ -57,6 +65,8 @@ static void note_objects(struct notes *notes, const struct objects *objects)
 		  "Not an ELF file that this user can read, so without function names: %s." },
 		{ OBJECT_UNVERIFIED, "object-unverified",
 		  "Used, though no build ID or date shows that it is still the file that ran: %s." },
+		{ DWARF_UNREADABLE, "dwarf-unreadable",
+		  "libdw cannot read the DWARF of these, so they have no source lines: %s. If it is compressed with zstd, use a newer elfutils or 'objcopy --decompress-debug-sections'." },
 	};
 
 	for (size_t w = 0; w < ARRAY_SIZE(wordings); w++) {
@@ -65,28 +75,13 @@ static void note_objects(struct notes *notes, const struct objects *objects)
 		FILE *list = allocated(open_memstream(&paths, &size));
 
 		for (size_t i = 0; i < objects->nr; i++)
-			if (objects->all[i]->state == wordings[w].state)
+			if (has_trouble(objects->all[i], wordings[w].trouble))
 				fprintf(list, ftell(list) ? ", %s" : "%s", objects->all[i]->path);
 		fclose(list);
 		if (size)
 			notes_add(notes, NOTE_WARNING, wordings[w].code, wordings[w].format, paths);
 		free(paths);
 	}
-}
-
-static void note_source_lines(struct notes *notes, const struct objects *objects)
-{
-	char *paths = NULL;
-
-	for (size_t i = 0; i < objects->nr; i++)
-		if (objects->all[i]->image && objects->all[i]->image->dwarf_unreadable)
-			list_append(&paths, ", ", objects->all[i]->path);
-	if (paths)
-		notes_add(
-			notes, NOTE_WARNING, "dwarf-unreadable",
-			"libdw cannot read the DWARF of these, so they have no source lines: %s. If it is compressed with zstd, use a newer elfutils or 'objcopy --decompress-debug-sections'.",
-			paths);
-	free(paths);
 }
 
 static void note_event(struct notes *notes, const struct samples *samples, unsigned int index)
@@ -189,7 +184,6 @@ struct notes notes_gather(const struct samples *samples, const struct ranking *r
 		if (event_is_shown(samples, i))
 			note_event(&notes, samples, i);
 	note_objects(&notes, &samples->objects);
-	note_source_lines(&notes, &samples->objects);
 	if (ranking)
 		note_rows(&notes, ranking);
 	notes_explain(&notes, samples);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "profile/ranking.h"
+#include "trace/sections.h"
 #include "util/alloc.h"
 
 /* Beyond this many paths, only a row's direct callers are added. They take some 60 MB. */
@@ -104,6 +105,7 @@ static const struct scope *get_scope(struct ranking *ranking, const struct sampl
 {
 	const struct pmustall_sample *raw = sample->raw;
 	unsigned int keys = ranking->options.keys;
+	struct tasks *tasks = ranking->samples->tasks;
 	struct scope wanted = {
 		.number = ranking->scopes.nr,
 		.context = with_context ? sample_context(raw) : ANY_CONTEXT,
@@ -111,7 +113,7 @@ static const struct scope *get_scope(struct ranking *ranking, const struct sampl
 		.tid = keys & KEY_TID ? raw->tid : 0,
 		.cpu = keys & KEY_CPU ? raw->header.cpu : 0,
 		.task = keys & KEY_TASK ? sample->thread->name : NULL,
-		.cgroup = keys & KEY_CGROUP ? samples_cgroup(ranking->samples, sample) : NULL,
+		.cgroup = keys & KEY_CGROUP ? tasks_cgroup(tasks, sample_cgroup(raw)) : NULL,
 	};
 	/* A tid belongs to one pid, so one number serves for both. */
 	uint64_t key = (uint64_t)(wanted.tid ?: wanted.pid) << 32 | wanted.cpu << 8 |

@@ -223,11 +223,6 @@ int samples_next(struct samples *samples, struct sample *sample, struct error *e
 	return status;
 }
 
-const char *samples_cgroup(struct samples *samples, const struct sample *sample)
-{
-	return tasks_cgroup(samples->tasks, sample_cgroup(sample->raw));
-}
-
 static void locate_chain(struct samples *samples, const struct sample *sample,
 			 const struct callchain *chain)
 {

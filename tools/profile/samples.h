@@ -81,9 +81,6 @@ int samples_next(struct samples *samples, struct sample *sample, struct error *e
  */
 struct place samples_locate(struct samples *samples, const struct sample *sample, uint64_t address);
 
-/* The path of @sample's cgroup. Equal paths have equal pointers. */
-const char *samples_cgroup(struct samples *samples, const struct sample *sample);
-
 /* Points *@callers at the places of @sample's calls, innermost first, and returns their number. */
 size_t samples_callers(struct samples *samples, const struct sample *sample,
 		       const struct place **callers);

@@ -2,7 +2,7 @@
 /* Kept apart, since libiberty has an xcalloc() of its own; these two calls do not link it in. */
 #include <libiberty/demangle.h>
 
-#include "symbols/demangle.h"
+#include "symbols/symtab.h"
 
 char *demangle_name(const char *name)
 {

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "symbols/demangle.h"
 #include "symbols/symtab.h"
 #include "util/alloc.h"
 

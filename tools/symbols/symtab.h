@@ -43,6 +43,9 @@ void function_free(struct function *function);
 /* C++ and Rust names are demangled, without their parameters. */
 const char *function_name(struct function *function);
 
+/* A C++ or Rust @name without its parameters, to be freed; NULL for any other. */
+char *demangle_name(const char *name);
+
 struct function *symtab_add(struct symtab *symtab, struct object *object, const char *name,
 			    uint64_t start, uint64_t end);
 

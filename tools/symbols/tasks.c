@@ -202,11 +202,6 @@ static const char *name_cgroup(struct tasks *tasks, uint64_t id, const char *pat
 	return hash_set(&tasks->cgroups, id, 0, (void *)hash_intern(&tasks->names, path));
 }
 
-static void apply_cgroup(struct tasks *tasks, const struct trace_cgroup *cgroup)
-{
-	name_cgroup(tasks, cgroup->id, trace_text(cgroup, cgroup->path));
-}
-
 const char *tasks_cgroup(struct tasks *tasks, uint64_t id)
 {
 	const char *path = hash_get(&tasks->cgroups, id, 0);
@@ -220,6 +215,8 @@ const char *tasks_cgroup(struct tasks *tasks, uint64_t id)
 
 void tasks_apply(struct tasks *tasks, const struct pmustall_record *record)
 {
+	const struct trace_cgroup *cgroup = (const void *)record;
+
 	switch (record->type) {
 	case TRACE_RECORD_MAP:
 		apply_map(tasks, (const void *)record);
@@ -237,7 +234,7 @@ void tasks_apply(struct tasks *tasks, const struct pmustall_record *record)
 		apply_symbol(tasks, (const void *)record);
 		break;
 	case TRACE_RECORD_CGROUP:
-		apply_cgroup(tasks, (const void *)record);
+		name_cgroup(tasks, cgroup->id, trace_text(cgroup, cgroup->path));
 		break;
 	}
 }

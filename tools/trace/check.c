@@ -6,48 +6,45 @@
 #include "lib/section.h"
 #include "trace/check.h"
 #include "trace/slice.h"
+#include "util/alloc.h"
 
-static size_t least_size(unsigned int type)
-{
-	switch (type) {
-	case PMUSTALL_RECORD_SAMPLE:
-		return TRACE_SIZE_UP_TO(pmustall_sample, flags);
-	case PMUSTALL_RECORD_LOST:
-		return TRACE_SIZE_UP_TO(pmustall_lost, others);
-	case PMUSTALL_RECORD_THROTTLE:
-	case PMUSTALL_RECORD_UNTHROTTLE:
-		return TRACE_SIZE_UP_TO(pmustall_throttle, duration);
-	case PMUSTALL_RECORD_SLICE:
-		return TRACE_SIZE_UP_TO(pmustall_slice, counts_offset);
-	case PMUSTALL_RECORD_IDLE:
-		return TRACE_SIZE_UP_TO(pmustall_idle, idle);
-	case PMUSTALL_RECORD_NOTICE:
-		return TRACE_SIZE_UP_TO(pmustall_notice, value);
-	case PMUSTALL_RECORD_EVENT:
-		return TRACE_SIZE_UP_TO(pmustall_event_record, event.encodings);
-	case TRACE_RECORD_PROPERTY:
-		return TRACE_SIZE_UP_TO(trace_property, index);
-	case TRACE_RECORD_MAP:
-		return TRACE_SIZE_UP_TO(trace_map, build_id);
-	case TRACE_RECORD_COMM:
-		return TRACE_SIZE_UP_TO(trace_comm, reserved);
-	case TRACE_RECORD_FORK:
-	case TRACE_RECORD_EXIT:
-		return TRACE_SIZE_UP_TO(trace_task, parent_tid);
-	case TRACE_RECORD_TASKS_LOST:
-		return TRACE_SIZE_UP_TO(trace_tasks_lost, count);
-	case TRACE_RECORD_SYMBOL:
-		return TRACE_SIZE_UP_TO(trace_symbol, object);
-	case TRACE_RECORD_TOTAL:
-		return TRACE_SIZE_UP_TO(trace_total, flags);
-	case TRACE_RECORD_SKID:
-		return TRACE_SIZE_UP_TO(trace_skid, reserved);
-	case TRACE_RECORD_CGROUP:
-		return TRACE_SIZE_UP_TO(trace_cgroup, reserved);
-	default:
-		return sizeof(struct pmustall_record);
-	}
-}
+#define AT(type, field) offsetof(struct type, field)
+
+/* Where a type of record has the fields that need a check; 0 for none. The commonest is first. */
+static const struct record_layout {
+	uint16_t type, least_size;
+	uint16_t texts[2];
+	uint16_t range; /* a u64 start, and its length */
+	uint16_t event; /* a u32 */
+} layouts[] = {
+	{ PMUSTALL_RECORD_SAMPLE, TRACE_SIZE_UP_TO(pmustall_sample, flags) },
+	{ PMUSTALL_RECORD_LOST, TRACE_SIZE_UP_TO(pmustall_lost, others) },
+	{ PMUSTALL_RECORD_THROTTLE, TRACE_SIZE_UP_TO(pmustall_throttle, duration) },
+	{ PMUSTALL_RECORD_UNTHROTTLE, TRACE_SIZE_UP_TO(pmustall_throttle, duration) },
+	{ PMUSTALL_RECORD_SLICE, TRACE_SIZE_UP_TO(pmustall_slice, counts_offset) },
+	{ PMUSTALL_RECORD_IDLE, TRACE_SIZE_UP_TO(pmustall_idle, idle) },
+	{ PMUSTALL_RECORD_NOTICE, TRACE_SIZE_UP_TO(pmustall_notice, value) },
+	{ PMUSTALL_RECORD_EVENT, TRACE_SIZE_UP_TO(pmustall_event_record, event.encodings),
+	  .event = AT(pmustall_event_record, index) },
+	{ TRACE_RECORD_PROPERTY, TRACE_SIZE_UP_TO(trace_property, index),
+	  .texts = { AT(trace_property, key), AT(trace_property, value) } },
+	{ TRACE_RECORD_MAP, TRACE_SIZE_UP_TO(trace_map, build_id), .texts = { AT(trace_map, path) },
+	  .range = AT(trace_map, start) },
+	{ TRACE_RECORD_COMM, TRACE_SIZE_UP_TO(trace_comm, reserved),
+	  .texts = { AT(trace_comm, name) } },
+	{ TRACE_RECORD_FORK, TRACE_SIZE_UP_TO(trace_task, parent_tid) },
+	{ TRACE_RECORD_EXIT, TRACE_SIZE_UP_TO(trace_task, parent_tid) },
+	{ TRACE_RECORD_TASKS_LOST, TRACE_SIZE_UP_TO(trace_tasks_lost, count) },
+	{ TRACE_RECORD_SYMBOL, TRACE_SIZE_UP_TO(trace_symbol, object),
+	  .texts = { AT(trace_symbol, name), AT(trace_symbol, object) },
+	  .range = AT(trace_symbol, start) },
+	{ TRACE_RECORD_TOTAL, TRACE_SIZE_UP_TO(trace_total, flags),
+	  .event = AT(trace_total, event) },
+	{ TRACE_RECORD_SKID, TRACE_SIZE_UP_TO(trace_skid, reserved) },
+	{ TRACE_RECORD_CGROUP, TRACE_SIZE_UP_TO(trace_cgroup, reserved),
+	  .texts = { AT(trace_cgroup, path) } },
+	{ 0, sizeof(struct pmustall_record) }, /* any other */
+};
 
 static const char *check_event(const struct trace_info *info, uint32_t event)
 {
@@ -67,8 +64,8 @@ static const char *check_slice(const struct trace_info *info, const struct pmust
 	static const char misfit[] = "a slice's counts do not fit";
 	struct slice_events events;
 
-	if (slice->counts_offset < least_size(PMUSTALL_RECORD_SLICE) || slice->counts_offset % 8 ||
-	    slice->counts_offset > slice->header.size)
+	if (slice->counts_offset < TRACE_SIZE_UP_TO(pmustall_slice, counts_offset) ||
+	    slice->counts_offset % 8 || slice->counts_offset > slice->header.size)
 		return misfit;
 	events = slice_events(slice);
 	if (slice->counts_offset + events.nr * sizeof(__u64) > slice->header.size)
@@ -76,70 +73,40 @@ static const char *check_slice(const struct trace_info *info, const struct pmust
 	return events.nr ? check_event(info, events.indexes[events.nr - 1]) : NULL;
 }
 
-static const char *check_text(const struct pmustall_record *record, unsigned int offset)
+static const char *check_fields(const struct trace_info *info, const struct pmustall_record *record,
+				const struct record_layout *layout)
 {
-	if (offset < least_size(record->type) || offset >= record->size ||
-	    !memchr(trace_text(record, offset), 0, record->size - offset))
-		return "a text does not end within its record";
-	return NULL;
-}
+	const char *bytes = (const char *)record;
+	const uint64_t *range = (const void *)(bytes + layout->range);
 
-static const char *check_range(uint64_t start, uint64_t length)
-{
-	return start + length < start ? "an address range wraps around" : NULL;
-}
+	if (layout->range && range[0] + range[1] < range[0])
+		return "an address range wraps around";
+	for (size_t i = 0; i < ARRAY_SIZE(layout->texts) && layout->texts[i]; i++) {
+		size_t text = *(const uint16_t *)(bytes + layout->texts[i]);
 
-static const char *check_map(const struct trace_map *map)
-{
-	if (map->build_id_size > TRACE_MAX_BUILD_ID)
-		return "a build ID is too long";
-	return check_range(map->start, map->length) ?: check_text(&map->header, map->path);
-}
-
-static const char *check_symbol(const struct trace_symbol *symbol)
-{
-	const char *problem = check_range(symbol->start, symbol->length);
-
-	if (!problem)
-		problem = check_text(&symbol->header, symbol->name);
-	return problem ?: check_text(&symbol->header, symbol->object);
-}
-
-static const char *check_property(const struct trace_property *property)
-{
-	return check_text(&property->header, property->key) ?:
-		       check_text(&property->header, property->value);
+		if (text < layout->least_size || text >= record->size ||
+		    !memchr(bytes + text, 0, record->size - text))
+			return "a text does not end within its record";
+	}
+	return layout->event ? check_event(info, *(const uint32_t *)(bytes + layout->event)) : NULL;
 }
 
 const char *trace_check_record(const struct trace_info *info, const struct pmustall_record *record)
 {
-	const void *body = record;
+	const struct record_layout *layout = layouts;
+	const struct trace_map *map = (const void *)record;
 
-	if (record->size % 8 || record->size < least_size(record->type))
+	while (layout->type && layout->type != record->type)
+		layout++;
+	if (record->size % 8 || record->size < layout->least_size)
 		return "a record has an impossible size";
 	if (record->cpu >= info->nr_cpus)
 		return "a record names a CPU that does not exist";
-
-	switch (record->type) {
-	case PMUSTALL_RECORD_SAMPLE:
-		return check_sample(info, body);
-	case PMUSTALL_RECORD_SLICE:
-		return check_slice(info, body);
-	case PMUSTALL_RECORD_EVENT:
-		return check_event(info, ((const struct pmustall_event_record *)body)->index);
-	case TRACE_RECORD_PROPERTY:
-		return check_property(body);
-	case TRACE_RECORD_MAP:
-		return check_map(body);
-	case TRACE_RECORD_COMM:
-		return check_text(record, ((const struct trace_comm *)body)->name);
-	case TRACE_RECORD_CGROUP:
-		return check_text(record, ((const struct trace_cgroup *)body)->path);
-	case TRACE_RECORD_SYMBOL:
-		return check_symbol(body);
-	case TRACE_RECORD_TOTAL:
-		return check_event(info, ((const struct trace_total *)body)->event);
-	default:
-		return NULL;
-	}
+	if (record->type == PMUSTALL_RECORD_SAMPLE)
+		return check_sample(info, (const void *)record);
+	if (record->type == PMUSTALL_RECORD_SLICE)
+		return check_slice(info, (const void *)record);
+	if (record->type == TRACE_RECORD_MAP && map->build_id_size > TRACE_MAX_BUILD_ID)
+		return "a build ID is too long";
+	return check_fields(info, record, layout);
 }

@@ -4,34 +4,24 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "trace/copies.h"
+#include "trace/input.h"
 #include "trace/writer.h"
 #include "util/alloc.h"
 
 #define MAX_COPIES 65536
 
-struct copy {
-	uint32_t object;
-	uint64_t offset; /* of its first block */
-};
-
-static void note_copy(struct copies *copies, uint32_t object, uint64_t offset)
-{
-	if (copies->nr == MAX_COPIES ||
-	    (copies->nr && copies->all[copies->nr - 1].object == object))
-		return;
-	copies->all = array_grow(copies->all, copies->nr, sizeof(*copies->all));
-	copies->all[copies->nr++] = (struct copy){ object, offset };
-}
-
-void copies_index(struct copies *copies, struct trace_bytes *input)
+void input_find_copies(struct trace_bytes *input)
 {
 	struct trace_block block;
 	struct error ignored;
 
 	while (input_read_block(input, &block, &ignored) == INPUT_OK) {
-		if (block.kind == TRACE_BLOCK_COPY)
-			note_copy(copies, block.object, input->block_offset);
+		if (block.kind == TRACE_BLOCK_COPY && input->copies.nr < MAX_COPIES) {
+			uint64_t *first =
+				hash_get_or_add(&input->copies, block.object, 0, sizeof(*first));
+
+			*first = *first ?: input->block_offset;
+		}
 		input_seek(input, input->offset + block.packed_size);
 	}
 }
@@ -56,27 +46,20 @@ static bool unpack_copy(struct trace_bytes *input, uint32_t object, int fd)
 	return whole && !lseek(fd, 0, SEEK_SET);
 }
 
-int copies_open(const struct copies *copies, struct trace_bytes *input, uint32_t object)
+int input_open_copy(struct trace_bytes *input, uint32_t object)
 {
+	const uint64_t *first = hash_get(&input->copies, object, 0);
 	uint64_t resume = input->offset;
-	size_t i = 0;
 	int fd;
 
-	while (i < copies->nr && copies->all[i].object != object)
-		i++;
-	if (!object || i == copies->nr)
+	if (!object || !first)
 		return -1;
 	fd = memfd_create("pmustall-copy", MFD_CLOEXEC);
-	input_seek(input, copies->all[i].offset);
+	input_seek(input, *first);
 	if (fd >= 0 && !unpack_copy(input, object, fd)) {
 		close(fd);
 		fd = -1;
 	}
 	input_seek(input, resume);
 	return fd;
-}
-
-void copies_clear(struct copies *copies)
-{
-	free(copies->all);
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tells traces from streams and from other files, and reads what they say about themselves. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "events/generic.h"
 #include "trace/check.h"
-#include "trace/header.h"
+#include "trace/input.h"
 #include "util/alloc.h"
 
 #define MAGIC_SIZE 8
@@ -22,38 +23,34 @@
 		(info)->target = (header)->target;             \
 	} while (0)
 
-static void set_text(const char **field, const char *text)
-{
-	free((char *)*field);
-	*field = xstrdup(text);
-}
-
-static void take_property(struct trace_info *info, const struct trace_property *property)
+static void take_property(struct trace_bytes *input, struct trace_info *info,
+			  const struct trace_property *property)
 {
 	const char *key = trace_text(property, property->key);
-	const char *value = trace_text(property, property->value);
+	const char *value = hash_intern(&input->texts, trace_text(property, property->value));
 
 	if (property->index < info->nr_events) {
 		struct trace_event *event = &info->events[property->index];
 
 		if (!strcmp(key, TRACE_EVENT_PROPERTY))
-			set_text(&event->name, value);
+			event->name = value;
 		if (!strcmp(key, TRACE_KIND_PROPERTY)) {
 			event->kind = event_kind_parse(value);
 			event->kind_is_recorded = true;
 		}
 	}
 	if (property->index < PMUSTALL_MAX_CORE_TYPES && !strcmp(key, TRACE_CORE_TYPE_PROPERTY))
-		set_text(&info->core_types[property->index].name, value);
+		info->core_types[property->index].name = value;
 	if (property->index < PMUSTALL_MAX_CORE_TYPES && !strcmp(key, TRACE_CORE_CPUS_PROPERTY))
-		set_text(&info->core_types[property->index].cpus, value);
+		info->core_types[property->index].cpus = value;
 	for (unsigned int i = 0; i < TRACE_NR_PROPERTIES; i++)
 		if (!strcmp(key, trace_property_name(i)))
-			set_text(&info->properties[i], value);
+			info->properties[i] = value;
 }
 
 /* Returns what is wrong, or NULL. */
-static const char *take_record(struct trace_info *info, const struct pmustall_record *record)
+static const char *take_record(struct trace_bytes *input, struct trace_info *info,
+			       const struct pmustall_record *record)
 {
 	const struct pmustall_event_record *described = (const void *)record;
 	const char *problem = trace_check_record(info, record);
@@ -63,7 +60,7 @@ static const char *take_record(struct trace_info *info, const struct pmustall_re
 	if (record->type == PMUSTALL_RECORD_EVENT)
 		info->events[described->index].event = described->event;
 	else if (record->type == TRACE_RECORD_PROPERTY)
-		take_property(info, (const void *)record);
+		take_property(input, info, (const void *)record);
 	return NULL;
 }
 
@@ -73,19 +70,22 @@ static unsigned long long first_config(const struct pmustall_event *event)
 		.config;
 }
 
-static char *name_by_encoding(const struct pmustall_event *event)
+static const char *name_by_encoding(struct trace_bytes *input, const struct pmustall_event *event)
 {
 	const char *modifier = "";
+	char name[32];
 
 	if (event->flags & PMUSTALL_EVENT_EXCLUDE_KERNEL)
 		modifier = ":u";
 	else if (event->flags & PMUSTALL_EVENT_EXCLUDE_USER)
 		modifier = ":k";
 	if (event->source == PMUSTALL_SOURCE_CLOCK)
-		return xasprintf("cpu-clock%s", modifier);
-	if (event->source == PMUSTALL_SOURCE_IBS_OP)
-		return xasprintf("ibs_op%s", modifier);
-	return xasprintf("r%04llx%s", first_config(event), modifier);
+		snprintf(name, sizeof(name), "cpu-clock%s", modifier);
+	else if (event->source == PMUSTALL_SOURCE_IBS_OP)
+		snprintf(name, sizeof(name), "ibs_op%s", modifier);
+	else
+		snprintf(name, sizeof(name), "r%04llx%s", first_config(event), modifier);
+	return hash_intern(&input->texts, name);
 }
 
 /* For streams and the first traces. No event list is asked, so any host gives the same answer. */
@@ -133,7 +133,7 @@ static enum input_result read_info_block(struct trace_bytes *input, struct trace
 		if (!trace_record_fits(record, block.size - at)) {
 			problem = "a record overruns its block";
 		} else {
-			problem = take_record(info, record);
+			problem = take_record(input, info, record);
 			at += record->size;
 		}
 	}
@@ -178,7 +178,7 @@ static enum input_result read_stream_event(struct trace_bytes *input, struct tra
 	if (result != INPUT_OK)
 		return result;
 	if (record->type == PMUSTALL_RECORD_EVENT)
-		problem = take_record(info, record);
+		problem = take_record(input, info, record);
 	return problem ? input_damaged(input, offset, problem, error) : INPUT_OK;
 }
 
@@ -225,7 +225,7 @@ static enum input_result read_any_header(struct trace_bytes *input, struct trace
 			 input->name);
 }
 
-int trace_read_header(struct trace_bytes *input, struct trace_info *info, struct error *error)
+int input_read_header(struct trace_bytes *input, struct trace_info *info, struct error *error)
 {
 	char *bytes = allocated(malloc(TRACE_BLOCK_BYTES));
 	enum input_result result = read_any_header(input, info, bytes, error);
@@ -239,21 +239,9 @@ int trace_read_header(struct trace_bytes *input, struct trace_info *info, struct
 		return -1;
 	for (struct trace_event *event = info->events; event < info->events + info->nr_events;
 	     event++) {
-		event->name = event->name ?: name_by_encoding(&event->event);
+		event->name = event->name ?: name_by_encoding(input, &event->event);
 		if (!event->kind_is_recorded)
 			event->kind = infer_kind(info, event);
 	}
 	return 0;
-}
-
-void trace_free_info(struct trace_info *info)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(info->properties); i++)
-		free((char *)info->properties[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(info->events); i++)
-		free((char *)info->events[i].name);
-	for (size_t i = 0; i < ARRAY_SIZE(info->core_types); i++) {
-		free((char *)info->core_types[i].name);
-		free((char *)info->core_types[i].cpus);
-	}
 }

@@ -33,6 +33,8 @@ void input_close(struct trace_bytes *input)
 {
 	close(input->fd);
 	ZSTD_freeDCtx(input->zstd);
+	hash_clear(&input->texts, free);
+	hash_clear(&input->copies, free);
 	free(input->packed);
 	free(input->name);
 }
@@ -68,38 +70,27 @@ bool input_is_pausing(const struct trace_bytes *input)
 	return !input->size && poll(&readable, 1, PAUSE_MS) == 0;
 }
 
-static int save_rest(struct trace_bytes *input, FILE *copy, struct error *error)
-{
-	ssize_t got;
-
-	while ((got = input_read_some(input, input->packed, TRACE_PACKED_BYTES, error)) > 0)
-		if (fwrite(input->packed, got, 1, copy) != 1)
-			break;
-	if (got < 0)
-		return -1;
-	if (got || fflush(copy) || dup3(fileno(copy), input->fd, O_CLOEXEC) < 0)
-		return error_set(error, "cannot keep %s in /tmp: %s; save it to a file first",
-				 input->name, strerror(errno));
-	return 0;
-}
-
 int input_make_seekable(struct trace_bytes *input, struct error *error)
 {
 	uint64_t offset = input->offset;
+	ssize_t got = 0;
 	FILE *copy;
-	int result;
 
 	if (input->size)
 		return 0;
 	copy = tmpfile();
-	if (!copy)
-		return error_set(error, "cannot keep %s in /tmp: %s; save it to a file first",
-				 input->name, strerror(errno));
-	result = save_rest(input, copy, error);
-	fclose(copy);
+	while (copy && (got = input_read_some(input, input->packed, TRACE_PACKED_BYTES, error)) > 0)
+		if (fwrite(input->packed, got, 1, copy) != 1)
+			break;
+	if (got > 0 || !copy ||
+	    (!got && (fflush(copy) || dup3(fileno(copy), input->fd, O_CLOEXEC) < 0)))
+		got = error_set(error, "cannot keep %s in /tmp: %s; save it to a file first",
+				input->name, strerror(errno));
+	if (copy)
+		fclose(copy);
 	input->size = input->offset;
 	input_seek(input, offset);
-	return result;
+	return (int)got;
 }
 
 /* Relative, as a saved pipe lacks the bytes that had been read before. */

@@ -8,6 +8,7 @@
 
 #include "trace/format.h"
 #include "util/error.h"
+#include "util/hash.h"
 
 struct trace_bytes {
 	int fd;
@@ -17,6 +18,8 @@ struct trace_bytes {
 	uint64_t block_offset; /* of the last block header */
 	ZSTD_DCtx *zstd;
 	char *packed;
+	struct hash_table texts; /* the header's */
+	struct hash_table copies; /* by object: the u64 offset of its first block */
 };
 
 /* What a read gives. */
@@ -46,6 +49,15 @@ enum input_result input_read_block(struct trace_bytes *input, struct trace_block
 				   struct error *error);
 enum input_result input_unpack(struct trace_bytes *input, const struct trace_block *block,
 			       void *bytes, struct error *error);
+
+/* Reads up to the first record into a zeroed @info, whose texts @input keeps. Returns 0 or -1. */
+int input_read_header(struct trace_bytes *input, struct trace_info *info, struct error *error);
+
+/* Walks the rest of @input. Damage stops it quietly: reading the records reports it. */
+void input_find_copies(struct trace_bytes *input);
+
+/* A descriptor with the bytes of @object, or -1. @input keeps its position. */
+int input_open_copy(struct trace_bytes *input, uint32_t object);
 
 /* Reports damage at @offset. */
 enum input_result input_damaged(const struct trace_bytes *input, uint64_t offset,

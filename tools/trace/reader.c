@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 #include "trace/check.h"
-#include "trace/copies.h"
-#include "trace/header.h"
+#include "trace/input.h"
 #include "trace/order.h"
 #include "trace/reader.h"
 #include "util/alloc.h"
@@ -30,7 +29,6 @@ struct trace_reader {
 	enum phase phase;
 	uint64_t first_offset; /* behind the header */
 	struct error outcome; /* why it is cut short or has failed */
-	struct copies copies;
 	/* A stream's record that has arrived in part. */
 	size_t nr_partial;
 	char partial[UINT16_MAX];
@@ -217,7 +215,7 @@ void trace_rewind(struct trace_reader *reader)
 
 int trace_open_copy(struct trace_reader *reader, uint32_t object)
 {
-	return copies_open(&reader->copies, &reader->input, object);
+	return input_open_copy(&reader->input, object);
 }
 
 struct trace_reader *trace_open_fd(int fd, const char *name, unsigned int flags,
@@ -226,7 +224,7 @@ struct trace_reader *trace_open_fd(int fd, const char *name, unsigned int flags,
 	struct trace_reader *reader = xcalloc(1, sizeof(*reader));
 
 	input_init(&reader->input, fd, name);
-	if (trace_read_header(&reader->input, &reader->info, error))
+	if (input_read_header(&reader->input, &reader->info, error))
 		goto fail;
 	reader->first_offset = reader->input.offset;
 	/* A stream of the device has no symbols to wait for. */
@@ -234,7 +232,7 @@ struct trace_reader *trace_open_fd(int fd, const char *name, unsigned int flags,
 	if (reader->symbols_first) {
 		if (input_make_seekable(&reader->input, error))
 			goto fail;
-		copies_index(&reader->copies, &reader->input);
+		input_find_copies(&reader->input);
 	}
 	trace_rewind(reader);
 	return reader;
@@ -268,9 +266,7 @@ void trace_close(struct trace_reader *reader)
 	if (!reader)
 		return;
 	order_clear(&reader->order);
-	trace_free_info(&reader->info);
 	input_close(&reader->input);
-	copies_clear(&reader->copies);
 	free(reader);
 }
 

@@ -4,9 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counts/import/fields.h"
 #include "counts/import/importer.h"
-#include "counts/import/number.h"
 #include "util/alloc.h"
 
 /* Nothing that is measured is shorter than this in nanoseconds, or longer in seconds. */

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "counts/import/fields.h"
+#include "counts/import/importer.h"
 
 /* Copies what stands within the quotes that open at @from, and returns what follows. */
 static const char *copy_quoted(char **to, const char *from)

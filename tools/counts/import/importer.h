@@ -12,6 +12,7 @@
 #include <math.h>
 
 #include "counts/import/import.h"
+#include "counts/import/number.h"
 #include "util/hash.h"
 
 #define PERF_START "# started on " /* each run of perf stat -o FILE */
@@ -77,6 +78,22 @@ struct import_format {
 	bool (*recognises)(const char *line); /* as certainly its own */
 	int (*read)(struct importer *importer);
 };
+
+#define MAX_FIELDS 64
+
+struct fields {
+	const char *field[MAX_FIELDS];
+	unsigned int nr; /* 1 or more */
+	char text[IMPORT_MAX_LINE + 1]; /* holds them all */
+};
+
+/* Fields lose their outer blanks and CSV's quotes. Those past MAX_FIELDS are dropped. */
+void fields_split(struct fields *fields, const char *line, const char *separator);
+
+static inline const char *fields_get(const struct fields *fields, unsigned int index)
+{
+	return index < fields->nr ? fields->field[index] : "";
+}
 
 extern const struct import_format json_format, csv_format, separated_format, plain_format;
 

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counts/import/number.h"
 #include "counts/import/row.h"
 #include "util/alloc.h"
 

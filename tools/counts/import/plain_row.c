@@ -8,8 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counts/import/number.h"
-#include "counts/import/plain_row.h"
+#include "counts/import/row.h"
 #include "events/generic.h"
 #include "util/alloc.h"
 

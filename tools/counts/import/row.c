@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counts/import/number.h"
 #include "counts/import/row.h"
 #include "counts/student.h"
 #include "util/alloc.h"

@@ -36,4 +36,20 @@ bool perf_is_heading(const char *text);
 /* Whether @word is one of perf's labels, and whether it is of several CPUs: a socket, a core. */
 bool perf_is_label(const char *word, bool *is_aggregate);
 
+/* How far a line of the output for people is a row, and not prose or a command's output that begins with a number. */
+enum likeness {
+	NO_ROW,
+	COUNT_ALONE,
+	POSSIBLE_ROW, /* "12 files" */
+	LIKELY_ROW, /* it has perf's columns, or an event's kind of name */
+	CERTAIN_ROW, /* both; or a time, or a metric */
+};
+
+/* Cuts @text into @row's strings. The time and the marks are read from any line. */
+enum likeness plain_read_row(struct perf_row *row, char *text);
+enum likeness plain_likeness(const char *line);
+
+/* The length of the time that @text begins with, and of the blanks after it; or 0. */
+size_t plain_time_length(const char *text);
+
 #endif

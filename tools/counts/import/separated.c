@@ -11,15 +11,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "counts/import/fields.h"
-#include "counts/import/number.h"
 #include "counts/import/row.h"
 
 #define LONGEST_SEPARATOR 8
 #define MAX_GUESSES 32 /* on one line */
 #define MAX_LABEL_PIECES 8
 
-struct line {
+struct pieces {
 	struct fields fields;
 	const char *separator;
 	unsigned int at;
@@ -28,12 +26,12 @@ struct line {
 	char name[512];
 };
 
-static const char *peek(const struct line *line, unsigned int ahead)
+static const char *peek(const struct pieces *line, unsigned int ahead)
 {
 	return fields_get(&line->fields, line->at + ahead);
 }
 
-static const char *take(struct line *line)
+static const char *take(struct pieces *line)
 {
 	return fields_get(&line->fields, line->at++);
 }
@@ -45,7 +43,7 @@ static bool is_value(const char *field)
 }
 
 /* Takes a number, and the next field with it if -x, has cut it at a decimal comma. */
-static void take_number(struct line *line, char *number, size_t size)
+static void take_number(struct pieces *line, char *number, size_t size)
 {
 	size_t decimals = strspn(peek(line, 1), DIGITS);
 	bool cut = !strcmp(line->separator, ",") && number_is_digits(peek(line, 0)) &&
@@ -55,7 +53,7 @@ static void take_number(struct line *line, char *number, size_t size)
 	line->at += 1 + cut;
 }
 
-static double take_percent(struct line *line)
+static double take_percent(struct pieces *line)
 {
 	char number[32];
 
@@ -65,7 +63,7 @@ static double take_percent(struct line *line)
 }
 
 /* A thread's name may hold the separator: @skip is how many pieces come before that with its id. */
-static bool take_time_and_label(struct line *line, unsigned int skip)
+static bool take_time_and_label(struct pieces *line, unsigned int skip)
 {
 	const char *first = peek(line, 0);
 	bool is_aggregate;
@@ -94,7 +92,7 @@ static bool has_open_terms(const char *name)
 }
 
 /* A name goes on while its pmu/terms/ are open, and over the modifiers that -x: cuts off. */
-static bool name_continues(const struct line *line)
+static bool name_continues(const struct pieces *line)
 {
 	const char *next = peek(line, 0);
 
@@ -108,7 +106,7 @@ static bool name_continues(const struct line *line)
 	return strchr(":-", *line->separator) && isalpha((unsigned char)*next);
 }
 
-static void take_name(struct line *line)
+static void take_name(struct pieces *line)
 {
 	size_t length = snprintf(line->name, sizeof(line->name), "%s", take(line));
 
@@ -117,7 +115,7 @@ static void take_name(struct line *line)
 				   line->separator, take(line));
 }
 
-static bool take_running(struct line *line)
+static bool take_running(struct pieces *line)
 {
 	if (!is_value(peek(line, 0)) && !strchr(peek(line, 0), '%'))
 		line->row.cgroup = take(line);
@@ -139,14 +137,14 @@ static bool is_name(const char *name)
 	       (!blank || blank[1] == '[' || strchr(name, '/'));
 }
 
-static bool begin(struct line *line, unsigned int skip)
+static bool begin(struct pieces *line, unsigned int skip)
 {
 	line->at = 0;
 	line->row = perf_row_empty();
 	return take_time_and_label(line, skip);
 }
 
-static bool take_row(struct line *line)
+static bool take_row(struct pieces *line)
 {
 	if (!is_value(peek(line, 0)))
 		return false;
@@ -161,7 +159,7 @@ static bool take_row(struct line *line)
 }
 
 /* Whether @text is a row. */
-static bool parse_line(struct line *line, const char *text, const char *separator)
+static bool parse_line(struct pieces *line, const char *text, const char *separator)
 {
 	line->separator = separator;
 	fields_split(&line->fields, text, separator);
@@ -175,7 +173,7 @@ static bool parse_line(struct line *line, const char *text, const char *separato
 static bool find_separator(const char *text, char *separator)
 {
 	const char *gap = text;
-	struct line line;
+	struct pieces line;
 
 	if (strstr(text, " # "))
 		return false;
@@ -198,7 +196,7 @@ static bool find_separator(const char *text, char *separator)
 }
 
 /* A line of metrics alone has no count or name; the last two fields are a value and its unit. */
-static int read_metric(struct importer *importer, struct line *line, double *running)
+static int read_metric(struct importer *importer, struct pieces *line, double *running)
 {
 	unsigned int last = line->fields.nr - 1;
 
@@ -224,7 +222,7 @@ static bool ends_like_a_row(const struct fields *fields)
 	return false;
 }
 
-static int read_other(struct importer *importer, struct line *line, double *running)
+static int read_other(struct importer *importer, struct pieces *line, double *running)
 {
 	const char *first = fields_get(&line->fields, 0);
 	bool is_damaged = *first != '#' && ends_like_a_row(&line->fields);
@@ -257,7 +255,7 @@ static int read_separated(struct importer *importer)
 	for (size_t i = 0; !find_separator(importer->lines[i], separator); i++)
 		;
 	for (importer->at = 0; !status && importer->at < importer->nr_lines; importer->at++) {
-		struct line line;
+		struct pieces line;
 
 		if (parse_line(&line, importer->lines[importer->at], separator))
 			status = perf_add_row(importer, &line.row);
