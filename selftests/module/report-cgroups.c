@@ -46,8 +46,10 @@ FIXTURE_TEARDOWN(cgroups)
 
 static struct json_object *record_and_report(const char *trace, const char *script)
 {
-	struct run record = run_reader("record", "-e", "instructions:u", "-c", PERIOD, "-o", trace,
-				       "--", "sh", "-ec", script);
+	/* QEMU's Arm interrupts in time only for cycles, and takes one for each instruction. */
+	const char *event = is_arm() ? "cycles:u" : "instructions:u";
+	struct run record = run_reader("record", "-e", event, "-c", PERIOD, "-o", trace, "--", "sh",
+				       "-ec", script);
 
 	if (record.status)
 		errx(EXIT_FAILURE, "record ended with %d: %s", record.status, record.err);
