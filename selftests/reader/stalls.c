@@ -194,6 +194,19 @@ TEST(a_missing_count_costs_only_the_nodes_that_need_it)
 	EXPECT_STREQ("backend_bound", json_string_at(result, "/bottleneck"));
 }
 
+TEST(a_thread_takes_the_whole_cores_recovery_only_for_want_of_its_own)
+{
+	const char *any =
+		"cycles=1000 UOPS_ISSUED.ANY=1000 UOPS_RETIRED.RETIRE_SLOTS=1000 IDQ_UOPS_NOT_DELIVERED.CORE=400 CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE=10 CPU_CLK_UNHALTED.REF_XCLK=10 INT_MISC.RECOVERY_CYCLES_ANY=100";
+	struct json_object *halved = stalls_json("", any);
+	struct json_object *own =
+		stalls_json("", xasprintf("%s INT_MISC.RECOVERY_CYCLES=100", any));
+
+	EXPECT_TRUE(has_shares(halved, "bad_speculation=5"));
+	EXPECT_NE(NULL, strstr(json_string_at(halved, "/warnings"), "bad speculation is too low"));
+	EXPECT_TRUE(has_shares(own, "bad_speculation=10"));
+}
+
 TEST(the_smt_mode_follows_the_events_unless_given)
 {
 	char *counts = xasprintf("%s CPU_CLK_UNHALTED.THREAD_ANY=1000", skylake(400, 1000, 1000));
