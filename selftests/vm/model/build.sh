@@ -13,13 +13,28 @@ MODEL=$TOP/selftests/vm/model
 CONFIGURE_OPTIONS=(
 	--target-list=x86_64-softmmu --without-default-features --enable-tcg --disable-werror
 	--disable-debug-info --with-git-submodules=ignore --disable-install-blobs
+	--without-default-devices --with-devices-x86_64=guest --enable-trace-backends=nop
 )
+DEVICES=(I440FX HPET VIRTIO_PCI VIRTIO_BLK)
 
 fetch_qemu() {
 	apt_refresh bookworm/amd64
 	private_apt bookworm/amd64 apt-get -qq source qemu
 	mv qemu-7.2*/ source
 	rm qemu_*
+	printf 'CONFIG_%s=y\n' "${DEVICES[@]}" >source/configs/devices/x86_64-softmmu/guest.mak
+}
+
+# Most files are smaller than this header, which each includes first. gcc finds the result by
+# itself, and passes it over where a file's flags do not fit it.
+precompile_header() {
+	local compile
+
+	ninja config-poison.h
+	compile=$(ninja -t commands libqom.fa.p/qom_object.c.o | tail -n 1)
+	mkdir -p qemu
+	ln -s ../../source/include/qemu/osdep.h qemu/
+	eval "${compile%% -MD *} -x c-header -o qemu/osdep.h.gch ../source/include/qemu/osdep.h"
 }
 
 # Swap the patch that the tree holds for this checkout's, unless they are the same.
@@ -51,7 +66,7 @@ compile() {
 	cd "$tree"
 	apply_hooks
 	copy_model
-	[[ -e build/build.ninja ]] || (cd build && ../source/configure "${CONFIGURE_OPTIONS[@]}")
+	[[ -e build/build.ninja ]] || (cd build && ../source/configure "${CONFIGURE_OPTIONS[@]}" && precompile_header)
 	touch usable
 	ninja -C build -j "$(nproc)" qemu-system-x86_64
 	strip -o "$binary.new" build/qemu-system-x86_64
@@ -74,8 +89,8 @@ build() {
 cd "$MODEL"
 sources=(qemu/*.[ch] ./*.[ch])
 log=$CACHE/qemu/log
-tree=$CACHE/qemu/tree-$(digest <<<"${CONFIGURE_OPTIONS[*]}")
-binary=$CACHE/qemu/qemu-$(cat - qemu/hooks.patch "${sources[@]}" <<<"${CONFIGURE_OPTIONS[*]}" | digest)
+tree=$CACHE/qemu/tree-$(digest <<<"${CONFIGURE_OPTIONS[*]} ${DEVICES[*]}")
+binary=$CACHE/qemu/qemu-$(cat - qemu/hooks.patch "${sources[@]}" <<<"${CONFIGURE_OPTIONS[*]} ${DEVICES[*]}" | digest)
 
 [[ -x $binary ]] || locked "$CACHE/qemu/lock" build
 echo "$binary"
