@@ -187,7 +187,8 @@ static void set_live(struct pmustall_hw *hw, bool live)
 {
 	barrier();
 	if (!hw->pmu->unlimited)
-		__this_cpu_write(pmustall_live_hw[hw->pmu->source], live ? hw : NULL);
+		/* Some kernels' macros do not bracket the value. */
+		__this_cpu_write(pmustall_live_hw[hw->pmu->source], (live ? hw : NULL));
 	barrier();
 }
 
