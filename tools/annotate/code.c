@@ -29,7 +29,7 @@ static void sweep(struct code *code, char **texts, size_t nr_texts)
 			array_grow(code->instructions, code->nr, sizeof(*code->instructions));
 		code->instructions[code->nr].address = function->start + at;
 		decode(decoder, bytes + at, size - at, &code->instructions[code->nr],
-		       texts ? text : NULL);
+		       nr_texts ? text : NULL);
 		if (code->nr < nr_texts)
 			texts[code->nr] = xstrdup(text);
 	}

@@ -190,9 +190,8 @@ static void add_callers(struct ranking *ranking, struct row *row, const struct c
 
 	for (; first + nr < charge->nr_callers && nr < ranking->options.caller_depth; nr++)
 		path[nr].label = charge->callers[first + nr].function;
-	if (nr)
-		tree_add(&ranking->callers, &row->callers, path, nr, charge->fraction,
-			 charge->period * charge->fraction);
+	tree_add(&ranking->callers, &row->callers, path, nr, charge->fraction,
+		 charge->period * charge->fraction);
 }
 
 static void add_at(struct ranking *ranking, const struct sample *sample, const struct place *place,

@@ -62,6 +62,8 @@ void tree_add(struct tree *tree, struct node **top, const struct step *path, siz
 	uint64_t digest = 0;
 	struct node *node;
 
+	if (!nr)
+		return;
 	for (size_t i = 0; i < nr; i++)
 		digest = extend_digest(digest, &path[i]);
 	node = hash_get(&tree->nodes, (uintptr_t)top, digest) ?: make_path(tree, top, path, nr);

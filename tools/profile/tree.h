@@ -30,7 +30,7 @@ struct tree {
 	bool cut; /* the limit has shortened a path */
 };
 
-/* Adds samples to the node that the @nr steps of @path, one or more, lead to from @top. */
+/* Adds samples to the node that the @nr steps of @path lead to from @top, if there are any. */
 void tree_add(struct tree *tree, struct node **top, const struct step *path, size_t nr,
 	      double samples, double weight);
 
