@@ -270,8 +270,7 @@ TEST_F(pmu, threads_are_listed_when_the_wait_is_over)
 	struct run run;
 
 	plan.target = PMUSTALL_TARGET_CPUS;
-	plan.pid = 0;
-	plan.flags = 0;
+	plan.cpus = 1;
 	holder = measure(&plan);
 	run = start_reader(STAT_JSON, "--wait", "--per-thread", "-e", "instructions:u", "-p",
 			   decimal(worker));

@@ -105,9 +105,11 @@ uint64_t session_now(void);
  */
 int session_refused(struct session *session, struct measurement *measurement, struct error *error);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @measurement is declared here */
 #define for_each_measurement(measurement, session)                      \
 	for (struct measurement *measurement = (session)->measurements; \
 	     measurement < (session)->measurements + (session)->nr_measurements; measurement++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* One pass over the records that wait now. */
 int session_drain(struct session *session, const struct session_hooks *hooks, struct error *error);
