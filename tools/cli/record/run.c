@@ -105,10 +105,13 @@ int record_run(const struct record_options *options, const struct record_destina
 	struct error error;
 	struct recorder recorder = { session_open(&options->target, &error), .fd = to->fd };
 	struct event_set set = { 0 };
-	int status = recorder.session ? record_configure(&set, options, recorder.session) :
-					cli_fail(&error);
+	int status;
 
-	status = status ?: record(&recorder, to, argv);
+	if (!recorder.session)
+		status = cli_fail(&error);
+	else
+		status = record_configure(&set, options, recorder.session) ?:
+				 record(&recorder, to, argv);
 	if (!recorder.writer && recorder.fd >= 0)
 		close(recorder.fd);
 	recorder_free(&recorder);
