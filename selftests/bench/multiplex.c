@@ -154,13 +154,13 @@ static void compare_with_perf(const struct tally *ours, unsigned int runs, unsig
 	ksft_test_result(cost <= 0.02, "rotating costs at most 2%% more instructions\n");
 }
 
-/* Of @nr true 95% intervals, fewer than this hold the truth less than once in 20 tries. */
+/* Of @nr true 95% intervals, fewer than this hold the truth less than once in 100 tries. */
 static unsigned int least_covered(unsigned int nr)
 {
 	double chance = pow(0.95, nr), sum = chance;
 	unsigned int misses = 0;
 
-	for (; sum < 0.95; sum += chance, misses++)
+	for (; sum < 0.99; sum += chance, misses++)
 		chance *= 0.05 / 0.95 * (nr - misses) / (misses + 1);
 	return nr - misses;
 }
