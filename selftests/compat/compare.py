@@ -88,7 +88,7 @@ def identity(item):
 
 def compare_lists(old, new, path, namers=(str, identity)):
     """Pairs the elements that are equal, and between those the ones with the same identity."""
-    if len(old) == len(new):
+    if len(old) == len(new) and (not namers or [*map(identity, old)] == [*map(identity, new)]):
         for pair in zip(old, new):
             yield from compare_values(*pair, path)
     elif namers:

@@ -77,7 +77,7 @@ static const char *completions(const char *line)
 					     "read -ra COMP_WORDS <<<\"$COMP_LINE\"\n"
 					     "[[ $1 != *' ' ]] || COMP_WORDS+=('')\n"
 					     "COMP_CWORD=$((${#COMP_WORDS[@]} - 1))\n"
-					     "_pmustall_read \"$0\"; echo '' \"${COMPREPLY[@]}\" ''";
+					     "_pmustall_read \"$0\"; printf ' %s' \"${COMPREPLY[@]}\" ''";
 
 	return run_command("bash", "-c", script, reader_path(), line).out;
 }
@@ -86,15 +86,15 @@ TEST(bash_completes_commands_options_and_values)
 {
 	if (access(BASH_COMPLETION, R_OK))
 		SKIP(return, "needs bash-completion");
-	EXPECT_STREQ(" stalls stat \n", completions("sta"));
-	EXPECT_STREQ(" --keep-watchdog \n", completions("record --k"));
-	EXPECT_STREQ(" --debuginfod --depth \n", completions("report --de"));
-	EXPECT_STREQ(" task,symbol \n", completions("report --sort task,sy"));
+	EXPECT_STREQ(" stalls stat ", completions("sta"));
+	EXPECT_STREQ(" --keep-watchdog ", completions("record --k"));
+	EXPECT_STREQ(" --debuginfod --depth ", completions("report --de"));
+	EXPECT_STREQ(" task,symbol ", completions("report --sort task,sy"));
 	EXPECT_SAID(completions("stat --cpu-model ivybridge -e cycles,branch-m"),
 		    " cycles,branch-misses ");
 	/* After an option with a value no command is offered, and after one without, it is. */
-	EXPECT_STREQ(" \n", completions("stat -r gzi"));
-	EXPECT_STREQ(" \n", completions("stat --repeat gzi"));
+	EXPECT_STREQ(" ", completions("stat -r gzi"));
+	EXPECT_STREQ(" ", completions("stat --repeat gzi"));
 	EXPECT_SAID(completions("stat -A gzi"), " gzip ");
 }
 
