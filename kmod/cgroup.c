@@ -114,9 +114,9 @@ static enum pmustall_reason cgroup_attach(struct pmustall_measurement *m,
 }
 
 /* The idle tasks are in the root cgroup only for want of another. */
-static bool cgroup_has(const struct pmustall_measurement *m, struct task_struct *task)
+static bool cgroup_has(const struct pmustall_measurement *m, struct pmustall_runner runner)
 {
-	return task_under_cgroup_hierarchy(task, m->target.cgroup) && !is_idle_task(task);
+	return cgroup_is_descendant(runner.cgroup, m->target.cgroup) && !is_idle_task(runner.task);
 }
 
 static bool cgroups_meet(const struct pmustall_measurement *one,

@@ -18,8 +18,9 @@ static void go_live(struct pmustall_cpu_context *ctx, enum pmustall_notice_kind 
 		pmustall_notice(ctx, notice, 0);
 	pmustall_residency_start(ctx);
 	pmustall_rotation_start(ctx);
-	pmustall_switch_start(ctx);
+	pmustall_context_preload(ctx);
 	pmustall_hw_leave(ctx->hw);
+	pmustall_switch_start(ctx);
 }
 
 static void settle(struct pmustall_cpu_context *ctx, enum pmustall_notice_kind notice,

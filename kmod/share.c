@@ -7,6 +7,7 @@
 #include "claim.h"
 #include "plan.h"
 #include "share.h"
+#include "topology.h"
 
 LIST_HEAD(pmustall_running);
 static unsigned int nr_running;
@@ -125,7 +126,8 @@ static enum pmustall_reason plan_cpu(struct pmustall_cpu_context *ctx,
 	struct pmustall_others others = survey(ctx);
 	enum pmustall_reason reason = pmustall_plan(ctx, &others, refusal);
 
-	ctx->unusable = ctx->hw->unusable;
+	if (ctx->hw)
+		ctx->unusable = ctx->hw->unusable;
 	if (reason == PMUSTALL_REASON_OWNED)
 		name_holder(ctx, refusal);
 	return reason;
@@ -193,6 +195,10 @@ static enum pmustall_reason plan_cpus(struct pmustall_measurement *m,
 	}
 	for_each_cpu_and(id, m->cpu_mask, cpu_online_mask)
 		reason = reason ?: claim_and_plan(m->contexts[id], refusal);
+	/* Or an offline CPU's counters could be gone by the time that it comes back. */
+	for_each_cpu(id, m->cpu_mask)
+		if (!reason && !cpu_online(id) && pmustall_cpu_facts(id))
+			reason = plan_cpu(m->contexts[id], refusal);
 	for_each_cpu_and(id, m->cpu_mask, cpu_online_mask)
 		reason = reason ?: make_ready(m->contexts[id], refusal);
 	if (reason)

@@ -12,7 +12,7 @@ extern struct list_head pmustall_running;
 
 /* These need the hotplug lock; and the first two, the claim's. */
 
-/* Gives each of @m's online CPUs a plan, and adds it to the list; undoes that. */
+/* Gives each of @m's CPUs a plan, and adds it to the list; undoes that. */
 enum pmustall_reason pmustall_admit(struct pmustall_measurement *m,
 				    struct pmustall_refusal *refusal);
 void pmustall_dismiss(struct pmustall_measurement *m);

@@ -47,9 +47,9 @@ static void switch_out(struct pmustall_cpu_context *ctx)
 	__this_cpu_dec(switchers.nr_on_target);
 }
 
-static bool has(const struct pmustall_cpu_context *ctx, struct task_struct *task)
+static bool has(const struct pmustall_cpu_context *ctx, struct pmustall_runner runner)
 {
-	return ctx->m->target.ops->has(ctx->m, task);
+	return ctx->m->target.ops->has(ctx->m, runner);
 }
 
 static void bring_in(struct pmustall_cpu_context *ctx, struct task_struct *task)
@@ -63,12 +63,13 @@ static void bring_in(struct pmustall_cpu_context *ctx, struct task_struct *task)
 noinline void pmustall_switch_to(struct task_struct *task)
 {
 	struct switcher *switcher = this_cpu_ptr(&switchers);
+	struct pmustall_runner runner = pmustall_runner(task);
 	struct pmustall_member *member;
 	struct pmustall_cpu_context *ctx;
 	struct hlist_node *next;
 
 	hlist_for_each_entry_safe(ctx, next, &switcher->on_target, on_target) {
-		if (has(ctx, task))
+		if (has(ctx, runner))
 			continue;
 		pmustall_hw_enter(ctx->hw);
 		switch_out(ctx);
@@ -80,7 +81,7 @@ noinline void pmustall_switch_to(struct task_struct *task)
 			bring_in(ctx, task);
 	}
 	hlist_for_each_entry(ctx, &switcher->polled, polled)
-		if (has(ctx, task))
+		if (has(ctx, runner))
 			bring_in(ctx, task);
 }
 
@@ -109,14 +110,16 @@ change:
 	pmustall_switch_to(next);
 }
 
+/* Other contexts are looked at again too, since one may not have heard yet of a move. */
 void pmustall_switch_start(struct pmustall_cpu_context *ctx)
 {
+	if (!follows_switches(ctx)) {
+		bring_in(ctx, current);
+		return;
+	}
 	if (ctx->m->target.polled)
 		hlist_add_head(&ctx->polled, this_cpu_ptr(&switchers.polled));
-	if (has(ctx, current))
-		switch_in(ctx, current);
-	else
-		pmustall_context_preload(ctx);
+	pmustall_switch_to(current);
 }
 
 void pmustall_switch_stop(struct pmustall_cpu_context *ctx)

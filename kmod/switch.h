@@ -11,8 +11,10 @@ void pmustall_switches_unwatch(void);
 
 /* The rest run on the CPU concerned, with interrupts off. */
 
-/* With the PMU entered, as @ctx goes live and as it stops. */
+/* @ctx has gone live. */
 void pmustall_switch_start(struct pmustall_cpu_context *ctx);
+
+/* With the PMU entered, as it stops. */
 void pmustall_switch_stop(struct pmustall_cpu_context *ctx);
 
 /* @task is about to run; or it is current, and its targets have changed. */

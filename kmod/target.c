@@ -25,7 +25,7 @@ static void cpus_detach(struct pmustall_measurement *m)
 		pmustall_switches_unwatch();
 }
 
-static bool cpus_has(const struct pmustall_measurement *m, struct task_struct *task)
+static bool cpus_has(const struct pmustall_measurement *m, struct pmustall_runner runner)
 {
 	return true;
 }

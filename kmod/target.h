@@ -10,6 +10,12 @@
 
 struct pmustall_measurement;
 
+/* A task, and one reading of its cgroup. Two could find it in two cgroups as it is moved. */
+struct pmustall_runner {
+	struct task_struct *task;
+	struct cgroup *cgroup;
+};
+
 struct pmustall_target_ops {
 	/* At CONFIGURE and at the close. free() is optional, and also follows a refusal. */
 	enum pmustall_reason (*init)(struct pmustall_measurement *m,
@@ -21,8 +27,8 @@ struct pmustall_target_ops {
 				       struct pmustall_refusal *refusal);
 	void (*detach)(struct pmustall_measurement *m);
 
-	/* With interrupts off: whether @task's time is the target's. */
-	bool (*has)(const struct pmustall_measurement *m, struct task_struct *task);
+	/* With interrupts off: whether @runner's time is the target's. */
+	bool (*has)(const struct pmustall_measurement *m, struct pmustall_runner runner);
 
 	/* Whether two attached targets with these operations can ever have the same task. */
 	bool (*meets)(const struct pmustall_measurement *one,
@@ -71,7 +77,16 @@ static inline void pmustall_target_ends(struct pmustall_target_state *target)
 	irq_work_queue(&target->farewell);
 }
 
-/* With interrupts off. */
+/* These two need interrupts off. */
+static inline struct pmustall_runner pmustall_runner(struct task_struct *task)
+{
+#ifdef CONFIG_CGROUPS
+	return (struct pmustall_runner){ task, task_dfl_cgroup(task) };
+#else
+	return (struct pmustall_runner){ task };
+#endif
+}
+
 static inline u64 pmustall_cgroup_id(struct task_struct *task)
 {
 #ifdef CONFIG_CGROUPS

@@ -206,9 +206,9 @@ static enum pmustall_reason tasks_attach(struct pmustall_measurement *m,
 	return PMUSTALL_REASON_NO_TASK;
 }
 
-static bool tasks_has(const struct pmustall_measurement *m, struct task_struct *task)
+static bool tasks_has(const struct pmustall_measurement *m, struct pmustall_runner runner)
 {
-	const struct pmustall_member *member = pmustall_find_member(m, task);
+	const struct pmustall_member *member = pmustall_find_member(m, runner.task);
 
 	return member && !member->awaits_exec;
 }

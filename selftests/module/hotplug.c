@@ -287,6 +287,22 @@ TEST_F_TIMEOUT(pmu, several_measurements_carry_on_after_a_suspend, 90)
 			  alone ? PMUSTALL_NOTICE_RESUME : PMUSTALL_NOTICE_CPU_ONLINE);
 }
 
+TEST_F(pmu, a_newcomer_that_would_not_fit_on_an_offline_cpu_is_refused)
+{
+	REQUIRE_COUNTERS();
+	REQUIRE_HOTPLUG();
+	struct plan first = every_counter_plan(), second = first;
+	struct pmustall_refusal refusal;
+
+	replug(&self->before);
+	first.cpus = 2;
+	measure(&first);
+	ASSERT_TRUE(set_online(1, false));
+	EXPECT_EQ(try_plan(&second, &refusal), EBUSY);
+	EXPECT_EQ(refusal.cpu, 1);
+	ASSERT_TRUE(set_online(1, true));
+}
+
 TEST_F(pmu, two_tasks_each_get_all_the_counters_of_a_cpu_that_comes_online)
 {
 	REQUIRE_MODEL();
