@@ -2,6 +2,8 @@
 # ONLY= picks one of overhead, multiplex, idle and report.
 
 $(OUT)/bench/overhead.o: CFLAGS += -fno-omit-frame-pointer
+# Lazy binding would overrun the small stacks of its threads.
+$(OUT)/bench/overhead: LDFLAGS += -Wl,-z,now
 
 bench: guest-packages
 	@bench/run.sh $(ONLY)

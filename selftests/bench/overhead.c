@@ -10,6 +10,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,6 +24,8 @@
 #define PERIOD 50000
 #define NR_COUNTERS 4
 #define RING_PAGES 256
+#define BIG_CROWD 100000
+#define CROWD_STACK 512
 #define RDPMC_SETTING "/sys/bus/event_source/devices/cpu/rdpmc"
 
 struct cost {
@@ -31,9 +34,9 @@ struct cost {
 	double msr_writes;
 };
 
-/* One of these is open at a time. */
-static struct pmustall *ours;
-static int perf_fds[NR_COUNTERS];
+/* Either ours or perf's are open, for this task and sometimes for its partner. */
+static struct pmustall *ours, *partners;
+static int perf_fds[2 * NR_COUNTERS];
 static struct perf_event_mmap_page *perf_pages[NR_COUNTERS];
 static int nr_perf_fds;
 
@@ -111,7 +114,7 @@ static void close_perf(size_t pages)
 }
 
 /* Cycles, instructions, branches and branch misses. */
-static void open_four_perf(struct perf_event_attr attr, bool grouped, size_t pages)
+static void open_four_perf(struct perf_event_attr attr, pid_t pid, bool grouped, size_t pages)
 {
 	static const int configs[] = { PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_INSTRUCTIONS,
 				       PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
@@ -119,7 +122,7 @@ static void open_four_perf(struct perf_event_attr attr, bool grouped, size_t pag
 
 	for (int i = 0; i < NR_COUNTERS; i++) {
 		attr.config = configs[i];
-		open_perf(attr, 0, grouped, pages);
+		open_perf(attr, pid, grouped, pages);
 	}
 }
 
@@ -237,8 +240,8 @@ static void round_trip(void)
 	MUST(write(ping[1], &byte, 1) == 1 && read(pong[0], &byte, 1) == 1);
 }
 
-/* Half a round trip through two pipes to a child. */
-static struct cost switch_cost(void)
+/* Half a round trip through two pipes to a child, which @attach may measure first. */
+static struct cost switch_cost(void (*attach)(pid_t child))
 {
 	struct cost cost;
 	pid_t child;
@@ -252,6 +255,8 @@ static struct cost switch_cost(void)
 			continue;
 		_exit(0);
 	}
+	if (attach)
+		attach(child);
 	cost = cost_of(round_trip, 20, 2);
 	for (int i = 0; i < 2; i++)
 		MUST(close(ping[i]) == 0 && close(pong[i]) == 0);
@@ -262,17 +267,55 @@ static struct cost switch_cost(void)
 static void compare_switches(const char *work, bool inherit, const char *target)
 {
 	struct plan plan = four_counters(inherit ? 0 : PMUSTALL_CONFIG_NO_INHERIT);
-	struct cost plain = switch_cost(), perf, us;
+	struct cost plain = switch_cost(NULL), perf, us;
 
-	open_four_perf((struct perf_event_attr){ .inherit = inherit }, false, 0);
-	perf = difference(switch_cost(), plain, 1);
+	open_four_perf((struct perf_event_attr){ .inherit = inherit }, 0, false, 0);
+	perf = difference(switch_cost(NULL), plain, 1);
 	close_perf(0);
 	ours = measure(&plan);
-	us = difference(switch_cost(), plain, 1);
+	us = difference(switch_cost(NULL), plain, 1);
 	pmustall_close(ours);
 	print_row(work, perf, us, target);
 	if (us.msr_writes)
 		printf("  pmustall wrote %.1f registers\n", us.msr_writes);
+}
+
+static void attach_perf(pid_t child)
+{
+	open_four_perf((struct perf_event_attr){ 0 }, child, false, 0);
+}
+
+static void attach_same(pid_t child)
+{
+	struct plan plan = four_counters(PMUSTALL_CONFIG_NO_INHERIT);
+
+	plan.pid = child;
+	partners = measure(&plan);
+}
+
+/* No counter can stay as the other task's measurement has set it. */
+static void attach_different(pid_t child)
+{
+	struct plan plan = four_counters(PMUSTALL_CONFIG_NO_INHERIT);
+
+	for (int i = 0; i < NR_COUNTERS; i++)
+		plan.events[i].flags = 0;
+	plan.pid = child;
+	partners = measure(&plan);
+}
+
+static void compare_two_measured(const char *work, void (*attach)(pid_t child))
+{
+	struct plan plan = four_counters(PMUSTALL_CONFIG_NO_INHERIT);
+	struct cost plain = switch_cost(NULL), perf;
+
+	attach_perf(0);
+	perf = difference(switch_cost(attach_perf), plain, 1);
+	close_perf(0);
+	ours = measure(&plan);
+	print_row(work, perf, difference(switch_cost(attach), plain, 1), "0.50");
+	pmustall_close(ours);
+	pmustall_close(partners);
 }
 
 static void perf_read(void)
@@ -302,7 +345,7 @@ static void compare_reads(void)
 						       PERF_FORMAT_TOTAL_TIME_RUNNING };
 	struct cost perf;
 
-	open_four_perf(attr, true, 0);
+	open_four_perf(attr, 0, true, 0);
 	perf = cost_of(perf_read, 20, 1);
 	close_perf(0);
 	ours = measure(&plan);
@@ -355,7 +398,7 @@ static void compare_mapped_reads(void)
 		puts("Reading four counters by RDPMC: skipped; write 2 to " RDPMC_SETTING);
 		return;
 	}
-	open_four_perf((struct perf_event_attr){ 0 }, true, 1);
+	open_four_perf((struct perf_event_attr){ 0 }, 0, true, 1);
 	perf = cost_of(perf_mapped_read, 200, 1);
 	close_perf(1);
 	MUST(!pmustall_self_open(&ours, plan.events, NR_COUNTERS, sizeof(*plan.events)));
@@ -371,15 +414,18 @@ static struct cost steady_switch_cost(void)
 	struct cost cost;
 
 	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }) == 0);
-	cost = switch_cost();
+	cost = switch_cost(NULL);
 	MUST(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 }) == 0);
 	return cost;
 }
 
 static void compare_loaded(void)
 {
-	struct cost loaded = steady_switch_cost(), unloaded;
+	struct cost loaded, unloaded;
 
+	/* perf takes its own hooks out of the scheduler a second after its last event. */
+	sleep_ms(2000);
+	loaded = steady_switch_cost();
 	if (!module_path() || unload_module()) {
 		puts("Loaded and not measuring: skipped; set PMUSTALL_KO to the module's path");
 		return;
@@ -388,6 +434,70 @@ static void compare_loaded(void)
 	MUST(load_module() == 0);
 	printf("A pipe write, read and context switch: %.0f loaded and not measuring, %.0f unloaded\n",
 	       loaded.work, unloaded.work);
+}
+
+static int sleep_for_ever(void *unused)
+{
+	for (;;)
+		syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
+	return 0;
+}
+
+static unsigned int *crowd_size;
+
+/* Creates up to @nr threads, while memory lasts. They need too little stack for pthreads'. */
+static void crowd_job(unsigned long nr)
+{
+	const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD;
+	char *stack = shared_memory(nr * CROWD_STACK);
+	struct sysinfo memory;
+
+	worker_pause();
+	for (*crowd_size = 0; *crowd_size < nr; ++*crowd_size) {
+		stack += CROWD_STACK;
+		if (sysinfo(&memory) || memory.freeram < memory.totalram / 16 ||
+		    clone(sleep_for_ever, stack, flags, NULL) < 0)
+			break;
+	}
+	worker_pause();
+}
+
+/*
+ * The threads come after the start, which therefore cannot make room for them. With the clock
+ * in place of counters, the emulator can create them at full speed.
+ */
+static double switch_beside_crowd(unsigned long nr)
+{
+	struct plan plan = thread_plan(clock_event());
+	double work;
+	int status;
+
+	plan.target = PMUSTALL_TARGET_PROCESS;
+	plan.pids[plan.nr_pids++] = worker_create(crowd_job, nr);
+	plan.pids[plan.nr_pids++] = getpid();
+	ours = measure(&plan);
+	model_force_tracing(false);
+	worker_release(plan.pids[0]);
+	MUST(waitpid(plan.pids[0], &status, WUNTRACED) > 0 && WIFSTOPPED(status));
+	model_force_tracing(true);
+	work = steady_switch_cost().work;
+	pmustall_close(ours);
+	/* The kernel's own part changes with what the crowd has done to its memory. */
+	work -= steady_switch_cost().work;
+	model_force_tracing(false);
+	worker_kill(plan.pids[0]);
+	return work;
+}
+
+static void compare_crowds(void)
+{
+	double few, many;
+
+	crowd_size = shared_memory(sizeof(*crowd_size));
+	few = switch_beside_crowd(10);
+	many = switch_beside_crowd(BIG_CROWD);
+	printf("The clock, added to a context switch: %.0f with 10 followed threads, %.0f with %u\n",
+	       few, many, *crowd_size);
 }
 
 int main(int argc, char **argv)
@@ -413,9 +523,11 @@ int main(int argc, char **argv)
 	compare_samples("A sample with 10 frames", 10, "0.45");
 	compare_switches("Four counters, added to a context switch", true, "0.30, no write");
 	compare_switches("  to or from a task that is not measured", false, "");
+	compare_two_measured("  between two measurements", attach_same);
+	compare_two_measured("  between two with different events", attach_different);
 	compare_reads();
 	compare_mapped_reads();
 	compare_loaded();
-	model_force_tracing(false);
+	compare_crowds();
 	return 0;
 }

@@ -6,15 +6,18 @@
 . "$(dirname "$0")/../vm/lib.sh"
 
 bench_overhead() {
-	local kernel out=$TOP/build/floor floor profile
+	local kernel out=$TOP/build/floor floor machine
 
 	kernel=$(kernel_dir amd64 6.12)
 	kbuild amd64 "$kernel" "$out" PMUSTALL_FLOOR=1
 	floor=$out/kmod/tests/floor/floor.ko
-	for profile in skylake zen4; do
-		"$VM/run.sh" --profile "$profile" --no-perf --add "$floor" -- "
+	# PROFILE:MB. The 100,000 threads take 3 GB and most of the time, so one machine has them all.
+	for machine in skylake:4096 zen4:512; do
+		"$VM/run.sh" --profile "${machine%:*}" --no-perf --memory "${machine#*:}" --timeout 1800 --add "$floor" -- "
 			echo 0 >/proc/sys/kernel/nmi_watchdog
 			echo 2 >/sys/bus/event_source/devices/cpu/rdpmc
+			sysctl -qw kernel.threads-max=200000 kernel.pid_max=200000
+			ulimit -u unlimited
 			bench/overhead $floor"
 	done
 }
