@@ -10,7 +10,7 @@
 #include <zstd.h>
 
 #include "cli/dump/dump.h"
-#include "output/export/perf.h"
+#include "output/export/export.h"
 #include "trace/format.h"
 #include "trace/writer.h"
 

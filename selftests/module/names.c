@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* libpmustall's event names: they count what they say, and what the reader means by them. */
 #include "events/event_set.h"
-#include "measure/module.h"
+#include "measure/measurement.h"
 #include "reader-test.h"
 
 #define TURNS 100000

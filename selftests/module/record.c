@@ -82,6 +82,8 @@ TEST(a_pipe_carries_the_trace_and_not_the_commands_output)
 
 	EXPECT_EQ(0, run.status);
 	EXPECT_NE(NULL, strstr(run.err, "chatter"));
+	EXPECT_SAID(json_string_at(parse_json_lines(run.out), "/0/command"),
+		    "pmustall-read record -e");
 	EXPECT_GT(count_having(parse_json_lines(run.out), "type", "sample"), 0);
 }
 

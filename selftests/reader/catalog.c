@@ -231,7 +231,7 @@ static const char *codes_on(const char *name)
 	if (!model || parse_into(&list, model, "A.B", &error))
 		return error.text;
 	for (unsigned int type = 0; type < model->nr_core_types; type++)
-		list_append(&codes, " ",
+		list_append(&codes, " ", "%s",
 			    xasprintf("%s=%llu", model->core_types[type].name,
 				      list.events->request.encodings[type].config));
 	return codes;

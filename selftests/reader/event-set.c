@@ -2,10 +2,10 @@
 /* What a set asks of the module, and how it adapts to the counters that it cannot have. */
 #include "kselftest_harness.h"
 
-#include "events/groups.h"
+#include "events/event_set.h"
 #include "reader-test.h"
 #include "staged.h"
-#include "stalls/plan.h"
+#include "stalls/stalls.h"
 #include "util/alloc.h"
 
 #define METRICS (0xffULL << PMUSTALL_COUNTER_METRICS)

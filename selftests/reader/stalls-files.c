@@ -24,7 +24,7 @@ static char *zen4_rows(int frontend, int backend, const char *cgroup)
 	char *text = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
-		list_append(&text, "",
+		list_append(&text, "", "%s",
 			    xasprintf("%18d      %-25s %s\n", rows[i].count, rows[i].name, cgroup));
 	return text;
 }

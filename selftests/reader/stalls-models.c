@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Holds for every entry of tools/stalls/models/, so also for the next one. */
-#include "events/groups.h"
+#include "events/event_set.h"
 #include "kselftest_harness.h"
 #include "run.h"
 #include "staged.h"
 #include "stalls/match.h"
-#include "stalls/plan.h"
+#include "stalls/stalls.h"
 #include "util/alloc.h"
 
 static char *first_name(const struct stalls_model *model)

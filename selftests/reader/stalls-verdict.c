@@ -22,7 +22,7 @@ static const char *ranking(struct json_object *result)
 	char *keys = NULL;
 
 	for (size_t i = 0; i < json_object_array_length(json_at(result, "/over_threshold")); i++)
-		list_append(&keys, " ", json_string_at(result, "/over_threshold/%zu", i));
+		list_append(&keys, " ", "%s", json_string_at(result, "/over_threshold/%zu", i));
 	return keys ?: "";
 }
 

@@ -26,16 +26,10 @@ static void note_methods(struct notes *notes, const struct attributed_event *sta
 {
 	char *parts = NULL;
 
-	for (enum method method = 0; method < NR_METHODS; method++) {
-		char *part;
-
-		if (!state->by_method[method])
-			continue;
-		part = xasprintf("%s %s", text_grouped(state->by_method[method]).text,
-				 outcomes[method]);
-		list_append(&parts, "; ", part);
-		free(part);
-	}
+	for (enum method method = 0; method < NR_METHODS; method++)
+		if (state->by_method[method])
+			list_append(&parts, "; ", "%s %s",
+				    text_grouped(state->by_method[method]).text, outcomes[method]);
 	if (parts)
 		notes_add(
 			notes, NOTE_PROFILE, "attribution",

@@ -29,7 +29,7 @@ static char *read_text(struct sources *sources, int fd, const char *path)
 		return NULL;
 	if (!is_newer(&status, &sources->object->built))
 		return file_read_whole(fd, MAX_SOURCE_BYTES, &size);
-	list_append(&sources->newer, ", ", path);
+	list_append(&sources->newer, ", ", "%s", path);
 	return NULL;
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,17 +12,6 @@ static struct {
 	struct output *file; /* NULL for a standard stream */
 	int write_errno; /* of the first write that failed */
 } output;
-
-void cli_note(const char *format, ...)
-{
-	char text[2048];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
-	text_printf(stderr, "pmustall-read: %s\n", text);
-}
 
 int cli_fail(const struct error *error)
 {

@@ -9,11 +9,12 @@
 #define EXIT_USAGE 2
 
 /* Messages go to standard error, a line each, with users' text made printable. */
-__attribute__((format(printf, 1, 2))) void cli_note(const char *format, ...);
+#define cli_note(format, ...) text_printf(stderr, "pmustall-read: " format "\n", ##__VA_ARGS__)
 
 /* These return the exit status: 1 for a failure, EXIT_USAGE for a usage error. */
 int cli_fail(const struct error *error);
-__attribute__((format(printf, 1, 2))) int cli_usage_error(const char *format, ...);
+int cli_point_to_help(void);
+#define cli_usage_error(...) (cli_note(__VA_ARGS__), cli_point_to_help())
 
 /*
  * Opens -o's file; @fallback for NULL; "-" is stdout. The path keeps what it had until the

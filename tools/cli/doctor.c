@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pmustall-read doctor: can this machine measure, and if not, what to do. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "cli/target.h"
 #include "doctor/doctor.h"

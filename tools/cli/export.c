@@ -6,7 +6,6 @@
 
 #include "cli/trace_input.h"
 #include "output/export/export.h"
-#include "output/export/perf.h"
 #include "util/alloc.h"
 
 static const struct export_format {

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,23 +22,11 @@ struct parser {
 const struct command *cli_command;
 char cli_option_name[32];
 
-static int point_to_help(void)
+int cli_point_to_help(void)
 {
 	fprintf(stderr, "Try 'pmustall-read %s%s--help'.\n", cli_command ? cli_command->name : "",
 		cli_command ? " " : "");
 	return EXIT_USAGE;
-}
-
-int cli_usage_error(const char *format, ...)
-{
-	char text[2048];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
-	cli_note("%s", text);
-	return point_to_help();
 }
 
 int cli_parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *value)
@@ -162,7 +149,7 @@ char **cli_parse(char **argv, void *options)
 	if (argp_parse(&argp, argc, argv,
 		       ARGP_NO_HELP | (cli_command->runs_command ? ARGP_NO_ARGS : 0), &end,
 		       &parser))
-		exit(point_to_help());
+		exit(cli_point_to_help());
 	argv[0] = name;
 	return argv + end;
 }

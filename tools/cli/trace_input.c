@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "cli/trace_input.h"
+#include "util/file.h"
 #include "util/ranges.h"
 
 #define MAX_SECONDS 1e10
@@ -110,7 +110,7 @@ int trace_input_check_output(const char *path, const char *output)
 	if (!output || stat(output, &to) || !S_ISREG(to.st_mode) ||
 	    (strcmp(path, "-") ? stat(path, &from) : fstat(STDIN_FILENO, &from)))
 		return 0;
-	if (from.st_dev == to.st_dev && from.st_ino == to.st_ino)
+	if (file_is_same(&from, &to))
 		return cli_usage_error("-o %s would overwrite the trace; choose another file",
 				       output);
 	return 0;

@@ -155,16 +155,12 @@ void repeats_warn(const struct repeats *repeats)
 		[RUN_INVALID] = "had an invalid count",
 		[RUN_CUT_SHORT] = "a signal cut short",
 	};
-	char *list = NULL, *text;
+	char *list = NULL;
 
-	for (unsigned int i = RUN_FAILED; i < ARRAY_SIZE(causes); i++) {
-		if (!repeats->runs[i] || i == repeats->outcome)
-			continue;
-		text = xasprintf("%u run%s that %s", repeats->runs[i],
-				 repeats->runs[i] == 1 ? "" : "s", causes[i]);
-		list_append(&list, ", and ", text);
-		free(text);
-	}
+	for (unsigned int i = RUN_FAILED; i < ARRAY_SIZE(causes); i++)
+		if (repeats->runs[i] && i != repeats->outcome)
+			list_append(&list, ", and ", "%u run%s that %s", repeats->runs[i],
+				    repeats->runs[i] == 1 ? "" : "s", causes[i]);
 	if (list)
 		notes_add(&repeats->mean->warnings, NOTE_WARNING, "runs-left-out",
 			  "The mean leaves out %s.", list);

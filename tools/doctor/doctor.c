@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "doctor/doctor.h"
-#include "stalls/plan.h"
+#include "stalls/stalls.h"
 #include "util/alloc.h"
 
 #define FIXED_COUNTERS ((1ULL << PMUSTALL_COUNTER_METRICS) - (1ULL << PMUSTALL_COUNTER_FIXED))
@@ -14,16 +14,14 @@
 void add_finding(struct diagnosis *diagnosis, const char *check, enum verdict verdict,
 		 const char *remedy, const char *format, ...)
 {
-	struct error detail;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(detail.text, sizeof(detail.text), format, args);
-	va_end(args);
 	diagnosis->findings = array_grow(diagnosis->findings, diagnosis->nr_findings,
 					 sizeof(*diagnosis->findings));
 	diagnosis->findings[diagnosis->nr_findings++] =
-		(struct finding){ check, verdict, xstrdup(detail.text), remedy };
+		(struct finding){ check, verdict, xvasprintf(format, args), remedy };
+	va_end(args);
 }
 
 static void describe_pmu(struct diagnosis *diagnosis, const struct session *session,
@@ -86,13 +84,12 @@ static void check_pmu(struct diagnosis *diagnosis, const struct session *session
 
 static void check_coverage(struct diagnosis *diagnosis, const struct session *session)
 {
-	char *covered = NULL, number[16];
+	char *covered = NULL;
 	bool all = true;
 
 	for (unsigned int cpu = 0; cpu < session->machine.info.nr_cpus; cpu++) {
-		snprintf(number, sizeof(number), "%u", cpu);
 		if (session->machine.cpus[cpu].online && session->machine.cpus[cpu].counters)
-			list_append(&covered, ",", number);
+			list_append(&covered, ",", "%u", cpu);
 		else if (session->machine.cpus[cpu].online)
 			all = false;
 	}

@@ -11,7 +11,7 @@
 #endif
 
 #include "doctor/doctor.h"
-#include "measure/module.h"
+#include "measure/measurement.h"
 #include "util/alloc.h"
 #include "util/procfs.h"
 
@@ -202,17 +202,13 @@ static char *holders_of(const glob_t *links, const char *kind)
 	for (size_t i = 0; i < links->gl_pathc && named < MOST_OWNERS_NAMED; i++) {
 		long pid = strtol(links->gl_pathv[i] + strlen("/proc/"), NULL, 10);
 		struct proc_text target = { 0 };
-		char *path, *holder;
 
 		if (pid == last ||
 		    readlink(links->gl_pathv[i], target.text, sizeof(target.text) - 1) < 0 ||
 		    strcmp(target.text, kind) != 0)
 			continue;
-		path = xasprintf("/proc/%ld/comm", pid);
-		holder = xasprintf("%s (pid %ld)", proc_read(path).text, pid);
-		list_append(&list, ", ", holder);
-		free(holder);
-		free(path);
+		list_append(&list, ", ", "%s (pid %ld)",
+			    proc_read_comm((pid_t)pid, (pid_t)pid).text, pid);
 		last = pid;
 		named++;
 	}

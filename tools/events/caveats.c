@@ -96,7 +96,7 @@ static void add_parts(struct explanation *item, const struct catalog *catalog)
 		if (entry->flags & (ENTRY_ALIAS | ENTRY_DEPRECATED) || entry->encoding.extra ||
 		    (part ^ config) & ~umask || part & ~config || !(part & umask & ~covered))
 			continue;
-		list_append(&parts, ", ", entry->name);
+		list_append(&parts, ", ", "%s", entry->name);
 		covered |= part;
 		nr++;
 	}

@@ -47,7 +47,7 @@ static char *join(const struct compound *name, int step)
 	char *text = xstrdup(name->event);
 
 	for (unsigned int i = 0; i < name->nr; i++)
-		list_append(&text, ":", name->masks[step > 0 ? i : name->nr - 1 - i]);
+		list_append(&text, ":", "%s", name->masks[step > 0 ? i : name->nr - 1 - i]);
 	return text;
 }
 

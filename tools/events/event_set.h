@@ -3,7 +3,7 @@
  * The events of one measurement, which every command plans with:
  *
  *	event_set_init()	for a CPU model, and the machine if there is one
- *	event_set_parse()	or event_set_add(), or the functions of groups.h
+ *	event_set_parse()	or event_set_add(), or event_set_add_together()
  *	event_set_sample()	if they are not only to be counted
  *
  * A session does the rest: event_set_prepare() before it opens a measurement, and
@@ -85,5 +85,21 @@ uint32_t event_set_ring_bytes(const struct event_set *set, const struct machine 
  */
 bool event_set_adapt(struct event_set *set, const struct machine *machine,
 		     const struct pmustall_refusal *refusal);
+
+/* groups.c */
+
+/* Whether the core type of @event has it, and one of the set's counters can take it. */
+bool event_set_can_count(const struct event_set *set, const struct event *event);
+
+/*
+ * Has the @nr @events counted at the same time: in the group that they enlarge least or else,
+ * if @may_grow, in a new one. Too many for one group go in pieces, each with those of them
+ * that are on fixed counters.
+ */
+void event_set_add_together(struct event_set *set, struct event *events, unsigned int nr,
+			    bool may_grow);
+
+/* Fixed counters do not take turns, so their events need be counted only once for all groups. */
+void event_set_merge_fixed(struct event_set *set);
 
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "events/fields.h"
@@ -85,7 +84,7 @@ static const char *extra_term(const struct known_model *known, uint64_t config)
 
 char *encoding_terms(const struct known_model *known, const struct pmustall_encoding *encoding)
 {
-	char *terms = NULL, term[48];
+	char *terms = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		uint64_t value = field_get(encoding->config, fields[i].mask);
@@ -93,15 +92,12 @@ char *encoding_terms(const struct known_model *known, const struct pmustall_enco
 
 		if (!(fields[i].families & known->family) || (!value && terms))
 			continue;
-		snprintf(term, sizeof(term), selects ? "%s=0x%02" PRIx64 : "%s=%" PRIu64,
-			 fields[i].name, value);
-		list_append(&terms, ",", term);
+		list_append(&terms, ",", selects ? "%s=0x%02" PRIx64 : "%s=%" PRIu64,
+			    fields[i].name, value);
 	}
-	if (encoding->extra) {
-		snprintf(term, sizeof(term), "%s=0x%" PRIx64, extra_term(known, encoding->config),
-			 (uint64_t)encoding->extra);
-		list_append(&terms, ",", term);
-	}
+	if (encoding->extra)
+		list_append(&terms, ",", "%s=0x%" PRIx64, extra_term(known, encoding->config),
+			    (uint64_t)encoding->extra);
 	return terms ?: xasprintf("config=0x%" PRIx64, (uint64_t)encoding->config);
 }
 
@@ -162,7 +158,7 @@ uint64_t core2_counters(uint64_t config)
 
 char *counters_text(const struct known_model *known, uint64_t counters)
 {
-	char *text = NULL, item[32];
+	char *text = NULL;
 
 	for (int first = 0, last; first < 64; first = last + 1) {
 		last = first;
@@ -172,15 +168,13 @@ char *counters_text(const struct known_model *known, uint64_t counters)
 		       counters >> (last + 1) & 1)
 			last++;
 		if (known->family & ANY_SPARC)
-			snprintf(item, sizeof(item), "PIC%d", first);
+			list_append(&text, ", ", "PIC%d", first);
 		else if (first >= PMUSTALL_COUNTER_METRICS)
-			snprintf(item, sizeof(item), "metrics %d",
-				 first - PMUSTALL_COUNTER_METRICS);
+			list_append(&text, ", ", "metrics %d", first - PMUSTALL_COUNTER_METRICS);
 		else if (first >= PMUSTALL_COUNTER_FIXED)
-			snprintf(item, sizeof(item), "fixed %d", first - PMUSTALL_COUNTER_FIXED);
+			list_append(&text, ", ", "fixed %d", first - PMUSTALL_COUNTER_FIXED);
 		else
-			snprintf(item, sizeof(item), last > first ? "%d-%d" : "%d", first, last);
-		list_append(&text, ", ", item);
+			list_append(&text, ", ", last > first ? "%d-%d" : "%d", first, last);
 	}
 	return text ?: xstrdup("none");
 }

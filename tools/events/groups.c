@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/groups.h"
+#include "events/event_set.h"
 #include "events/known.h"
 
 #define GENERAL PMUSTALL_GENERAL_COUNTERS

@@ -4,7 +4,6 @@
 
 #include "events/explain.h"
 #include "events/fields.h"
-#include "util/alloc.h"
 
 /* Each generation costs a catalog. 'explain --all-models' has the rest. */
 #define GENERATIONS_BACK 4

@@ -36,7 +36,7 @@ static void add_generic(struct listing *listing, struct cpu_model *model, unsign
 	else if (!resolve_entry(model, type, &meaning, &ignored) && meaning.entry)
 		description = xstrdup(meaning.entry->name);
 	if (generic->caveat)
-		list_append(&description, ": ", generic->caveat);
+		list_append(&description, ": ", "%s", generic->caveat);
 	add(listing, model->core_types[type].known,
 	    (struct listed_event){ "generic", type, generic->name, description ?: xstrdup(""),
 				   SOURCE_BUILT_IN, !generic->difference[0], meaning.encoding });

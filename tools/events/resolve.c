@@ -220,7 +220,7 @@ unsigned int resolve_core_types(const struct cpu_model *model, const struct even
 		    (!spec->pfm_pmu || pfm_pmu_selects(core, spec->pfm_pmu)))
 			types |= 1U << i;
 		if (strcmp(core->name, "cpu") != 0)
-			list_append(&names, ", ", core->name);
+			list_append(&names, ", ", "%s", core->name);
 	}
 	if (!types && spec->pfm_pmu)
 		error_set(error, "%s is not for %s; leave out '%s::', or choose with --cpu-model",

@@ -40,7 +40,7 @@ static char *models_with(const struct cpu_model *model, const char *name, bool s
 			continue;
 		other = cpu_model_open(known->name, model->events_dir, &ignored);
 		if (other && catalog_has(other, name))
-			list_append(&names, ", ", known->name);
+			list_append(&names, ", ", "%s", known->name);
 		cpu_model_close(other);
 	}
 	return names;
@@ -75,10 +75,8 @@ int refuse_unknown_event(struct cpu_model *model, const struct event_spec *spec,
 		models = models_with(model, spec->name, false);
 	text = xasprintf("%s has no event '%.200s'%s%s.%s", model->name, spec->name,
 			 spec->pmu ? " on " : "", spec->pmu ?: "", near);
-	if (models) {
-		list_append(&text, " It exists on ", models);
-		list_append(&text, "", ".");
-	}
+	if (models)
+		list_append(&text, " ", "It exists on %s.", models);
 	if (model_lacks_event_list(model))
 		list_append(&text, " ", "No vendor event list was found for it: see --events-dir.");
 	else if (!models && !*near)

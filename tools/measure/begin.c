@@ -31,13 +31,11 @@ static uint32_t backend_of(const struct session *session, const struct pmustall_
 /* Free it. */
 static char *cpus_of_type(const struct machine *machine, unsigned int type)
 {
-	char *list = NULL, number[16];
+	char *list = NULL;
 
-	for (unsigned int cpu = 0; cpu < machine->info.nr_cpus; cpu++) {
-		snprintf(number, sizeof(number), "%u", cpu);
+	for (unsigned int cpu = 0; cpu < machine->info.nr_cpus; cpu++)
 		if (machine->cpus[cpu].core_id && machine->cpus[cpu].core_type == type)
-			list_append(&list, ",", number);
-	}
+			list_append(&list, ",", "%u", cpu);
 	return list;
 }
 
@@ -69,7 +67,7 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 	};
 
 	for (; *argv; argv++)
-		list_append(&command, " ", *argv);
+		list_append(&command, " ", "%s", *argv);
 	uname(&system);
 	info.machine = machine_of(&system);
 	strftime(date, sizeof(date), "%FT%TZ", gmtime(&now));

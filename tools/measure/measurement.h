@@ -53,4 +53,10 @@ struct measurement_ops {
 	void (*close)(struct measurement *measurement);
 };
 
+/* module.c */
+extern const struct measurement_ops module_ops;
+
+/* 0 if this process can open the device, else the errno. */
+int module_access(void);
+
 #endif

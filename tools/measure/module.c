@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "measure/module.h"
+#include "measure/measurement.h"
 #include "util/alloc.h"
 
 int module_access(void)

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "measure/module.h"
+#include "measure/measurement.h"
 #include "measure/watcher.h"
 #include "util/alloc.h"
 #include "util/procfs.h"

@@ -48,9 +48,7 @@ static int take_sample(const struct pmustall_record *record, void *data)
 
 static int compare_values(const void *left, const void *right)
 {
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-	return (a > b) - (a < b);
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 unsigned int skid_sample(struct measurement *measurement, struct overshoots *overshoots)

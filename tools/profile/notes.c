@@ -2,7 +2,6 @@
 /* Says what a profile lacks, and what in it is doubtful. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "profile/notes.h"
 #include "util/alloc.h"

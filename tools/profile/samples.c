@@ -18,7 +18,7 @@ static int find_event(const struct trace_info *info, const char *name, struct er
 		if (!strcasecmp(info->events[i].name, name))
 			return (int)i;
 	for (unsigned int i = 0; i < info->nr_events; i++)
-		list_append(&names, ", ", info->events[i].name);
+		list_append(&names, ", ", "%s", info->events[i].name);
 	error_set(error, "the trace has no event '%s'; it has %s", name, names);
 	free(names);
 	return -1;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tasks of a trace: those that are there already, and the changes to them. */
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Computes the figures of one core type with one model. */
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "stalls/breakdown.h"
-#include "util/alloc.h"
 
 const char *smt_mode_name(enum smt_mode smt)
 {
@@ -50,17 +47,6 @@ const char *breakdown_event_of(const struct breakdown *breakdown, enum quantity 
 		roles[quantity] ? model_event_for(breakdown->model, roles[quantity]) : NULL;
 
 	return event ? event->name : NULL;
-}
-
-const char *breakdown_warn(struct breakdown *breakdown, const char *code, const char *format, ...)
-{
-	const char *message;
-	va_list args;
-
-	va_start(args, format);
-	message = notes_vadd(&breakdown->warnings, NOTE_WARNING, code, format, args);
-	va_end(args);
-	return message;
 }
 
 double breakdown_total(const struct breakdown *breakdown, unsigned int *nr_unknown)

@@ -31,8 +31,6 @@ void breakdown_weigh(struct breakdown *breakdown, double all_cycles);
 double breakdown_total(const struct breakdown *breakdown, unsigned int *nr_unknown);
 
 /* Returns the message. */
-__attribute__((format(printf, 3, 4))) const char *breakdown_warn(struct breakdown *breakdown,
-								 const char *code,
-								 const char *format, ...);
+#define breakdown_warn(breakdown, ...) notes_add(&(breakdown)->warnings, NOTE_WARNING, __VA_ARGS__)
 
 #endif

@@ -14,7 +14,7 @@ static char *event_names(const struct breakdown *breakdown, uint64_t roles)
 	char *names = NULL;
 
 	for_each_role(role, roles)
-		list_append(&names, ", ", model_event_for(breakdown->model, role)->name);
+		list_append(&names, ", ", "%s", model_event_for(breakdown->model, role)->name);
 	return names;
 }
 
@@ -47,7 +47,7 @@ static void warn_of_missing(struct breakdown *breakdown, uint64_t not_counted)
 		for_each_quantity(other) {
 			if (is_unknown(&breakdown->figures[other]) &&
 			    breakdown->figures[other].support.missing == missing) {
-				list_append(&labels, ", ", quantities[other].label);
+				list_append(&labels, ", ", "%s", quantities[other].label);
 				told |= MEMBER(other);
 			}
 		}
@@ -77,7 +77,7 @@ static void warn_of_undefined(struct breakdown *breakdown)
 				"%s: this CPU model has no event for them. Leave %s out of --penalty.",
 				quantities[quantity].label, quantities[quantity].key);
 		else if (!breakdown->refusal)
-			list_append(&labels, ", ", quantities[quantity].label);
+			list_append(&labels, ", ", "%s", quantities[quantity].label);
 	}
 	if (labels && breakdown->model == &printed_model)
 		breakdown_warn(breakdown, "missing-event", "%s: unknown, as the file has no share.",

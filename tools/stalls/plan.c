@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/groups.h"
-#include "stalls/plan.h"
+#include "events/event_set.h"
+#include "stalls/stalls.h"
 #include "util/alloc.h"
 
 const char *plan_cpu_name(const struct cpu_model *model)
@@ -135,7 +135,7 @@ static bool plan_core_type(struct event_set *set, unsigned int type, struct stal
 			return true;
 	}
 	for_each_role(role, missing)
-		list_append(&request->lacks, ", ",
+		list_append(&request->lacks, ", ", "%s",
 			    model_event_for(request->models[type], role)->name);
 	return false;
 }

@@ -110,10 +110,7 @@ static bool agree(const struct breakdown *a, const struct breakdown *b)
 
 static void append_name(char **names, const struct stalls_model *model)
 {
-	char *first = allocated(strndup(model->names, strcspn(model->names, " ")));
-
-	list_append(names, ", ", first);
-	free(first);
+	list_append(names, ", ", "%.*s", (int)strcspn(model->names, " "), model->names);
 }
 
 /* Moves the best of @tried to @result. Fails if another fits as well, and says otherwise. */

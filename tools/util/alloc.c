@@ -55,10 +55,11 @@ void *array_grow(void *array, size_t nr, size_t size)
 	return array;
 }
 
-void list_append(char **text, const char *separator, const char *item)
+void list_take(char **text, const char *separator, char *item)
 {
-	char *longer = *text ? xasprintf("%s%s%s", *text, separator, item) : xstrdup(item);
+	char *longer = xasprintf("%s%s%s", *text ?: "", *text ? separator : "", item);
 
 	free(*text);
+	free(item);
 	*text = longer;
 }

@@ -29,7 +29,8 @@ __attribute__((returns_nonnull, format(printf, 1, 0))) char *xvasprintf(const ch
  */
 __attribute__((returns_nonnull)) void *array_grow(void *array, size_t nr, size_t size);
 
-/* Appends @item to the allocated *@text, after @separator unless *@text is NULL. */
-void list_append(char **text, const char *separator, const char *item);
+/* Appends a formatted item to the allocated *@text, after @separator unless *@text is NULL. */
+#define list_append(text, separator, ...) list_take(text, separator, xasprintf(__VA_ARGS__))
+void list_take(char **text, const char *separator, char *item);
 
 #endif

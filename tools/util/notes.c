@@ -20,31 +20,24 @@ static const char *keep(struct notes *notes, const struct note *note)
 	return notes->all[notes->nr++].message;
 }
 
-const char *notes_vadd(struct notes *notes, enum note_topic topic, const char *code,
-		       const char *format, va_list args)
+const char *notes_add(struct notes *notes, enum note_topic topic, const char *code,
+		      const char *format, ...)
 {
 	struct note note = { .topic = topic, .code = (char *)code };
 	const char *kept = NULL;
+	va_list args;
 
 	if (!notes)
 		return NULL;
+	va_start(args, format);
 	note.message = xvasprintf(format, args);
+	va_end(args);
 	if (topic != NOTE_PROGRESS)
 		kept = keep(notes, &note);
 	else if (notes->announce)
 		notes->announce(&note);
 	free(note.message);
 	return kept;
-}
-
-void notes_add(struct notes *notes, enum note_topic topic, const char *code, const char *format,
-	       ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	notes_vadd(notes, topic, code, format, args);
-	va_end(args);
 }
 
 void notes_add_all(struct notes *notes, const struct notes *more)

@@ -3,7 +3,6 @@
 #ifndef UTIL_NOTES_H
 #define UTIL_NOTES_H
 
-#include <stdarg.h>
 #include <stddef.h>
 
 enum note_topic {
@@ -30,15 +29,13 @@ struct notes {
 	void (*announce)(const struct note *note); /* optional; gets each one as it is added */
 };
 
-/* A note that is there already is not added again. @notes may be NULL, if nobody listens. */
-__attribute__((format(printf, 4, 5))) void notes_add(struct notes *notes, enum note_topic topic,
-						     const char *code, const char *format, ...);
-
-/* Returns the message as @notes keeps it, or NULL. */
-__attribute__((format(printf, 4, 0))) const char *notes_vadd(struct notes *notes,
-							     enum note_topic topic,
-							     const char *code, const char *format,
-							     va_list args);
+/*
+ * Returns the message as @notes keeps it, or NULL. A note that is there already is not added
+ * again. @notes may be NULL, if nobody listens.
+ */
+__attribute__((format(printf, 4, 5))) const char *notes_add(struct notes *notes,
+							    enum note_topic topic, const char *code,
+							    const char *format, ...);
 
 void notes_add_all(struct notes *notes, const struct notes *more);
 

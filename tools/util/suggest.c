@@ -72,7 +72,7 @@ char *suggestions_text(const struct suggestions *s)
 	if (!s->nr)
 		return xstrdup("");
 	for (unsigned int i = 0; i < s->nr; i++)
-		list_append(&names, i + 1 == s->nr ? " or " : ", ", s->names[i]);
+		list_append(&names, i + 1 == s->nr ? " or " : ", ", "%s", s->names[i]);
 	text = xasprintf(" Did you mean %s?", names);
 	free(names);
 	return text;

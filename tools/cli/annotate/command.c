@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pmustall-read annotate: a function's code, where samples landed, and what caused them. */
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "cli/dump/dump.h"
-#include "cli/record/run.h"
+#include "cli/record/record.h"
 #include "cli/trace_input.h"
 
 #define LIVE_NAME "the measurement"

@@ -19,7 +19,7 @@ void put_flags(struct printer *printer, uint32_t flags, const char *const *names
 		if (printer->format == FORMAT_JSON)
 			put(printer, NULL, as_text(name));
 		else
-			list_append(&text, "] [", name);
+			list_append(&text, "] [", "%s", name);
 		free(name);
 	}
 	close_array(printer);

@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/events/explain_print.h"
-#include "cli/events/options.h"
+#include "cli/events/events.h"
 #include "util/alloc.h"
 
 struct explain_options {
@@ -103,10 +102,7 @@ static int explain(const struct explain_options *options, const struct spec_list
 /* Manuals and mails give an encoding as bare terms: event=0x08,umask=0x82. */
 static int add_events(void *list, const char *word)
 {
-	char *events = xasprintf(strncasecmp(word, "event=", 6) ? "%s" : "cpu/%s/", word);
-
-	list_append(list, ",", events);
-	free(events);
+	list_append(list, ",", strncasecmp(word, "event=", 6) ? "%s" : "cpu/%s/", word);
 	return 0;
 }
 

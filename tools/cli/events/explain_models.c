@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/events/explain_print.h"
+#include "cli/events/events.h"
 #include "util/names.h"
 
 /* A raw code is a number on every CPU, but says something only of the vendors that list it. */
@@ -41,7 +41,7 @@ static void print_shared_caveat(FILE *out, const struct explanations *list, size
 			continue;
 		if (i < first)
 			return;
-		list_append(&models, ", ", list->items[i].where.text);
+		list_append(&models, ", ", "%s", list->items[i].where.text);
 	}
 	fputc('\n', out);
 	text_wrap(out, 0, "%s:", models);
@@ -65,7 +65,7 @@ void explain_print_models(FILE *out, const struct explain_report *report)
 	for (const struct explanation *item = list->items; item < list->items + list->nr; item++) {
 		if (!item->name) {
 			if (explain_is_relevant(report, item))
-				list_append(&unlisted, ", ", item->where.text);
+				list_append(&unlisted, ", ", "%s", item->where.text);
 			continue;
 		}
 		explain_put_row(&printer, report, item, above && !means_the_same(above, item));

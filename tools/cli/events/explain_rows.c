@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "../../../kmod/assign.h"
-#include "cli/events/explain_print.h"
+#include "cli/events/events.h"
 #include "events/fields.h"
 #include "output/notes.h"
 
@@ -17,7 +17,7 @@ static void put_caveats(struct printer *printer, const struct notes *caveats)
 		if (printer->format == FORMAT_JSON)
 			put(printer, NULL, as_text(caveats->all[i].message));
 		else
-			list_append(&joined, " ", caveats->all[i].message);
+			list_append(&joined, " ", "%s", caveats->all[i].message);
 	close_array(printer);
 	if (printer->format == FORMAT_CSV)
 		put(printer, "caveats", as_text(joined));

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "../../../kmod/assign.h"
-#include "cli/events/explain_print.h"
+#include "cli/events/events.h"
 #include "events/fields.h"
 
 static void print_field(FILE *out, const char *label, const char *value)

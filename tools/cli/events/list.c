@@ -2,7 +2,7 @@
 /* pmustall-read list: the events of a model, or the models. */
 #include <string.h>
 
-#include "cli/events/list.h"
+#include "cli/events/events.h"
 #include "events/fields.h"
 #include "events/listing.h"
 #include "events/resolve.h"

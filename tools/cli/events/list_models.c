@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/events/list.h"
+#include "cli/events/events.h"
 #include "events/catalog.h"
 #include "events/mapfile.h"
 #include "util/suggest.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cli/events/options.h"
+#include "cli/events/events.h"
 
 #define SET(member) CLI_SET(struct catalog_options, member)
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/record/run.h"
+#include "cli/record/record.h"
 #include "trace/reader.h"
 
 /* The command's own output would land in the trace, so it goes to standard error. */

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "cli/cli.h"
-#include "cli/record/options.h"
+#include "cli/record/record.h"
 #include "util/text.h"
 
 /* Why cycles cannot be the default, or NULL. An Arm kernel may drive only some CPUs' counters. */

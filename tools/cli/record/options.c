@@ -2,7 +2,7 @@
 /* The sampling options. */
 #include <string.h>
 
-#include "cli/record/options.h"
+#include "cli/record/record.h"
 
 static int parse_event(void *field, const char *text)
 {

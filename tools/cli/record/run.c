@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/record/run.h"
+#include "cli/record/record.h"
 #include "measure/recorder.h"
 #include "util/text.h"
 

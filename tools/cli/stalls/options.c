@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/stalls/options.h"
+#include "cli/stalls/stalls.h"
 
 #define LARGEST_PENALTY 100000
 

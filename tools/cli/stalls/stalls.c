@@ -2,10 +2,9 @@
 /* pmustall-read stalls: where the cycles went, measured now or from saved counts. */
 #include <stdlib.h>
 
-#include "cli/stalls/options.h"
 #include "cli/stalls/stalls.h"
 #include "counts/import/import.h"
-#include "stalls/plan.h"
+#include "stalls/stalls.h"
 #include "util/procfs.h"
 
 struct stalls_command {

@@ -3,6 +3,7 @@
 #ifndef CLI_STALLS_STALLS_H
 #define CLI_STALLS_STALLS_H
 
+#include "cli/counting.h"
 #include "measure/live.h"
 #include "output/counts.h"
 #include "stalls/stalls.h"
@@ -31,5 +32,17 @@ char *stalls_record_command(const struct breakdown *breakdown, const struct targ
 /* Prints the perf command that counts what @request needs on @model. Returns 0 or -1. */
 int stalls_print_perf_command(FILE *out, struct cpu_model *model, struct stalls_request request,
 			      const struct target_options *target, struct error *error);
+
+/* Starts zeroed. */
+struct stalls_options {
+	struct counting counting;
+	struct stalls_request request;
+	bool print_events;
+};
+
+extern const struct cli_option stalls_options[];
+
+/* Returns 0 or EXIT_USAGE. */
+int stalls_parse_options(struct stalls_options *options, char **argv);
 
 #endif

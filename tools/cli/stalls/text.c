@@ -200,7 +200,7 @@ static void print_new_warnings(struct stalls_output *output, const struct breakd
 		if (match_word(output->said, warning->code))
 			continue;
 		text_wrap(output->out, 0, "%s: %s", warning->code, warning->message);
-		list_append(&output->said, " ", warning->code);
+		list_append(&output->said, " ", "%s", warning->code);
 	}
 }
 

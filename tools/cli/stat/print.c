@@ -21,7 +21,7 @@ static void print_reason(FILE *out, const struct count_table *table, unsigned in
 			return;
 	for (unsigned int i = first; i < table->nr_events; i++)
 		if (has_reason(&table->total.counts[i], reason))
-			list_append(&names, ", ", table->events[i].name);
+			list_append(&names, ", ", "%s", table->events[i].name);
 	text_wrap(out, 2, "%s: %s.", names, reason);
 	free(names);
 }

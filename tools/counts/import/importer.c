@@ -1,25 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Fills the current table within the limits, and says what is wrong with a line. */
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "counts/import/importer.h"
 #include "util/alloc.h"
 
 #define LARGEST_COUNT 0x1p64
-
-int importer_fail(struct importer *importer, const char *format, ...)
-{
-	char text[512];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
-	return error_set(importer->error, "%s, line %zu: %s", importer->name, importer->at + 1,
-			 text);
-}
 
 int importer_refuse_line(struct importer *importer, const char *expected)
 {

@@ -103,8 +103,9 @@ extern const struct import_format json_format, csv_format, separated_format, pla
 int importer_read(struct importer *importer, count_table_fn consume);
 
 /* Sets the error, with the file's name and the line's number. */
-__attribute__((format(printf, 2, 3))) int importer_fail(struct importer *importer,
-							const char *format, ...);
+#define importer_fail(importer, format, ...)                                    \
+	error_set((importer)->error, "%s, line %zu: " format, (importer)->name, \
+		  (importer)->at + 1, ##__VA_ARGS__)
 
 /* Fails on the current line, which may be a row but cannot be read as one. */
 int importer_refuse_line(struct importer *importer, const char *expected);

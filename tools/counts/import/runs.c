@@ -43,7 +43,7 @@ static void deliver(struct importer *importer, const struct section *section)
 	if (importer->nr_runs > 1)
 		table->name = name_run(importer);
 	if (*section->name || (importer->has_section_names && !table->name))
-		list_append(&table->name, ": ", *section->name ? section->name : "(unnamed)");
+		list_append(&table->name, ": ", "%s", *section->name ? section->name : "(unnamed)");
 	table->has_sibling = section + 1 < importer->sections + importer->nr_sections ||
 			     (!table->is_interval && importer->runs_begun < importer->nr_runs &&
 			      !next_run->has_intervals);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The formats that are drawn from a whole profile. Each escapes users' text its own way. */
+/* The formats that a trace is exported to. Each escapes users' text its own way. */
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 
@@ -8,6 +8,7 @@
 #include "profile/notes.h"
 #include "profile/stacks.h"
 #include "profile/timeline.h"
+#include "trace/reader.h"
 
 struct export_view {
 	const struct samples *samples; /* read to the end */
@@ -22,5 +23,11 @@ struct export_view {
 void export_folded(FILE *out, const struct export_view *view);
 void export_svg(FILE *out, const struct export_view *view);
 void export_html(FILE *out, const struct export_view *view);
+
+/*
+ * Writes all of @reader, opened with TRACE_SYMBOLS_FIRST, to @out: in perf's pipe
+ * form if @out cannot seek. The caller checks @out for write errors. Returns 0 or -1.
+ */
+int export_perf(struct trace_reader *reader, FILE *out, struct error *error);
 
 #endif

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "output/export/perf.h"
+#include "output/export/export.h"
 #include "output/export/perf_header.h"
 #include "profile/summary.h"
 #include "trace/sections.h"

@@ -42,8 +42,20 @@ static double full_buffer_share(struct evaluation *e)
 	return per_cycle(e, EV_FULL_BUFFER_STALLS);
 }
 
+static double recovery_cycles(struct evaluation *e)
+{
+	return count_of(e, EV_RECOVERY);
+}
+
+static double recovery_share(struct evaluation *e)
+{
+	return per_cycle(e, EV_RECOVERY);
+}
+
 const struct stalls_model common_model = {
 	.formulas = {
+		[RECOVERY_CYCLES] = recovery_cycles,
+		[RECOVERY_SHARE] = recovery_share,
 		[L1_COST] = l1_cost,
 		[L2_COST] = l2_cost,
 		[L3_COST] = l3_cost,
@@ -120,16 +132,6 @@ static double wasted_uops_share(struct evaluation *e)
 	return ratio(wasted_uops(e), count_of(e, EV_ISSUED));
 }
 
-static double recovery_cycles(struct evaluation *e)
-{
-	return count_of(e, EV_RECOVERY);
-}
-
-static double recovery_share(struct evaluation *e)
-{
-	return per_cycle(e, EV_RECOVERY);
-}
-
 /* A model has those of these whose events and steps it has. */
 const struct stalls_model topdown_model = {
 	.base = &common_model,
@@ -146,8 +148,6 @@ const struct stalls_model topdown_model = {
 		[LIGHT_OPERATIONS] = light_operations,
 		[WASTED_UOPS] = wasted_uops,
 		[WASTED_UOPS_SHARE] = wasted_uops_share,
-		[RECOVERY_CYCLES] = recovery_cycles,
-		[RECOVERY_SHARE] = recovery_share,
 		[MISPREDICT_PART] = mispredict_part,
 	},
 };

@@ -51,16 +51,6 @@ static double wasted_uops(struct evaluation *e)
 	return count_of(e, EV_ISSUED) * (1 - value_of(e, KEPT_PART));
 }
 
-static double recovery_cycles(struct evaluation *e)
-{
-	return count_of(e, EV_RECOVERY);
-}
-
-static double recovery_share(struct evaluation *e)
-{
-	return per_cycle(e, EV_RECOVERY);
-}
-
 static double wrong_path_branches(struct evaluation *e)
 {
 	return count_of(e, EV_BRANCHES_EXECUTED) - count_of(e, EV_BRANCHES);
@@ -96,8 +86,6 @@ static const struct stalls_model core2 = {
 		[WASTED] = wasted,
 		[WASTED_UOPS] = wasted_uops,
 		[WASTED_UOPS_SHARE] = wasted_uops_share,
-		[RECOVERY_CYCLES] = recovery_cycles,
-		[RECOVERY_SHARE] = recovery_share,
 		[WRONG_PATH_BRANCHES] = wrong_path_branches,
 		[DISPATCH_RATE] = dispatch_rate,
 		[RETIRE_RATE] = retire_rate,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What to sample, for `record` and for a live `dump`. */
-#ifndef CLI_RECORD_OPTIONS_H
-#define CLI_RECORD_OPTIONS_H
+/* The parts of `record`, which a live `dump` uses too. */
+#ifndef CLI_RECORD_RECORD_H
+#define CLI_RECORD_RECORD_H
 
 #include "cli/target.h"
 #include "measure/session.h"
@@ -31,5 +31,15 @@ bool record_options_given(const struct record_options *options);
  */
 int record_configure(struct event_set *set, const struct record_options *options,
 		     struct session *session);
+
+struct record_destination {
+	const char *name; /* a path, or with fd what to call that */
+	int fd; /* taken over; -1 to create the file */
+	bool live; /* someone is watching: leave out the symbols and the summary */
+};
+
+/* @argv is the command line, for the trace's header. Returns the exit status. */
+int record_run(const struct record_options *options, const struct record_destination *destination,
+	       char **argv);
 
 #endif
