@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include "dumped.h"
-#include "kselftest_harness.h"
 #include "machine.h"
 #include "measure.h"
+#include "reader-test.h"
 #include "scratch.h"
 #include "util/alloc.h"
 #include "util/text.h"

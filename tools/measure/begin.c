@@ -60,7 +60,6 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 			[TRACE_HOST] = system.nodename,
 			[TRACE_RELEASE] = system.release,
 			[TRACE_CPU_MODEL] = set->model->name,
-			[TRACE_COMMAND] = command,
 			[TRACE_DATE] = date,
 			[TRACE_RECORDER] = recorder,
 		},
@@ -68,6 +67,7 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 
 	for (; *argv; argv++)
 		list_append(&command, " ", "%s", *argv);
+	info.properties[TRACE_COMMAND] = command;
 	uname(&system);
 	info.machine = machine_of(&system);
 	strftime(date, sizeof(date), "%FT%TZ", gmtime(&now));
