@@ -19,7 +19,7 @@
 
 #define SYSCTL_DIR "sys/kernel/"
 #define SWITCH_NAME "nmi_watchdog"
-#define SWITCH SYSCTL_DIR SWITCH_NAME
+#define SWITCH (SYSCTL_DIR SWITCH_NAME)
 
 static bool paused;
 
