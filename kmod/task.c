@@ -219,7 +219,8 @@ static bool tasks_meet(const struct pmustall_measurement *one,
 {
 	const struct pmustall_member *member;
 
-	if (READ_ONCE(one->target.nr_members) > READ_ONCE(other->target.nr_members))
+	/* Walk the smaller. In a tie look up @one, the newcomer, which heads its tasks' chains. */
+	if (READ_ONCE(one->target.nr_members) >= READ_ONCE(other->target.nr_members))
 		swap(one, other);
 	rcu_read_lock();
 	hlist_for_each_entry_rcu(member, &one->target.members, in_target)
