@@ -15,15 +15,9 @@
 #include "measure.h"
 #include "must.h"
 #include "perf.h"
+#include "require.h"
 #include "snapshot.h"
 #include "vm/model/control.h"
-
-/* Skips the test. Use it before the first check, whose failure a skip would hide. */
-#define REQUIRE(condition, reason)                           \
-	do {                                                 \
-		if (!(condition))                            \
-			SKIP(exit(KSFT_SKIP), "%s", reason); \
-	} while (0)
 
 #define REQUIRE_COUNTERS() REQUIRE(has_feature(PMUSTALL_FEATURE_COUNTERS), "needs a PMU")
 #define REQUIRE_INSTRUCTIONS() REQUIRE(counts_instructions(), "needs a count of instructions")

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "kselftest_harness.h"
+#include "require.h"
 #include "run.h"
 #include "scratch.h"
 #include "synth.h"
@@ -10,11 +11,8 @@
 #define JIT 0x10000
 #define KERNEL 0xffffffff81000000ULL
 
-#define REQUIRE_XMLLINT()                                         \
-	do {                                                      \
-		if (run_command("xmllint", "--version").status)   \
-			SKIP(return, "xmllint is not installed"); \
-	} while (0)
+#define REQUIRE_XMLLINT() \
+	REQUIRE(!run_command("xmllint", "--version").status, "xmllint is not installed")
 
 static const char *small_trace(void)
 {

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "kselftest_harness.h"
+#include "require.h"
 #include "scratch.h"
 #include "specimen.h"
 #include "trace/reader.h"
@@ -142,7 +143,7 @@ TEST(a_pipe_reads_like_a_file)
 }
 
 #ifdef __SANITIZE_ADDRESS__
-#define REQUIRE_OWN_MEMORY() SKIP(return, "ASan's memory hides the reader's")
+#define REQUIRE_OWN_MEMORY() REQUIRE(false, "ASan's memory hides the reader's")
 #else
 #define REQUIRE_OWN_MEMORY()
 #endif
