@@ -20,6 +20,9 @@ static void replug(struct snapshot *baseline)
 	snapshot_take(baseline);
 }
 
+/* every_counter_plan() names the first CPU's counters, which another core type may lack. */
+#define REQUIRE_LIKE_CPUS() REQUIRE(machine()->nr_core_types == 1, "needs one core type")
+
 #define REQUIRE_HOTPLUG()                                                                     \
 	REQUIRE(nr_online() >= 2 && read_setting("/sys/devices/system/cpu/cpu1/online") == 1, \
 		"needs a second CPU that can go offline")
@@ -291,6 +294,7 @@ TEST_F(pmu, a_newcomer_that_would_not_fit_on_an_offline_cpu_is_refused)
 {
 	REQUIRE_COUNTERS();
 	REQUIRE_HOTPLUG();
+	REQUIRE_LIKE_CPUS();
 	struct plan first = every_counter_plan(), second = first;
 	struct pmustall_refusal refusal;
 
@@ -307,6 +311,7 @@ TEST_F(pmu, two_tasks_each_get_all_the_counters_of_a_cpu_that_comes_online)
 {
 	REQUIRE_MODEL();
 	REQUIRE_HOTPLUG();
+	REQUIRE_LIKE_CPUS();
 	struct plan plan = every_counter_plan();
 	struct pmustall *handles[2];
 	pid_t workers[2];
