@@ -75,9 +75,14 @@ int pmustall_members_alloc(void)
 
 void pmustall_members_free(void)
 {
+	struct pmustall_member *member;
+	struct hlist_node *next;
+
 	cancel_work_sync(&refill);
-	while (nr_spares)
-		kfree(take_spare());
+	hlist_for_each_entry_safe(member, next, &spares, in_table)
+		kfree(member);
+	INIT_HLIST_HEAD(&spares);
+	nr_spares = 0;
 	kvfree(pmustall_members.buckets);
 }
 
