@@ -104,7 +104,7 @@ static void name_holder(const struct pmustall_cpu_context *ctx, struct pmustall_
 	*refusal = PMUSTALL_NO_REFUSAL;
 	refusal->event = event;
 	refusal->cpu = ctx->cpu;
-	refusal->pid = starter_in(holder, ctx->pid_ns);
+	refusal->pid = holder ? starter_in(holder, ctx->pid_ns) : -1;
 }
 
 static unsigned int nr_older_samplers(const struct pmustall_cpu_context *ctx)
