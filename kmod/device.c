@@ -193,8 +193,9 @@ static noinline long configure(struct pmustall_file *state, void __user *argumen
 	return copy_back(argument, &config, sizeof(config), size) ?: error;
 }
 
-static noinline long start(struct pmustall_measurement *m, void __user *argument)
+static noinline long start(struct file *file, void __user *argument)
 {
+	struct pmustall_measurement *m = measurement_of(file);
 	enum pmustall_reason reason = PMUSTALL_REASON_STATE;
 	struct pmustall_start request;
 	long error, size = copy_sized(&request, sizeof(request), argument);
@@ -205,7 +206,7 @@ static noinline long start(struct pmustall_measurement *m, void __user *argument
 	if (request.flags & ~PMUSTALL_START_PAUSE_WATCHDOG)
 		reason = PMUSTALL_REASON_MALFORMED;
 	else if (m)
-		reason = pmustall_start(m, request.flags, &request.refusal);
+		reason = pmustall_start(m, file->f_cred, request.flags, &request.refusal);
 	error = conclude(&request.refusal, reason);
 	return copy_back(argument, &request, sizeof(request), size) ?: error;
 }
@@ -317,7 +318,7 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 	case PMUSTALL_IOC_CONFIGURE:
 		return configure(file->private_data, argument);
 	case PMUSTALL_IOC_START:
-		return start(m, argument);
+		return start(file, argument);
 	case PMUSTALL_IOC_STOP:
 		if (!m || value)
 			return -EINVAL;

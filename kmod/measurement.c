@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* START and STOP: the order in which a measurement takes what it needs, and gives it back. */
 #include <linux/cpu.h>
+#include <linux/cred.h>
 #include <linux/security.h>
 
 #include "claim.h"
@@ -100,6 +101,17 @@ release:
 	return reason;
 }
 
+/* perf tests the current task's privilege for a placeholder, and a tool may have dropped it. */
+static enum pmustall_reason take_all_as(const struct cred *opener, struct pmustall_measurement *m,
+					struct pmustall_refusal *refusal)
+{
+	const struct cred *caller = override_creds(opener);
+	enum pmustall_reason reason = take_all(m, refusal);
+
+	revert_creds(caller);
+	return reason;
+}
+
 static void give_all_back(struct pmustall_measurement *m)
 {
 	pmustall_rotation_unwatch_idle(m);
@@ -116,15 +128,15 @@ static void restore_watchdog(bool measured)
 		pmustall_watchdog_restore(measured);
 }
 
-static enum pmustall_reason start_locked(struct pmustall_measurement *m, u32 flags,
-					 struct pmustall_refusal *refusal)
+static enum pmustall_reason start_locked(struct pmustall_measurement *m, const struct cred *opener,
+					 u32 flags, struct pmustall_refusal *refusal)
 {
 	enum pmustall_reason reason;
 
 	m->hide_kernel = security_locked_down(LOCKDOWN_PERF);
-	reason = take_all(m, refusal);
+	reason = take_all_as(opener, m, refusal);
 	if (pmustall_watchdog_pause(reason, flags, refusal))
-		reason = take_all(m, refusal);
+		reason = take_all_as(opener, m, refusal);
 	if (reason) {
 		restore_watchdog(false);
 		return reason;
@@ -135,15 +147,15 @@ static enum pmustall_reason start_locked(struct pmustall_measurement *m, u32 fla
 	return PMUSTALL_REASON_NONE;
 }
 
-enum pmustall_reason pmustall_start(struct pmustall_measurement *m, u32 flags,
-				    struct pmustall_refusal *refusal)
+enum pmustall_reason pmustall_start(struct pmustall_measurement *m, const struct cred *opener,
+				    u32 flags, struct pmustall_refusal *refusal)
 {
 	enum pmustall_reason reason = PMUSTALL_REASON_STATE;
 
 	mutex_lock(&m->lock);
 	if (!m->running) {
 		mutex_lock(&pmustall_claim_lock);
-		reason = start_locked(m, flags, refusal);
+		reason = start_locked(m, opener, flags, refusal);
 		mutex_unlock(&pmustall_claim_lock);
 	}
 	mutex_unlock(&m->lock);

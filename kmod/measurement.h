@@ -90,8 +90,8 @@ enum pmustall_reason pmustall_configure(struct pmustall_config *config,
 void pmustall_free(struct pmustall_measurement *m);
 
 /* measurement.c */
-enum pmustall_reason pmustall_start(struct pmustall_measurement *m, u32 flags,
-				    struct pmustall_refusal *refusal);
+enum pmustall_reason pmustall_start(struct pmustall_measurement *m, const struct cred *opener,
+				    u32 flags, struct pmustall_refusal *refusal);
 void pmustall_stop(struct pmustall_measurement *m);
 
 #endif

@@ -54,6 +54,17 @@ TEST_F(pmu, each_open_needs_cap_perfmon)
 	}
 }
 
+TEST_F(pmu, a_tool_may_drop_its_privilege_before_it_starts)
+{
+	REQUIRE_COUNTERS();
+	struct plan plan = thread_plan(cycles());
+	struct pmustall *handle = configure(&plan);
+
+	MUST(!setuid(NOBODY));
+	ASSERT_EQ(pmustall_start(handle), 0);
+	EXPECT_GT(count_of_spin(handle, 0, TURNS), 0);
+}
+
 TEST_F(pmu, a_user_namespace_grants_nothing)
 {
 	struct pmustall *handle;
