@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
+#include <linux/irq_work.h>
 #include <linux/reboot.h>
 
 #include "claim.h"
@@ -76,6 +77,11 @@ static int suspend_last_cpu(SYSCORE_PARAMETERS)
 static void resume_last_cpu(SYSCORE_PARAMETERS)
 {
 	pmustall_cpu_resume();
+	/*
+	 * Sleep loses the interrupt for work that was queued on the way down, and the kernel
+	 * raises no other while the queue holds anything.
+	 */
+	irq_work_run();
 }
 
 DEFINE_SYSCORE(sleep_hooks, .suspend = suspend_last_cpu, .resume = resume_last_cpu);

@@ -243,6 +243,25 @@ TEST_F_TIMEOUT(pmu, suspend_clears_the_registers_and_loses_nothing, 90)
 	expect_carried_on(_metadata, handle, cpu, PMUSTALL_NOTICE_SUSPEND, PMUSTALL_NOTICE_RESUME);
 }
 
+/* The notice of the suspend passes the watermark, with interrupts off until after the sleep. */
+TEST_F_TIMEOUT(pmu, a_wake_up_on_the_way_into_a_suspend_is_not_lost, 90)
+{
+	REQUIRE_MODEL();
+	struct plan plan = system_plan(every(NS_PER_MS, clock_event()));
+	struct pmustall *handle;
+	struct records records;
+
+	ASSERT_TRUE(suspend_to_ram());
+	snapshot_take(&self->before);
+	plan.watermark = 1;
+	handle = measure(&plan);
+	ASSERT_TRUE(suspend_to_ram());
+	records = stop_and_collect(handle);
+	EXPECT_NE(find_notice(&records, PMUSTALL_NOTICE_RESUME), NULL);
+	/* This waits for the wake-up. */
+	pmustall_close(handle);
+}
+
 /* Each of several measurements hears of the @interruption, and carries on after it. */
 static void interrupt_several(struct __test_metadata *_metadata, bool (*interruption)(void),
 			      unsigned int gone, unsigned int back)
