@@ -33,7 +33,7 @@ NAME_OBJS := $(addprefix $(OUT)/,lib/event.o events/generic.o events/identify.o 
 	util/names.o)
 LIB_OBJS := $(filter-out $(NAME_OBJS),$(patsubst %.c,$(OUT)/%.o,$(wildcard lib/*.c))) \
 	$(OUT)/lib/names.o
-READER_SOURCES := $(sort $(filter-out lib/% examples/%,$(wildcard */*.c */*/*.c)))
+READER_SOURCES := $(sort $(filter-out lib/% examples/%,$(wildcard */*.c */*/*.c */*/*/*.c)))
 READER_OBJS := $(READER_SOURCES:%.c=$(OUT)/%.o) $(OUT)/kmod/assign.o $(OUT)/kmod/rules.o
 EXAMPLES := $(patsubst %.c,$(OUT)/%,$(wildcard examples/*.c))
 

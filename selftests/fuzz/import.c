@@ -5,7 +5,7 @@
 
 #include "counts/import/import.h"
 #include "counts/metric.h"
-#include "stalls/stalls.h"
+#include "metrics/topdown/stalls.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -5,7 +5,7 @@
 #include "events/event_set.h"
 #include "reader-test.h"
 #include "staged.h"
-#include "stalls/stalls.h"
+#include "metrics/topdown/stalls.h"
 #include "util/alloc.h"
 
 #define METRICS (0xffULL << PMUSTALL_COUNTER_METRICS)

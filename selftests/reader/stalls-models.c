@@ -4,8 +4,8 @@
 #include "kselftest_harness.h"
 #include "run.h"
 #include "staged.h"
-#include "stalls/match.h"
-#include "stalls/stalls.h"
+#include "metrics/topdown/match.h"
+#include "metrics/topdown/stalls.h"
 #include "util/alloc.h"
 
 static char *first_name(const struct stalls_model *model)

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "doctor/doctor.h"
-#include "stalls/stalls.h"
+#include "metrics/topdown/stalls.h"
 #include "util/alloc.h"
 
 #define FIXED_COUNTERS ((1ULL << PMUSTALL_COUNTER_METRICS) - (1ULL << PMUSTALL_COUNTER_FIXED))

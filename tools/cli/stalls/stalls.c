@@ -4,7 +4,7 @@
 
 #include "cli/stalls/stalls.h"
 #include "counts/import/import.h"
-#include "stalls/stalls.h"
+#include "metrics/topdown/stalls.h"
 #include "util/procfs.h"
 
 struct stalls_command {

@@ -6,7 +6,7 @@
 #include "cli/counting.h"
 #include "measure/live.h"
 #include "output/counts.h"
-#include "stalls/stalls.h"
+#include "metrics/topdown/stalls.h"
 
 struct stalls_output {
 	FILE *out;

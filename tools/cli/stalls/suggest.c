@@ -7,7 +7,7 @@
 
 #include "cli/cli.h"
 #include "cli/stalls/stalls.h"
-#include "stalls/stalls.h"
+#include "metrics/topdown/stalls.h"
 #include "util/alloc.h"
 #include "util/procfs.h"
 

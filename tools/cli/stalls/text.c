@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/stalls/stalls.h"
-#include "stalls/match.h"
+#include "metrics/topdown/match.h"
 
 #define LABEL_WIDTH 24
 #define BAR_WIDTH 25

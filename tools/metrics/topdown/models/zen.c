@@ -2,7 +2,7 @@
 /* Zen 4 and 5. No level 1 node is a remainder, and the sibling's slots are a fifth one. */
 #include <stddef.h>
 
-#include "stalls/model.h"
+#include "metrics/topdown/model.h"
 
 /* What is left of @whole without @part, from the counts of one group. */
 static double rest(struct evaluation *e, enum role whole, enum role part)

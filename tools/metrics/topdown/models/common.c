@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The formulas that vendors share, and the models that belong to no one CPU. */
-#include "stalls/model.h"
+#include "metrics/topdown/model.h"
 
 static double cost(struct evaluation *e, unsigned int cache)
 {

@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 #include "events/event_set.h"
-#include "stalls/evaluate.h"
+#include "metrics/topdown/evaluate.h"
 #include "util/error.h"
 #include "util/notes.h"
 

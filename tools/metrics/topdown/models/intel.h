@@ -3,7 +3,7 @@
 #ifndef STALLS_MODELS_INTEL_H
 #define STALLS_MODELS_INTEL_H
 
-#include "stalls/model.h"
+#include "metrics/topdown/model.h"
 
 /* The architectural events, and the top-down formulas. */
 extern const struct stalls_model intel_model;

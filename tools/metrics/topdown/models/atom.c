@@ -2,7 +2,7 @@
 /* Intel's efficiency cores, which have an event for nearly every node. */
 #include <stddef.h>
 
-#include "stalls/models/intel.h"
+#include "metrics/topdown/models/intel.h"
 
 static double fetch_latency(struct evaluation *e)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "events/event_set.h"
-#include "stalls/stalls.h"
+#include "metrics/topdown/stalls.h"
 #include "util/alloc.h"
 
 const char *plan_cpu_name(const struct cpu_model *model)

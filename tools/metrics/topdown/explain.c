@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "stalls/breakdown.h"
+#include "metrics/topdown/breakdown.h"
 #include "util/alloc.h"
 
 #define RUNS_DIFFER 0.02

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "stalls/evaluate.h"
+#include "metrics/topdown/evaluate.h"
 #include "util/alloc.h"
 
 double count_of(struct evaluation *e, enum role role)

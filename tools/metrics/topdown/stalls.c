@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalls/breakdown.h"
-#include "stalls/match.h"
+#include "metrics/topdown/breakdown.h"
+#include "metrics/topdown/match.h"
 #include "util/alloc.h"
 
 #define MAX_MODELS 64

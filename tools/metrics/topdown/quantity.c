@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The quantities' names, and the nodes' thresholds, which are Intel's. */
-#include "stalls/quantity.h"
+#include "metrics/topdown/quantity.h"
 
 /* clang-format off */
 const struct quantity_info quantities[NR_QUANTITIES] = {

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "stalls/quantity.h"
+#include "metrics/topdown/quantity.h"
 
 enum role {
 	/* perf wants the slots first in a group, and the bytes of PERF_METRICS next. */

@@ -5,7 +5,7 @@
 
 #include "events/fields.h"
 #include "events/syntax.h"
-#include "stalls/match.h"
+#include "metrics/topdown/match.h"
 #include "util/names.h"
 
 #define CMASK_SHIFT 24

@@ -2,7 +2,7 @@
 /* Level 1 for Arm's Neoverse cores. They differ in where the slots after a misprediction fall. */
 #include <stddef.h>
 
-#include "stalls/model.h"
+#include "metrics/topdown/model.h"
 
 static double correction_per_cycle(struct evaluation *e, enum role role)
 {

@@ -2,7 +2,7 @@
 /* Computes the figures of one core type with one model. */
 #include <stdlib.h>
 
-#include "stalls/breakdown.h"
+#include "metrics/topdown/breakdown.h"
 
 const char *smt_mode_name(enum smt_mode smt)
 {

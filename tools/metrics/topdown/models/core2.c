@@ -2,7 +2,7 @@
 /* Core 2 cannot count slots, so its cycles are divided by whether they dispatch a uop. */
 #include <stddef.h>
 
-#include "stalls/model.h"
+#include "metrics/topdown/model.h"
 
 /* A fused uop retires as one and is dispatched as two. */
 static double retired_uops(struct evaluation *e)

@@ -3,7 +3,7 @@
 #ifndef STALLS_BREAKDOWN_H
 #define STALLS_BREAKDOWN_H
 
-#include "stalls/stalls.h"
+#include "metrics/topdown/stalls.h"
 
 /*
  * Fills @breakdown, whose model and core type are set, by way of all the steps below.

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stddef.h>
 
-#include "stalls/models/intel.h"
+#include "metrics/topdown/models/intel.h"
 
 const struct stalls_model intel_model = {
 	.base = &topdown_model,

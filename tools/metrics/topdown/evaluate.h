@@ -4,7 +4,7 @@
 #define STALLS_EVALUATE_H
 
 #include "counts/table.h"
-#include "stalls/model.h"
+#include "metrics/topdown/model.h"
 
 /* One of a table's counts that plays a role. */
 struct input {

@@ -3,7 +3,7 @@
 #ifndef STALLS_MATCH_H
 #define STALLS_MATCH_H
 
-#include "stalls/model.h"
+#include "metrics/topdown/model.h"
 
 enum {
 	COUNTS_USER = 1,

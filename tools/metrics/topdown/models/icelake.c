@@ -2,7 +2,7 @@
 /* Ice Lake and later, which count each thread's own slots and divide them in PERF_METRICS. */
 #include <stddef.h>
 
-#include "stalls/models/intel.h"
+#include "metrics/topdown/models/intel.h"
 
 #define ICE_LAKES "icelake icelakex tigerlake rocketlake"
 #define GOLDEN_COVES "sapphirerapids emeraldrapids graniterapids alderlake meteorlake"

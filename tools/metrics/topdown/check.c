@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Refuses breakdowns that cannot be true, and clamps those that are only slightly off. */
-#include "stalls/breakdown.h"
+#include "metrics/topdown/breakdown.h"
 
 /* In points. Counts taken at different times disagree by up to this much. */
 #define TOLERANCE 5

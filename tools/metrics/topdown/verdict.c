@@ -2,7 +2,7 @@
 /* Ranks the nodes, names the bottleneck where the figures leave no doubt, and its event. */
 #include <stdlib.h>
 
-#include "stalls/breakdown.h"
+#include "metrics/topdown/breakdown.h"
 #include "util/alloc.h"
 
 /* Below this share of the run, a core type's counts are mostly of start-up and migrations. */

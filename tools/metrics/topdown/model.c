@@ -2,8 +2,8 @@
 /* The list of models, and what each takes over from its bases. */
 #include <string.h>
 
-#include "stalls/match.h"
-#include "stalls/model.h"
+#include "metrics/topdown/match.h"
+#include "metrics/topdown/model.h"
 #include "util/alloc.h"
 
 static const struct stalls_model *const *const families[] = {
