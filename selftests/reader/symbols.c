@@ -6,6 +6,7 @@
 #include "run.h"
 #include "scratch.h"
 #include "synth.h"
+#include "util/alloc.h"
 
 #define SPLIT WORKLOAD("split")
 #define LIBRARY WORKLOAD("libsplit.so")
@@ -81,6 +82,22 @@ TEST(source_lines_need_no_address_index)
 		     strrchr(json_string_at(report_json(trace_of_copy(), "--sort", "line"),
 					    "/rows/0/line"),
 			     '/'));
+}
+
+TEST(more_files_than_descriptors_have_their_lines)
+{
+	struct synth synth = synth_begin("trace", NULL);
+	uint64_t seventy = in_split("seventy");
+	struct run run;
+
+	ASSERT_EQ(0, with_copy("for i in $(seq 40); do ln program $i; done"));
+	for (int i = 1; i <= 40; i++) {
+		synth_map(&synth, scratch_path(xasprintf("%d", i)), BASE);
+		synth_samples(&synth, 1, seventy);
+	}
+	run = run_shell("ulimit -n 20; $READER report --sort line --csv %s | grep -c split.c:",
+			synth_end(&synth));
+	EXPECT_STREQ("40\n", run.out);
 }
 
 TEST(dwarf_that_libdw_cannot_read_is_named)

@@ -100,6 +100,9 @@ const struct cli_option trace_input_options[] = {
 	  PARSE(options.search.symfs, parse_symfs) },
 	{ "debuginfod", 0, NULL, "fetch debug files from the servers in DEBUGINFOD_URLS",
 	  PARSE(options.search.debuginfod, parse_debuginfod) },
+	{ "no-inline", 0, NULL, "count inlined functions as the function that holds them",
+	  SET(options.search.no_inline) },
+	{ .name = "inline" }, /* perf's, and our default */
 	{},
 };
 

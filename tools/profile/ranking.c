@@ -24,7 +24,8 @@ struct ranking *ranking_new(struct samples *samples, const struct ranking_option
 	ranking->options = *options;
 	ranking->samples = samples;
 	ranking->callers.limit = MAX_CALLER_NODES;
-	ranking->path = xcalloc(options->caller_depth, sizeof(*ranking->path));
+	ranking->path = xcalloc(MAX_STACK_FRAMES, sizeof(*ranking->path));
+	ranking->frames = xcalloc(MAX_STACK_FRAMES, sizeof(*ranking->frames));
 	ranking->unattributed = function_new(
 		objects_get_named(&samples->objects, OBJECT_NONE, "[unknown]"), "[unattributed]");
 	return ranking;
@@ -41,6 +42,7 @@ void ranking_free(struct ranking *ranking)
 	hash_clear(&ranking->strings, free);
 	function_free(ranking->unattributed);
 	free(ranking->path);
+	free(ranking->frames);
 	free(ranking->rows);
 	free(ranking);
 }
@@ -61,20 +63,22 @@ static uintptr_t site_owner(unsigned int keys, const struct place *place)
 	return keys & KEYS_OF_CODE ? (uintptr_t)place->function->object : 0;
 }
 
-static struct site *site_with_line(struct ranking *ranking, const struct place *place)
+/* A sample's place has one line, and each of the frames there has its own. */
+static struct site *site_with_line(struct ranking *ranking, const struct place *place,
+				   bool is_frame)
 {
 	struct site wanted = site_without_line(ranking->options.keys, place);
 	/* Stray addresses have no line, and must not fill the table. */
 	uint64_t address = place->function->end ? place->address : 0;
 	uintptr_t function = (uintptr_t)place->function;
-	struct site *site = hash_get(&ranking->sites_by_address, function, address);
+	struct site *site = hash_get(&ranking->sites_by_address, function | is_frame, address);
 	uintptr_t owner = site_owner(ranking->options.keys, place);
 	const char *file;
 	int number;
 
 	if (site)
 		return site;
-	file = address ? object_source_line(wanted.object, address, &number) : NULL;
+	file = address ? (is_frame ? frame_line : place_line)(*place, &number) : NULL;
 	if (file) {
 		char *line = xasprintf("%s:%d", file, number);
 
@@ -87,7 +91,7 @@ static struct site *site_with_line(struct ranking *ranking, const struct place *
 	}
 	site = hash_get_or_add(&ranking->sites, owner, (uintptr_t)wanted.line, sizeof(*site));
 	*site = wanted;
-	return hash_set(&ranking->sites_by_address, function, address, site);
+	return hash_set(&ranking->sites_by_address, function | is_frame, address, site);
 }
 
 /* One word that stands for the task and the cgroup. */
@@ -160,10 +164,10 @@ static struct row *add_row(struct ranking *ranking, uintptr_t site, const struct
 }
 
 static struct row *get_row(struct ranking *ranking, const struct scope *scope, unsigned int event,
-			   const struct place *place)
+			   const struct place *place, bool is_frame)
 {
 	unsigned int keys = ranking->options.keys;
-	const struct site *site = keys & KEY_LINE ? site_with_line(ranking, place) : NULL;
+	const struct site *site = keys & KEY_LINE ? site_with_line(ranking, place, is_frame) : NULL;
 	uintptr_t key = site ? (uintptr_t)site : site_owner(keys, place);
 	struct row *row = hash_get(&ranking->by_key, key, scope_and_event(scope, event));
 
@@ -188,30 +192,23 @@ static void add_callers(struct ranking *ranking, struct row *row, const struct c
 	struct step *path = ranking->path;
 	size_t nr = 0;
 
-	for (; first + nr < charge->nr_callers && nr < ranking->options.caller_depth; nr++)
+	/* A path that would end in an inlined function goes on to the real one. */
+	for (bool inlined = false;
+	     first + nr < charge->nr_callers && (nr < ranking->options.caller_depth || inlined);
+	     nr++) {
 		path[nr].label = charge->callers[first + nr].function;
+		inlined = charge->callers[first + nr].function->inlined;
+	}
 	tree_add(&ranking->callers, &row->callers, path, nr, charge->fraction,
 		 charge->period * charge->fraction);
 }
 
-static void add_at(struct ranking *ranking, const struct sample *sample, const struct place *place,
-		   const struct charge *charge)
+static void add_totals(struct ranking *ranking, const struct scope *scope, unsigned int event,
+		       const struct charge *charge)
 {
-	unsigned int keys = ranking->options.keys, event = sample->raw->event;
-	bool apart = keys & KEYS_OF_CODE && is_idle_edge(sample->raw->context);
-	const struct scope *scope = get_scope(ranking, sample, keys & KEY_CONTEXT);
-	struct row *row =
-		get_row(ranking, apart ? get_scope(ranking, sample, true) : scope, event, place);
-
-	row->last_sample = ++ranking->nr_samples;
-	tally_add(&row->self, charge->period, charge->fraction);
-	tally_add(&row->total, charge->period, charge->fraction);
-	row->doubt.self += charge->doubt.self * charge->fraction;
-	row->doubt.total += charge->doubt.total * charge->fraction;
-	add_callers(ranking, row, charge, 0);
-
 	for (size_t i = 0; i < charge->nr_callers; i++) {
-		row = get_row(ranking, scope, event, &charge->callers[i]);
+		struct row *row = get_row(ranking, scope, event, &charge->callers[i], true);
+
 		/* Recursion must not count a sample twice. */
 		if (row->last_sample == ranking->nr_samples)
 			continue;
@@ -224,6 +221,48 @@ static void add_at(struct ranking *ranking, const struct sample *sample, const s
 	}
 }
 
+/* Inlined functions have totals only, which show among ranked totals and in those of lines. */
+static bool shows_inlined(const struct ranking *ranking)
+{
+	unsigned int keys = ranking->options.keys;
+
+	return ranking->samples->info->config_flags & PMUSTALL_CONFIG_CALLCHAIN &&
+	       (keys & KEY_LINE || (keys & KEY_SYMBOL && ranking->options.by_total));
+}
+
+/* Puts the frames at @place before the callers, if anything is inlined there. */
+static struct charge with_inlined(struct ranking *ranking, const struct place *place,
+				  struct charge charge)
+{
+	size_t nr = shows_inlined(ranking) ? place_frames(*place, ranking->frames) : 1;
+
+	if (nr > 1) {
+		memcpy(ranking->frames + nr, charge.callers, charge.nr_callers * sizeof(*place));
+		charge.callers = ranking->frames;
+		charge.nr_callers += nr;
+	}
+	return charge;
+}
+
+static void add_at(struct ranking *ranking, const struct sample *sample, const struct place *place,
+		   const struct charge *charge)
+{
+	unsigned int keys = ranking->options.keys, event = sample->raw->event;
+	bool apart = keys & KEYS_OF_CODE && is_idle_edge(sample->raw->context);
+	const struct scope *scope = get_scope(ranking, sample, keys & KEY_CONTEXT);
+	struct row *row = get_row(ranking, apart ? get_scope(ranking, sample, true) : scope, event,
+				  place, false);
+	struct charge whole = with_inlined(ranking, place, *charge);
+
+	row->last_sample = ++ranking->nr_samples;
+	tally_add(&row->self, charge->period, charge->fraction);
+	tally_add(&row->total, charge->period, charge->fraction);
+	row->doubt.self += charge->doubt.self * charge->fraction;
+	row->doubt.total += charge->doubt.total * charge->fraction;
+	add_callers(ranking, row, charge, 0);
+	add_totals(ranking, scope, event, &whole);
+}
+
 static bool share_a_row(struct ranking *ranking, const struct blame *blames, size_t nr)
 {
 	unsigned int keys = ranking->options.keys;
@@ -231,8 +270,8 @@ static bool share_a_row(struct ranking *ranking, const struct blame *blames, siz
 	for (size_t i = 1; i < nr; i++) {
 		const struct place *place = &blames[i].place;
 
-		if (keys & KEY_LINE ? site_with_line(ranking, place) !=
-					      site_with_line(ranking, &blames->place) :
+		if (keys & KEY_LINE ? site_with_line(ranking, place, false) !=
+					      site_with_line(ranking, &blames->place, false) :
 				      site_owner(keys, place) != site_owner(keys, &blames->place))
 			return false;
 	}
@@ -247,7 +286,8 @@ static struct doubt find_doubt(struct ranking *ranking, const struct sample *sam
 	if (!complete || !share_a_row(ranking, blames, nr))
 		return (struct doubt){ period, period };
 	for (size_t i = 0; i < nr; i++)
-		if (blames[i].place.function != sample->place.function)
+		if (blames[i].place.function != sample->place.function ||
+		    (shows_inlined(ranking) && !place_same_frames(blames[i].place, blames->place)))
 			return (struct doubt){ .total = period };
 	return (struct doubt){ 0 };
 }

@@ -74,6 +74,7 @@ struct ranking {
 	struct function *unattributed;
 	struct hash_table by_key, scopes, owners, sites, sites_by_address, strings;
 	struct step *path;
+	struct place *frames;
 };
 
 /* A part of a sample, charged to other code than its place. */

@@ -46,6 +46,7 @@ struct samples *samples_new(const struct trace_info *info, const struct samples_
 				      "[guest]");
 	samples->unknown = objects_get_named(&samples->objects, OBJECT_NONE, "[unknown]")->unknown;
 	samples->callers = xcalloc(MAX_CALLERS, sizeof(*samples->callers));
+	samples->frames = xcalloc(MAX_CALLERS, sizeof(*samples->frames));
 	return samples;
 }
 
@@ -75,6 +76,7 @@ void samples_rewind(struct samples *samples)
 void samples_close(struct samples *samples)
 {
 	free(samples->callers);
+	free(samples->frames);
 	function_free(samples->guest);
 	function_free(samples->withheld);
 	tasks_free(samples->tasks);
@@ -274,7 +276,7 @@ size_t samples_callers(struct samples *samples, const struct sample *sample,
 	struct place *places = samples->callers;
 	size_t nr = 0;
 
-	*callers = places;
+	*callers = samples->frames;
 	locate_chain(samples, sample, &chain);
 	if (chain.nr && sample->place.function != sample->landed.function)
 		chain.nr = move_chain(samples, sample, chain.nr);
@@ -283,7 +285,11 @@ size_t samples_callers(struct samples *samples, const struct sample *sample,
 		if (places[i].function == inner && !inner->end)
 			continue;
 		inner = places[i].function;
-		places[nr++] = places[i];
+		/* Real frames come first where room is short. */
+		if (nr + MAX_FRAMES_AT_PLACE + chain.nr - i <= MAX_CALLERS)
+			nr += place_frames(places[i], samples->frames + nr);
+		else
+			samples->frames[nr++] = places[i];
 	}
 	return nr;
 }

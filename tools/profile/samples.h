@@ -7,10 +7,12 @@
 #define PROFILE_SAMPLES_H
 
 #include "profile/summary.h"
+#include "symbols/frames.h"
 #include "symbols/tasks.h"
 
 #define MAX_FILTER_IDS 64
 #define MAX_CALLERS (UINT16_MAX / sizeof(uint64_t)) /* all that a record can hold */
+#define MAX_STACK_FRAMES (MAX_CALLERS + MAX_FRAMES_AT_PLACE)
 
 /* Empty lets everything pass. */
 struct id_filter {
@@ -49,7 +51,7 @@ struct samples {
 	struct objects objects;
 	struct tasks *tasks;
 	struct function *withheld, *guest, *unknown;
-	struct place *callers;
+	struct place *callers, *frames;
 	uint64_t nr_records;
 };
 
@@ -81,7 +83,10 @@ int samples_next(struct samples *samples, struct sample *sample, struct error *e
  */
 struct place samples_locate(struct samples *samples, const struct sample *sample, uint64_t address);
 
-/* Points *@callers at the places of @sample's calls, innermost first, and returns their number. */
+/*
+ * Points *@callers at the frames that called @sample's real function, inlined ones too, innermost
+ * first. Returns their number, at most MAX_CALLERS.
+ */
 size_t samples_callers(struct samples *samples, const struct sample *sample,
 		       const struct place **callers);
 

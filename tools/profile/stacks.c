@@ -6,8 +6,12 @@
 #include "profile/stacks.h"
 #include "util/alloc.h"
 
-static enum frame_kind kind_of(const struct object *object)
+static enum frame_kind kind_of(const struct function *function)
 {
+	const struct object *object = function->object;
+
+	if (function->inlined)
+		return FRAME_INLINED;
 	if (object->kind == OBJECT_KERNEL)
 		return FRAME_KERNEL;
 	return object->kind == OBJECT_ANONYMOUS ? FRAME_JIT : FRAME_USER;
@@ -28,7 +32,7 @@ static struct step frame_of(struct stacks *stacks, struct function *function)
 	else
 		name = xasprintf(*object->name == '[' ? "%s" : "[%s]", object->name);
 	frame = hash_set(&stacks->frames, (uintptr_t)function, 0, xcalloc(1, sizeof(*frame)));
-	*frame = (struct step){ (void *)hash_intern(&stacks->names, name), kind_of(object) };
+	*frame = (struct step){ (void *)hash_intern(&stacks->names, name), kind_of(function) };
 	free(name);
 	return *frame;
 }
@@ -37,12 +41,14 @@ void stacks_add(struct stacks *stacks, struct samples *samples, const struct sam
 {
 	const struct place *callers;
 	size_t nr_callers = samples_callers(samples, sample, &callers), nr = 0;
+	struct place frames[MAX_FRAMES_AT_PLACE];
 	struct step *path = stacks->path;
 
 	path[nr++] = (struct step){ (void *)sample->thread->name, FRAME_TASK };
 	while (nr_callers--)
 		path[nr++] = frame_of(stacks, callers[nr_callers].function);
-	path[nr++] = frame_of(stacks, sample->place.function);
+	for (size_t i = place_frames(sample->place, frames); i--;)
+		path[nr++] = frame_of(stacks, frames[i].function);
 	if (sample->raw->context == PMUSTALL_CONTEXT_IDLE_ENTRY)
 		path[nr++] = (struct step){ "[idle-entry]", FRAME_IDLE };
 	else if (sample->raw->context == PMUSTALL_CONTEXT_IDLE_WAKEUP)

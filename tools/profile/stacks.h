@@ -9,6 +9,7 @@
 enum frame_kind {
 	FRAME_TASK,
 	FRAME_USER,
+	FRAME_INLINED,
 	FRAME_JIT,
 	FRAME_KERNEL,
 	FRAME_IDLE, /* on top of a sample at idle entry or wake-up */
@@ -20,7 +21,7 @@ struct stacks {
 	struct node roots[PMUSTALL_EVENT_LIMIT];
 	struct tree tree;
 	struct hash_table names, frames;
-	struct step path[MAX_CALLERS + 3]; /* with the task, the IP and the idle context */
+	struct step path[MAX_STACK_FRAMES + 2]; /* with the task and the idle context */
 };
 
 void stacks_add(struct stacks *stacks, struct samples *samples, const struct sample *sample);

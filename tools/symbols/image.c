@@ -101,7 +101,15 @@ static int open_by_debug_link(struct image *image, struct wanted_id id, const ch
 	return fd;
 }
 
-/* dwz's shared file. If this fails, libdw looks for it by itself, but not below --symfs. */
+/* The file @name in the folder of the image's own, which @format spells. */
+static char *beside(const struct image *image, const char *format, const char *name)
+{
+	const char *slash = strrchr(image->path, '/') ?: image->path;
+
+	return xasprintf(format, (int)(slash - image->path), image->path, name);
+}
+
+/* dwz's shared file. If this fails, libdw looks beside a debug file by itself. */
 static int open_shared_file(struct image *image)
 {
 	const char *root = image->search->symfs, *path;
@@ -111,10 +119,13 @@ static int open_shared_file(struct image *image)
 
 	id.size = dwelf_dwarf_gnu_debugaltlink(dwfl_module_getdwarf(image->module, &bias), &path,
 					       &id.bytes);
-	if (!root || id.size <= 0)
+	if (id.size <= 0)
 		return -1;
 	fd = open_by_build_id(image, id, root);
-	return fd < 0 ? open_debug_file(image, id, root, xstrdup(path)) : fd;
+	if (fd >= 0)
+		return fd;
+	return open_debug_file(image, id, root,
+			       *path == '/' ? xstrdup(path) : beside(image, "%.*s/%s", path));
 }
 
 static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
@@ -141,9 +152,31 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
 	return fd;
 }
 
+static int hand_over_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			 char **path, Elf **elf)
+{
+	const struct image *image = *data;
+
+	*elf = image->elf;
+	return -1;
+}
+
+/* Closes @fd: a system-wide trace can name more files than a process may have open. */
+static Elf *map_elf(int fd)
+{
+	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	bool usable = elf_kind(elf) == ELF_K_ELF && !elf_cntl(elf, ELF_C_FDREAD);
+
+	close(fd);
+	if (!usable)
+		elf_end(elf);
+	return usable ? elf : NULL;
+}
+
 struct image *image_open(int fd, const char *path, const struct search_options *search)
 {
 	static const Dwfl_Callbacks callbacks = {
+		.find_elf = hand_over_elf,
 		.find_debuginfo = find_debug_file,
 		.section_address = dwfl_offline_section_address,
 	};
@@ -154,22 +187,24 @@ struct image *image_open(int fd, const char *path, const struct search_options *
 	image->path = path;
 	image->search = search;
 	image->session = allocated(dwfl_begin(&callbacks));
-	image->module = dwfl_report_elf(image->session, path, path, fd, 0, true);
+	image->module = allocated(dwfl_report_module(image->session, path, 0, UINT64_MAX));
 	dwfl_report_end(image->session, NULL, NULL);
-	if (image->module) {
-		dwfl_module_info(image->module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
-		*data = image;
-		image->elf = dwfl_module_getelf(image->module, &image->bias);
-	} else {
-		close(fd);
-	}
-	if (!image->elf || !gelf_getehdr(image->elf, &header)) {
+	dwfl_module_info(image->module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
+	*data = image;
+	image->elf = map_elf(fd);
+	if (!image->elf || !dwfl_module_getelf(image->module, &image->bias) ||
+	    !gelf_getehdr(image->elf, &header)) {
 		image_close(image);
 		return NULL;
 	}
 	image->machine = header.e_machine;
 	image->has_dwarf = has_dwarf(image->elf);
 	return image;
+}
+
+static void free_inlines(void *inlines)
+{
+	inlines_free(inlines);
 }
 
 void image_close(struct image *image)
@@ -179,6 +214,7 @@ void image_close(struct image *image)
 	dwfl_end(image->session);
 	free(image->ranges);
 	hash_clear(&image->full_paths, free);
+	hash_clear(&image->inlines, free_inlines);
 	free(image);
 }
 

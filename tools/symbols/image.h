@@ -5,6 +5,7 @@
 
 #include <elfutils/libdwfl.h>
 
+#include "symbols/inlines.h"
 #include "symbols/symtab.h"
 #include "util/hash.h"
 
@@ -12,6 +13,7 @@
 struct search_options {
 	const char *symfs; /* a folder that stands for the recording machine's root, or NULL */
 	bool debuginfod; /* ask the servers of DEBUGINFOD_URLS for debug files */
+	bool no_inline; /* inlined functions count as the function that holds them */
 };
 
 struct unit_range;
@@ -30,6 +32,7 @@ struct image {
 	size_t nr_ranges;
 	bool ranges_read;
 	struct hash_table full_paths; /* by libdw's relative one */
+	struct hash_table inlines; /* by unit */
 };
 
 /* file_open_regular() of @path below @root, which may be NULL. */
@@ -52,5 +55,10 @@ void image_read_functions(struct image *image, struct symtab *symtab, struct obj
 
 /* The source file of @address, valid until image_close(), and its *@line; or NULL. */
 const char *image_source_line(struct image *image, uint64_t address, int *line);
+
+/* The innermost inlined call at @address, or NULL; and the line of one of the calls there. */
+struct inlined_call *image_inlined_call(struct image *image, uint64_t address);
+const char *image_call_site(struct image *image, struct inlined_call *call, uint64_t address,
+			    int *line);
 
 #endif

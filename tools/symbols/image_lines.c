@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Source lines from DWARF. */
+/* Source lines and inlined calls from DWARF. */
 #include <dwarf.h>
 #include <stdlib.h>
 
@@ -71,20 +71,45 @@ static const char *full_path(struct image *image, Dwarf_Die *unit, const char *p
 				xasprintf("%s/%s", directory, path));
 }
 
-const char *image_source_line(struct image *image, uint64_t address, int *line)
+/* The range that holds *@address, which becomes DWARF's own; or NULL. */
+static struct unit_range *find_range(struct image *image, uint64_t *address)
 {
 	struct unit_range *range;
-	Dwarf_Line *row;
 
 	if (!image->ranges_read)
 		read_ranges(image);
 	if (!image->ranges)
 		return NULL;
-	range = bsearch(&address, image->ranges, image->nr_ranges, sizeof(*range), compare_address);
-	if (!range)
-		return NULL;
-	row = dwarf_getsrc_die(&range->unit, range->address + (address - range->start));
+	range = bsearch(address, image->ranges, image->nr_ranges, sizeof(*range), compare_address);
+	if (range)
+		*address += range->address - range->start;
+	return range;
+}
+
+const char *image_source_line(struct image *image, uint64_t address, int *line)
+{
+	struct unit_range *range = find_range(image, &address);
+	Dwarf_Line *row = range ? dwarf_getsrc_die(&range->unit, address) : NULL;
+
 	if (!row || dwarf_lineno(row, line))
 		return NULL;
 	return full_path(image, &range->unit, dwarf_linesrc(row, NULL, NULL));
+}
+
+struct inlined_call *image_inlined_call(struct image *image, uint64_t address)
+{
+	struct unit_range *range = find_range(image, &address);
+	uintptr_t unit = range ? (uintptr_t)range->unit.addr : 0;
+
+	if (!range)
+		return NULL;
+	return inlines_find(hash_get(&image->inlines, unit, 0) ?:
+				    hash_set(&image->inlines, unit, 0, inlines_read(&range->unit)),
+			    address);
+}
+
+const char *image_call_site(struct image *image, struct inlined_call *call, uint64_t address,
+			    int *line)
+{
+	return full_path(image, &find_range(image, &address)->unit, inlined_call_site(call, line));
 }

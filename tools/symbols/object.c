@@ -76,6 +76,11 @@ struct object *objects_get_mapped(struct objects *objects, const struct trace_ma
 	return object;
 }
 
+static void free_function(void *function)
+{
+	function_free(function);
+}
+
 void objects_clear(struct objects *objects)
 {
 	for (size_t i = 0; i < objects->nr; i++) {
@@ -83,6 +88,7 @@ void objects_clear(struct objects *objects)
 
 		image_close(object->image);
 		symtab_clear(&object->symtab);
+		hash_clear(&object->inlined, free_function);
 		function_free(object->unknown);
 		free(object->segments);
 		free(object->copies);
@@ -151,7 +157,6 @@ static struct image *open_image(struct object *object)
 	return NULL;
 }
 
-/* The file is closed again: a system-wide trace can name more of them than a process may open. */
 static void read_file(struct object *object)
 {
 	struct image *image = open_image(object);
@@ -169,7 +174,7 @@ static void read_file(struct object *object)
 			(struct segment){ header.p_offset, header.p_filesz, header.p_vaddr };
 	}
 	image_read_functions(image, &object->symtab, object);
-	image_close(image);
+	object->image = image;
 }
 
 static bool is_readable_file(struct object *object)
@@ -201,19 +206,17 @@ struct place object_place_at_offset(struct object *object, uint64_t offset)
 	return (struct place){ object->unknown, offset };
 }
 
-static struct image *keep_open(struct object *object)
+struct image *object_image(struct object *object)
 {
-	if (!object->image && is_readable_file(object))
-		object->image = open_image(object);
-	return object->image;
+	return is_readable_file(object) ? object->image : NULL;
 }
 
 const uint8_t *object_code(struct object *object, uint64_t address, size_t *size)
 {
-	return keep_open(object) ? image_bytes(object->image, address, size) : NULL;
+	return object_image(object) ? image_bytes(object->image, address, size) : NULL;
 }
 
 const char *object_source_line(struct object *object, uint64_t address, int *line)
 {
-	return keep_open(object) ? image_source_line(object->image, address, line) : NULL;
+	return object_image(object) ? image_source_line(object->image, address, line) : NULL;
 }

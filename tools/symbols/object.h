@@ -39,6 +39,7 @@ struct object {
 	struct timespec built; /* the same; 0 if unknown */
 	struct function *unknown; /* stands for its code outside every function */
 	struct symtab symtab;
+	struct hash_table inlined; /* functions, by name */
 
 	struct objects *owner;
 	struct trace_map identity;
@@ -46,7 +47,7 @@ struct object {
 	size_t nr_copies;
 	struct segment *segments;
 	size_t nr_segments;
-	struct image *image; /* open only once code or lines are wanted */
+	struct image *image; /* NULL unless the file can be used */
 };
 
 struct objects {
@@ -77,6 +78,9 @@ static inline const char *object_stable_name(const struct object *object)
 /* The place at @offset in @object's file, and the one at an address of that file. */
 struct place object_place_at_offset(struct object *object, uint64_t offset);
 struct place object_place_at(struct object *object, uint64_t address);
+
+/* Its file, which is read when first asked for; NULL if there is none to use. */
+struct image *object_image(struct object *object);
 
 /*
  * The code at a place's @address, with the number of bytes that follow in *@size.

@@ -25,6 +25,7 @@ struct function {
 	char *demangled;
 	uint8_t rank;
 	bool thumb;
+	bool inlined; /* it stands for all its inlined copies, and has no addresses of its own */
 	bool size_unknown; /* it ends at the next function, and at end at the latest */
 	char linkage_name[];
 };

@@ -19,6 +19,7 @@ static void put_callers(struct printer *printer, const struct node *caller, doub
 		open_object(printer, NULL);
 		put(printer, "symbol", as_text(function_name(function)));
 		put(printer, "object", as_text(function->object->path));
+		put(printer, "inlined", as_bool(function->inlined));
 		put(printer, "samples", as_count(caller->samples));
 		put(printer, "percent", as_real(100 * caller->weight / row_weight));
 		put_callers(printer, caller->children, row_weight, JSON_PERCENT / 100 * row_weight);
@@ -46,10 +47,10 @@ static void print_callers_of(FILE *out, const struct node *caller, double row_we
 		const struct object *object = function->object;
 		bool nameless = function == object->unknown && object->kind != OBJECT_NONE;
 
-		text_printf(out, "   %5.1f%%  %*s" STYLE_DIM "<-" STYLE_PLAIN " %s%s%s\n",
+		text_printf(out, "   %5.1f%%  %*s" STYLE_DIM "<-" STYLE_PLAIN " %s%s%s%s\n",
 			    100 * caller->weight / row_weight, 3 * depth, "",
 			    function_name(function), nameless ? " in " : "",
-			    nameless ? object->name : "");
+			    nameless ? object->name : "", function->inlined ? INLINED_MARK : "");
 		print_callers_of(out, caller->children, row_weight, depth + 1);
 	}
 	for (; caller; caller = caller->next, nr++)

@@ -21,6 +21,7 @@ void report_print(FILE *out, enum format format, const struct report *report);
 
 /* The rest is for its parts. */
 #define HEADING(text) "\n" STYLE_BOLD text STYLE_PLAIN
+#define INLINED_MARK " (inlined)"
 #define ALL_EVENTS (-1)
 
 /* The text shows the percentage and its interval, at @place, unless @heading is NULL. */

@@ -73,11 +73,13 @@ static void put_ranked(struct printer *printer, const struct report *report, con
 	const struct tally *measure = ranking_measure(report->ranking, row);
 	const struct object *object = row->site.object;
 	const char *symbol = row->site.function ? function_name(row->site.function) : NULL;
+	bool inlined = row->site.function && row->site.function->inlined;
 	const char *line = row->site.line;
 	unsigned int keys = report->ranking->options.keys;
 	const struct column before_shares[] = {
 		{ "event", as_text(report->samples->info->events[row->event].name) },
-		{ "symbol", as_text(symbol), KEY_COLUMN(KEY_SYMBOL, "Symbol", AT_SYMBOL) },
+		{ "symbol", as_text(symbol), KEY_COLUMN(KEY_SYMBOL, "Symbol", AT_SYMBOL),
+		  .cell = inlined ? cell(printer, "%s" INLINED_MARK, symbol) : NULL },
 		{ "object", null_unless(object, as_text(object->path)),
 		  KEY_COLUMN(KEY_OBJECT, "Object", AT_CODE), .cell = object ? object->name : NULL },
 		{ "line", absent_unless(keys & KEY_LINE, as_text(line)),
@@ -106,6 +108,7 @@ static void put_ranked(struct printer *printer, const struct report *report, con
 		{ "coverage", as_real(event->coverage), .digits = "%.6f", .only = FORMAT_CSV },
 		{ keys & KEY_CGROUP ? "cgroup" : NULL, as_text(row->cgroup),
 		  KEY_COLUMN(KEY_CGROUP, "Cgroup", AT_CGROUP) },
+		{ report->ranking->options.by_total ? "inlined" : NULL, as_bool(inlined) },
 	};
 
 	printer->row_style = is_idle_edge(row->context) ? STYLE_YELLOW : NULL;

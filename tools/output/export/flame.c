@@ -14,6 +14,7 @@ static const struct {
 } kinds[NR_FRAME_KINDS] = {
 	[FRAME_TASK] = { "task", "task" },
 	[FRAME_USER] = { "user", "user" },
+	[FRAME_INLINED] = { "inlined", "inlined" },
 	[FRAME_JIT] = { "jit", "JIT" },
 	[FRAME_KERNEL] = { "kernel", "kernel" },
 	[FRAME_IDLE] = { "idle", "idle entry or wake-up" },

@@ -14,6 +14,7 @@ struct path {
 /* Flame graph tools colour frames by these. */
 static const char *const suffixes[NR_FRAME_KINDS] = {
 	[FRAME_KERNEL] = "_[k]",
+	[FRAME_INLINED] = "_[i]",
 	[FRAME_JIT] = "_[j]",
 };
 
