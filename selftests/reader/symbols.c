@@ -166,6 +166,22 @@ TEST(debug_file_by_link_must_be_of_the_same_build)
 	EXPECT_EQ(0, samples_in(report_json(trace_of_copy()), "seventy"));
 }
 
+TEST(without_a_build_id_a_debug_link_goes_by_its_crc)
+{
+	ASSERT_EQ(0, with_copy("objcopy --remove-section .note.gnu.build-id program && " SPLIT_DEBUG
+			       "objcopy --add-gnu-debuglink=debug program"));
+	EXPECT_EQ(5, samples_in(report_json(trace_of_copy()), "seventy"));
+	ASSERT_EQ(0, with_copy("echo >>debug"));
+	EXPECT_EQ(0, samples_in(report_json(trace_of_copy()), "seventy"));
+}
+
+TEST(a_debug_file_may_have_the_programs_name)
+{
+	ASSERT_EQ(0, with_copy(SPLIT_DEBUG "mkdir .debug && mv debug .debug/program && "
+					   "objcopy --add-gnu-debuglink=.debug/program program"));
+	EXPECT_EQ(5, samples_in(report_json(trace_of_copy()), "seventy"));
+}
+
 TEST(debuginfod_only_when_asked)
 {
 	char url[PATH_MAX];

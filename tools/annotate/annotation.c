@@ -9,14 +9,39 @@
 #include "util/alloc.h"
 #include "util/suggest.h"
 
+#define MAX_NAMESAKES 5
+
+/* How well a function's name fits what was typed. Only the best fits compete. */
+enum fit {
+	FIT_NONE,
+	FIT_PART,
+	FIT_PLAIN_NAME,
+	FIT_WHOLE
+};
+
 struct function_heat {
 	struct function *function;
 	double sampled, attributed;
+	enum fit fit;
 };
 
-static bool is_called(struct function *function, const char *symbol)
+static enum fit fit_of(struct function *function, const char *symbol)
 {
-	return !strcmp(function_name(function), symbol) || !strcmp(function->linkage_name, symbol);
+	char *plain, *full;
+	enum fit fit = FIT_NONE;
+
+	if (!symbol || !strcmp(function->linkage_name, symbol) ||
+	    !strcmp(function_name(function), symbol))
+		return FIT_WHOLE;
+	plain = function_spell(function, 0);
+	full = function_spell(function, function->details | DETAIL_PARAMETERS);
+	if (!strcmp(plain, symbol) || !strcmp(full, symbol))
+		fit = FIT_PLAIN_NAME;
+	else if (strstr(function_name(function), symbol) || strstr(full, symbol))
+		fit = FIT_PART;
+	free(plain);
+	free(full);
+	return fit;
 }
 
 /* A table of struct function_heat. */
@@ -51,25 +76,48 @@ static bool is_better(struct code_cache *cache, const struct function_heat *one,
 	return one->function->start < other->function->start;
 }
 
+static int best_first(const void *one, const void *other, void *cache)
+{
+	const struct function_heat *a = one, *b = other;
+
+	return COMPARE(b->fit, a->fit) ?: is_better(cache, b, a) - is_better(cache, a, b);
+}
+
+static void list_namesakes(struct annotation *annotation, const struct function_heat *fits,
+			   size_t nr)
+{
+	for (size_t i = 1; i < nr && i <= MAX_NAMESAKES + 1 && fits[i].fit == fits->fit; i++) {
+		if (i > MAX_NAMESAKES)
+			list_append(&annotation->namesakes, "; ", "and more");
+		else
+			list_append(&annotation->namesakes, "; ", "%s in %s",
+				    function_name(fits[i].function),
+				    fits[i].function->object->name);
+	}
+}
+
 static void choose_function(struct annotation *annotation, struct code_cache *cache,
 			    const struct hash_table *places, const char *symbol, const char *object,
 			    struct suggestions *near)
 {
 	struct hash_table functions = gather_functions(places, annotation->informative);
-	const struct function_heat *best = NULL, *heat;
+	struct function_heat *fits = xcalloc(functions.nr + 1, sizeof(*fits)), *heat;
+	size_t nr = 0;
 
 	for (size_t at = 0; (heat = hash_next(&functions, &at));) {
 		if (object && !strstr(heat->function->object->path, object))
 			continue;
-		if (symbol && !is_called(heat->function, symbol)) {
+		heat->fit = fit_of(heat->function, symbol);
+		if (heat->fit)
+			fits[nr++] = *heat;
+		else
 			suggestions_offer(near, function_name(heat->function));
-			continue;
-		}
-		annotation->nr_namesakes += symbol && best;
-		if (!best || is_better(cache, heat, best))
-			best = heat;
 	}
-	annotation->function = best ? best->function : NULL;
+	qsort_r(fits, nr, sizeof(*fits), best_first, cache);
+	annotation->function = fits->function;
+	if (symbol)
+		list_namesakes(annotation, fits, nr);
+	free(fits);
 	hash_clear(&functions, free);
 }
 
@@ -223,6 +271,7 @@ void annotation_clear(struct annotation *annotation)
 		free(annotation->elsewhere[i].text);
 	sources_clear(&annotation->sources);
 	free(annotation->instructions);
+	free(annotation->namesakes);
 	free(annotation->landings);
 	free(annotation->suspects);
 	free(annotation->elsewhere);

@@ -26,7 +26,7 @@ struct annotation {
 	const struct samples *samples;
 	unsigned int event;
 	struct function *function;
-	unsigned int nr_namesakes; /* other sampled functions of the same name */
+	char *namesakes; /* a list of other sampled functions that fit the name as well; or NULL */
 	bool has_code; /* if not, only the addresses that have samples are here */
 	bool informative; /* attribution says more than where the samples landed */
 	struct sources sources;

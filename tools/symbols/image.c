@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "symbols/image.h"
 #include "trace/info.h"
@@ -48,17 +49,40 @@ static bool has_dwarf(Elf *elf)
 	return find_elf_section(elf, ".debug_info", &header) && header.sh_type != SHT_NOBITS;
 }
 
+/* What tells the right debug file. */
 struct wanted_id {
-	const void *bytes;
+	const void *bytes; /* a build ID */
 	ssize_t size; /* 0 or less for none */
+	const GElf_Word *crc; /* of the whole file, from a debug link; or NULL */
 };
 
-/* Frees @path. Only a file with the build ID @wanted will do. */
+/* A stripped program has the build ID of its debug file, and may have its name too. */
+static bool has_more_than(Elf *elf, const struct image *image)
+{
+	GElf_Shdr header;
+
+	return has_dwarf(elf) || find_elf_section(elf, ".debug_str", &header) ||
+	       (find_elf_section(elf, ".symtab", &header) &&
+		!find_elf_section(image->elf, ".symtab", &header));
+}
+
+static bool is_wanted(Elf *elf, struct wanted_id wanted)
+{
+	const void *bytes;
+	ssize_t id_size = dwelf_elf_gnu_build_id(elf, &bytes);
+	size_t size;
+
+	if (id_size > 0 && wanted.size > 0)
+		return id_size == wanted.size && !memcmp(bytes, wanted.bytes, id_size);
+	bytes = wanted.crc ? elf_rawfile(elf, &size) : NULL;
+	return bytes && crc32_z(0, bytes, size) == *wanted.crc;
+}
+
+/* Frees @path. */
 static int open_debug_file(struct image *image, struct wanted_id wanted, const char *root,
 			   char *path)
 {
 	int fd = open_regular_file(root, path);
-	const void *id;
 	bool matches;
 	Elf *elf;
 
@@ -66,8 +90,7 @@ static int open_debug_file(struct image *image, struct wanted_id wanted, const c
 	if (fd < 0)
 		return -1;
 	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	matches = wanted.size > 0 && dwelf_elf_gnu_build_id(elf, &id) == wanted.size &&
-		  !memcmp(id, wanted.bytes, wanted.size);
+	matches = has_more_than(elf, image) && is_wanted(elf, wanted);
 	image->has_dwarf |= matches && has_dwarf(elf);
 	elf_end(elf);
 	if (matches)
@@ -88,19 +111,6 @@ static int open_by_build_id(struct image *image, struct wanted_id id, const char
 					 hex.text + 2));
 }
 
-static int open_by_debug_link(struct image *image, struct wanted_id id, const char *link)
-{
-	static const char *const places[] = { "%.*s/%s", "%.*s/.debug/%s", DEBUG_ROOT "%.*s/%s" };
-	const char *slash = strrchr(image->path, '/');
-	int fd = -1;
-
-	for (size_t i = 0; link && slash && fd < 0 && i < ARRAY_SIZE(places); i++)
-		fd = open_debug_file(image, id, image->search->symfs,
-				     xasprintf(places[i], (int)(slash - image->path), image->path,
-					       link));
-	return fd;
-}
-
 /* The file @name in the folder of the image's own, which @format spells. */
 static char *beside(const struct image *image, const char *format, const char *name)
 {
@@ -109,11 +119,29 @@ static char *beside(const struct image *image, const char *format, const char *n
 	return xasprintf(format, (int)(slash - image->path), image->path, name);
 }
 
+static int open_by_debug_link(struct image *image, struct wanted_id id, const char *link,
+			      const char *root)
+{
+	static const char *const places[] = { "%.*s/%s", "%.*s/.debug/%s", DEBUG_ROOT "%.*s/%s" };
+	int fd = -1;
+
+	for (size_t i = 0; link && fd < 0 && i < ARRAY_SIZE(places); i++)
+		fd = open_debug_file(image, id, root, beside(image, places[i], link));
+	return fd;
+}
+
+static int open_below(struct image *image, struct wanted_id id, const char *link, const char *root)
+{
+	int fd = open_by_build_id(image, id, root);
+
+	return fd < 0 ? open_by_debug_link(image, id, link, root) : fd;
+}
+
 /* dwz's shared file. If this fails, libdw looks beside a debug file by itself. */
 static int open_shared_file(struct image *image)
 {
 	const char *root = image->search->symfs, *path;
-	struct wanted_id id;
+	struct wanted_id id = { 0 };
 	Dwarf_Addr bias;
 	int fd;
 
@@ -133,7 +161,7 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
 {
 	struct image *image = *data;
 	Dwarf_Addr dwarf_bias;
-	struct wanted_id id;
+	struct wanted_id id = { .crc = link ? &crc : NULL };
 	int fd;
 
 	/* libdw asks for the shared file from within the DWARF that it has already opened. */
@@ -142,11 +170,9 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
 		return open_shared_file(image);
 
 	id.size = dwelf_elf_gnu_build_id(image->elf, &id.bytes);
-	fd = open_by_build_id(image, id, image->search->symfs);
+	fd = open_below(image, id, link, image->search->symfs);
 	if (fd < 0 && image->search->symfs)
-		fd = open_by_build_id(image, id, NULL);
-	if (fd < 0)
-		fd = open_by_debug_link(image, id, link);
+		fd = open_below(image, id, link, NULL);
 	if (fd < 0 && image->search->debuginfod)
 		fd = dwfl_standard_find_debuginfo(module, data, name, base, NULL, NULL, 0, found);
 	return fd;

@@ -50,8 +50,10 @@ bool image_has_build_id(const struct image *image, const uint8_t *id, size_t siz
 /* The file's bytes at @address, with the number that follow in *@size; or NULL. */
 const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *size);
 
-/* Adds every function to @symtab: symbols, PLT stubs, and what only the unwind tables know. */
+/* Adds every function to @symtab: symbols, those of the next two, and what only unwind tables know. */
 void image_read_functions(struct image *image, struct symtab *symtab, struct object *object);
+void image_add_stubs(struct image *image, struct symtab *symtab, struct object *object);
+void image_add_go_functions(struct image *image, struct symtab *symtab, struct object *object);
 
 /* The source file of @address, valid until image_close(), and its *@line; or NULL. */
 const char *image_source_line(struct image *image, uint64_t address, int *line);

@@ -22,30 +22,8 @@ struct function *function_new(struct object *object, const char *name)
 void function_free(struct function *function)
 {
 	if (function)
-		free(function->demangled);
+		free(function->name);
 	free(function);
-}
-
-/* The demangler does not know the "@plt" or "@@VERSION" behind a name. */
-static char *demangle(const char *name)
-{
-	size_t length = strcspn(name, "@");
-	char *bare = allocated(strndup(name, length));
-	char *plain = demangle_name(bare);
-	char *whole = xasprintf("%s%s", plain ?: bare, name + length);
-
-	free(plain);
-	free(bare);
-	return whole;
-}
-
-const char *function_name(struct function *function)
-{
-	if (function->linkage_name[0] != '_')
-		return function->linkage_name;
-	if (!function->demangled)
-		function->demangled = demangle(function->linkage_name);
-	return function->demangled;
 }
 
 struct function *symtab_add(struct symtab *symtab, struct object *object, const char *name,

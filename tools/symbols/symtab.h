@@ -18,11 +18,21 @@ enum function_rank {
 	RANK_GLOBAL,
 };
 
+/* What a name gains where other functions of its file would have the same. */
+enum name_detail {
+	DETAIL_CLONE = 1 << 0, /* ".cold", ".isra.0" */
+	DETAIL_PARAMETERS = 1 << 1, /* for Rust, the hash */
+	DETAIL_VARIANT = 1 << 2, /* of a constructor or destructor */
+	DETAIL_SOURCE = 1 << 3,
+};
+
 struct function {
 	/* In the addresses of the ELF file, or as they ran for kernel and JIT code. */
 	uint64_t start, end;
 	struct object *object;
-	char *demangled;
+	char *name; /* see function_name() */
+	const char *source; /* the file of a static function, or NULL */
+	uint8_t details;
 	uint8_t rank;
 	bool thumb;
 	bool inlined; /* it stands for all its inlined copies, and has no addresses of its own */
@@ -41,17 +51,20 @@ struct symtab {
 struct function *function_new(struct object *object, const char *name);
 void function_free(struct function *function);
 
-/* C++ and Rust names are demangled, without their parameters. */
+/* C++ and Rust names are demangled, with only the details that symtab_tell_apart() asked for. */
 const char *function_name(struct function *function);
 
-/* A C++ or Rust @name without its parameters, to be freed; NULL for any other. */
-char *demangle_name(const char *name);
+/* Its name with these @details, to be freed. */
+char *function_spell(const struct function *function, unsigned int details);
 
 struct function *symtab_add(struct symtab *symtab, struct object *object, const char *name,
 			    uint64_t start, uint64_t end);
 
 /* Puts the best name of each address first, in order of address, and returns their number. */
 size_t symtab_sort(struct symtab *symtab);
+
+/* Gives namesakes their details. No name may have been asked for yet. */
+void symtab_tell_apart(struct symtab *symtab);
 
 /* The function that holds @address, or NULL. */
 struct function *symtab_find(struct symtab *symtab, uint64_t address);

@@ -17,7 +17,8 @@ struct annotate_request {
 #define SET(member) CLI_SET(struct annotate_request, member)
 
 static const struct cli_option options[] = {
-	{ "symbol", 's', "NAME", "the function (default: the one with most samples)", SET(symbol) },
+	{ "symbol", 's', "NAME",
+	  "the function, or a part of its name (default: the one with most samples)", SET(symbol) },
 	{ "object", 'd', "TEXT", "in a file whose path holds TEXT", SET(object) },
 	{ "max-skid", 0, "N",
 	  "instructions to look back where the overshoot cannot say (default: the skid that record measured)",
@@ -62,9 +63,11 @@ static void add_notes(const struct annotate_request *request, struct annotate_ou
 			&output->notes, NOTE_WARNING, "source-newer",
 			"Source that is newer than %s may not match its line numbers, and is not shown: %s. Build again to see it.",
 			annotation->function->object->name, annotation->sources.newer);
-	if (annotation->nr_namesakes)
-		notes_add(&output->notes, NOTE_PROFILE, "namesakes",
-			  "Other functions have this name too; --object chooses among files.");
+	if (annotation->namesakes)
+		notes_add(
+			&output->notes, NOTE_PROFILE, "namesakes",
+			"These fit the name too: %s. More of the name chooses among them, and --object among files.",
+			annotation->namesakes);
 	if (annotated_event(annotation)->all.samples < (double)samples->summary.samples)
 		notes_add(&output->notes, NOTE_PROFILE, "other-events",
 			  "The trace has samples of other events too; -e chooses one.");
