@@ -6,6 +6,7 @@ pmustall-y := $(addprefix kmod/, main.o device.o config.o mmap.o stream.o counts
 	rules.o target.o task.o member.o switch.o cpu.o rotate.o rotate_idle.o idle.o probe.o \
 	context.o self.o record.o buffer.o hw.o site.o overflow.o sample.o throttle.o pmu/clock.o)
 pmustall-$(CONFIG_CGROUPS) += kmod/cgroup.o
+pmustall-$(CONFIG_64BIT) += kmod/stack.o
 pmustall-$(CONFIG_X86_64) += $(addprefix kmod/, arch/x86.o pmu/x86_nmi.o pmu/x86_reserve.o \
 	pmu/x86_guest.o pmu/x86_rdpmc.o pmu/intel.o pmu/intel_caps.o pmu/intel_claim.o \
 	pmu/intel_events.o pmu/intel_lbr.o pmu/intel_metrics.o pmu/intel_smt.o pmu/amd.o pmu/ibs.o)

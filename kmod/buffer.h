@@ -54,6 +54,12 @@ int pmustall_buffer_populate(struct pmustall_buffer *buffer, unsigned int nr);
 /* For the writer: wakes the reader at the watermark, and lets the ring grow. */
 void pmustall_buffer_attend(struct pmustall_buffer *buffer);
 
+/* How much of the ring the writer has. ring_room() is a part of this. */
+static inline u32 pmustall_buffer_capacity(const struct pmustall_buffer *buffer)
+{
+	return buffer->ring.bytes + (buffer->ring.tail == &buffer->fence ? buffer->fence : 0);
+}
+
 static __always_inline void *pmustall_begin_record(struct pmustall_buffer *buffer,
 						   struct pmustall_record header)
 {

@@ -7,12 +7,14 @@
 #include "plan.h"
 #include "rotate.h"
 #include "sample.h"
+#include "stack.h"
 #include "topology.h"
 
 #define TASK_FLAGS (PMUSTALL_CONFIG_ON_EXEC | PMUSTALL_CONFIG_NO_INHERIT | PMUSTALL_CONFIG_SELF)
 #define COMMON_FLAGS                                                                     \
 	(PMUSTALL_CONFIG_CALLCHAIN | PMUSTALL_CONFIG_BRANCHES | PMUSTALL_CONFIG_GUESTS | \
-	 (IS_ENABLED(CONFIG_CGROUPS) ? PMUSTALL_CONFIG_CGROUP_IDS : 0))
+	 (IS_ENABLED(CONFIG_CGROUPS) ? PMUSTALL_CONFIG_CGROUP_IDS : 0) |                 \
+	 (PMUSTALL_COPIES_STACKS ? PMUSTALL_CONFIG_USER_STACK : 0))
 #define EXCLUDE_BOTH (PMUSTALL_EVENT_EXCLUDE_USER | PMUSTALL_EVENT_EXCLUDE_KERNEL)
 #define EVENT_FLAGS (EXCLUDE_BOTH | PMUSTALL_EVENT_ALONE)
 #define EVENT_SIZE_VER1 128
@@ -24,6 +26,7 @@
 #define FIRST_RING_SHARE 16
 #define FIRST_RING_BYTES SZ_64K
 #define FIRST_RING_SAMPLES 256
+#define FIRST_RING_STACKS 64
 
 /* Whether the fields and flags that describe the target are those of its kind. */
 static bool is_target_well_formed(const struct pmustall_config *config)
@@ -152,8 +155,14 @@ static enum pmustall_reason size_samples(struct pmustall_measurement *m,
 		m->max_sample_bytes += sizeof(struct pmustall_section) + m->max_stack * sizeof(u64);
 	if (m->flags & PMUSTALL_CONFIG_CGROUP_IDS)
 		m->max_sample_bytes += sizeof(struct pmustall_section) + sizeof(u64);
-	if (m->backend_sections)
+	if (m->backend_sections) {
 		m->max_sample_bytes += PMUSTALL_MAX_BACKEND_BYTES;
+		m->add_rare_sections = m->pmu->add_sections;
+	}
+	if (PMUSTALL_COPIES_STACKS && m->flags & PMUSTALL_CONFIG_USER_STACK) {
+		m->max_sample_bytes += PMUSTALL_EMPTY_STACK_BYTES;
+		m->add_rare_sections = pmustall_add_user_stack;
+	}
 	return PMUSTALL_REASON_NONE;
 }
 
@@ -204,6 +213,8 @@ static struct pmustall_buffer_size size_ring(const struct pmustall_measurement *
 		max3(bytes / FIRST_RING_SHARE, (u32)FIRST_RING_BYTES, FIRST_RING_SAMPLES * largest);
 	bool will_be_used = m->target.kind == PMUSTALL_TARGET_CPUS || m->target.home == id;
 
+	if (m->flags & PMUSTALL_CONFIG_USER_STACK)
+		first += FIRST_RING_STACKS * PMUSTALL_USER_STACK_BYTES;
 	return (struct pmustall_buffer_size){
 		.bytes = bytes,
 		.first_bytes = will_be_used ? bytes : PAGE_ALIGN(first),

@@ -11,6 +11,7 @@
 #include "device.h"
 #include "mmap.h"
 #include "sample.h"
+#include "stack.h"
 #include "share.h"
 #include "topology.h"
 #include "watchdog.h"
@@ -106,6 +107,8 @@ static u64 features(void)
 		found |= PMUSTALL_FEATURE_KERNEL_ADDRESSES;
 	if (IS_ENABLED(CONFIG_CGROUPS))
 		found |= PMUSTALL_FEATURE_CGROUPS;
+	if (PMUSTALL_COPIES_STACKS)
+		found |= PMUSTALL_FEATURE_USER_STACK;
 	if (pmustall_watchdog_is_paused())
 		found |= PMUSTALL_FEATURE_WATCHDOG_PAUSED;
 	return found;

@@ -33,6 +33,9 @@ struct pmustall_measurement {
 	u16 max_sample_bytes;
 	bool backend_sections;
 	bool samples;
+	/* Adds the back end's sections and the user stack; NULL if there are neither. */
+	void *(*add_rare_sections)(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc,
+				   struct pmustall_sample *sample, void *end);
 	cpumask_var_t cpu_mask;
 	struct pmustall_event *events;
 

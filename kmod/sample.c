@@ -25,6 +25,15 @@ static struct pt_regs *user_regs_of_current(void)
 	return user_mode(regs) ? regs : NULL;
 }
 
+struct pt_regs *pmustall_user_regs(const struct pmustall_cpu_context *ctx)
+{
+	const struct pmustall_site *site = &ctx->hw->site;
+
+	if (is_switching_in(ctx))
+		return NULL;
+	return site->mode == PMUSTALL_MODE_USER ? site->regs : user_regs_of_current();
+}
+
 void pmustall_place_kernel_sample(const struct pmustall_hw_event *hwc,
 				  struct pmustall_sample *sample)
 {
@@ -100,8 +109,8 @@ u32 pmustall_add_sections(const struct pmustall_hw_event *hwc, struct pmustall_s
 
 	if (ctx->flags & PMUSTALL_CONFIG_CALLCHAIN)
 		end = add_callchain(hwc, sample, end);
-	if (ctx->m->backend_sections)
-		end = ctx->hw->pmu->add_sections(ctx->hw, hwc, sample, end);
+	if (ctx->m->add_rare_sections)
+		end = ctx->m->add_rare_sections(ctx->hw, hwc, sample, end);
 	if (ctx->flags & PMUSTALL_CONFIG_CGROUP_IDS)
 		end = add_cgroup(ctx, end);
 	sample->header.size = end - (void *)sample;

@@ -9,6 +9,9 @@
 
 #define PMUSTALL_MAX_STACK 255
 
+/* The registers of the sampled task's user code, or NULL. */
+struct pt_regs *pmustall_user_regs(const struct pmustall_cpu_context *ctx);
+
 /* Sets the IP of a sample whose site is in the kernel, and the flags that explain it. */
 void pmustall_place_kernel_sample(const struct pmustall_hw_event *hwc,
 				  struct pmustall_sample *sample);

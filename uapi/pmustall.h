@@ -62,6 +62,7 @@ enum pmustall_feature {
 	PMUSTALL_FEATURE_KERNEL_ADDRESSES = 1 << 6, /* clear under lockdown=confidentiality */
 	PMUSTALL_FEATURE_CGROUPS = 1 << 7,
 	PMUSTALL_FEATURE_WATCHDOG_PAUSED = 1 << 8, /* by the module, right now */
+	PMUSTALL_FEATURE_USER_STACK = 1 << 9,
 };
 
 struct pmustall_info {
@@ -206,6 +207,8 @@ enum pmustall_config_flag {
 	PMUSTALL_CONFIG_SELF = 1 << 5,
 	PMUSTALL_CONFIG_GUESTS = 1 << 6, /* count and sample in KVM's guests too */
 	PMUSTALL_CONFIG_CGROUP_IDS = 1 << 7, /* PMUSTALL_SECTION_CGROUP in each sample */
+	/* PMUSTALL_SECTION_USER_STACK. It holds whatever the target keeps on its stack, secrets too. */
+	PMUSTALL_CONFIG_USER_STACK = 1 << 8,
 };
 
 struct pmustall_config {
@@ -391,6 +394,12 @@ enum pmustall_section_type {
 	PMUSTALL_SECTION_IBS_OP,
 	/* one __u64: the ID of the task's cgroup v2, which is its directory's inode number */
 	PMUSTALL_SECTION_CGROUP,
+	/*
+	 * One struct pmustall_user_stack and nr bytes of the stack; info has pmustall_stack_flags.
+	 * Absent unless the task runs 64-bit user code and its registers are known.
+	 */
+	PMUSTALL_SECTION_USER_STACK,
+	PMUSTALL_SECTION_USER = 0x1000, /* from here up, for trace files */
 };
 
 struct pmustall_section {
@@ -422,6 +431,21 @@ struct pmustall_ibs_op {
 	__aligned_u64 data; /* IbsOpData */
 	__u32 flags;
 	__u32 reserved;
+};
+
+/* The most that is copied, from the stack pointer up. On x86-64 the red zone comes on top. */
+#define PMUSTALL_USER_STACK_BYTES 32768
+
+enum pmustall_stack_flag {
+	PMUSTALL_STACK_SHORTENED = 1 << 0, /* the ring was nearly full */
+};
+
+/* Where user code was interrupted, or entered the kernel. */
+struct pmustall_user_stack {
+	__aligned_u64 ip;
+	__aligned_u64 start; /* the address of the first byte that follows */
+	/* By DWARF's numbers: AX DX CX BX SI DI BP SP R8-R15 and zeroes; or X0-X30 and SP. */
+	__aligned_u64 regs[32];
 };
 
 /* What did not fit since the last such record. STOP writes one if any is owed. */

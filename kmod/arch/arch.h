@@ -35,4 +35,15 @@ static inline unsigned int pmustall_arch_interrupted_count(struct pt_regs *regs)
 unsigned int pmustall_arch_kernel_frames(struct pt_regs *regs, u64 *frames, unsigned int max);
 unsigned int pmustall_arch_user_frames(struct pt_regs *regs, u64 *frames, unsigned int max);
 
+/*
+ * 64-bit kernels only, and safe in an NMI. Stores the @user registers of current, and where the
+ * copy of its stack should start. Returns false for 32-bit code, or if they are not yet saved.
+ * @interrupted may be NULL.
+ */
+bool pmustall_arch_save_user_regs(struct pmustall_user_stack *to, struct pt_regs *user,
+				  struct pt_regs *interrupted);
+
+/* Likewise. Copies part of one page, unless that would fault. */
+bool pmustall_arch_read_user(void *to, unsigned long from, size_t size);
+
 #endif

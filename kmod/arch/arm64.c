@@ -109,3 +109,28 @@ unsigned int pmustall_arch_user_frames(struct pt_regs *regs, u64 *frames, unsign
 	pagefault_enable();
 	return nr;
 }
+
+/* Entry code masks even the pseudo-NMI until it has saved every register. */
+bool pmustall_arch_save_user_regs(struct pmustall_user_stack *to, struct pt_regs *user,
+				  struct pt_regs *interrupted)
+{
+	if (compat_user_mode(user))
+		return false;
+	to->ip = user->pc;
+	to->start = user->sp;
+	memcpy(to->regs, user->regs, sizeof(user->regs));
+	to->regs[ARRAY_SIZE(user->regs)] = user->sp;
+	return true;
+}
+
+/* The raw copy, as the hardened one can take the vmalloc lock to check a ring. */
+bool pmustall_arch_read_user(void *to, unsigned long from, size_t size)
+{
+	const void __user *address = (const void __user *)from;
+	bool copied;
+
+	pagefault_disable();
+	copied = access_ok(address, size) && !raw_copy_from_user(to, address, size);
+	pagefault_enable();
+	return copied;
+}

@@ -11,6 +11,9 @@
 /* The edges of an interrupt are shallow; deeper code shows in the preempt count. */
 #define MAX_EDGE_FRAMES 8
 
+/* Below the stack pointer. A leaf may save registers there, and a popped one's rule points there. */
+#define RED_ZONE 128
+
 const struct pmustall_pmu *pmustall_arch_find_pmu(enum pmustall_source source)
 {
 	if (!boot_cpu_has(X86_FEATURE_APIC))
@@ -139,4 +142,31 @@ unsigned int pmustall_arch_user_frames(struct pt_regs *regs, u64 *frames, unsign
 	nr = wide ? follow_frames(fp, frames, max, true) : follow_frames(fp, frames, max, false);
 	pagefault_enable();
 	return nr;
+}
+
+bool pmustall_arch_save_user_regs(struct pmustall_user_stack *to, struct pt_regs *user,
+				  struct pt_regs *interrupted)
+{
+#define AT(name) offsetof(struct pt_regs, name)
+	static const u8 offsets[] = { AT(ax),  AT(dx),	AT(cx),	 AT(bx), AT(si),  AT(di),
+				      AT(bp),  AT(sp),	AT(r8),	 AT(r9), AT(r10), AT(r11),
+				      AT(r12), AT(r13), AT(r14), AT(r15) };
+	/* An NMI can land in entry code that has pushed only a part. The rest is still live. */
+	unsigned long unsaved = interrupted ? interrupted->sp - (unsigned long)user : 0;
+
+	if (interrupted == user || unsaved > sizeof(*user))
+		unsaved = 0;
+	if (unsaved > AT(ip) || !user_64bit_mode(user))
+		return false;
+#undef AT
+	*to = (struct pmustall_user_stack){ .ip = user->ip, .start = user->sp - RED_ZONE };
+	for (unsigned int i = 0; i < ARRAY_SIZE(offsets); i++)
+		to->regs[i] =
+			regs_get_register(offsets[i] < unsaved ? interrupted : user, offsets[i]);
+	return true;
+}
+
+bool pmustall_arch_read_user(void *to, unsigned long from, size_t size)
+{
+	return !copy_from_user_nmi(to, (void __user *)from, size);
 }

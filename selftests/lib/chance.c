@@ -79,6 +79,8 @@ struct plan any_plan(void)
 	choose_events(&plan);
 	if (one_in(3))
 		plan.flags |= PMUSTALL_CONFIG_CALLCHAIN;
+	if (one_in(4) && has_feature(PMUSTALL_FEATURE_USER_STACK))
+		plan.flags |= PMUSTALL_CONFIG_USER_STACK;
 	if (one_in(4))
 		plan.flags |= plan.target == PMUSTALL_TARGET_CPUS ? PMUSTALL_CONFIG_IDLE :
 								    PMUSTALL_CONFIG_NO_INHERIT;

@@ -18,6 +18,8 @@ static inline size_t section_payload_size(const struct pmustall_section *section
 		return sizeof(struct pmustall_ibs_op);
 	case PMUSTALL_SECTION_CGROUP:
 		return sizeof(__u64);
+	case PMUSTALL_SECTION_USER_STACK:
+		return sizeof(struct pmustall_user_stack) + section->nr;
 	default:
 		return 0;
 	}

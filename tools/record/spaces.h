@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Each process's maps over time, while recording. Samples come ring by ring and up to a pass
+ * late, so rather than being queued and sorted, each asks for the maps as of its own time.
+ * A map's object is its struct binary, or NULL for anonymous memory.
+ */
+#ifndef RECORD_SPACES_H
+#define RECORD_SPACES_H
+
+#include "symbols/maps.h"
+
+struct space;
+
+/* A zeroed one is empty. */
+struct spaces {
+	struct hash_table by_pid;
+	struct space *unsettled; /* those with old versions, or whose process has gone */
+	size_t nr_living; /* when they were last counted */
+};
+
+/* These come in time order. A fork is that of a new process. */
+void spaces_map(struct spaces *spaces, uint32_t pid, uint64_t time, const struct map *map);
+void spaces_exec(struct spaces *spaces, uint32_t pid, uint64_t time);
+void spaces_fork(struct spaces *spaces, uint32_t pid, uint64_t time, uint32_t parent);
+
+/* Never NULL, and valid until the next change. */
+const struct maps *spaces_at(const struct spaces *spaces, uint32_t pid, uint64_t time);
+
+/* The same for the maps that the process's last exec replaced. */
+const struct maps *spaces_before_exec(const struct spaces *spaces, uint32_t pid);
+
+/* Frees what only a time before @horizon would need. Call it once a pass, which ended @now. */
+void spaces_forget(struct spaces *spaces, uint64_t horizon, uint64_t now);
+void spaces_clear(struct spaces *spaces);
+
+#endif
