@@ -31,6 +31,7 @@ static void follow_tasks(struct recorder *recorder, uint64_t now)
 		follower_scan(&recorder->follower, recorder->sideband ? now : recorder->last_pass,
 			      true);
 	recorder->must_scan = false;
+	recorder->followed_until = now;
 }
 
 static void rejoin_cpu(struct recorder *recorder, unsigned int cpu)
@@ -49,18 +50,27 @@ static void name_cgroup(struct recorder *recorder, uint64_t id)
 	cgroups_write(&recorder->follower.cgroups, id, recorder->last_round, recorder->writer);
 }
 
+static void take_sample(struct recorder *recorder, const struct pmustall_sample *sample)
+{
+	/* From here on, spaces_at() has the maps as they were at the sample's time. */
+	if (sample->header.time > recorder->followed_until)
+		follow_tasks(recorder, session_now());
+	name_cgroup(recorder, sample_cgroup(sample));
+	recorder->samples++;
+	hits_add_sample(&recorder->new_hits, sample);
+	write_record(recorder, &sample->header);
+}
+
 static int take_record(void *data, unsigned int from, const struct pmustall_record *record,
 		       struct error *error)
 {
 	const struct pmustall_notice *notice = (const void *)record;
 	struct recorder *recorder = data;
 
-	if (record->type == PMUSTALL_RECORD_SAMPLE) {
-		name_cgroup(recorder, sample_cgroup((const void *)record));
-		recorder->samples++;
-		hits_add_sample(&recorder->new_hits, (const void *)record);
-	}
-	write_record(recorder, record);
+	if (record->type == PMUSTALL_RECORD_SAMPLE)
+		take_sample(recorder, (const void *)record);
+	else
+		write_record(recorder, record);
 	if (record->type == PMUSTALL_RECORD_NOTICE && notice->kind == PMUSTALL_NOTICE_CPU_ONLINE &&
 	    recorder->sideband)
 		rejoin_cpu(recorder, record->cpu);
@@ -97,6 +107,7 @@ static int end_pass(void *data, struct error *error)
 	jit_release_exited(&recorder->follower.jit, recorder->session->options->notes);
 	/* What was stamped before the last pass ended was in its ring before this one began. */
 	trace_write_round(recorder->writer, recorder->last_pass);
+	spaces_forget(&recorder->follower.spaces, recorder->last_pass, now);
 	recorder->last_round = recorder->last_pass;
 	recorder->last_pass = now;
 	return check_writer(recorder, error);

@@ -23,6 +23,7 @@ struct recorder {
 	struct follower follower;
 	struct hits hits, new_hits; /* before this pass, and in it */
 	uint64_t last_pass, last_round;
+	uint64_t followed_until; /* the follower knows all up to this time */
 	bool must_scan;
 };
 

@@ -120,10 +120,28 @@ bool binaries_identify(struct binaries *binaries, struct mapping *mapping)
 	} else {
 		return false;
 	}
+	mapping->binary = binary;
 	map->object = binary->id;
 	map->build_id_size = binary->build_id.size;
 	memcpy(map->build_id, binary->build_id.bytes, binary->build_id.size);
 	return binary->is_elf || binary->build_id.size;
+}
+
+static int open_bytes(const struct binary *binary)
+{
+	int fd = memfd_create("binary", MFD_CLOEXEC);
+
+	if (fd < 0 || write(fd, binary->bytes, binary->size) == (ssize_t)binary->size)
+		return fd;
+	close(fd);
+	return -1;
+}
+
+int binaries_open(struct binaries *binaries, struct binary *binary)
+{
+	int fd = binary->path && binary->nr_places ? binary_open(binary, binaries->guest) : -1;
+
+	return fd < 0 && binary->bytes ? open_bytes(binary) : fd;
 }
 
 static void take_snapshot(struct binaries *binaries, struct binary *binary)
@@ -166,12 +184,13 @@ void binaries_write_copies(struct binaries *binaries, struct notes *notes)
 static void find_vdso(struct binary *vdso)
 {
 	ElfW(Ehdr) *image = (void *)getauxval(AT_SYSINFO_EHDR);
-	int fd = memfd_create("vdso", MFD_CLOEXEC);
+	int fd;
 
 	vdso->id = VDSO_OBJECT;
 	vdso->bytes = image;
 	vdso->size = image ? image->e_shoff + (size_t)image->e_shnum * image->e_shentsize : 0;
-	vdso->found = image && write(fd, image, vdso->size) == (ssize_t)vdso->size;
+	fd = image ? open_bytes(vdso) : -1;
+	vdso->found = fd >= 0;
 	vdso->is_elf = vdso->found && build_id_read(fd, &vdso->build_id);
 	close(fd);
 }

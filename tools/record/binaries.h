@@ -12,6 +12,8 @@
 #include "trace/writer.h"
 #include "util/notes.h"
 
+struct binary;
+
 /* A map as the kernel reports it: with a build ID, or else with an inode. */
 struct mapping {
 	struct trace_map map;
@@ -19,6 +21,7 @@ struct mapping {
 	uint64_t device;
 	uint64_t inode;
 	uint64_t generation; /* tells apart files that had one inode number; 0 if unknown */
+	struct binary *binary; /* from binaries_identify(), if it is known to be of a file */
 };
 
 struct binaries;
@@ -28,6 +31,9 @@ void binaries_free(struct binaries *binaries);
 
 /* Fills in the map's object, build ID, size and time. Returns whether it is of an ELF file. */
 bool binaries_identify(struct binaries *binaries, struct mapping *mapping);
+
+/* A descriptor of the file as it was mapped, or -1. */
+int binaries_open(struct binaries *binaries, struct binary *binary);
 
 /* Takes the sorted @hits of one pass, once that pass's maps are known. */
 void binaries_take_hits(struct binaries *binaries, const struct hits *hits);

@@ -50,6 +50,7 @@ void follower_init(struct follower *follower, const pid_t *tasks, unsigned int n
 void follower_free(struct follower *follower)
 {
 	binaries_free(follower->binaries);
+	spaces_clear(&follower->spaces);
 	jit_free(&follower->jit);
 	cgroups_free(&follower->cgroups);
 	free(follower->followed);
@@ -57,6 +58,7 @@ void follower_free(struct follower *follower)
 
 void follower_map(struct follower *follower, struct mapping *mapping)
 {
+	const struct trace_map *map = &mapping->map;
 	size_t length = strlen(mapping->path);
 	char *path;
 
@@ -69,14 +71,20 @@ void follower_map(struct follower *follower, struct mapping *mapping)
 	if (!binaries_identify(follower->binaries, mapping) && strcmp(path, "[vectors]") &&
 	    strcmp(path, "[sigpage]"))
 		jit_add_process(&follower->jit, (pid_t)mapping->map.pid);
-	trace_write_map(follower->writer, &mapping->map, path);
+	spaces_map(&follower->spaces, map->pid, map->header.time,
+		   &(struct map){ map->start, map->start + map->length, map->offset,
+				  mapping->binary });
+	trace_write_map(follower->writer, map, path);
 	free(path);
 }
 
 void follower_comm(struct follower *follower, const struct trace_comm *comm, const char *name)
 {
-	if (is_followed(follower, comm->pid))
-		trace_write_comm(follower->writer, comm, name);
+	if (!is_followed(follower, comm->pid))
+		return;
+	if (comm->flags & TRACE_COMM_EXEC)
+		spaces_exec(&follower->spaces, comm->pid, comm->header.time);
+	trace_write_comm(follower->writer, comm, name);
 }
 
 void follower_fork_or_exit(struct follower *follower, const struct trace_task *task)
@@ -84,8 +92,11 @@ void follower_fork_or_exit(struct follower *follower, const struct trace_task *t
 	/* This also lets go of a pid that a stranger takes over. */
 	if (task->header.type == TRACE_RECORD_FORK)
 		set_followed(follower, task->pid, is_followed(follower, task->parent_pid));
-	if (is_followed(follower, task->pid))
-		trace_write(follower->writer, &task->header);
+	if (!is_followed(follower, task->pid))
+		return;
+	if (task->header.type == TRACE_RECORD_FORK && task->pid != task->parent_pid)
+		spaces_fork(&follower->spaces, task->pid, task->header.time, task->parent_pid);
+	trace_write(follower->writer, &task->header);
 }
 
 /* "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH". Returns whether it is executable. */

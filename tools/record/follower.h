@@ -5,11 +5,13 @@
 
 #include "record/binaries.h"
 #include "record/cgroups.h"
+#include "record/spaces.h"
 #include "symbols/jit.h"
 
 struct follower {
 	struct trace_writer *writer;
 	struct binaries *binaries;
+	struct spaces spaces;
 	struct jit jit;
 	struct cgroups cgroups;
 	unsigned char *followed; /* a bit for each pid; NULL for all */

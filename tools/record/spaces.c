@@ -46,7 +46,8 @@ static struct space *change(struct spaces *spaces, uint32_t pid, uint64_t time)
 	if (older && older->since >= time)
 		return space;
 	space->latest = xcalloc(1, sizeof(*space->latest));
-	*space->latest = (struct version){ time, maps_copy(older ? &older->maps : &no_maps), older };
+	*space->latest =
+		(struct version){ time, maps_copy(older ? &older->maps : &no_maps), older };
 	unsettle(spaces, space);
 	return space;
 }

@@ -8,7 +8,7 @@
 struct map {
 	uint64_t start, end;
 	uint64_t offset; /* of start in the file */
-	struct object *object;
+	void *object; /* what is mapped, in the caller's terms */
 };
 
 struct map_node;
