@@ -35,19 +35,20 @@ static void put_finding(struct printer *printer, const struct finding *finding)
 
 static void put_trial(struct printer *printer, const struct counter_trial *trial)
 {
+	bool chosen = trial->counter != ANY_COUNTER;
 	const char *kind = trial->counter < PMUSTALL_COUNTER_FIXED ? "general" : "fixed";
 	unsigned int counter = trial->counter % PMUSTALL_COUNTER_FIXED;
 	const struct column columns[] = {
 		{ "cpu", as_id(trial->cpu), "CPU", 3, .gap = 1 },
-		{ "kind", as_text(kind) },
-		{ "counter", as_id(counter), "counter", -10,
-		  cell(printer, "%-7s %u", kind, counter) },
+		{ "kind", null_unless(chosen, as_text(kind)) },
+		{ "counter", null_unless(chosen, as_id(counter)), "counter", -10,
+		  chosen ? cell(printer, "%-7s %u", kind, counter) : "any" },
 		{ "event", as_text(trial->event), "event", -12 },
 		{ "user", as_u64(trial->user), "user", 9 },
 		{ "expected", as_nonzero(trial->expected), "expected", 9,
 		  trial->expected ? NULL : "-" },
-		{ "kernel", null_unless(!trial->unfiltered, as_u64(trial->kernel)), "kernel", 9,
-		  trial->unfiltered ? "-" : NULL, .gap = 1 },
+		{ "kernel", null_unless(trial->in_kernel, as_u64(trial->kernel)), "kernel", 9,
+		  trial->in_kernel ? NULL : "-", .gap = 1 },
 		{ "samples", null_unless(trial->sampled, as_u64(trial->samples)), "samples", 0,
 		  trial->sampled ? cell(printer, "%" PRIu64 " of %" PRIu64, trial->samples,
 					trial->samples_expected) :
@@ -104,6 +105,7 @@ static void print(FILE *out, enum format format, const struct diagnosis *diagnos
 	struct printer printer = printer_for(out, format);
 
 	open_document(&printer, "doctor");
+	put(&printer, "via", as_text(diagnosis->via));
 	if (format == FORMAT_JSON)
 		put_failed_checks(&printer, diagnosis);
 	printer.headed = true;

@@ -68,13 +68,23 @@ static int parse_cpus(void *list, const char *text)
 	return 0;
 }
 
+static int parse_via(void *field, const char *text)
+{
+	enum via *via = field;
+
+	*via = !strcmp(text, "module") ? VIA_MODULE : !strcmp(text, "perf") ? VIA_PERF : VIA_ANY;
+	return *via ? 0 : cli_usage_error("--via takes module or perf, not '%s'", text);
+}
+
 #define SET(member) CLI_SET(struct target_options, member)
 #define PARSE(member, function) CLI_PARSE(struct target_options, member, function)
 
 const struct cli_option claim_options[] = {
+	{ "via", 0, "module|perf",
+	  "how to measure (default: the module where it can, else perf events)",
+	  PARSE(via, parse_via) },
 	{ "wait", 0, NULL, "queue behind another measurement, or perf", SET(wait) },
-	{ "keep-watchdog", 0, NULL, "refuse rather than pause the NMI watchdog",
-	  SET(keep_watchdog) },
+	{ "keep-watchdog", 0, NULL, "never pause the NMI watchdog", SET(keep_watchdog) },
 	{},
 };
 
@@ -101,7 +111,7 @@ const struct cli_option target_options[] = {
 bool cli_target_given(const struct target_options *target)
 {
 	return target->command || target_is_named(target) || target->user || target->wait ||
-	       target->keep_watchdog || target->guests || target->ring_bytes;
+	       target->via || target->keep_watchdog || target->guests || target->ring_bytes;
 }
 
 int cli_target_finish(struct target_options *target, char **words)

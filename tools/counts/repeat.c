@@ -117,6 +117,9 @@ static void add_run(struct repeats *repeats, const struct count_table *run)
 	repeats->mean = mean;
 	repeats->squares = squares;
 	mean->runs++;
+	/* Runs may go different ways, and the mean is then only as good as perf events are. */
+	if (!mean->via || !strcmp(run->via, "perf"))
+		mean->via = run->via;
 	/* 0 is unknown, and so is a mean that has it. */
 	if (run->elapsed && (mean->elapsed || mean->runs == 1))
 		blend_time(&mean->elapsed, run->elapsed, mean->runs);

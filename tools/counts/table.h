@@ -73,6 +73,7 @@ struct count_table {
 	struct count_part *by_thread; /* with --per-thread only */
 	unsigned int nr_threads;
 	char *cpu_model; /* as --cpu-model takes it, or NULL; freed with the table */
+	const char *via; /* the way that it was measured, or NULL for a file's */
 	bool is_interval;
 	uint64_t time; /* an interval's end, in nanoseconds from the start */
 	uint64_t elapsed, user_time, system_time; /* nanoseconds; 0 if unknown */

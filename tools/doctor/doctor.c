@@ -34,15 +34,23 @@ static void describe_pmu(struct diagnosis *diagnosis, const struct session *sess
 	};
 	unsigned int backend = session->machine.info.backend;
 	const char *no_lbr = backend == PMUSTALL_BACKEND_INTEL ? ", no LBR for 'record -b'" : "";
+	/* Perf events tell neither. */
+	char *version = cpu->version ?
+				xasprintf("%s%u, ",
+					  backend < ARRAY_SIZE(versions) ? versions[backend] : "v",
+					  cpu->version) :
+				NULL;
+	char *bits = cpu->counter_bits ? xasprintf(" of %u bits", cpu->counter_bits) : NULL;
 
 	add_finding(diagnosis, "pmu", VERDICT_OK, NULL,
-		    "%s%s%s%u, %d general and %d fixed counters of %u bits%s%s%s", type ?: "",
-		    type ? ": " : "", backend < ARRAY_SIZE(versions) ? versions[backend] : "v",
-		    cpu->version, __builtin_popcountll(cpu->counters & PMUSTALL_GENERAL_COUNTERS),
-		    __builtin_popcountll(cpu->counters & FIXED_COUNTERS), cpu->counter_bits,
+		    "%s%s%s%d general and %d fixed counters%s%s%s%s", type ?: "", type ? ": " : "",
+		    version ?: "", __builtin_popcountll(cpu->counters & PMUSTALL_GENERAL_COUNTERS),
+		    __builtin_popcountll(cpu->counters & FIXED_COUNTERS), bits ?: "",
 		    cpu->counters >> PMUSTALL_COUNTER_METRICS ? ", PERF_METRICS" : "",
 		    cpu->branch_depth ? ", LBR" : no_lbr,
 		    session->machine.info.features & PMUSTALL_FEATURE_IBS_OP ? ", IBS" : "");
+	free(version);
+	free(bits);
 }
 
 static void describe_stalls(struct diagnosis *diagnosis, const struct stalls_request *request,
@@ -119,35 +127,56 @@ static void check_counters(struct diagnosis *diagnosis, struct session *session,
 	event_set_clear(&set);
 }
 
+static void check_way(struct diagnosis *diagnosis, const struct session *session)
+{
+	const char *why = session->why_perf;
+
+	diagnosis->via = session->ops->name;
+	if (session->ops == &module_ops) {
+		add_finding(diagnosis, "via", VERDICT_OK, NULL, "the module");
+		return;
+	}
+	add_finding(
+		diagnosis, "via", why ? VERDICT_WARNING : VERDICT_OK,
+		"The module would add each sample's context and overshoot, idle time, intervals for multiplexing on whole CPUs, and the watchdog's counter, at a lower cost.",
+		"perf events%s%s%s", why ? ", as " : "", why ?: "",
+		session->machine.user_only ?
+			"; user mode only, until kernel.perf_event_paranoid is 1" :
+			"");
+}
+
 void diagnose(struct diagnosis *diagnosis, const struct target_options *target)
 {
 	char *tid = xasprintf("%d", gettid());
 	const struct target_options self = {
 		.task_list = tid,
 		.thread = true,
+		.via = target->via,
 		.wait = target->wait,
 		.keep_watchdog = target->keep_watchdog,
 	};
 	struct error error;
 	struct cpu_model *model = cpu_model_open(NULL, NULL, &error);
 	struct session *session = model ? session_open(&self, &error) : NULL;
+	enum verdict without_module = session ? VERDICT_WARNING : VERDICT_FAILED;
 	const char *virtual_pmu;
 
 	check_system(diagnosis, model);
-	check_module(diagnosis);
-	check_permissions(diagnosis);
-	check_signing(diagnosis);
+	if (target->via != VIA_PERF) {
+		check_module(diagnosis, without_module);
+		check_permissions(diagnosis, without_module);
+		check_signing(diagnosis);
+	}
 	virtual_pmu = check_hypervisor(diagnosis);
-	check_watchdog(diagnosis, session ? session->machine.info.features : 0);
+	check_watchdog(diagnosis, session);
 	check_owners(diagnosis, session ? session->machine.info.owner_pid : 0);
-	if (session)
+	if (session) {
 		check_counters(diagnosis, session, model, virtual_pmu);
-	else if (diagnosis_verdict(diagnosis) != VERDICT_FAILED)
-		add_finding(diagnosis, model ? "module" : "cpu", VERDICT_FAILED, NULL, "%s",
+		check_way(diagnosis, session);
+	} else {
+		add_finding(diagnosis, model ? "via" : "cpu", VERDICT_FAILED, NULL, "%s",
 			    error.text);
-	else if (!kernel_has_pmu())
-		add_finding(diagnosis, "pmu", VERDICT_WARNING, virtual_pmu,
-			    "the kernel has found none, so the module may offer only the clock");
+	}
 	session_close(session, 0);
 	cpu_model_close(model);
 	free(tid);

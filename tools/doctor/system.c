@@ -46,17 +46,17 @@ void check_system(struct diagnosis *diagnosis, const struct cpu_model *model)
 		    *microcode.text ? ", microcode " : "", microcode.text);
 }
 
-void check_module(struct diagnosis *diagnosis)
+void check_module(struct diagnosis *diagnosis, enum verdict without)
 {
 	struct proc_text version = proc_read(MODULE_DIR "/version");
 
 	if (!module_is_loaded())
 		add_finding(
-			diagnosis, "module", VERDICT_FAILED,
-			"Run 'sudo modprobe pmustall', or 'sudo insmod pmustall.ko' where you built it. Only measuring needs it.",
+			diagnosis, "module", without,
+			"Run 'sudo modprobe pmustall', or 'sudo insmod pmustall.ko' where you built it.",
 			"not loaded");
 	else if (access(PMUSTALL_DEVICE, F_OK))
-		add_finding(diagnosis, "module", VERDICT_FAILED,
+		add_finding(diagnosis, "module", without,
 			    "In a container, pass the device in: --device " PMUSTALL_DEVICE ".",
 			    "loaded, but there is no " PMUSTALL_DEVICE);
 	else if (*version.text && strcmp(version.text, PMUSTALL_VERSION) != 0)
@@ -69,7 +69,7 @@ void check_module(struct diagnosis *diagnosis)
 		add_finding(diagnosis, "module", VERDICT_OK, NULL, "loaded");
 }
 
-void check_permissions(struct diagnosis *diagnosis)
+void check_permissions(struct diagnosis *diagnosis, enum verdict without)
 {
 	static const char remedy[] =
 		"Run as root. Anyone else needs both access to the device and CAP_PERFMON.";
@@ -78,13 +78,13 @@ void check_permissions(struct diagnosis *diagnosis)
 	if (!code)
 		add_finding(diagnosis, "permissions", VERDICT_OK, NULL, PMUSTALL_DEVICE " opens");
 	else if (code == EACCES)
-		add_finding(diagnosis, "permissions", VERDICT_FAILED, remedy,
+		add_finding(diagnosis, "permissions", without, remedy,
 			    "user %u may not open " PMUSTALL_DEVICE, geteuid());
 	else if (code == EPERM)
-		add_finding(diagnosis, "permissions", VERDICT_FAILED, remedy,
+		add_finding(diagnosis, "permissions", without, remedy,
 			    "this process lacks CAP_PERFMON, or its container forbids the device");
 	else if (code != ENOENT)
-		add_finding(diagnosis, "permissions", VERDICT_FAILED, "Reload the module.",
+		add_finding(diagnosis, "permissions", without, "Reload the module.",
 			    PMUSTALL_DEVICE " does not open: %s", strerror(code));
 	else if (geteuid())
 		add_finding(diagnosis, "permissions", VERDICT_WARNING, remedy, "not root");
@@ -164,19 +164,11 @@ const char *check_hypervisor(struct diagnosis *diagnosis)
 	return *signature.text ? "Enable the hypervisor's virtual PMU for this guest." : NULL;
 }
 
-/* perf calls a core's PMU "cpu", or lists its CPUs where there may be several. */
-bool kernel_has_pmu(void)
+void check_watchdog(struct diagnosis *diagnosis, const struct session *session)
 {
-	glob_t found = { 0 };
-	bool any = !glob("/sys/bus/event_source/devices/{cpu,*/cpus}", GLOB_BRACE, NULL, &found);
-
-	globfree(&found);
-	return any;
-}
-
-void check_watchdog(struct diagnosis *diagnosis, uint64_t features)
-{
-	if (features & PMUSTALL_FEATURE_WATCHDOG_PAUSED)
+	if (session && session->ops == &perf_ops)
+		add_finding(diagnosis, "watchdog", VERDICT_OK, NULL, "left alone by perf events");
+	else if (session && session->machine.info.features & PMUSTALL_FEATURE_WATCHDOG_PAUSED)
 		add_finding(diagnosis, "watchdog", VERDICT_OK, NULL,
 			    "paused for a measurement that is running");
 	else if (*proc_read(PMUSTALL_WATCHDOG_SYSCTL).text != '1')
@@ -187,7 +179,7 @@ void check_watchdog(struct diagnosis *diagnosis, uint64_t features)
 	else
 		add_finding(
 			diagnosis, "watchdog", VERDICT_WARNING,
-			"If it holds the counters, measure as root with a writable /proc/sys, or write 0 to " PMUSTALL_WATCHDOG_SYSCTL
+			"If it holds the counters, perf events stand in. For the module, measure as root with a writable /proc/sys, or write 0 to " PMUSTALL_WATCHDOG_SYSCTL
 			" on the host.",
 			"on, and you may not pause it");
 }
@@ -235,7 +227,7 @@ void check_owners(struct diagnosis *diagnosis, pid_t owner)
 	else if (perf)
 		add_finding(
 			diagnosis, "owners", VERDICT_WARNING,
-			"If these are hardware events, they hold the counters: end the process.",
+			"If these are hardware events, measurements go through perf events too, on the counters that are left.",
 			"perf events are open in %s", perf);
 	if (kvm)
 		add_finding(

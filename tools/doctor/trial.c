@@ -7,6 +7,7 @@
 #include "doctor/doctor.h"
 #include "events/fields.h"
 #include "events/generic.h"
+#include "measure/affinity.h"
 #include "util/alloc.h"
 
 #define ITERATIONS 100000UL
@@ -80,6 +81,8 @@ static struct trial_event event_for(const struct bench *bench, unsigned int cpu,
 	uint64_t instructions = instructions_code(bench, cpu);
 	bool arm = backend == PMUSTALL_BACKEND_ARM;
 
+	if (counter == ANY_COUNTER)
+		counter = 0;
 	/* An Arm core need not count instructions. */
 	if (counter < PMUSTALL_COUNTER_FIXED &&
 	    (!arm || bench->session->machine.has_event(cpu, instructions)))
@@ -95,6 +98,7 @@ static int start(struct bench *bench, uint32_t flags, uint64_t period)
 {
 	const struct event event = {
 		.name = (char *)bench->event.name,
+		.any_mode = !flags,
 		.request.flags = flags,
 		.request.period = period,
 		.request.encodings[0] = { .config = bench->event.config,
@@ -158,8 +162,9 @@ static int count_user_mode(struct bench *bench)
 
 static int count_kernel_mode(struct bench *bench)
 {
-	if (bench->trial->unfiltered)
+	if (bench->trial->unfiltered || bench->session->machine.user_only)
 		return 0;
+	bench->trial->in_kernel = true;
 	if (start(bench, PMUSTALL_EVENT_EXCLUDE_USER, 0))
 		return -1;
 	bench->trial->kernel = count_during(bench, call_kernel, SYSTEM_CALLS);
@@ -195,7 +200,7 @@ static const char *find_problem(const struct counter_trial *trial)
 		return "does not count here, in user mode";
 	if (trial->expected && (miss < -allowed || (miss > allowed && !trial->unfiltered)))
 		return "miscounts the loop";
-	if (!trial->unfiltered &&
+	if (trial->in_kernel &&
 	    trial->kernel < (trial->expected ? SYSTEM_CALLS * FEWEST_PER_SYSTEM_CALL : 1))
 		return "does not count here, in kernel mode";
 	if (trial->samples_expected > 1 && !trial->samples)
@@ -224,7 +229,7 @@ static int try_counter(struct bench *bench, unsigned int cpu, unsigned int count
 	const char *problem;
 	int refused;
 
-	bench->counters = 1ULL << counter;
+	bench->counters = counter == ANY_COUNTER ? 0 : 1ULL << counter;
 	bench->event = event_for(bench, cpu, counter);
 	if (!bench->event.name)
 		return 0;
@@ -264,6 +269,11 @@ static int try_core_types(struct bench *bench)
 			continue;
 		tried |= 1U << info.core_type;
 		target_only_cpu(&session->target, cpu);
+		if (session->ops == &perf_ops) {
+			if (try_counter(bench, cpu, ANY_COUNTER))
+				return -1;
+			continue;
+		}
 		for (unsigned int counter = 0; counter < PMUSTALL_COUNTER_METRICS; counter++)
 			if (ours >> counter & 1 && try_counter(bench, cpu, counter))
 				return -1;

@@ -181,6 +181,7 @@ static int set_options(struct event *event, const struct event_spec *spec, struc
 		else
 			event->request.frequency = term->value;
 	}
+	event->any_mode = !spec->user && !spec->kernel;
 	if (spec->user && !spec->kernel)
 		event->request.flags |= PMUSTALL_EVENT_EXCLUDE_KERNEL;
 	if (spec->kernel && !spec->user)

@@ -35,6 +35,7 @@ void event_set_init(struct event_set *set, struct cpu_model *model, const struct
 	}
 	cpu_model_match_machine(model, machine);
 	set->has_event = machine->has_event;
+	set->user_only = machine->user_only;
 	for (unsigned int cpu = machine->info.nr_cpus; cpu--;) {
 		const struct pmustall_cpu_info *info = &machine->cpus[cpu];
 
@@ -82,6 +83,20 @@ struct event *event_set_add(struct event_set *set, const struct event *event)
 	return &set->events[set->nr++];
 }
 
+/* As perf does, an event that may not count the kernel says so in its name. */
+static void keep_to_user_mode(const struct event_set *set, struct event *event)
+{
+	char *name = event->name;
+
+	if (!set->user_only || !event->any_mode || (event_is_time(event) && !set->sampled) ||
+	    (event->software && event->software->kernel_only))
+		return;
+	event->any_mode = false;
+	event->request.flags |= PMUSTALL_EVENT_EXCLUDE_KERNEL;
+	event->name = xasprintf("%s%su", name, name[strlen(name) - 1] == '/' ? "" : ":");
+	free(name);
+}
+
 int event_set_parse(struct event_set *set, const char *text, struct error *error)
 {
 	unsigned int nr_before = set->nr;
@@ -96,6 +111,7 @@ int event_set_parse(struct event_set *set, const char *text, struct error *error
 		event = &set->events[set->nr++];
 		status = event_from_spec(event, set->model, spec, set->events, error);
 		event->request.group = spec->group ? set->nr_groups + spec->group : 0;
+		keep_to_user_mode(set, event);
 	}
 	if (status)
 		truncate_to(set, nr_before);
@@ -153,9 +169,11 @@ int event_set_prepare(struct event_set *set, const struct machine *machine, stru
 	set->rows = xreallocarray(set->rows, set->nr + 1, sizeof(*set->rows));
 	set->nr_requests = 0;
 	for (unsigned int row = 0; row < set->nr; row++) {
-		const struct event *event = &set->events[row];
-		struct pmustall_event request = event->request;
+		struct event *event = &set->events[row];
+		struct pmustall_event request;
 
+		keep_to_user_mode(set, event);
+		request = event->request;
 		if (!set->sampled && !event->software && !has_counters(machine))
 			return error_set(
 				error,

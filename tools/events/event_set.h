@@ -20,6 +20,7 @@ struct event_set {
 	unsigned int nr;
 	unsigned int nr_groups; /* request.group runs from 1 to this */
 
+	bool user_only; /* the machine's */
 	bool sampled;
 	bool measure_skid; /* just before the start */
 	uint32_t flags; /* PMUSTALL_CONFIG_* */

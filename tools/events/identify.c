@@ -37,38 +37,56 @@ struct cpu_identity identify_cpu(void)
 	snprintf(cpu.key, sizeof(cpu.key), "%.12s-%u-%X-%X", maker, family, number, stepping);
 	return cpu;
 }
-#else
-/* A 32-bit kernel has no MIDR in sysfs, but both kinds spell it out here. */
-static unsigned int read_midrs(uint32_t *midrs)
+
+void identify_cores(uint32_t *midrs, unsigned int nr_cpus)
 {
-	FILE *cpuinfo = fopen("/proc/cpuinfo", "re");
-	unsigned int nr = 0, implementer = 0, variant = 0, part = 0, revision;
+}
+#else
+/* A 32-bit kernel has no MIDR in sysfs, but both kinds spell it out in /proc/cpuinfo. */
+static bool next_midr(FILE *cpuinfo, unsigned int *cpu, uint32_t *midr)
+{
+	unsigned int implementer = 0, variant = 0, part = 0, revision;
 	char line[256];
 
-	if (!cpuinfo)
-		return 0;
-	while (nr < PMUSTALL_MAX_CORE_TYPES && fgets(line, sizeof(line), cpuinfo)) {
-		unsigned int seen = 0;
-
-		if (sscanf(line, "CPU implementer : %x", &implementer) == 1 ||
+	while (cpuinfo && fgets(line, sizeof(line), cpuinfo)) {
+		if (sscanf(line, "processor : %u", cpu) == 1 ||
+		    sscanf(line, "CPU implementer : %x", &implementer) == 1 ||
 		    sscanf(line, "CPU variant : %x", &variant) == 1 ||
 		    sscanf(line, "CPU part : %x", &part) == 1 ||
 		    sscanf(line, "CPU revision : %u", &revision) != 1)
 			continue;
-		midrs[nr] = implementer << 24 | variant << 20 | 0xf0000 | part << 4 | revision;
-		while (midrs[seen] != midrs[nr])
-			seen++;
-		nr += seen == nr;
+		*midr = implementer << 24 | variant << 20 | 0xf0000 | part << 4 | revision;
+		return true;
 	}
-	fclose(cpuinfo);
-	return nr;
+	if (cpuinfo)
+		fclose(cpuinfo);
+	return false;
+}
+
+void identify_cores(uint32_t *midrs, unsigned int nr_cpus)
+{
+	FILE *cpuinfo = fopen("/proc/cpuinfo", "re");
+	unsigned int cpu = 0;
+
+	for (uint32_t midr; next_midr(cpuinfo, &cpu, &midr);)
+		if (cpu < nr_cpus)
+			midrs[cpu] = midr;
 }
 
 struct cpu_identity identify_cpu(void)
 {
 	struct cpu_identity cpu = { .known = known_model_by_name("unknown") };
+	FILE *cpuinfo = fopen("/proc/cpuinfo", "re");
+	unsigned int number;
 
-	cpu.nr_midrs = read_midrs(cpu.midrs);
+	for (uint32_t midr; next_midr(cpuinfo, &number, &midr);) {
+		unsigned int seen = 0;
+
+		while (seen < cpu.nr_midrs && cpu.midrs[seen] != midr)
+			seen++;
+		if (seen == cpu.nr_midrs && seen < PMUSTALL_MAX_CORE_TYPES)
+			cpu.midrs[cpu.nr_midrs++] = midr;
+	}
 	if (cpu.nr_midrs) {
 		cpu.known = known_model_by_midr(cpu.midrs[0]);
 		snprintf(cpu.key, sizeof(cpu.key), "0x%08x", cpu.midrs[0]);

@@ -104,4 +104,7 @@ struct cpu_identity {
 
 struct cpu_identity identify_cpu(void);
 
+/* On Arm, puts each online CPU's MIDR into @midrs, which has room for @nr_cpus. */
+void identify_cores(uint32_t *midrs, unsigned int nr_cpus);
+
 #endif

@@ -10,6 +10,7 @@
 struct machine {
 	struct pmustall_info info;
 	struct pmustall_cpu_info *cpus; /* info.nr_cpus of them */
+	bool user_only; /* this user may not measure the kernel */
 	/* False only if @config itself would be refused on @cpu. No counter is touched. */
 	bool (*has_event)(unsigned int cpu, uint64_t config);
 };

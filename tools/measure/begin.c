@@ -62,9 +62,12 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 			[TRACE_CPU_MODEL] = set->model->name,
 			[TRACE_DATE] = date,
 			[TRACE_RECORDER] = recorder,
+			[TRACE_VIA] = session->ops->name,
 		},
 	};
 
+	if (session->ops == &perf_ops)
+		info.config_flags &= ~PMUSTALL_CONFIG_IDLE;
 	for (; *argv; argv++)
 		list_append(&command, " ", "%s", *argv);
 	info.properties[TRACE_COMMAND] = command;

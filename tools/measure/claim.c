@@ -48,7 +48,8 @@ static int try_to_start(struct session *session, struct error *error)
 	for (;;) {
 		int result = start_all(session, error);
 
-		if (!event_set_adapt(session->set, &session->machine, &session->refusal))
+		if (!session_fall_back(session) &&
+		    !event_set_adapt(session->set, &session->machine, &session->refusal))
 			return result;
 		if (session_open_measurements(session, error))
 			return -1;
@@ -86,7 +87,10 @@ static void note_queue(const struct session *session)
 	struct notes *notes = session->options->notes;
 	pid_t owner = session->refusal.pid;
 
-	if (owner > 0)
+	if (session->ops == &perf_ops)
+		notes_add(notes, NOTE_PROGRESS, "waiting",
+			  "waiting for perf or the module to give up the counters");
+	else if (owner > 0)
 		notes_add(notes, NOTE_PROGRESS, "waiting", "waiting for pid %d to finish measuring",
 			  owner);
 	else if (session->refusal.reason != PMUSTALL_REASON_WATCHDOG_OR_PERF)
@@ -134,10 +138,12 @@ static int take_turn(struct session *session, struct error *error)
 
 int session_start(struct session *session, struct error *error)
 {
-	if (!session->set->nr_requests)
-		return 0;
-	if (take_turn(session, error))
+	if (session->set->nr_requests && take_turn(session, error))
 		return -1;
+	session->way_is_settled = true;
+	session_announce_way(session);
+	if (!session->set->nr_requests || session->ops != &module_ops)
+		return 0;
 	if (session->set->requests->source == PMUSTALL_SOURCE_COUNTER &&
 	    session->machine.info.features & PMUSTALL_FEATURE_WATCHDOG_PAUSED)
 		notes_add(session->options->notes, NOTE_INFO, "watchdog-paused",

@@ -11,7 +11,7 @@
 /* Time on a counter, in nanoseconds, after which cycles or instructions cannot still be 0. */
 #define SURE_TO_TICK 50000000
 
-#define MISSING_PART "leaves out a CPU or a task that the module could not measure"
+#define MISSING_PART "leaves out a CPU or a task that could not be measured"
 
 void hardware_init(struct hardware_counts *hardware, const struct session *session)
 {
@@ -78,6 +78,18 @@ static int read_context(struct hardware_counts *hardware, size_t context, struct
 		hardware->present[context] |= delta[i].enabled > 0;
 	}
 	return 0;
+}
+
+static int read_whole(struct hardware_counts *hardware, size_t index, struct error *error)
+{
+	const struct measurement *measurement = &hardware->session->measurements[index];
+	const struct measurement_ops *ops = measurement->ops;
+
+	hardware->lumps_cpus |= measurement->lumps_cpus;
+	if (ops->why_no_interval && !hardware->no_interval)
+		hardware->no_interval = ops->why_no_interval(measurement);
+	return ops->read(measurement, PMUSTALL_ALL_CPUS,
+			 &hardware->wholes[index * hardware->nr_events], error);
 }
 
 static bool matches(int wanted, size_t number)
@@ -165,6 +177,15 @@ static bool is_silent(const struct hardware_counts *hardware, unsigned int index
 	return session->end_time || whole->running > SURE_TO_TICK;
 }
 
+static struct count scale(const struct pmustall_count *sum, const char *reason)
+{
+	double running = (double)sum->running / (double)sum->enabled;
+	struct count count = count_scaled((double)sum->count / running, running);
+
+	count.reason = reason;
+	return count;
+}
+
 static struct count judge(const struct hardware_counts *hardware, unsigned int event,
 			  const struct pmustall_count *sum)
 {
@@ -186,9 +207,13 @@ static struct count judge(const struct hardware_counts *hardware, unsigned int e
 	if (sum->enabled && !sum->running)
 		return count_missing(
 			COUNT_NOT_COUNTED,
-			"the time was over before its first turn on a counter; measure for longer, or fewer events");
+			hardware->no_interval ?
+				"it had no turn on a counter; measure for longer, or fewer events, or end other users of perf events" :
+				"the time was over before its first turn on a counter; measure for longer, or fewer events");
 	if (sum->running >= sum->enabled)
 		return count_exact((double)sum->count);
+	if (hardware->no_interval)
+		return scale(sum, hardware->no_interval);
 	return estimator_count(hardware->estimator, hardware->chosen, event, sum);
 }
 
@@ -214,7 +239,8 @@ static void fill_part(const struct hardware_counts *hardware, struct count_part 
 		sums[i] = sum_up(hardware, i);
 		part->counts[hardware->session->set->rows[i]] = judge(hardware, i, &sums[i]);
 	}
-	estimator_add_slices(hardware->estimator, hardware->chosen, sums, part);
+	if (!hardware->no_interval)
+		estimator_add_slices(hardware->estimator, hardware->chosen, sums, part);
 	for (unsigned int i = 0; i < part->nr_slices; i++)
 		renumber_slice(hardware, &part->slices[i]);
 }
@@ -266,7 +292,7 @@ static void heed_flags(const struct hardware_counts *hardware, int measurement,
 				count_missing(COUNT_INVALID, MISSING_PART);
 			notes_add(
 				warnings, NOTE_WARNING, "incomplete",
-				"There is no total, as a CPU came online with its counters unusable, or there was no memory to follow a new task; measure again.");
+				"There is no total, as a CPU came online and could not be measured, or there was no memory to follow a new task; measure again.");
 		}
 		if (now.flags & PMUSTALL_COUNT_GUESTS)
 			notes_add(
@@ -295,7 +321,7 @@ static void fill_table(struct hardware_counts *hardware, struct count_table *tab
 	int nr_types = (int)hardware->session->machine.info.nr_core_types;
 
 	for (int cpu = 0; cpu < (int)hardware->nr_cpus; cpu++)
-		if (choose(hardware, ANY, cpu, ANY))
+		if (!hardware->lumps_cpus && choose(hardware, ANY, cpu, ANY))
 			fill_part(hardware, count_table_cpu(table, cpu));
 	for (int type = 0; nr_types > 1 && type < nr_types; type++)
 		if (choose(hardware, ANY, ANY, type))
@@ -310,15 +336,14 @@ int hardware_read(struct hardware_counts *hardware, struct count_table *table, s
 	const struct session *session = hardware->session;
 	size_t nr_events = hardware->nr_events;
 
+	hardware->no_interval = NULL;
 	memcpy(hardware->earlier_wholes, hardware->wholes,
 	       session->nr_measurements * nr_events * sizeof(*hardware->wholes));
 	for (size_t context = 0; context < hardware->nr_contexts; context++)
 		if (read_context(hardware, context, error))
 			return -1;
 	for (size_t i = 0; i < session->nr_measurements; i++)
-		if (session->measurements[i].private &&
-		    session->ops->read(&session->measurements[i], PMUSTALL_ALL_CPUS,
-				       &hardware->wholes[i * nr_events], error))
+		if (session->measurements[i].private && read_whole(hardware, i, error))
 			return -1;
 	if (table && nr_events)
 		fill_table(hardware, table);

@@ -11,6 +11,8 @@ struct hardware_counts {
 	const struct session *session;
 	struct estimator *estimator;
 	bool unfollowed; /* a task has left the measurement at a set-user-ID exec */
+	bool lumps_cpus;
+	const char *no_interval; /* why multiplexed counts get none, or NULL */
 	size_t nr_events, nr_cpus, nr_contexts;
 	struct pmustall_count *reported,
 		*deltas; /* each context's total at the last read, and since */

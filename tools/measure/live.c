@@ -36,6 +36,7 @@ static struct count_table *new_table(const struct run *run)
 		count_table_thread(table, session->threads.all[i].tid,
 				   session->threads.all[i].comm.text);
 	table->cpu_model = xstrdup(session->set->model->name);
+	table->via = session->ops->name;
 	table->is_interval = run->request->interval_ms;
 	table->time = MAX((session->end_time ?: session_now()) - session->start_time,
 			  run->reported_until);
@@ -144,10 +145,11 @@ static int claim(struct run *run, struct error *error)
 	struct event_set *set = run->request->set;
 	bool start_first = run->session->options->wait || set->replan;
 
+	run->session->by_cpu = run->request->by_cpu;
 	if (session_configure(run->session, set, error) ||
 	    (start_first && session_start(run->session, error)))
 		return -1;
-	run->software = software_open(run->session, run->request->by_cpu);
+	run->software = software_open(run->session);
 	return start_first ? 0 : session_start(run->session, error);
 }
 

@@ -20,15 +20,21 @@ struct measurement {
 	struct target target;
 	uint32_t ring_bytes; /* for each CPU; 0 for no records */
 	bool keep_watchdog; /* be refused rather than pause it */
+	bool by_cpu; /* a task's counts are wanted for each CPU */
+	struct notes *notes;
 
 	/* The implementation's: */
 	void *private; /* NULL unless it is open */
-	int fd; /* -1 once closed; gives POLLIN when records wait, and POLLHUP once the target has gone */
+	int fd; /* -1 once closed; gives POLLIN when it is time to drain */
+	bool lumps_cpus; /* from start() on: all that it counts is read as CPU 0's */
 	struct pmustall_refusal refusal; /* why open() or start() failed; else its reason is 0 */
 };
 
 /* Those with an @error return 0, or -1 having set it. The text does not name the event. */
 struct measurement_ops {
+	const char *name; /* as --via takes it */
+	bool hangs_up; /* the descriptor gives POLLHUP once the target has gone */
+
 	/* Fills in @machine, whose cpus the caller frees. */
 	int (*describe)(struct machine *machine, struct error *error);
 
@@ -45,6 +51,9 @@ struct measurement_ops {
 	int (*read)(const struct measurement *measurement, int cpu, struct pmustall_count *counts,
 		    struct error *error);
 
+	/* Optional: why the slices so far do not bound the error of multiplexing; or NULL. */
+	const char *(*why_no_interval)(const struct measurement *measurement);
+
 	/* Passes the waiting records to @visit, which ends the pass by returning -1 with @error set. */
 	int (*drain)(const struct measurement *measurement, pmustall_visit_fn visit, void *data,
 		     struct error *error);
@@ -53,8 +62,11 @@ struct measurement_ops {
 	void (*close)(struct measurement *measurement);
 };
 
-/* module.c */
-extern const struct measurement_ops module_ops;
+extern const struct measurement_ops module_ops, perf_ops;
+
+#define PERF_NO_CONTROLLER                                                                   \
+	"the cgroup lacks the perf_event controller; it must not be mounted as v1, and the " \
+	"root's cgroup.subtree_control must have been written, as with +pids"
 
 /* 0 if this process can open the device, else the errno. */
 int module_access(void);

@@ -167,6 +167,8 @@ static int module_describe(struct machine *machine, struct error *error)
 }
 
 const struct measurement_ops module_ops = {
+	.name = "module",
+	.hangs_up = true,
 	.describe = module_describe,
 	.open = module_open,
 	.start = module_start,

@@ -24,7 +24,8 @@ static void follow_tasks(struct recorder *recorder, uint64_t now)
 	};
 
 	if (recorder->sideband)
-		lost.count = sideband_drain(recorder->sideband, now, &recorder->follower);
+		lost.count = sideband_drain(recorder->sideband, now, sideband_decode,
+					    &recorder->follower);
 	if (lost.count)
 		write_record(recorder, &lost.header);
 	if (lost.count || recorder->must_scan)
@@ -203,11 +204,11 @@ void recorder_follow(struct recorder *recorder)
 	const struct session *session = recorder->session;
 	bool from_exec = target_is_command(&session->target);
 
-	recorder->sideband = sideband_open(session->machine.info.nr_cpus);
+	recorder->sideband = sideband_of_target(&session->target, &session->machine);
 	if (!recorder->sideband) {
 		notes_add(
 			recorder->session->options->notes, NOTE_WARNING, "no-side-band",
-			"cannot follow new processes and libraries, so they may lack symbols (perf_event_open: %s); run as root, or set kernel.perf_event_paranoid to 2",
+			"cannot follow new processes and libraries, so they may lack symbols (perf_event_open: %s); run as root, or raise ulimit -n and ulimit -l",
 			strerror(errno));
 		recorder->must_scan = from_exec;
 	}

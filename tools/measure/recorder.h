@@ -4,7 +4,8 @@
 #define MEASURE_RECORDER_H
 
 #include "measure/session.h"
-#include "record/sideband.h"
+#include "measure/sideband.h"
+#include "record/follower.h"
 #include "trace/losses.h"
 #include "util/output.h"
 

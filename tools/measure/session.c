@@ -77,9 +77,8 @@ struct session *session_open(const struct target_options *options, struct error 
 	struct machine *machine = &session->machine;
 
 	session->options = options;
-	session->ops = &module_ops;
 	read_clock_offset();
-	if (session->ops->describe(machine, error) ||
+	if (session_choose_way(session, error) ||
 	    target_init(&session->target, options, machine, error)) {
 		session_close(session, 0);
 		return NULL;
@@ -102,7 +101,7 @@ static int hold_command(struct session *session, struct error *error)
 	return 0;
 }
 
-static void close_measurements(struct session *session)
+void session_close_measurements(struct session *session)
 {
 	for_each_measurement(measurement, session)
 		session->ops->close(measurement);
@@ -128,6 +127,8 @@ static int add_measurement(struct session *session, const struct target *target,
 				      event_set_ring_bytes(session->set, &session->machine,
 							   session->threads.nr ?: 1),
 		.keep_watchdog = session->options->keep_watchdog,
+		.by_cpu = session->by_cpu,
+		.notes = session->options->notes,
 		.fd = -1,
 	};
 	if (session->set->nr_requests && session->ops->open(measurement, error))
@@ -160,7 +161,7 @@ static int add_measurements(struct session *session, struct error *error)
 int session_open_measurements(struct session *session, struct error *error)
 {
 	do {
-		close_measurements(session);
+		session_close_measurements(session);
 		session->refusal = (struct pmustall_refusal){ 0 };
 		if (event_set_prepare(session->set, &session->machine, error))
 			return -1;
@@ -193,7 +194,7 @@ int session_close(struct session *session, int status)
 {
 	if (!session)
 		return status;
-	close_measurements(session);
+	session_close_measurements(session);
 	if (session->watcher)
 		watcher_close(session->watcher);
 	child_dismiss(&session->child);

@@ -39,10 +39,11 @@ struct session_hooks {
 
 struct session {
 	const struct target_options *options;
-	const struct measurement_ops *ops;
+	const struct measurement_ops *ops; /* the way; it may change until the start */
 	struct machine machine;
 	struct target target; /* it may be narrowed before session_configure() */
 	bool *measured; /* for each CPU: online at the start, and in -C's list if there is one */
+	bool by_cpu; /* may be set before session_configure(): a task's counts on each CPU */
 
 	/* From session_configure() on: */
 	struct event_set *set;
@@ -62,6 +63,8 @@ struct session {
 	bool interrupted; /* by Ctrl-C, SIGTERM or SIGHUP */
 
 	/* For measure/ alone: */
+	bool way_is_settled;
+	const char *why_perf; /* NULL unless perf events stand in for the module */
 	struct rlimit file_limit; /* as it was; all zeroes until it is raised */
 	uint64_t target_gone; /* the time of the last such notice, or 0 */
 	struct child child;
@@ -78,8 +81,14 @@ struct session *session_open(const struct target_options *options, struct error 
  */
 int session_configure(struct session *session, struct event_set *set, struct error *error);
 
-/* Waits for its turn with --wait, and pauses the NMI watchdog if that is in the way. */
+/*
+ * Waits for its turn with --wait, and pauses the NMI watchdog if that is in the way. Where the
+ * module must leave the counters to others, it goes on through perf events.
+ */
 int session_start(struct session *session, struct error *error);
+
+/* For whoever must know the way well before the start: rehearses that, if the way is in doubt. */
+int session_settle_way(struct session *session, struct error *error);
 
 /*
  * Measures until the command exits or, without one, until the target has gone or Ctrl-C. Then it
@@ -119,5 +128,13 @@ void session_stop(struct session *session);
 
 /* Opens them anew, for as much of the set as is not refused. */
 int session_open_measurements(struct session *session, struct error *error);
+void session_close_measurements(struct session *session);
+
+/* via.c: the first choice, which describes the machine. */
+int session_choose_way(struct session *session, struct error *error);
+
+/* Changes to perf events, with no measurement open, if they may help with the session's refusal. */
+bool session_fall_back(struct session *session);
+void session_announce_way(const struct session *session);
 
 #endif

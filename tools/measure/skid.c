@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "measure/affinity.h"
 #include "measure/session.h"
 #include "util/alloc.h"
 
@@ -65,19 +66,6 @@ unsigned int skid_sample(struct measurement *measurement, struct overshoots *ove
 	return drain.interrupts;
 }
 
-bool move_to_cpu(unsigned int cpu)
-{
-	cpu_set_t *set = allocated(CPU_ALLOC(cpu + 1));
-	size_t size = CPU_ALLOC_SIZE(cpu + 1);
-	bool moved;
-
-	CPU_ZERO_S(size, set);
-	CPU_SET_S(cpu, size, set);
-	moved = !sched_setaffinity(0, size, set);
-	CPU_FREE(set);
-	return moved;
-}
-
 /* The target is this thread: with the whole CPU, it would compete with other tasks' measurements. */
 static void sample_this_cpu(struct session *session, unsigned int cpu,
 			    struct overshoots *overshoots)
@@ -94,7 +82,8 @@ static void sample_this_cpu(struct session *session, unsigned int cpu,
 		.ops = session->ops,
 		.machine = &session->machine,
 		.set = &set,
-		.target = { PMUSTALL_TARGET_THREAD, .tasks = &self, .nr_tasks = 1 },
+		.target = { PMUSTALL_TARGET_THREAD, PMUSTALL_CONFIG_NO_INHERIT, .tasks = &self,
+			    .nr_tasks = 1 },
 		.ring_bytes = SKID_RING_BYTES,
 		.keep_watchdog = session->options->keep_watchdog,
 	};
@@ -124,8 +113,8 @@ static bool add_cpu(struct skid *skid, struct session *session, unsigned int cpu
  * Only CPUs of @allowed are used, as the others may be reserved for someone. A command
  * inherits that limit; any other target needs every core type that it is measured on.
  */
-static bool add_core_types(struct skid *skid, struct session *session, const cpu_set_t *allowed,
-			   size_t size)
+static bool add_core_types(struct skid *skid, struct session *session,
+			   const struct affinity *allowed)
 {
 	bool is_command = target_is_command(&session->target);
 	unsigned int first = MAX(sched_getcpu(), 0), done = 0, needed = 0;
@@ -138,7 +127,7 @@ static bool add_core_types(struct skid *skid, struct session *session, const cpu
 			continue;
 		if (session->measured[cpu] && !is_command)
 			needed |= type;
-		if (done & type || !CPU_ISSET_S(cpu, size, allowed))
+		if (done & type || !affinity_allows(allowed, cpu))
 			continue;
 		if (!add_cpu(skid, session, cpu))
 			return false;
@@ -149,15 +138,11 @@ static bool add_core_types(struct skid *skid, struct session *session, const cpu
 
 struct skid skid_measure(struct session *session)
 {
-	cpu_set_t *allowed = allocated(CPU_ALLOC(session->machine.info.nr_cpus));
-	size_t size = CPU_ALLOC_SIZE(session->machine.info.nr_cpus);
+	struct affinity allowed = affinity_save(session->machine.info.nr_cpus);
 	struct skid skid = { 0 };
 
-	if (!sched_getaffinity(0, size, allowed)) {
-		if (!add_core_types(&skid, session, allowed, size))
-			skid = (struct skid){ 0 };
-		sched_setaffinity(0, size, allowed);
-	}
-	CPU_FREE(allowed);
+	if (!add_core_types(&skid, session, &allowed))
+		skid = (struct skid){ 0 };
+	affinity_restore(&allowed);
 	return skid;
 }

@@ -31,7 +31,4 @@ struct skid {
 struct session;
 struct skid skid_measure(struct session *session);
 
-/* Confines the calling thread to @cpu. */
-bool move_to_cpu(unsigned int cpu);
-
 #endif

@@ -2,17 +2,16 @@
 /* Software counts, through perf_event_open(). */
 #include <errno.h>
 #include <linux/netlink.h>
-#include <linux/perf_event.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "measure/software.h"
 #include "util/alloc.h"
+#include "util/perf_rings.h"
 
 /* Descriptors that the rest of the run needs, as for the output. */
 #define SPARE_FDS 16
@@ -30,7 +29,6 @@ struct software_source {
 
 struct software_counts {
 	const struct session *session;
-	bool by_cpu;
 	struct software_source *sources;
 	unsigned int nr_sources;
 	const char **failures; /* for each event, why it is incomplete, or NULL */
@@ -44,10 +42,12 @@ static const char *failure_reason(const struct target *target, int code)
 {
 	if (code == EMFILE || code == ENFILE)
 		return "each thread and CPU takes a descriptor, and there are too few; raise ulimit -n";
+	if ((code == EACCES || code == EPERM) && !target->nr_tasks)
+		return "whole CPUs and cgroups need root, or kernel.perf_event_paranoid at 0";
 	if (code == EACCES || code == EPERM)
-		return "the kernel does not permit its software events; run as root";
+		return "it needs root, or a task of your own and kernel.perf_event_paranoid at 1";
 	if (target->kind == PMUSTALL_TARGET_CGROUP)
-		return "the cgroup lacks the perf_event controller; it must not be mounted as v1, and the root's cgroup.subtree_control must have been written, as with +pids";
+		return PERF_NO_CONTROLLER;
 	return "the kernel does not offer this software event";
 }
 
@@ -88,23 +88,23 @@ static int open_source(struct software_counts *software, unsigned int index, pid
 {
 	const struct event *event = &software->session->set->events[index];
 	const struct target *target = &software->session->target;
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = event->software->perf_config,
-		.disabled = !software->running,
-		.enable_on_exec = target_is_command(target),
-		.inherit = tid > 0,
-		.exclude_user = !!(event->request.flags & PMUSTALL_EVENT_EXCLUDE_USER),
-		.exclude_kernel = !!(event->request.flags & PMUSTALL_EVENT_EXCLUDE_KERNEL),
-	};
+	struct perf_event_attr attr = perf_dummy();
 	bool is_cgroup = target->kind == PMUSTALL_TARGET_CGROUP;
-	int fd = (int)syscall(SYS_perf_event_open, &attr, is_cgroup ? target->cgroup : tid, cpu, -1,
-			      PERF_FLAG_FD_CLOEXEC | (is_cgroup ? PERF_FLAG_PID_CGROUP : 0));
+	int fd;
 
+	attr.config = event->software->perf_config;
+	attr.disabled = !software->running;
+	attr.enable_on_exec = target_is_command(target);
+	attr.inherit = tid > 0;
+	attr.exclude_user = !!(event->request.flags & PMUSTALL_EVENT_EXCLUDE_USER);
+	/* The clocks ignore this, but an ordinary user may have to set it. */
+	attr.exclude_kernel = event_is_time(event) ||
+			      event->request.flags & PMUSTALL_EVENT_EXCLUDE_KERNEL;
+	fd = perf_open(&attr, is_cgroup ? target->cgroup : tid, cpu, -1,
+		       is_cgroup ? PERF_FLAG_PID_CGROUP : 0);
 	/* A thread that has just exited, or a CPU that is offline, has nothing to count. */
 	if (fd < 0)
-		return errno == ESRCH || errno == ENODEV ? 0 : errno;
+		return fd == -ESRCH || fd == -ENODEV ? 0 : -fd;
 	if (fd >= getdtablesize() - SPARE_FDS) {
 		close(fd);
 		return EMFILE;
@@ -141,7 +141,7 @@ static void open_events(struct software_counts *software, pid_t tid, int cpu)
 static void open_task(struct software_counts *software, pid_t tid)
 {
 	const struct session *session = software->session;
-	bool each_cpu = tid < 0 || session->target.cpus || software->by_cpu;
+	bool each_cpu = tid < 0 || session->target.cpus || session->by_cpu;
 
 	if (!each_cpu)
 		open_events(software, tid, -1);
@@ -181,13 +181,12 @@ static int listen_to_uevents(void)
 	return fd;
 }
 
-struct software_counts *software_open(const struct session *session, bool by_cpu)
+struct software_counts *software_open(const struct session *session)
 {
 	struct software_counts *software = xcalloc(1, sizeof(*software));
 	const struct target *target = &session->target;
 
 	software->session = session;
-	software->by_cpu = by_cpu;
 	software->failures = xcalloc(session->set->nr, sizeof(*software->failures));
 	software->hotplug = target->nr_tasks ? -1 : listen_to_uevents();
 	pthread_mutex_init(&software->lock, NULL);
@@ -263,9 +262,9 @@ static void read_source(const struct session *session, struct software_source *s
 			struct count_table *table)
 {
 	struct count count;
-	uint64_t total;
+	uint64_t total = perf_read(source->fd).count;
 
-	if (read(source->fd, &total, sizeof(total)) != sizeof(total))
+	if (source->fd < 0)
 		return;
 	count = count_exact((double)(total - source->reported));
 	source->reported = total;

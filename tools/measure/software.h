@@ -8,8 +8,8 @@
 
 struct software_counts;
 
-/* Opens the session's software events; a task's on each CPU if @by_cpu. What fails is not counted. */
-struct software_counts *software_open(const struct session *session, bool by_cpu);
+/* Opens the session's software events. What fails is not counted. */
+struct software_counts *software_open(const struct session *session);
 
 /* A command's events start by themselves, at its exec. Returns whether there are any. */
 bool software_start(struct software_counts *software);

@@ -10,6 +10,12 @@
 #include "util/notes.h"
 #include "util/procfs.h"
 
+enum via {
+	VIA_ANY, /* the module where it can measure, and harms nobody */
+	VIA_MODULE,
+	VIA_PERF,
+};
+
 struct target_options {
 	char **command; /* NULL-terminated, or NULL; beside a target below it only sets the end */
 	const char *task_list; /* -p or -t */
@@ -19,6 +25,7 @@ struct target_options {
 	bool all_cpus; /* -a */
 	const char *cpu_list; /* -C */
 	const char *user;
+	enum via via;
 	bool wait;
 	bool keep_watchdog;
 	bool guests;

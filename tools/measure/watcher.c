@@ -15,7 +15,7 @@
 #include "util/alloc.h"
 #include "util/procfs.h"
 
-/* Without events of ours, nothing tells us when the target has gone. */
+/* Without events in the module, nothing tells us when the target has gone. */
 #define LIVENESS_POLL_MS 50
 
 /* After a signal, output that takes nothing for this long is given up. */
@@ -203,7 +203,7 @@ struct watcher *watcher_start(struct session *session, const struct session_hook
 	watches[WATCH_REQUESTS] =
 		(struct pollfd){ .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), .events = POLLIN };
 	for_each_measurement(measurement, session)
-		if (measurement->private && !session->options->command)
+		if (measurement->private && session->ops->hangs_up && !session->options->command)
 			watches[watcher->nr_watches++].fd = measurement->fd;
 	watcher->ended = eventfd(0, EFD_CLOEXEC);
 	pthread_getcpuclockid(pthread_self(), &watcher->main_clock);

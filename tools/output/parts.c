@@ -61,6 +61,7 @@ static void open_counts(struct printer *printer, const struct counts_result *res
 	put(printer, "time",
 	    absent_unless(result->table->is_interval, as_u64(result->table->time)));
 	put(printer, "cpu_model", as_text(result->cpu_model));
+	put(printer, "via", absent_unless(result->table->via, as_text(result->table->via)));
 }
 
 static void put_result(struct printer *printer, const struct counts_result *result)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Says how to read a profile's skid and its idle samples, on the machine that it is from. */
+#include <string.h>
+
 #include "profile/notes.h"
 #include "util/text.h"
 
@@ -103,8 +105,19 @@ static void explain_idle(struct notes *notes, const struct samples *samples)
 			"Idle time was not measured here, and the share of idle samples does not give it.");
 }
 
+static void explain_via(struct notes *notes, const struct samples *samples)
+{
+	const char *via = samples->info->properties[TRACE_VIA];
+
+	if (via && !strcmp(via, "perf"))
+		notes_add(
+			notes, NOTE_PROFILE, "via-perf",
+			"Recorded through perf events, which give no contexts or idle time, and overshoot only for a counter with a fixed period (-c). So samples of interrupts and of the idle loop are not set apart; the module would do that.");
+}
+
 void notes_explain(struct notes *notes, const struct samples *samples)
 {
+	explain_via(notes, samples);
 	explain_source(notes, samples);
 	for (unsigned int i = 0; i < samples->info->nr_events; i++)
 		explain_ibs(notes, &samples->summary.events[i]);

@@ -13,7 +13,7 @@
 
 struct event_summary {
 	struct tally all;
-	struct tally by_context[NR_CONTEXTS];
+	struct tally by_context[NR_CONTEXTS + 1]; /* the last is of the samples that have none */
 	struct overshoot overshoot;
 	uint64_t skid_into_kernel;
 	uint64_t withheld;
@@ -54,7 +54,14 @@ static inline double sample_weight(const struct pmustall_sample *sample)
 
 static inline unsigned int sample_context(const struct pmustall_sample *sample)
 {
+	if (sample->context == TRACE_NO_CONTEXT)
+		return NR_CONTEXTS;
 	return sample->context < NR_CONTEXTS ? sample->context : NR_CONTEXTS - 1;
+}
+
+static inline bool has_contexts(const struct event_summary *event)
+{
+	return event->by_context[NR_CONTEXTS].samples <= 0;
 }
 
 /* Where an interrupt is taken for an event that happened before the CPU slept or woke. */

@@ -1,109 +1,73 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opens the dummy perf events, and merges their rings. */
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/epoll.h>
-#include <sys/mman.h>
-#include <sys/param.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "record/sideband.h"
 #include "util/alloc.h"
+#include "util/perf_rings.h"
 
-/* Within what the kernel lets any user lock, and room for about 300 short commands. */
-#define RING_BYTES (256U << 10)
-
-struct ring {
-	struct perf_event_mmap_page *control; /* NULL for a CPU that is not watched */
+struct watch {
 	int fd;
-	uint64_t next_time; /* of the record at the tail; UINT64_MAX if there is none */
-	size_t taken; /* bytes, in this pass */
+	unsigned int cpu;
 	uint64_t lost; /* records, as last read */
 };
 
-struct sideband {
-	int epoll;
-	unsigned int nr_cpus;
-	struct ring *rings;
-	union {
-		struct perf_event_header header;
-		uint64_t words[(UINT16_MAX + 1) / sizeof(uint64_t)];
-	} record;
+struct progress {
+	uint64_t next_time; /* of the record at the tail; UINT64_MAX if there is none */
+	size_t taken; /* bytes, in this pass */
 };
 
-static int open_dummy(unsigned int cpu)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = PERF_ATTR_SIZE_VER5,
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = PERF_SAMPLE_TIME,
-		.read_format = PERF_FORMAT_LOST,
-		.sample_id_all = 1,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-		.mmap = 1,
-		.mmap2 = 1,
-		.build_id = 1,
-		.comm = 1,
-		.comm_exec = 1,
-		.task = 1,
-		.cgroup = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC,
-		.watermark = 1,
-		.wakeup_watermark = RING_BYTES / 8,
-	};
+struct sideband {
+	struct perf_rings rings;
+	struct progress *progress; /* for each ring */
+	struct watch *watches;
+	size_t nr_watches;
+};
 
-	return (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+/* Returns 0 or an errno. A CPU that is offline, or a thread that has gone, is no failure. */
+static int watch(struct sideband *sideband, pid_t thread, unsigned int cpu)
+{
+	struct perf_event_attr attr = perf_dummy();
+	int fd;
+
+	attr.sample_type = PERF_SAMPLE_TIME;
+	attr.sample_id_all = 1;
+	attr.disabled = 0;
+	attr.inherit = thread > 0;
+	attr.mmap = 1;
+	attr.mmap2 = 1;
+	attr.build_id = 1;
+	attr.comm = 1;
+	attr.comm_exec = 1;
+	attr.task = 1;
+	attr.cgroup = 1;
+	fd = perf_open(&attr, thread, (int)cpu, -1, 0);
+	if (fd < 0)
+		return fd == -ENODEV || fd == -ESRCH ? 0 : -fd;
+	sideband->watches =
+		array_grow(sideband->watches, sideband->nr_watches, sizeof(*sideband->watches));
+	sideband->watches[sideband->nr_watches++] = (struct watch){ fd, cpu };
+	return perf_rings_attach(&sideband->rings, cpu, fd);
 }
 
-/* Returns 0 or an errno. A CPU that is offline is no failure. */
-static int watch(struct sideband *sideband, unsigned int cpu)
-{
-	struct epoll_event wanted = { .events = EPOLLIN | EPOLLET };
-	struct ring *ring = &sideband->rings[cpu];
-	void *mapped;
-
-	ring->fd = open_dummy(cpu);
-	if (ring->fd < 0)
-		return errno == ENODEV ? 0 : errno;
-	mapped = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
-		      ring->fd, 0);
-	if (mapped == MAP_FAILED) {
-		int failure = errno;
-
-		close(ring->fd);
-		return failure;
-	}
-	ring->control = mapped;
-	ring->lost = 0;
-	return epoll_ctl(sideband->epoll, EPOLL_CTL_ADD, ring->fd, &wanted) ? errno : 0;
-}
-
-static void close_ring(struct ring *ring)
-{
-	if (!ring->control)
-		return;
-	munmap(ring->control, getpagesize() + RING_BYTES);
-	close(ring->fd);
-	ring->control = NULL;
-}
-
-struct sideband *sideband_open(unsigned int nr_cpus)
+struct sideband *sideband_open(const struct machine *machine, const pid_t *threads, size_t nr,
+			       uint32_t ring_bytes)
 {
 	struct sideband *sideband = xcalloc(1, sizeof(*sideband));
-	int failure = 0;
+	unsigned int nr_cpus = machine->info.nr_cpus;
+	bool *online = xcalloc(nr_cpus, sizeof(*online));
+	int failure;
 
-	sideband->nr_cpus = nr_cpus;
-	sideband->rings = xcalloc(nr_cpus, sizeof(*sideband->rings));
-	sideband->epoll = epoll_create1(EPOLL_CLOEXEC);
-	for (unsigned int cpu = 0; cpu < nr_cpus && !failure; cpu++)
-		failure = watch(sideband, cpu);
+	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++)
+		online[cpu] = machine->cpus[cpu].online;
+	sideband->progress = xcalloc(nr_cpus, sizeof(*sideband->progress));
+	failure = perf_rings_open(&sideband->rings, online, nr_cpus, ring_bytes, nr ? 0 : -1);
+	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++)
+		for (size_t i = 0; online[cpu] && !failure && i < (nr ?: 1); i++)
+			failure = watch(sideband, nr ? threads[i] : -1, cpu);
+	free(online);
 	if (!failure)
 		return sideband;
 	sideband_close(sideband);
@@ -113,107 +77,89 @@ struct sideband *sideband_open(unsigned int nr_cpus)
 
 void sideband_reopen(struct sideband *sideband, unsigned int cpu)
 {
-	close_ring(&sideband->rings[cpu]);
-	watch(sideband, cpu);
+	for (size_t i = 0; i < sideband->nr_watches; i++) {
+		if (sideband->watches[i].cpu == cpu) {
+			close(sideband->watches[i].fd);
+			sideband->watches[i] = sideband->watches[--sideband->nr_watches];
+		}
+	}
+	watch(sideband, -1, cpu);
 }
 
 void sideband_close(struct sideband *sideband)
 {
 	if (!sideband)
 		return;
-	for (unsigned int cpu = 0; cpu < sideband->nr_cpus; cpu++)
-		close_ring(&sideband->rings[cpu]);
-	close(sideband->epoll);
-	free(sideband->rings);
+	for (size_t i = 0; i < sideband->nr_watches; i++)
+		close(sideband->watches[i].fd);
+	perf_rings_close(&sideband->rings);
+	free(sideband->watches);
+	free(sideband->progress);
 	free(sideband);
 }
 
 int sideband_fd(const struct sideband *sideband)
 {
-	return sideband->epoll;
+	return sideband->rings.epoll;
 }
 
-static void copy_out(const struct ring *ring, size_t skip, void *to, size_t size)
+static void peek_time(struct sideband *sideband, unsigned int cpu)
 {
-	const char *data = (const char *)ring->control + ring->control->data_offset;
-	size_t at = (ring->control->data_tail + skip) % RING_BYTES;
-	size_t before_end = MIN(size, RING_BYTES - at);
-
-	memcpy(mempcpy(to, data + at, before_end), data, size - before_end);
-}
-
-static void peek_time(struct ring *ring)
-{
-	struct perf_event_header header;
-
-	ring->next_time = UINT64_MAX;
-	/* Pairs with the barrier before the kernel's store of data_head. */
-	if (!ring->control || __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) ==
-				      ring->control->data_tail)
-		return;
-	copy_out(ring, 0, &header, sizeof(header));
-	copy_out(ring, header.size - sizeof(uint64_t), &ring->next_time, sizeof(uint64_t));
-}
-
-static void take_record(struct ring *ring, struct perf_event_header *record)
-{
-	copy_out(ring, 0, record, sizeof(*record));
-	copy_out(ring, 0, record, record->size);
-	/* The kernel may reuse the space once it sees this. */
-	__atomic_store_n(&ring->control->data_tail, ring->control->data_tail + record->size,
-			 __ATOMIC_RELEASE);
-	ring->taken += record->size;
-	peek_time(ring);
+	sideband->progress[cpu].next_time =
+		perf_rings_waiting(&sideband->rings, cpu) ?
+			perf_record_time(perf_rings_peek(&sideband->rings, cpu)) :
+			UINT64_MAX;
 }
 
 /*
  * PERF_RECORD_LOST comes only with the ring's next record, which a quiet CPU may never write,
- * so read the event's count. That interrupts its CPU, and only a ring that was full needs it:
+ * so read the events' counts. That interrupts their CPU, and only a ring that was full needs it:
  * its records leave in at most two passes, and one of them takes well over a quarter.
  */
-static uint64_t newly_lost(struct ring *ring)
+static uint64_t newly_lost(struct sideband *sideband)
 {
-	bool may_have_been_full = ring->taken > RING_BYTES / 4;
-	uint64_t known = ring->lost;
-	struct {
-		uint64_t value, lost;
-	} counts;
+	uint64_t lost = 0;
 
-	ring->taken = 0;
-	if (may_have_been_full && read(ring->fd, &counts, sizeof(counts)) == sizeof(counts))
-		ring->lost = counts.lost;
-	return ring->lost - known;
+	for (size_t i = 0; i < sideband->nr_watches; i++) {
+		struct watch *watch = &sideband->watches[i];
+		uint64_t known = watch->lost;
+
+		if (sideband->progress[watch->cpu].taken > sideband->rings.bytes / 4)
+			watch->lost = perf_read(watch->fd).lost;
+		lost += watch->lost - known;
+	}
+	return lost;
 }
 
 /*
  * A child's records can be in one ring before we look at it while its FORK reaches another
  * after we have looked. Both are then later than @until, and wait for the next pass.
  */
-uint64_t sideband_drain(struct sideband *sideband, uint64_t until, struct follower *follower)
+uint64_t sideband_drain(struct sideband *sideband, uint64_t until, sideband_fn visit, void *data)
 {
-	struct ring *rings = sideband->rings;
-	struct epoll_event ready;
-	uint64_t lost = 0;
+	struct progress *progress = sideband->progress;
 
-	while (epoll_wait(sideband->epoll, &ready, 1, 0) > 0)
-		;
-	for (unsigned int cpu = 0; cpu < sideband->nr_cpus; cpu++)
-		peek_time(&rings[cpu]);
+	perf_rings_rearm(&sideband->rings);
+	for (unsigned int cpu = 0; cpu < sideband->rings.nr; cpu++) {
+		progress[cpu].taken = 0;
+		peek_time(sideband, cpu);
+	}
 	for (;;) {
 		struct pmustall_record header = { .time = UINT64_MAX };
+		const struct perf_event_header *record;
 
-		for (unsigned int cpu = 0; cpu < sideband->nr_cpus; cpu++) {
-			if (rings[cpu].next_time < header.time) {
-				header.time = rings[cpu].next_time;
+		for (unsigned int cpu = 0; cpu < sideband->rings.nr; cpu++) {
+			if (progress[cpu].next_time < header.time) {
+				header.time = progress[cpu].next_time;
 				header.cpu = cpu;
 			}
 		}
 		if (header.time > until)
-			break;
-		take_record(&rings[header.cpu], &sideband->record.header);
-		sideband_decode(follower, header, &sideband->record);
+			return newly_lost(sideband);
+		record = perf_rings_peek(&sideband->rings, header.cpu);
+		visit(data, header, record);
+		progress[header.cpu].taken += record->size;
+		perf_rings_release(&sideband->rings, header.cpu, record->size);
+		peek_time(sideband, header.cpu);
 	}
-	for (unsigned int cpu = 0; cpu < sideband->nr_cpus; cpu++)
-		lost += newly_lost(&rings[cpu]);
-	return lost;
 }

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <sys/sysmacros.h>
 
+#include "record/follower.h"
 #include "record/sideband.h"
 
 /* The records, as linux/perf_event.h describes them in comments. Each ends with its time. */
@@ -84,8 +85,9 @@ static void decode_task(struct follower *follower, struct pmustall_record header
 	follower_fork_or_exit(follower, &task);
 }
 
-void sideband_decode(struct follower *follower, struct pmustall_record header, const void *from)
+void sideband_decode(void *data, struct pmustall_record header, const void *from)
 {
+	struct follower *follower = data;
 	const struct perf_cgroup *cgroup = from;
 
 	switch (((const struct perf_event_header *)from)->type) {

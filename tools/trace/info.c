@@ -17,7 +17,7 @@ const char *trace_property_name(unsigned int key)
 		[TRACE_HOST] = "host",		 [TRACE_RELEASE] = "release",
 		[TRACE_CPU_MODEL] = "cpu_model", [TRACE_COMMAND] = "command",
 		[TRACE_DATE] = "date",		 [TRACE_BOOT_ID] = "boot_id",
-		[TRACE_RECORDER] = "recorder",
+		[TRACE_RECORDER] = "recorder",	 [TRACE_VIA] = "via",
 	};
 
 	return name_of(names, ARRAY_SIZE(names), key);
@@ -60,7 +60,7 @@ const char *trace_context_name(unsigned int context)
 		[PMUSTALL_CONTEXT_GUEST] = "guest",
 	};
 
-	return name_of(names, ARRAY_SIZE(names), context);
+	return context == TRACE_NO_CONTEXT ? NULL : name_of(names, ARRAY_SIZE(names), context);
 }
 
 struct build_id_text trace_build_id_text(const void *bytes, size_t size)

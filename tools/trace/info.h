@@ -21,6 +21,7 @@ enum trace_property_key {
 	TRACE_DATE, /* ISO 8601, UTC */
 	TRACE_BOOT_ID,
 	TRACE_RECORDER, /* name and version */
+	TRACE_VIA, /* "module" or "perf" */
 	TRACE_NR_PROPERTIES,
 };
 
@@ -54,7 +55,7 @@ struct trace_info {
 const char *trace_property_name(unsigned int key);
 const char *trace_machine_name(unsigned int machine); /* as uname -m */
 const char *trace_mode_name(unsigned int mode);
-const char *trace_context_name(unsigned int context);
+const char *trace_context_name(unsigned int context); /* NULL for TRACE_NO_CONTEXT */
 
 /* The start of a build ID in hex: `printf("%s", trace_build_id_text(bytes, size).text)`. */
 struct build_id_text {

@@ -29,6 +29,9 @@ enum trace_record_type {
 #define TRACE_KERNEL_PID 0xffffffffU
 #define TRACE_KERNEL_NAME "[kernel.kallsyms]"
 
+/* The context of a sample that came through perf events, which do not tell it. */
+#define TRACE_NO_CONTEXT 0xff
+
 #define TRACE_MAX_BUILD_ID 20
 
 struct trace_property {

@@ -15,6 +15,7 @@
 
 #include "util/alloc.h"
 #include "util/procfs.h"
+#include "util/ranges.h"
 
 static char root[32] = "/proc";
 
@@ -88,6 +89,36 @@ static struct proc_text read_and_close(FILE *file)
 struct proc_text proc_read(const char *path)
 {
 	return read_and_close(fopen(path, "re"));
+}
+
+bool *proc_read_cpus(const char *path, unsigned int nr_cpus)
+{
+	FILE *file = fopen(path, "re");
+	char *line = NULL;
+	const char *list;
+	size_t size = 0;
+	bool *cpus;
+
+	if (!file)
+		return NULL;
+	cpus = xcalloc(nr_cpus, sizeof(*cpus));
+	list = getline(&line, &size, file) > 0 ? line : "";
+	for (struct id_range range; ranges_next(&list, &range);)
+		for (unsigned int cpu = range.first; cpu <= range.last && cpu < nr_cpus; cpu++)
+			cpus[cpu] = true;
+	free(line);
+	fclose(file);
+	return cpus;
+}
+
+unsigned int proc_nr_possible_cpus(void)
+{
+	struct proc_text possible = proc_read("/sys/devices/system/cpu/possible");
+	struct id_range range = { 0, sysconf(_SC_NPROCESSORS_CONF) - 1 };
+
+	for (const char *list = possible.text; *list && ranges_next(&list, &range);)
+		;
+	return range.last + 1;
 }
 
 struct proc_text proc_read_comm(pid_t pid, pid_t tid)

@@ -16,6 +16,14 @@ struct proc_text {
 
 struct proc_text proc_read(const char *path);
 
+#define PROC_ONLINE_CPUS "/sys/devices/system/cpu/online"
+
+/* Which of the first @nr_cpus the list in the file @path has, to be freed. NULL with no file. */
+bool *proc_read_cpus(const char *path, unsigned int nr_cpus);
+
+/* Every CPU's number is below this. */
+unsigned int proc_nr_possible_cpus(void);
+
 /* A thread's name. */
 struct proc_text proc_read_comm(pid_t pid, pid_t tid);
 

@@ -59,6 +59,6 @@ int record_configure(struct event_set *set, const struct record_options *options
 	if (!options->nr_events)
 		announce_default(set->events, session);
 	if (options->max_stack > set->max_stack)
-		cli_note("call chains end at %u frames, the module's limit", set->max_stack);
+		cli_note("call chains end at %u frames, the limit", set->max_stack);
 	return EXIT_SUCCESS;
 }

@@ -50,11 +50,14 @@ static int begin_trace(struct recorder *recorder, const char *name, char **argv,
 
 static int start(struct recorder *recorder, const char *name, char **argv, struct error *error)
 {
-	/* What /proc said before a wait would be stale after it. */
-	if (recorder->session->options->wait)
-		return session_start(recorder->session, error) ?:
-			       begin_trace(recorder, name, argv, error);
-	return begin_trace(recorder, name, argv, error) ?: session_start(recorder->session, error);
+	struct session *session = recorder->session;
+
+	/* What /proc said before a wait would be stale after it. A held command loses nothing. */
+	if (session->options->wait || target_is_command(&session->target))
+		return session_start(session, error) ?: begin_trace(recorder, name, argv, error);
+	if (session_settle_way(session, error) || begin_trace(recorder, name, argv, error))
+		return -1;
+	return session_start(session, error);
 }
 
 static int finish_trace(struct recorder *recorder, const char *name, struct error *error)

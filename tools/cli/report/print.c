@@ -86,6 +86,7 @@ static void print_json(struct printer *printer, const struct report *report)
 	const struct summary *summary = &samples->summary;
 
 	open_document(printer, "report");
+	put(printer, "via", as_text(samples->info->properties[TRACE_VIA]));
 	put(printer, "samples", as_u64(summary->samples));
 	put(printer, "filtered_out", as_u64(summary->filtered_out));
 	put(printer, "lost", as_u64(summary->losses.samples));

@@ -61,6 +61,10 @@ void report_put_contexts(struct printer *printer, const struct samples *samples,
 {
 	const struct event_summary *event = &samples->summary.events[index];
 
+	if (!has_contexts(event)) {
+		put(printer, "contexts", NULL_VALUE);
+		return;
+	}
 	say(printer, HEADING("Contexts of %s") "\n", samples->info->events[index].name);
 	open_object(printer, "contexts");
 	for (unsigned int context = 0; context < NR_CONTEXTS; context++) {

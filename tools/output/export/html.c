@@ -75,7 +75,8 @@ static void print_function(FILE *out, const struct row *row, const struct event_
 		print_share(out, &row->total, event);
 	print_element(out, "<td class=\"name\">", function_name(row->site.function), "");
 	print_element(out, "<td>", row->site.object->name, "");
-	print_element(out, "<td>", trace_context_name(row->context), "\n");
+	print_element(out, "<td>",
+		      row->context == ANY_CONTEXT ? "" : trace_context_name(row->context), "\n");
 }
 
 static void print_functions(FILE *out, const struct export_view *view, unsigned int event)
@@ -170,7 +171,8 @@ static void print_event(FILE *out, const struct export_view *view, unsigned int 
 	print_functions(out, view, event);
 	fputs("</div><div>\n", out);
 	print_skid(out, view, event);
-	print_contexts(out, view, event);
+	if (has_contexts(summary))
+		print_contexts(out, view, event);
 	fputs("</div></div></section>\n", out);
 }
 
