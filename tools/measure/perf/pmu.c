@@ -74,7 +74,9 @@ static bool try_member(struct probe *probe, uint64_t config)
 	int fd;
 
 	perf_pmu_encode(probe->pmu, &(struct pmustall_encoding){ config }, &attr);
-	attr.disabled = !probe->must_run;
+	/* The kernel checks that a group fits without the members that are off and will stay so. */
+	attr.disabled = !probe->must_run && !probe->nr;
+	attr.enable_on_exec = attr.disabled;
 	attr.exclude_guest = 1;
 	if (probe->pmu->core.backend == PMUSTALL_BACKEND_ARM &&
 	    probe->pmu->core.version == PMUSTALL_ARM_V1)

@@ -6,8 +6,8 @@
  */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
-#include <sys/random.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -37,11 +37,26 @@ static bool is_of_cpus(const struct perf_measurement *perf)
 	return perf->measurement->target.kind == PMUSTALL_TARGET_CPUS;
 }
 
-static void begin_round(struct perf_measurement *perf, struct place *place)
+/* $PMUSTALL_SEED makes the order and the lengths repeatable, as the module's seed does. */
+static uint64_t random_below(uint64_t limit)
+{
+	static unsigned short state[3];
+	static bool seeded;
+
+	if (!seeded) {
+		uint64_t seed = strtoull(getenv("PMUSTALL_SEED") ?: "", NULL, 10) ?: session_now();
+
+		memcpy(state, &seed, sizeof(state));
+		seeded = true;
+	}
+	return (uint64_t)(erand48(state) * (double)limit);
+}
+
+static void begin_round(struct place *place)
 {
 	place->turn = 0;
 	for (unsigned int i = 0; i < place->plan->nr_slices; i++) {
-		unsigned int other = nrand48(perf->random) % (i + 1);
+		unsigned int other = random_below(i + 1);
 
 		place->order[i] = place->order[other];
 		place->order[other] = i;
@@ -50,9 +65,8 @@ static void begin_round(struct perf_measurement *perf, struct place *place)
 
 void perf_rotation_init(struct perf_measurement *perf, struct place *place)
 {
-	(void)!getrandom(perf->random, sizeof(perf->random), GRND_INSECURE);
 	place->before = xcalloc(place->plan->nr, sizeof(*place->before));
-	begin_round(perf, place);
+	begin_round(place);
 }
 
 static uint64_t mean_slice(const struct perf_measurement *perf, uint64_t now)
@@ -66,7 +80,7 @@ static uint64_t mean_slice(const struct perf_measurement *perf, uint64_t now)
 static void set_timer(struct perf_measurement *perf, uint64_t now)
 {
 	uint64_t mean = MAX(mean_slice(perf, now), MIN((now - perf->last_turn) / 8, MAX_SLICE));
-	uint64_t length = mean / 2 + nrand48(perf->random) % mean;
+	uint64_t length = mean / 2 + random_below(mean);
 	const struct itimerspec when = { .it_value = { (time_t)(length / SECOND),
 						       (long)(length % SECOND) } };
 
@@ -138,7 +152,7 @@ static bool take_turn(struct perf_measurement *perf, struct place *place,
 	ends = !perf->running || slice->duration >= mean / 2 ||
 	       now - place->slice_began > MAX(patience, 8 * mean);
 	if (ends && ++place->turn == place->plan->nr_slices)
-		begin_round(perf, place);
+		begin_round(place);
 	if (perf->running)
 		perf_switch_group(place, place->order[place->turn], true);
 	place->slice_began = ends ? now : place->slice_began;
