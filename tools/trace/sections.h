@@ -7,6 +7,34 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Only a header, whose info is an enum chain_end. */
+#define TRACE_SECTION_CHAIN_END PMUSTALL_SECTION_USER
+
+/* The numbers are those in traces. */
+enum chain_end {
+	CHAIN_UNCHECKED, /* the kernel followed frame pointers; profile/chains.h judges these */
+	CHAIN_COMPLETE, /* it reaches its thread's start */
+	CHAIN_OUT_OF_STACK, /* the stack goes on beyond the copy */
+	CHAIN_SHORTENED, /* the same, as the recorder was behind */
+	CHAIN_NO_CFI, /* code with neither unwind tables nor a frame pointer */
+	CHAIN_BAD_FRAME, /* a rule led nowhere */
+	CHAIN_MAX_STACK,
+	CHAIN_NO_FRAME_POINTER,
+	CHAIN_SKIPS_CALLERS, /* it reaches the start, but lacks frames on the way */
+	CHAIN_NO_REGISTERS, /* the sample fell into a context switch or a guest */
+	NR_CHAIN_ENDS
+};
+
+static inline const char *chain_end_name(enum chain_end end)
+{
+	static const char *const names[NR_CHAIN_ENDS] = {
+		"unchecked", "complete",  "out_of_stack",     "shortened",     "no_cfi",
+		"bad_frame", "max_stack", "no_frame_pointer", "skips_callers", "no_registers",
+	};
+
+	return names[end];
+}
+
 struct callchain {
 	const uint64_t *returns; /* innermost first */
 	size_t nr;
@@ -27,6 +55,17 @@ static inline struct callchain sample_callchain(const struct pmustall_sample *sa
 	if (!section)
 		return (struct callchain){ 0 };
 	return (struct callchain){ (const void *)(section + 1), section->nr, section->info };
+}
+
+/* A reason of a later release's counts as a bad frame. */
+static inline enum chain_end sample_chain_end(const struct pmustall_sample *sample)
+{
+	const struct pmustall_section *section =
+		pmustall_find_section(sample, TRACE_SECTION_CHAIN_END);
+
+	if (!section)
+		return CHAIN_UNCHECKED;
+	return section->info < NR_CHAIN_ENDS ? section->info : CHAIN_BAD_FRAME;
 }
 
 static inline struct branch_records sample_branches(const struct pmustall_sample *sample)

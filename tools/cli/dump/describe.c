@@ -67,8 +67,9 @@ void describe_header(struct printer *printer, const struct trace_info *info)
 {
 	static const char *const backends[] = { "none", "intel", "amd", "arm", "clock", "ibs" };
 	static const char *const targets[] = { "cpus", "process", "thread", "cgroup" };
-	static const char *const flags[] = { "on-exec", "no-inherit", "callchain", "branches",
-					     "idle",	"self",	      "guests",	   "cgroup-ids" };
+	static const char *const flags[] = { "on-exec",	 "no-inherit", "callchain",
+					     "branches", "idle",       "self",
+					     "guests",	 "cgroup-ids", "user-stack" };
 
 	put(printer, "format", as_text(info->version ? "trace" : "stream"));
 	put(printer, "version", as_nonzero(info->version));

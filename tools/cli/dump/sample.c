@@ -39,6 +39,9 @@ void describe_sample(struct printer *printer, const struct trace_info *info,
 	const struct pmustall_ibs_op *op = sample_ibs_op(sample);
 	struct branch_records branches = sample_branches(sample);
 	struct callchain chain = sample_callchain(sample);
+	enum chain_end end = sample_chain_end(sample);
+	const struct pmustall_section *stack =
+		pmustall_find_section(sample, PMUSTALL_SECTION_USER_STACK);
 	uint64_t exact_ip = sample_exact_ip(sample), cgroup = sample_cgroup(sample);
 
 	put(printer, "pid", as_u64(sample->pid));
@@ -60,6 +63,8 @@ void describe_sample(struct printer *printer, const struct trace_info *info,
 	put(printer, "exact_ip", absent_unless(op, null_unless(exact_ip, as_hex(exact_ip))));
 	put(printer, "ibs_op_data", absent_unless(op, as_hex(op->data)));
 	put(printer, "kernel_frames", absent_unless(chain.returns, as_u64(chain.nr_kernel)));
+	put(printer, "chain_end", absent_unless(end, as_text(chain_end_name(end))));
+	put(printer, "stack_bytes", absent_unless(stack, as_u64(stack->nr)));
 	put(printer, "branches_frozen", absent_unless(branches.branches, as_bool(branches.frozen)));
 	if (chain.returns)
 		put_callchain(printer, chain);
