@@ -12,8 +12,9 @@
 
 /* At 50,000 samples a second with call chains, the reader may be a sixth of a second late. */
 #define SAMPLING_RING_BYTES (2U << 20)
-/* At 4,000 samples a second with 16 KiB of stack, it may be 60 ms late before stacks are cut. */
-#define STACK_RING_BYTES (8U << 20)
+/* At 4,000 samples a second with whole stacks, a fifth; less on a machine with many CPUs. */
+#define STACK_RING_BYTES (32U << 20)
+#define ALL_STACK_RING_BYTES (512U << 20)
 /* A second or so of slices, at their shortest. */
 #define COUNTING_RING_BYTES (256U << 10)
 /* For the rings of all threads that are measured one by one. */
@@ -201,10 +202,13 @@ uint32_t event_set_ring_bytes(const struct event_set *set, const struct machine 
 	const struct pmustall_info *info = &machine->info;
 	uint64_t share = info->max_total_ring_bytes / (set->sampled ? 2 : 4) / info->nr_cpus;
 	uint32_t bytes = set->sampled ? SAMPLING_RING_BYTES : COUNTING_RING_BYTES;
+	uint32_t most = MOST_BYTES_PER_CPU;
 
-	if (set->flags & PMUSTALL_CONFIG_USER_STACK)
+	if (set->flags & PMUSTALL_CONFIG_USER_STACK) {
 		bytes = STACK_RING_BYTES;
-	share = MIN(share, MOST_BYTES_PER_CPU) / nr_measurements;
+		most = MAX(ALL_STACK_RING_BYTES / info->nr_cpus, SAMPLING_RING_BYTES);
+	}
+	share = MIN(share, most) / nr_measurements;
 	while (bytes > MIN(share, info->max_ring_bytes) && bytes > (uint32_t)getpagesize())
 		bytes /= 2;
 	return bytes;

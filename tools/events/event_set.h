@@ -24,7 +24,7 @@ struct event_set {
 	bool sampled;
 	bool measure_skid; /* just before the start */
 	uint32_t flags; /* PMUSTALL_CONFIG_* */
-	uint32_t max_stack;
+	uint32_t max_stack; /* frames, or 0; the kernel's part of a chain has its own limit too */
 
 	/* For each core type, the counters to plan for (0 if it is offline), and one of its CPUs. */
 	uint64_t counters[PMUSTALL_MAX_CORE_TYPES];

@@ -146,6 +146,7 @@ int perf_describe(struct machine *machine, struct error *error)
 	machine->has_event = has_event;
 	machine->info = (struct pmustall_info){
 		.features = PMUSTALL_FEATURE_CLOCK | PMUSTALL_FEATURE_CALLCHAIN |
+			    (sizeof(long) == 8 ? PMUSTALL_FEATURE_USER_STACK : 0) |
 			    (machine->user_only ? 0 : PMUSTALL_FEATURE_KERNEL_ADDRESSES) |
 			    (try_dummy(false, true) ? 0 : PMUSTALL_FEATURE_CGROUPS),
 		.nr_cpus = machine->info.nr_cpus ?: proc_nr_possible_cpus(),

@@ -131,4 +131,12 @@ int perf_open_sampled(struct perf_measurement *perf, unsigned int index,
 		      unsigned long flags);
 int perf_drain_samples(struct perf_measurement *perf, pmustall_visit_fn visit, void *data);
 
+/* sections.c */
+void perf_ask_for_sections(const struct perf_measurement *perf, const struct pmustall_event *event,
+			   struct perf_event_attr *attr);
+
+/* @at is at the call chain, or at whatever follows it in a sample of @type. */
+void perf_add_sections(const struct perf_measurement *perf, struct pmustall_sample *sample,
+		       uint64_t type, const uint64_t *at);
+
 #endif

@@ -10,14 +10,6 @@
 #include "measure/perf/perf.h"
 #include "trace/records.h"
 
-#ifdef __x86_64__
-#include <asm/perf_regs.h>
-#define INTERRUPT_REGISTERS (1ULL << PERF_REG_X86_FLAGS)
-#else
-#define INTERRUPT_REGISTERS 0 /* Arm's do not include the interrupt mask */
-#endif
-#define X86_INTERRUPTS_ON (1 << 9)
-
 /* Before Linux 6.12 inherited events give no count; under lockdown none gives registers. */
 #define WITH_COUNT (PERF_SAMPLE_READ | PERF_SAMPLE_STREAM_ID)
 
@@ -75,41 +67,29 @@ void perf_samples_close(struct perf_measurement *perf)
 	perf->sample = NULL;
 }
 
-static void ask_for_samples(const struct measurement *measurement,
-			    const struct pmustall_event *event, struct perf_event_attr *attr)
+static void ask_for_samples(const struct pmustall_event *event, struct perf_event_attr *attr)
 {
-	const struct event_set *set = measurement->set;
-	bool counter = event->source == PMUSTALL_SOURCE_COUNTER;
-
 	attr->freq = event->frequency > 0;
 	attr->sample_period = event->frequency ?: event->period;
 	attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-			    PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER;
-	/* Any register brings the user's word size with it. */
-	attr->sample_regs_user = 1;
-	attr->sample_type |= attr->freq ? PERF_SAMPLE_PERIOD : counter ? WITH_COUNT : 0;
-	attr->sample_regs_intr = counter && !attr->exclude_kernel ? INTERRUPT_REGISTERS : 0;
-	attr->sample_type |= attr->sample_regs_intr ? PERF_SAMPLE_REGS_INTR : 0;
-	attr->sample_type |= set->flags & PMUSTALL_CONFIG_CGROUP_IDS ? PERF_SAMPLE_CGROUP : 0;
-	if (set->flags & PMUSTALL_CONFIG_CALLCHAIN) {
-		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-		attr->exclude_callchain_kernel = attr->exclude_kernel;
-	}
-	if (set->flags & PMUSTALL_CONFIG_BRANCHES) {
-		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
-		attr->branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
-	}
+			    PERF_SAMPLE_TIME;
+	if (attr->freq)
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	else if (event->source == PMUSTALL_SOURCE_COUNTER)
+		attr->sample_type |= WITH_COUNT;
 }
 
 int perf_open_sampled(struct perf_measurement *perf, unsigned int index,
 		      struct perf_event_attr attr, pid_t pid, int cpu, int leader,
 		      unsigned long flags)
 {
+	const struct pmustall_event *event = &perf->measurement->set->requests[index];
 	struct source *source;
 	int fd, failure;
 	uint64_t id;
 
-	ask_for_samples(perf->measurement, &perf->measurement->set->requests[index], &attr);
+	ask_for_samples(event, &attr);
+	perf_ask_for_sections(perf, event, &attr);
 	while ((fd = perf_open(&attr, pid, cpu, leader, flags)) < 0) {
 		uint64_t doubtful = fd == -EINVAL ? WITH_COUNT :
 				    fd == -EPERM  ? PERF_SAMPLE_REGS_INTR :
@@ -154,88 +134,6 @@ static void find_overshoot(struct perf_measurement *perf, struct pmustall_sample
 	sample->flags &= ~PMUSTALL_SAMPLE_NO_OVERSHOOT;
 }
 
-static void *begin_section(struct pmustall_sample *sample, uint16_t type)
-{
-	struct pmustall_section *section = (void *)((char *)sample + sample->header.size);
-
-	*section = (struct pmustall_section){ type };
-	return section + 1;
-}
-
-static void end_section(struct pmustall_sample *sample, size_t nr, size_t size, uint16_t info)
-{
-	struct pmustall_section *section = (void *)((char *)sample + sample->header.size);
-
-	section->size = sizeof(*section) + nr * size;
-	section->nr = nr;
-	section->info = info;
-	sample->header.size += section->size;
-}
-
-/* perf's chain has a mark before each mode's frames, and begins with the sample's own address. */
-static const uint64_t *add_callchain(struct pmustall_sample *sample, const uint64_t *from,
-				     size_t most)
-{
-	uint64_t *frames = begin_section(sample, PMUSTALL_SECTION_CALLCHAIN), mode = 0;
-	uint64_t own = sample->mode == PMUSTALL_MODE_USER ? PERF_CONTEXT_USER : PERF_CONTEXT_KERNEL;
-	size_t nr = 0, nr_kernel = 0;
-
-	for (size_t i = 1; i <= *from && nr < most; i++) {
-		if (from[i] >= PERF_CONTEXT_MAX) {
-			mode = from[i];
-			i += mode == own;
-			continue;
-		}
-		frames[nr++] = from[i];
-		nr_kernel += mode == PERF_CONTEXT_KERNEL;
-	}
-	end_section(sample, nr, sizeof(*frames), nr_kernel);
-	return from + 1 + *from;
-}
-
-static const uint64_t *add_branches(struct pmustall_sample *sample, const uint64_t *from)
-{
-	struct pmustall_branch *branches = begin_section(sample, PMUSTALL_SECTION_BRANCHES);
-	const struct perf_branch_entry *entries = (const void *)(from + 1);
-
-	for (size_t i = 0; i < *from; i++)
-		branches[i] = (struct pmustall_branch){
-			entries[i].from,
-			entries[i].to,
-			(entries[i].mispred ? PMUSTALL_BRANCH_MISPREDICTED : 0) |
-				(entries[i].predicted ? PMUSTALL_BRANCH_PREDICTED : 0),
-			entries[i].cycles,
-		};
-	/* Linux always has them freeze. */
-	end_section(sample, *from, sizeof(*branches), 1);
-	return (const void *)(entries + *from);
-}
-
-/* The fields from the call chain on, in the order of linux/perf_event.h. */
-static void add_sections(const struct perf_measurement *perf, struct pmustall_sample *sample,
-			 uint64_t type, const uint64_t *at)
-{
-	const struct measurement *measurement = perf->measurement;
-	uint64_t abi;
-
-	if (type & PERF_SAMPLE_CALLCHAIN)
-		at = add_callchain(sample, at,
-				   measurement->set->max_stack ?:
-					   measurement->machine->info.max_stack);
-	if (type & PERF_SAMPLE_BRANCH_STACK)
-		at = add_branches(sample, at);
-	abi = *at++;
-	at += abi != PERF_SAMPLE_REGS_ABI_NONE;
-	if (abi == PERF_SAMPLE_REGS_ABI_32 && sizeof(long) == 8)
-		sample->flags |= PMUSTALL_SAMPLE_COMPAT;
-	if (type & PERF_SAMPLE_REGS_INTR && *at++ && !(*at++ & X86_INTERRUPTS_ON))
-		sample->flags |= PMUSTALL_SAMPLE_IRQS_OFF;
-	if (type & PERF_SAMPLE_CGROUP) {
-		*(uint64_t *)begin_section(sample, PMUSTALL_SECTION_CGROUP) = *at;
-		end_section(sample, 1, sizeof(*at), 0);
-	}
-}
-
 /* perf gives -1 for a task whose ID has been freed, at the very end of its exit. */
 static uint32_t id_of(uint32_t id)
 {
@@ -274,7 +172,7 @@ static void decode_sample(struct perf_measurement *perf, unsigned int cpu,
 		find_overshoot(perf, sample, at[0], at[1]);
 		at += 1 + sizeof(struct perf_reading) / sizeof(*at);
 	}
-	add_sections(perf, sample, source->sample_type, at);
+	perf_add_sections(perf, sample, source->sample_type, at);
 	perf->delivered[source->event]++;
 }
 
