@@ -257,6 +257,31 @@ TEST_F(model, an_offcore_event_needs_its_extra_register)
 	EXPECT_BETWEEN(referee_count_one(offcore, chase_pointers), FEWEST_MISSES, MOST_MISSES);
 }
 
+/* The percentage that perf's own formula gives for @node, over a loop of `bound`. */
+static double perf_metric(const char *node, const char *loop)
+{
+	struct run run = run_shell(
+		"perf stat -x, -M %s -- %s %s 2>&1 | awk -F, '/ %s$/ { print $(NF - 1); exit }'",
+		node, WORKLOAD("bound"), loop, node);
+
+	ksft_print_msg("%s of %s: %s", node, loop, run.out);
+	return strtod(run.out, NULL);
+}
+
+/* Each bound is the loop's share of cycles by the pipeline's costs, with room for its start. */
+TEST_F(model, perf_finds_each_loop_at_level_3)
+{
+	ONLY_IF(profile_is("skylake") || profile_is("spr"), "needs a server that perf knows");
+	/* Some of these rotate, once a tick, and so need many ticks. */
+	EXPECT_BETWEEN(perf_metric("tma_dram_bound", "chase 1000"), 78, 95);
+	EXPECT_BETWEEN(perf_metric("tma_l2_bound", "l2 400"), 85, 98);
+	EXPECT_BETWEEN(perf_metric("tma_l3_bound", "l3 100"), 53, 60);
+	EXPECT_BETWEEN(perf_metric("tma_l1_bound", "tlb 100"), 83, 95);
+	EXPECT_BETWEEN(perf_metric("tma_divider", "divide 100"), 85, 96);
+	/* Skylake's formula adds two cycles to the eight of each miss. */
+	EXPECT_BETWEEN(perf_metric("tma_icache_misses", "icache 30"), 70, 85);
+}
+
 static void recurse_deeply(void)
 {
 	for (int i = 0; i < 100; i++)

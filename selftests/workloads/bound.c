@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * bound chase|branch|arithmetic [MILLIONS]: a loop with one known bottleneck, of roughly
- * so many instructions. On the emulated PMU it prints the true shares, in percent, as JSON.
+ * bound KIND [MILLIONS]: a loop with one known bottleneck, of roughly so many instructions.
+ * On the emulated PMU it prints the true shares, in percent, as JSON.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,29 +9,49 @@
 
 #include "vm/model/control.h"
 
-/* Twice the emulated last-level cache. */
-#define LINES (1U << 15)
+/* Each is twice what the emulated level before it holds. */
+#define MEMORY_LINES (1U << 15)
+#define LLC_LINES (1U << 13)
+#define L2_LINES (1U << 10)
+#define TLB_PAGES 128
+#define LINES_PER_PAGE 64
 #define CORE2_CYCLES 0x3c
 #define CORE2_NO_DISPATCH 0x18000a0
 
 /* Makes the compiler compute @value here, in a register. */
 #define KEEP(value) __asm__ volatile("" : "+r"(value))
 
-static __attribute__((noipa)) void chase(unsigned long instructions)
+static __attribute__((noipa)) void chase(unsigned long instructions, size_t nr, size_t stride)
 {
 	static struct line {
 		struct line *next;
-	} __attribute__((aligned(64))) lines[LINES];
+	} __attribute__((aligned(64))) lines[MEMORY_LINES];
 	struct line *line = lines;
 
 	/* A generator of full period visits every line, in an order that no prefetcher follows. */
-	for (unsigned int i = 0; i < LINES; i++)
-		lines[i].next = &lines[(i * 25173 + 13849) % LINES];
+	for (size_t i = 0; i < nr; i++)
+		lines[i * stride].next = &lines[((i * 25173 + 13849) & (nr - 1)) * stride];
 	/* The misses take long, emulated or not, so it runs fewer instructions. */
 	for (unsigned long i = instructions / 16; i; i--) {
 		line = line->next;
 		KEEP(line);
 	}
+}
+
+static __attribute__((noipa)) void divide(unsigned long instructions)
+{
+	for (unsigned long i = instructions / 16; i; i--) {
+		unsigned long quotient = instructions / i;
+
+		KEEP(quotient);
+	}
+}
+
+/* 128 KiB of code, which is four times the emulated instruction cache and half the TLB's reach. */
+static __attribute__((noipa)) void sprawl(unsigned long instructions)
+{
+	for (unsigned long i = instructions / 50000; i; i--)
+		__asm__ volatile(".rept 8192\n nop\n .balign 16\n .endr");
 }
 
 static __attribute__((noipa)) void branch(unsigned long instructions)
@@ -108,13 +128,25 @@ int main(int argc, char **argv)
 	const char *kind = argc > 1 ? argv[1] : "";
 
 	if (!strcmp(kind, "chase")) {
-		chase(instructions);
+		chase(instructions, MEMORY_LINES, 1);
+	} else if (!strcmp(kind, "l3")) {
+		chase(instructions, LLC_LINES, 1);
+	} else if (!strcmp(kind, "l2")) {
+		chase(instructions, L2_LINES, 1);
+	} else if (!strcmp(kind, "tlb")) {
+		/* One line of each page, and each in a set of its own, so that they stay in L1. */
+		chase(instructions, TLB_PAGES, LINES_PER_PAGE + 1);
+	} else if (!strcmp(kind, "divide")) {
+		divide(instructions);
+	} else if (!strcmp(kind, "icache")) {
+		sprawl(instructions);
 	} else if (!strcmp(kind, "branch")) {
 		branch(instructions);
 	} else if (!strcmp(kind, "arithmetic")) {
 		arithmetic(instructions);
 	} else {
-		fputs("usage: bound chase|branch|arithmetic [MILLIONS]\n", stderr);
+		fputs("usage: bound chase|l3|l2|tlb|divide|icache|branch|arithmetic [MILLIONS]\n",
+		      stderr);
 		return 2;
 	}
 	after = read_truth();

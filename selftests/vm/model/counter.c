@@ -26,10 +26,7 @@ static void weigh_counter(struct pmu_counter *counter, const struct pmu_event *e
 	counter->event = event;
 	counter->weighed_select = select;
 	event_weigh(event, select, width, counter->weight);
-	counter->run_limit = 0;
-	for (enum activity activity = 0; activity < ACTIVITIES; activity++)
-		counter->run_limit +=
-			(uint64_t)counter->weight[activity] * activity_limit(activity);
+	counter->run_limit = pipeline_run_limit(counter->weight);
 }
 
 void counter_configure(struct pmu_cpu *cpu, unsigned int index, const struct pmu_event *event,

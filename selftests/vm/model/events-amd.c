@@ -19,7 +19,7 @@ static const struct pmu_event k10[] = {
 	{ 0x077d, .one = L1_MISSES },
 	{ 0x037e, .one = LLC_MISSES },
 	{ 0x077e, .one = LLC_MISSES },
-	{ 0x00d0, .one = ON(FETCH_WAIT) }, /* decoder empty */
+	{ 0x00d0, .one = FETCH_WAITS }, /* decoder empty */
 	{ 0x00d1, .one = BACKEND_WAITS }, /* dispatch stalls */
 	{}
 };
@@ -33,7 +33,7 @@ static const struct pmu_event bulldozer[] = { { 0x0076, .one = ALL_CYCLES, .coun
 
 static const struct pmu_event every_zen[] = {
 	{ 0x0003, .one = ON(FLOAT), .any_umask = true }, /* fp_ret_sse_avx_ops: needs a pair */
-	{ 0x0129, .one = ON(LOAD) }, /* ls_dispatch */
+	{ 0x0129, .one = LOADS }, /* ls_dispatch */
 	{ 0x0229, .one = ON(STORE) },
 	{ 0x0729, .one = ACCESSES },
 	{ 0xf045, .one = TLB_MISSES }, /* ls_l1_d_tlb_miss */
@@ -43,8 +43,8 @@ static const struct pmu_event every_zen[] = {
 	{ 0x0864, .one = LLC_MISSES }, /* l2_cache_req_stat */
 	{ 0x0964, .one = LLC_MISSES },
 	{ 0x0187, .one = BACKEND_WAITS }, /* ic_fetch_stall */
-	{ 0x0287, .one = ON(FETCH_WAIT) },
-	{ 0x00a9, .one = ON(FETCH_WAIT) }, /* de_op_queue_empty */
+	{ 0x0287, .one = FETCH_WAITS },
+	{ 0x00a9, .one = FETCH_WAITS }, /* de_op_queue_empty */
 	{ 0x00d1, .one = CONDITIONALS }, /* ex_ret_cond */
 	{}
 };

@@ -25,30 +25,30 @@ static const struct pmu_event core2[] = {
 	{ 0x0014, .one = ON(DIVIDE), .counters = 1 }, /* CYCLES_DIV_BUSY */
 	{ 0x4024, .one = LLC_MISSES }, /* L2_LINES_IN: nothing is prefetched */
 	{ 0x7024, .one = LLC_MISSES },
-	{ 0x4f29, .one = ON(LOAD_L1_MISS) }, /* L2_LD */
+	{ 0x4f29, .one = LOAD_L1_MISSES }, /* L2_LD */
 	{ 0x4129, .one = ON(LOAD_LLC_MISS) },
 	{ 0x4f2a, .one = ON(STORE_L1_MISS) }, /* L2_ST */
 	{ 0x412a, .one = ON(STORE_LLC_MISS) },
-	{ 0x0f40, .one = ON(LOAD) }, /* L1D_CACHE_LD */
-	{ 0x0140, .one = ON(LOAD_L1_MISS) },
+	{ 0x0f40, .one = LOADS }, /* L1D_CACHE_LD */
+	{ 0x0140, .one = LOAD_L1_MISSES },
 	{ 0x0f41, .one = ON(STORE) }, /* L1D_CACHE_ST */
 	{ 0x0141, .one = ON(STORE_L1_MISS) },
 	{ 0x0143, .one = ACCESSES }, /* L1D_ALL_REF */
 	{ 0x0f45, .one = L1_MISSES }, /* L1D_REPL */
 	{ 0x0081, .one = ON(FETCH_MISS) }, /* L1I_MISSES */
-	{ 0x0086, .one = ON(FETCH_WAIT) }, /* CYCLES_L1I_MEM_STALLED */
+	{ 0x0086, .one = FETCH_WAITS }, /* CYCLES_L1I_MEM_STALLED */
 	{ 0x0088, .one = EXECUTED_BRANCHES }, /* BR_INST_EXEC */
 	{ 0x0089, .one = MISPREDICTS }, /* BR_MISSP_EXEC */
 	{ 0x008f, .one = ON(RETURN) }, /* BR_RET_EXEC */
 	{ 0x0090, .one = ON(WRONG_RETURN) }, /* BR_RET_MISSP_EXEC */
 	{ 0x00a0, UOPS_ISSUED }, /* RS_UOPS_DISPATCHED */
-	{ 0x01c0, .one = ON(LOAD) }, /* INST_RETIRED.LOADS */
+	{ 0x01c0, .one = LOADS }, /* INST_RETIRED.LOADS */
 	{ 0x02c0, .one = ON(STORE) },
 	{ 0x0fc2, UOPS_RETIRED }, /* none is fused, so 0x07c2 stays 0 */
 	{ 0x04c3, .one = ON(MACHINE_CLEAR) }, /* MACHINE_NUKES.MEM_ORDER */
 	{ 0x0cc4, .one = TAKEN_BRANCHES },
-	{ 0x01cb, .one = ON(LOAD_L1_MISS), .counters = 1 }, /* MEM_LOAD_RETIRED */
-	{ 0x02cb, .one = ON(LOAD_L1_MISS), .counters = 1 },
+	{ 0x01cb, .one = LOAD_L1_MISSES, .counters = 1 }, /* MEM_LOAD_RETIRED */
+	{ 0x02cb, .one = LOAD_L1_MISSES, .counters = 1 },
 	{ 0x04cb, .one = ON(LOAD_LLC_MISS), .counters = 1 },
 	{ 0x08cb, .one = ON(LOAD_LLC_MISS), .counters = 1 },
 	{ 0x10cb, .one = ON(LOAD_TLB_MISS), .counters = 1 },
@@ -67,7 +67,7 @@ static const struct pmu_event nehalem[] = {
 
 static const struct pmu_event nehalem_and_westmere[] = {
 	{ 0x0108, .one = ON(LOAD_TLB_MISS) }, /* DTLB_LOAD_MISSES.ANY */
-	{ 0x010b, .one = ON(LOAD) }, /* MEM_INST_RETIRED */
+	{ 0x010b, .one = LOADS }, /* MEM_INST_RETIRED */
 	{ 0x020b, .one = ON(STORE) },
 	{ 0x010c, .one = ON(STORE_TLB_MISS) }, /* MEM_STORE_RETIRED.DTLB_MISS */
 	{ 0x010e, UOPS_ISSUED },
@@ -102,7 +102,7 @@ static const struct pmu_event big_core[] = {
 	{ 0x10c4, .one = ON(NOT_TAKEN) },
 	{ 0x20c4, .one = TAKEN_BRANCHES },
 	{ 0x20c5, .one = MISPREDICTS & ~ON(WRONG_NOT_TAKEN) },
-	{ 0x81d0, .one = ON(LOAD), .counters = 0xf }, /* MEM_INST_RETIRED */
+	{ 0x81d0, .one = LOADS, .counters = 0xf }, /* MEM_INST_RETIRED */
 	{ 0x82d0, .one = ON(STORE), .counters = 0xf },
 	{ 0x11d0, .one = ON(LOAD_TLB_MISS), .counters = 0xf },
 	{ 0x12d0, .one = ON(STORE_TLB_MISS), .counters = 0xf },
@@ -111,7 +111,7 @@ static const struct pmu_event big_core[] = {
 
 static const struct pmu_event snb_to_skylake[] = {
 	{ 0x010e, UOPS_ISSUED },
-	{ 0x015e, .one = ON(FETCH_WAIT) | ON(RECOVERY) }, /* RS_EVENTS.EMPTY_CYCLES */
+	{ 0x015e, .one = FETCH_WAITS | ON(RECOVERY) }, /* RS_EVENTS.EMPTY_CYCLES */
 	{ 0xff89, .one = MISPREDICTS }, /* BR_MISP_EXEC.ALL_BRANCHES */
 	{ 0x01a2, .one = BACKEND_WAITS }, /* RESOURCE_STALLS.ANY */
 	{ 0x01b7, .one = L1_MISSES, .needs = EXTRA_OFFCORE_0 },
@@ -128,7 +128,7 @@ static const struct pmu_event snb[] = {
 	{ 0x0108, .one = ON(LOAD_TLB_MISS) }, /* DTLB_LOAD_MISSES */
 	{ 0x0208, .one = ON(LOAD_TLB_MISS) },
 	{ 0x030d, .one = ON(RECOVERY), .scale = 3 }, /* INT_MISC: cycles only with a threshold */
-	{ 0x0148, .one = LOAD_WAITS, .counters = 4 }, /* L1D_PEND_MISS.PENDING */
+	{ 0x0148, .one = L1_MISS_WAITS, .counters = 4 }, /* L1D_PEND_MISS.PENDING */
 	{ 0x0149, .one = ON(STORE_TLB_MISS) }, /* DTLB_STORE_MISSES */
 	{ 0x0249, .one = ON(STORE_TLB_MISS) },
 	{ 0x0851, .one = ON(STORE_L1_MISS) },
@@ -137,11 +137,11 @@ static const struct pmu_event snb[] = {
 	{ 0xff88, .one = EXECUTED_BRANCHES },
 	{ 0x8889, .one = ON(WRONG_RETURN) }, /* BR_MISP_EXEC */
 	{ 0xc189, .one = WRONG_CONDITIONALS },
-	{ 0x02a3, .one = LOAD_WAITS, .scale = 0x02, .counters = 4 },
-	{ 0x06a3, .one = LOAD_WAITS, .scale = 0x06, .counters = 4 }, /* STALLS_L1D_PENDING */
+	{ 0x02a3, .one = L1_MISS_WAITS, .scale = 0x02, .counters = 4 },
+	{ 0x06a3, .one = L1_MISS_WAITS, .scale = 0x06, .counters = 4 }, /* STALLS_L1D_PENDING */
 	{ 0x01c2, UOPS_RETIRED },
-	{ 0x01cd, .one = ON(LOAD_L1_MISS), .needs = EXTRA_LOAD_LATENCY, .counters = 8 },
-	{ 0xf1d0, .one = ON(LOAD) }, /* perf's L1-dcache-loads and -stores */
+	{ 0x01cd, .one = LOAD_L1_MISSES, .needs = EXTRA_LOAD_LATENCY, .counters = 8 },
+	{ 0xf1d0, .one = LOADS }, /* perf's L1-dcache-loads and -stores */
 	{ 0xf2d0, .one = ON(STORE) },
 	{ 0x02d4, .one = ON(LOAD_LLC_MISS) }, /* MEM_LOAD_UOPS_MISC_RETIRED.LLC_MISS */
 	{ 0x20d1, .one = ON(LOAD_LLC_MISS) }, /* MEM_LOAD_UOPS_RETIRED.LLC_MISS */
@@ -150,24 +150,47 @@ static const struct pmu_event snb[] = {
 
 static const struct pmu_event haswell[] = {
 	{ 0x06a3, .one = LOAD_WAITS, .scale = 0x06 }, /* CYCLE_ACTIVITY.STALLS_LDM_PENDING */
-	{ 0x0ca3, .one = LOAD_WAITS, .scale = 0x0c, .counters = 4 }, /* STALLS_L1D_PENDING */
+	{ 0x0ca3, .one = L1_MISS_WAITS, .scale = 0x0c, .counters = 4 }, /* STALLS_L1D_PENDING */
 	{}
 };
 
 static const struct pmu_event since_skylake[] = {
+	{ 0x0480, .one = ON(CODE_WAIT), .counters = 0xf }, /* ICACHE_DATA.STALLS */
+	{ 0x0483, .one = ON(CODE_WALK), .counters = 0xf }, /* ICACHE_TAG.STALLS */
+	{ 0x05a3, .one = L2_MISS_WAITS, .scale = 0x05, .counters = 0xf }, /* STALLS_L2_MISS */
+	{ 0x06a3, .one = ON(MEMORY_WAIT), .scale = 0x06, .counters = 0xf }, /* STALLS_L3_MISS */
+	{ 0x08a3, .one = L1_MISS_WAITS, .scale = 0x08, .counters = 0xf }, /* CYCLES_L1D_MISS */
+	{ 0x0ca3, .one = L1_MISS_WAITS, .scale = 0x0c, .counters = 0xf }, /* STALLS_L1D_MISS */
+	{ 0x10a3, .one = LOAD_WAITS, .scale = 0x10 }, /* CYCLES_MEM_ANY */
 	{ 0x14a3, .one = LOAD_WAITS, .scale = 0x14 }, /* CYCLE_ACTIVITY.STALLS_MEM_ANY */
 	{ 0x02a6, .one = ON(NARROW) }, /* EXE_ACTIVITY.1_PORTS_UTIL; two ports never are */
 	{ 0x40a6, .one = ON(STORE_WAIT) }, /* BOUND_ON_STORES */
 	{ 0x01c6, .one = ON(FETCH_MISS), .needs = EXTRA_FRONTEND },
-	{ 0x01cd, .one = ON(LOAD_L1_MISS), .needs = EXTRA_LOAD_LATENCY },
+	{ 0x01cd, .one = LOAD_L1_MISSES, .needs = EXTRA_LOAD_LATENCY },
 	{ 0x08c5, .one = ON(WRONG_RETURN) }, /* BR_MISP_RETIRED.RET */
-	{ 0x08d1, .one = ON(LOAD_L1_MISS), .counters = 0xf }, /* MEM_LOAD_RETIRED */
-	{ 0x10d1, .one = ON(LOAD_LLC_MISS), .counters = 0xf },
+	{ 0x03c7, .one = ON(FLOAT) }, /* FP_ARITH_INST_RETIRED.SCALAR; here, any */
+	{ 0x83d0, .one = ACCESSES, .counters = 0xf }, /* MEM_INST_RETIRED.ANY */
+	{ 0x01d1, .one = ON(LOAD_L1_HIT), .counters = 0xf }, /* MEM_LOAD_RETIRED */
+	{ 0x02d1, .one = ON(LOAD_L2_HIT), .counters = 0xf },
+	{ 0x04d1, .one = ON(LOAD_LLC_HIT), .counters = 0xf },
+	{ 0x08d1, .one = LOAD_L1_MISSES, .counters = 0xf },
+	{ 0x10d1, .one = LOAD_L2_MISSES, .counters = 0xf },
 	{ 0x20d1, .one = ON(LOAD_LLC_MISS), .counters = 0xf },
+	{ 0x01d3, .one = ON(LOAD_LLC_MISS), .counters = 0xf }, /* served by local DRAM */
+	{}
+};
+
+static const struct pmu_event skylake[] = {
+	{ 0x0114, .one = ON(DIVIDE) }, /* ARITH.DIVIDER_ACTIVE */
+	{ 0x2479, UOPS_ISSUED }, /* IDQ.ALL_MITE_CYCLES, with a threshold */
+	{ 0x01a6, .one = CORE_WAITS }, /* EXE_ACTIVITY.EXE_BOUND_0_PORTS */
 	{}
 };
 
 static const struct pmu_event skylake_to_icelake[] = {
+	{ 0x1008, .one = ON(LOAD_WALK), .counters = 0xf }, /* DTLB_LOAD_MISSES.WALK_ACTIVE */
+	{ 0x800d, .one = ON(RESTEER) }, /* INT_MISC.CLEAR_RESTEER_CYCLES */
+	{ 0x0914, .one = ON(DIVIDE) }, /* Ice Lake's ARITH.DIVIDER_ACTIVE */
 	{ 0x0e08, .one = ON(LOAD_TLB_MISS) }, /* DTLB_LOAD_MISSES.WALK_COMPLETED */
 	{ 0x0208, .one = ON(LOAD_TLB_MISS) },
 	{ 0x010d, .one = ON(RECOVERY) }, /* INT_MISC.RECOVERY_CYCLES */
@@ -180,6 +203,8 @@ static const struct pmu_event since_icelake[] = {
 	{ 0x01a4, .wide = ALL_CYCLES }, /* TOPDOWN.SLOTS_P */
 	{ 0x02a4, .wide = BACKEND_WAITS },
 	{ 0x40a6, .one = ON(STORE_WAIT), .scale = 2 }, /* now wants a threshold of 2 */
+	{ 0x80a6, .one = CORE_WAITS }, /* EXE_ACTIVITY.EXE_BOUND_0_PORTS */
+	{ 0x02ec, .one = ALL_CYCLES }, /* CPU_CLK_UNHALTED.DISTRIBUTED */
 	{ 0x01c4, .one = ON(TAKEN) }, /* BR_INST_RETIRED.COND_TAKEN, .COND */
 	{ 0x11c4, .one = CONDITIONALS },
 	{ 0x01c5, .one = ON(WRONG_TAKEN) },
@@ -190,18 +215,27 @@ static const struct pmu_event since_icelake[] = {
 
 static const struct pmu_event golden_cove[] = {
 	{ 0x0e12, .one = ON(LOAD_TLB_MISS) }, /* DTLB_LOAD_MISSES.WALK_COMPLETED */
+	{ 0x1012, .one = ON(LOAD_WALK), .counters = 0xf }, /* .WALK_ACTIVE */
 	{ 0x0e13, .one = ON(STORE_TLB_MISS) },
-	{ 0xe124, .one = ON(LOAD_L1_MISS) }, /* L2_RQSTS */
+	{ 0xe124, .one = LOAD_L1_MISSES }, /* L2_RQSTS */
 	{ 0xe424, .one = ON(FETCH_MISS) },
 	{ 0x012a, .one = L1_MISSES, .needs = EXTRA_OFFCORE_0 },
 	{ 0x012b, .one = L1_MISSES, .needs = EXTRA_OFFCORE_1 },
+	{ 0x0247, .one = L1_MISS_WAITS, .scale = 2, .counters = 0xf }, /* MEMORY_ACTIVITY */
+	{ 0x0347, .one = L1_MISS_WAITS, .scale = 3, .counters = 0xf },
+	{ 0x0547, .one = L2_MISS_WAITS, .scale = 5, .counters = 0xf },
+	{ 0x0947, .one = ON(MEMORY_WAIT), .scale = 9, .counters = 0xf },
 	{ 0x04a4, .wide = FLUSH_CYCLES, .counters = 1 }, /* TOPDOWN */
 	{ 0x08a4, FLUSH_SLOTS(MISPREDICTS), .counters = 1 },
 	{ 0x10a4, .wide = MEMORY_WAITS },
+	{ 0x21a6, .one = LOAD_WAITS, .scale = 5 }, /* EXE_ACTIVITY.BOUND_ON_LOADS */
 	{ 0x01ad, .one = ON(RECOVERY) }, /* INT_MISC; no uop is dropped, so 0x10ad stays 0 */
+	{ 0x80ad, .one = ON(RESTEER) },
 	{ 0x01ae, UOPS_ISSUED },
+	{ 0x09b0, .one = ON(DIVIDE) }, /* ARITH.DIV_ACTIVE */
 	{ 0x01c2, .wide = ON(MICROCODE) }, /* UOPS_RETIRED.HEAVY, .MS */
 	{ 0x04c2, .wide = ON(MICROCODE) },
+	{ 0x03e5, .one = ACCESSES }, /* MEM_UOP_RETIRED.ANY */
 	{}
 };
 
@@ -213,7 +247,7 @@ static const struct pmu_event gracemont[] = {
 	{ 0x0e08, .one = ON(LOAD_TLB_MISS) },
 	{ 0x0e49, .one = ON(STORE_TLB_MISS) },
 	{ 0x0071, UOPS_UNDELIVERED }, /* TOPDOWN_FE_BOUND */
-	{ 0x7271, .wide = ON(FETCH_WAIT) },
+	{ 0x7271, .wide = FETCH_WAITS },
 	{ 0x8d71, .rest = ON(NARROW) },
 	{ 0x0073, .wide = FLUSH_CYCLES }, /* TOPDOWN_BAD_SPECULATION */
 	{ 0x0373, FLUSH_SLOTS(ON(MACHINE_CLEAR)) },
@@ -227,7 +261,7 @@ static const struct pmu_event gracemont[] = {
 	{ 0x01c2, .wide = ON(MICROCODE) },
 	{ 0xf7c4, .one = ON(RETURN) },
 	{ 0xf7c5, .one = ON(WRONG_RETURN) },
-	{ 0x81d0, .one = ON(LOAD) },
+	{ 0x81d0, .one = LOADS },
 	{ 0x82d0, .one = ON(STORE) },
 	{}
 };
@@ -248,7 +282,7 @@ const struct core_events haswell_events = {
 };
 
 const struct core_events skylake_events = {
-	4, { architectural, skylake_to_icelake, since_skylake, snb_to_skylake, big_core }
+	4, { architectural, skylake, skylake_to_icelake, since_skylake, snb_to_skylake, big_core }
 };
 
 const struct core_events icelake_events = { 5,

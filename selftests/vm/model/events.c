@@ -11,7 +11,7 @@ static const struct pmu_event slot_categories[] = {
 	[MODEL_BACKEND_BOUND] = { .wide = BACKEND_WAITS },
 	[MODEL_HEAVY_OPERATIONS] = { .wide = ON(MICROCODE) },
 	[MODEL_BRANCH_MISPREDICTS] = { FLUSH_SLOTS(MISPREDICTS) },
-	[MODEL_FETCH_LATENCY] = { .wide = ON(FETCH_WAIT) },
+	[MODEL_FETCH_LATENCY] = { .wide = FETCH_WAITS },
 	[MODEL_MEMORY_BOUND] = { .wide = MEMORY_WAITS },
 	[MODEL_ALL_SLOTS] = { .wide = ALL_CYCLES },
 };

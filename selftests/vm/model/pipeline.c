@@ -4,7 +4,6 @@
 
 #include "pipeline.h"
 
-#define FETCH_WAITS_PER_MISS 4
 #define REPETITIONS_PER_BURST 16
 #define NARROWEST_PIPELINE 3
 #define RECIPROCAL_SHIFT 16
@@ -22,12 +21,16 @@ unsigned int activity_cycles(enum activity activity)
 		[ACT_FULL] = 1,
 		[ACT_NARROW] = 1,
 		[ACT_MICROCODE] = 2,
-		[ACT_FETCH_WAIT] = 2,
+		[ACT_CODE_WAIT] = 8,
+		[ACT_CODE_WALK] = 8,
+		[ACT_RESTEER] = 2,
 		[ACT_WRONG_PATH] = WRONG_PATH_CYCLES,
 		[ACT_RECOVERY] = RECOVERY_CYCLES,
 		[ACT_RESTART] = 1,
 		[ACT_DIVIDE] = 16,
-		[ACT_LLC_WAIT] = 8,
+		[ACT_L2_WAIT] = 8,
+		[ACT_LOAD_WALK] = 8,
+		[ACT_LLC_WAIT] = 12,
 		[ACT_MEMORY_WAIT] = 60,
 		[ACT_STORE_WAIT] = 4,
 	};
@@ -35,21 +38,43 @@ unsigned int activity_cycles(enum activity activity)
 	return cycles[activity];
 }
 
-unsigned int activity_limit(enum activity activity)
+/* How often one run can do @activity at most, unless it is one of several alternatives. */
+static unsigned int activity_limit(enum activity activity)
 {
 	switch (activity) {
 	case ACT_INSTRUCTION:
 		return RUN_MAX_INSTRUCTIONS;
 	case ACT_FULL:
 		return RUN_MAX_INSTRUCTIONS / NARROWEST_PIPELINE + 1;
-	case ACT_FETCH_WAIT:
-		return FETCH_WAITS_PER_MISS + 1;
-	case ACT_LOAD ... ACT_STORE_LLC_MISS:
-	case ACT_LLC_WAIT ... ACT_STORE_WAIT:
+	case ACT_LOAD_TLB_MISS ... ACT_STORE_LLC_MISS:
+	case ACT_L2_WAIT:
 		return RUN_MAX_ACCESSES;
+	case ACT_LOAD_L1_HIT ... ACT_LOAD_LLC_MISS:
+	case ACT_LOAD_WALK ... ACT_STORE_WAIT:
+		return 0;
 	default:
 		return 1;
 	}
+}
+
+static uint64_t heaviest(const uint32_t *weight, enum activity first, enum activity last)
+{
+	uint32_t most = 0;
+
+	for (enum activity activity = first; activity <= last; activity++)
+		most = weight[activity] > most ? weight[activity] : most;
+	return most;
+}
+
+/* Within this many events of an overflow the model goes slowly, so the bound should be tight. */
+uint64_t pipeline_run_limit(const uint32_t weight[ACTIVITIES])
+{
+	uint64_t limit = RUN_MAX_ACCESSES * (heaviest(weight, ACT_LOAD_L1_HIT, ACT_LOAD_LLC_MISS) +
+					     heaviest(weight, ACT_LOAD_WALK, ACT_STORE_WAIT));
+
+	for (enum activity activity = 0; activity < ACTIVITIES; activity++)
+		limit += (uint64_t)weight[activity] * activity_limit(activity);
+	return limit;
 }
 
 static inline void note_many(struct pipeline *pipe, enum cpu_mode mode, enum activity activity,
@@ -75,30 +100,46 @@ static inline bool misses(uint32_t *table, unsigned int entries, uint32_t tag)
 	return true;
 }
 
+static void load_beyond_l1(struct pipeline *pipe, enum cpu_mode mode, uint32_t line)
+{
+	note(pipe, mode, ACT_L2_WAIT);
+	if (!misses(pipe->l2, L2_LINES, line)) {
+		note(pipe, mode, ACT_LOAD_L2_HIT);
+	} else if (!misses(pipe->llc, LLC_LINES, line)) {
+		note(pipe, mode, ACT_LOAD_LLC_HIT);
+		note(pipe, mode, ACT_LLC_WAIT);
+	} else {
+		note(pipe, mode, ACT_LOAD_LLC_MISS);
+		note(pipe, mode, ACT_MEMORY_WAIT);
+	}
+}
+
+/* A page walk takes no longer than a miss of L1, and hides behind one. */
 static inline void load(struct pipeline *pipe, enum cpu_mode mode, uint64_t address)
 {
-	note(pipe, mode, ACT_LOAD);
-	if (misses(pipe->tlb, TLB_ENTRIES, address >> 12))
+	bool walks = misses(pipe->data_tlb, TLB_ENTRIES, address >> PAGE_NUMBER_SHIFT);
+
+	if (walks)
 		note(pipe, mode, ACT_LOAD_TLB_MISS);
-	if (!misses(pipe->l1_data, L1_LINES, address >> LINE_SHIFT))
+	if (misses(pipe->l1_data, L1_LINES, address >> LINE_SHIFT)) {
+		load_beyond_l1(pipe, mode, address >> LINE_SHIFT);
 		return;
-	note(pipe, mode, ACT_LOAD_L1_MISS);
-	note(pipe, mode, ACT_LLC_WAIT);
-	if (!misses(pipe->llc, LLC_LINES, address >> LINE_SHIFT))
-		return;
-	note(pipe, mode, ACT_LOAD_LLC_MISS);
-	note(pipe, mode, ACT_MEMORY_WAIT);
+	}
+	note(pipe, mode, ACT_LOAD_L1_HIT);
+	if (walks)
+		note(pipe, mode, ACT_LOAD_WALK);
 }
 
 static inline void store(struct pipeline *pipe, enum cpu_mode mode, uint64_t address)
 {
 	note(pipe, mode, ACT_STORE);
-	if (misses(pipe->tlb, TLB_ENTRIES, address >> 12))
+	if (misses(pipe->data_tlb, TLB_ENTRIES, address >> PAGE_NUMBER_SHIFT))
 		note(pipe, mode, ACT_STORE_TLB_MISS);
 	if (!misses(pipe->l1_data, L1_LINES, address >> LINE_SHIFT))
 		return;
 	note(pipe, mode, ACT_STORE_L1_MISS);
-	if (!misses(pipe->llc, LLC_LINES, address >> LINE_SHIFT))
+	if (!misses(pipe->l2, L2_LINES, address >> LINE_SHIFT) ||
+	    !misses(pipe->llc, LLC_LINES, address >> LINE_SHIFT))
 		return;
 	note(pipe, mode, ACT_STORE_LLC_MISS);
 	note(pipe, mode, ACT_STORE_WAIT);
@@ -111,7 +152,7 @@ static void flush_pipeline(struct pipeline *pipe, enum cpu_mode mode, enum activ
 	note(pipe, mode, ACT_WRONG_PATH);
 	note(pipe, mode, ACT_RECOVERY);
 	note(pipe, mode, ACT_RESTART);
-	note(pipe, mode, ACT_FETCH_WAIT);
+	note(pipe, mode, ACT_RESTEER);
 }
 
 static void mispredict(struct pipeline *pipe, enum cpu_mode mode, enum activity cause)
@@ -230,7 +271,9 @@ void pipeline_retire(struct pipeline *pipe, union run run, const uint64_t *addre
 
 	if (run.instructions && misses(pipe->l1_code, L1_LINES, ip >> LINE_SHIFT)) {
 		note(pipe, mode, ACT_FETCH_MISS);
-		note_many(pipe, mode, ACT_FETCH_WAIT, FETCH_WAITS_PER_MISS);
+		note(pipe, mode, ACT_CODE_WAIT);
+		if (misses(pipe->code_tlb, TLB_ENTRIES, ip >> PAGE_NUMBER_SHIFT))
+			note(pipe, mode, ACT_CODE_WALK);
 	}
 	issue(pipe, mode, run);
 	for (unsigned int i = 0; i < run.accesses; i++) {

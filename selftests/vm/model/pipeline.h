@@ -26,10 +26,11 @@ enum activity {
 	ACT_WRONG_RETURN,
 	ACT_MACHINE_CLEAR,
 	ACT_FETCH_MISS,
-	ACT_LOAD,
-	ACT_LOAD_TLB_MISS,
-	ACT_LOAD_L1_MISS,
+	ACT_LOAD_L1_HIT, /* a load is one of these four */
+	ACT_LOAD_L2_HIT,
+	ACT_LOAD_LLC_HIT,
 	ACT_LOAD_LLC_MISS,
+	ACT_LOAD_TLB_MISS,
 	ACT_STORE,
 	ACT_STORE_TLB_MISS,
 	ACT_STORE_L1_MISS,
@@ -38,11 +39,15 @@ enum activity {
 	ACT_FULL, /* every slot holds a uop that will retire */
 	ACT_NARROW, /* the front end delivers one uop: a call, return or indirect jump */
 	ACT_MICROCODE,
-	ACT_FETCH_WAIT,
+	ACT_CODE_WAIT,
+	ACT_CODE_WALK,
+	ACT_RESTEER, /* the front end's last cycles of a flush */
 	ACT_WRONG_PATH, /* every slot holds a uop that will be thrown away */
 	ACT_RECOVERY,
 	ACT_RESTART, /* the back end's last cycle of a flush */
 	ACT_DIVIDE,
+	ACT_L2_WAIT, /* every load that misses L1 */
+	ACT_LOAD_WALK, /* an access has at most one of these four */
 	ACT_LLC_WAIT,
 	ACT_MEMORY_WAIT,
 	ACT_STORE_WAIT,
@@ -59,7 +64,9 @@ enum cpu_mode {
 };
 
 #define LINE_SHIFT 6
+#define PAGE_NUMBER_SHIFT 12
 #define L1_LINES 512
+#define L2_LINES 4096
 #define LLC_LINES 16384
 #define TLB_ENTRIES 64
 #define PREDICTOR_ENTRIES 4096
@@ -89,9 +96,11 @@ struct pipeline {
 	uint64_t return_stack[RETURN_STACK_DEPTH];
 	uint8_t direction[PREDICTOR_ENTRIES];
 	uint32_t target[PREDICTOR_ENTRIES];
-	uint32_t tlb[TLB_ENTRIES];
+	uint32_t code_tlb[TLB_ENTRIES];
+	uint32_t data_tlb[TLB_ENTRIES];
 	uint32_t l1_code[L1_LINES];
 	uint32_t l1_data[L1_LINES];
+	uint32_t l2[L2_LINES];
 	uint32_t llc[LLC_LINES];
 };
 
@@ -99,8 +108,8 @@ void pipeline_set_width(struct pipeline *pipe, unsigned int width);
 
 /* The cycles in one burst; 0 for an activity that is no burst. */
 unsigned int activity_cycles(enum activity activity);
-/* How often one run can do @activity at most. */
-unsigned int activity_limit(enum activity activity);
+/* The most that one run can add to an event to which each activity adds its @weight. */
+uint64_t pipeline_run_limit(const uint32_t weight[ACTIVITIES]);
 
 /* Retire @run, which began at @ip and was followed by @next_ip. Sets last_branch if it branched. */
 void pipeline_retire(struct pipeline *pipe, union run run, const uint64_t *address, uint64_t ip,
