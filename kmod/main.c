@@ -5,6 +5,7 @@
 #include "buffer.h"
 #include "device.h"
 #include "topology.h"
+#include "watchdog.h"
 
 static int __init pmustall_init(void)
 {
@@ -13,6 +14,7 @@ static int __init pmustall_init(void)
 	if (error)
 		return error;
 	pmustall_topology_init();
+	pmustall_watchdog_init();
 	error = misc_register(&pmustall_device);
 	if (error)
 		pmustall_buffers_exit();

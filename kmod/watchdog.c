@@ -13,6 +13,7 @@
 #include <linux/magic.h>
 #include <linux/module.h>
 #include <linux/mount.h>
+#include <linux/sysctl.h>
 #include <linux/workqueue.h>
 
 #include "watchdog.h"
@@ -22,6 +23,44 @@
 #define SWITCH (SYSCTL_DIR SWITCH_NAME)
 
 static bool paused;
+
+/* The variable behind kernel.watchdog, which switches all detectors off. NULL if not found. */
+static const int *main_switch __ro_after_init;
+
+static const struct ctl_table *entry_of(const struct rb_node *link)
+{
+	const struct ctl_node *node = rb_entry(link, struct ctl_node, node);
+
+	return &node->header->ctl_table[node - node->header->node];
+}
+
+static int compare_name(const void *name, const struct rb_node *link)
+{
+	return strcmp(name, entry_of(link)->procname);
+}
+
+/*
+ * Until Linux 6.13, reading a watchdog's sysctl stores its effective value as the administrator's
+ * choice: nmi_watchdog becomes 0 if kernel.watchdog is 0, and kernel.watchdog if no detector is on.
+ * So kernel.watchdog is read from its variable. A directory of our own leads to its table.
+ */
+void __init pmustall_watchdog_init(void)
+{
+	struct ctl_table_header *ours;
+	const struct rb_node *link;
+
+	if (!IS_ENABLED(CONFIG_HARDLOCKUP_DETECTOR_PERF))
+		return;
+	ours = register_sysctl_mount_point("kernel/" KBUILD_MODNAME);
+	if (!ours)
+		return;
+	rcu_read_lock();
+	link = rb_find("watchdog", &ours->parent->header.parent->root, compare_name);
+	if (link)
+		main_switch = entry_of(link)->data;
+	rcu_read_unlock();
+	unregister_sysctl_table(ours);
+}
 
 /* Reads or writes the first character of a sysctl. Returns 0 or a negative errno. */
 static int access_sysctl(const char *path, int mode, char *character)
@@ -92,6 +131,8 @@ static bool switch_to(bool on)
 /* The other detectors need no counter, and this one has none without a threshold or a CPU. */
 static bool wants_counters(void)
 {
+	if (main_switch && !READ_ONCE(*main_switch))
+		return false;
 	return IS_ENABLED(CONFIG_HARDLOCKUP_DETECTOR_PERF) && first_character(SWITCH) == '1' &&
 	       first_character(SYSCTL_DIR "watchdog_thresh") != '0' &&
 	       isdigit(first_character(SYSCTL_DIR "watchdog_cpumask"));

@@ -10,6 +10,8 @@
 
 #include "refusal.h"
 
+void pmustall_watchdog_init(void);
+
 /*
  * After a START with @flags was refused for @reason, in its caller's context. True if the
  * watchdog was in the way and is now paused: @refusal is reset for another attempt.

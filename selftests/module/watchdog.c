@@ -10,6 +10,8 @@
 
 #define NOBODY 65534
 #define THRESHOLD_SETTING "/proc/sys/kernel/watchdog_thresh"
+#define MAIN_SETTING "/proc/sys/kernel/watchdog"
+#define SOFT_SETTING "/proc/sys/kernel/soft_watchdog"
 #define CPUS_SETTING "/proc/sys/kernel/watchdog_cpumask"
 #define PAUSED_NOTE "pmustall-read: the NMI watchdog is paused until this measurement ends\n"
 
@@ -183,6 +185,34 @@ TEST_F(watchdog, that_was_off_stays_off)
 	EXPECT_EQ(strstr(run_reader("stat", "true").err, "watchdog"), NULL);
 	EXPECT_EQ(read_setting(WATCHDOG_SETTING), 0);
 	MUST(write_setting(WATCHDOG_SETTING, "1"));
+}
+
+/* Until Linux 6.13, a read of one of these settings stores its effective value as the choice. */
+TEST_F(watchdog, is_not_forgotten_while_all_detectors_are_switched_off)
+{
+	struct plan plan = thread_plan(cycles());
+	struct pmustall_refusal refusal;
+	int fd;
+
+	MUST(write_setting(MAIN_SETTING, "0"));
+	pmustall_close(measure_cycles());
+	fd = perf_open(PERF_COUNT_HW_CPU_CYCLES, 0);
+	MUST(fd >= 0);
+	snapshot_forget(&self->before);
+	EXPECT_EQ(try_plan(&plan, &refusal), EBUSY);
+	close(fd);
+	MUST(write_setting(MAIN_SETTING, "1"));
+	EXPECT_TRUE(it_runs());
+	MUST(write_setting(WATCHDOG_SETTING, "1"));
+}
+
+TEST_F(watchdog, nor_is_the_main_switch_while_each_detector_is_off)
+{
+	MUST(write_setting(SOFT_SETTING, "0") && write_setting(WATCHDOG_SETTING, "0"));
+	pmustall_close(measure_cycles());
+	MUST(write_setting(SOFT_SETTING, "1") && write_setting(WATCHDOG_SETTING, "1"));
+	EXPECT_TRUE(it_runs());
+	MUST(write_setting(MAIN_SETTING, "1") && write_setting(WATCHDOG_SETTING, "1"));
 }
 
 TEST_F(watchdog, comes_back_when_the_start_fails)
