@@ -2,11 +2,17 @@
 /* Task targets at the kernel's seams: threads that the kernel makes, and the context switch. */
 #include <fcntl.h>
 #include <linux/io_uring.h>
+#include <linux/vhost.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "lib/module-test.h"
+#include "lib/run.h"
 
 #define NR_READS 12
+#define NR_KICKS 500
 #define ROUND_TRIPS 1000
 
 static void *map_ring(int ring, off_t offset)
@@ -69,6 +75,45 @@ TEST_F(pmu, the_threads_of_io_uring_count_as_in_perf)
 	perfs = count_by_perf(uring_job, NR_READS);
 	TH_LOG("%lld instructions, and %lld by perf", (long long)ours, (long long)perfs);
 	EXPECT_NEAR(ours, perfs, perfs / 20);
+}
+
+/* The owner's worker thread wakes for each kick, and finds that the queue has no back end. */
+static void kick_vhost(int vhost)
+{
+	struct vhost_vring_file kick = { .fd = eventfd(0, 0) };
+
+	MUST(!ioctl(vhost, VHOST_SET_VRING_KICK, &kick));
+	for (int i = 0; i < NR_KICKS; i++) {
+		MUST(!eventfd_write(kick.fd, 1));
+		usleep(50);
+	}
+}
+
+TEST_F(pmu, the_worker_of_vhost_is_followed)
+{
+	REQUIRE_MODEL();
+	REQUIRE(!run_command("modprobe", "vhost_net").status, "needs vhost_net");
+	int vhost = open("/dev/vhost-net", O_RDWR);
+	struct plan plan = thread_plan(every(5003, instructions()));
+	struct pmustall *handle;
+	struct records records;
+	size_t in_worker = 0;
+	struct stat tasks;
+
+	plan.target = PMUSTALL_TARGET_PROCESS;
+	plan.ring_bytes = 4 * BIG_RING;
+	handle = measure(&plan);
+	MUST(!ioctl(vhost, VHOST_SET_OWNER) && !stat("/proc/self/task", &tasks));
+	/* A directory has two links, and one for each directory in it. */
+	REQUIRE(tasks.st_nlink == 2 + 2, "needs workers that are threads, as from Linux 6.4 on");
+	kick_vhost(vhost);
+	records = stop_and_collect(handle);
+	for (size_t i = 0; i < records.nr_samples; i++) {
+		EXPECT_EQ(records.samples[i]->pid, getpid());
+		in_worker += records.samples[i]->tid != getpid();
+	}
+	TH_LOG("%zu of %zu samples are the worker's", in_worker, records.nr_samples);
+	EXPECT_GT(in_worker, records.nr_samples / 10);
 }
 
 static int ping[2], pong[2];

@@ -6,6 +6,7 @@
 # seconds sooner, lib/modules with the few modules that guests load, and build/.
 
 GUEST_MODULES='msr|cpuid|virtio|virtio_ring|virtio_pci.*|virtio_blk|kvm|kvm-amd|ccp|irqbypass'
+GUEST_MODULES+='|vhost|vhost_iotlb|vhost_net|tun|tap'
 
 dependency() {
 	private_apt "$1" apt-cache depends "$2" | awk -v name="^$3" '$2 ~ name && !seen++ { print $2 }'
@@ -90,18 +91,22 @@ build_pseudo_nmi_kernel() {
 	ln -s build/arch/arm64/boot/Image vmlinuz
 }
 
-# Debian has no kernel for both ARMv6 and ARMv7. This is its ARMv7 kernel, with the back end
-# compiled as it would be for one; the rest keeps the flags that make the module's vermagic.
-imitate_armv6_kernel() {
+link_kernel() {
 	local source
 
 	ln -s "$1"/{vmlinuz,lib,build} .
-	for source in "${@:2}"; do
-		echo "CFLAGS_${source%.c}.o=-U__LINUX_ARM_ARCH__ -D__LINUX_ARM_ARCH__=6"
+	for source in "${@:3}"; do
+		echo "CFLAGS_${source%.c}.o=$2"
 	done >make-args
 }
 
-# kernel_dir ARCH 6.1|6.12|7|rt|debug|pseudo-nmi|armv6
+# imitation ARCH NAME CFLAGS: Debian's 6.12, with the Arm back end compiled as for a machine that
+# we lack. The rest keeps the flags that make the module's vermagic.
+imitation() {
+	(cd "$TOP" && cached "kernel-$2" '' link_kernel "$(kernel_dir "$1" 6.12)" "$3" kmod/pmu/arm*.c)
+}
+
+# kernel_dir ARCH 6.1|6.12|7|rt|debug|pseudo-nmi|armv6|unlisted-events
 kernel_dir() {
 	local suite=bookworm flavour=${1/armhf/armmp} package
 
@@ -116,7 +121,11 @@ kernel_dir() {
 		return
 		;;
 	armhf/armv6)
-		(cd "$TOP" && cached kernel-armv6 '' imitate_armv6_kernel "$(kernel_dir armhf 6.12)" kmod/pmu/arm*.c)
+		imitation "$@" '-U__LINUX_ARM_ARCH__ -D__LINUX_ARM_ARCH__=6'
+		return
+		;;
+	arm64/unlisted-events)
+		imitation "$@" '-include tests/unlisted_events.h'
 		return
 		;;
 	*) die "no kernel '$2' for $1: choose 6.1 or 6.12, or another from docs/testing.md" ;;

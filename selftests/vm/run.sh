@@ -17,7 +17,8 @@ Starts in the directory of the built tests, and builds those that COMMAND names
 
   --arch ARCH       amd64 (default), arm64 or armhf
   --profile NAME    the CPU and its PMU: see model/profiles and arm-profiles
-  --kernel KERNEL   6.1, 6.12 (default), 7, rt, debug, pseudo-nmi or armv6
+  --kernel KERNEL   6.1, 6.12 (default), 7, rt, debug, pseudo-nmi, armv6 or
+                    unlisted-events
   --cpus N          default 1
   --skid N[-M]      instructions from overflow to PMI; a range is seeded random
   --pmu OPTIONS     more options for the x86 PMU model
