@@ -4,7 +4,8 @@ obj-m := pmustall.o
 pmustall-y := $(addprefix kmod/, main.o device.o config.o mmap.o stream.o counts.o \
 	measurement.o claim.o share.o hotplug.o watchdog.o rivals.o topology.o plan.o assign.o \
 	rules.o target.o task.o member.o switch.o cpu.o rotate.o rotate_idle.o idle.o probe.o \
-	context.o self.o record.o buffer.o hw.o site.o overflow.o sample.o throttle.o pmu/clock.o)
+	context.o self.o record.o buffer.o hw.o site.o overflow.o sample.o symbol.o throttle.o \
+	pmu/clock.o)
 pmustall-$(CONFIG_CGROUPS) += kmod/cgroup.o
 pmustall-$(CONFIG_64BIT) += kmod/stack.o
 pmustall-$(CONFIG_X86_64) += $(addprefix kmod/, arch/x86.o pmu/x86_nmi.o pmu/x86_reserve.o \

@@ -13,6 +13,7 @@
 #include "sample.h"
 #include "stack.h"
 #include "share.h"
+#include "symbol.h"
 #include "topology.h"
 #include "watchdog.h"
 
@@ -306,6 +307,17 @@ static noinline long get_layout(struct pmustall_measurement *m, void __user *arg
 	return pmustall_layout(m, &layout) ?: copy_back(argument, &layout, sizeof(layout), size);
 }
 
+static noinline long get_symbol(const struct file *file, void __user *argument)
+{
+	struct pmustall_symbol symbol;
+	long size = copy_sized(&symbol, sizeof(symbol), argument);
+
+	if (size < 0)
+		return size;
+	return pmustall_find_symbol(file, &symbol) ?:
+		       copy_back(argument, &symbol, sizeof(symbol), size);
+}
+
 static long device_ioctl(struct file *file, unsigned int command, unsigned long value)
 {
 	struct pmustall_measurement *m = measurement_of(file);
@@ -329,6 +341,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return 0;
 	case PMUSTALL_IOC_LAYOUT:
 		return m ? get_layout(m, argument) : -EINVAL;
+	case PMUSTALL_IOC_SYMBOL:
+		return get_symbol(file, argument);
 	default:
 		return -ENOTTY;
 	}

@@ -27,6 +27,7 @@
 #define PMUSTALL_IOC_STOP _IO(PMUSTALL_IOC_TYPE, 0x44) /* 0 */
 #define PMUSTALL_IOC_READ _IO(PMUSTALL_IOC_TYPE, 0x45) /* struct pmustall_read */
 #define PMUSTALL_IOC_LAYOUT _IO(PMUSTALL_IOC_TYPE, 0x46) /* struct pmustall_layout */
+#define PMUSTALL_IOC_SYMBOL _IO(PMUSTALL_IOC_TYPE, 0x47) /* struct pmustall_symbol */
 
 #define PMUSTALL_EVENT_LIMIT 256 /* events in a measurement */
 #define PMUSTALL_MAX_EVENTS 64 /* events in the self page, and in one word of a slice's mask */
@@ -301,6 +302,17 @@ struct pmustall_layout {
 	__u32 head_offset; /* of a __u32 within the control page */
 	__u32 tail_offset;
 	__u32 reserved;
+};
+
+/* The kernel's function at an address, as of now. It needs CAP_SYSLOG, and no measurement. */
+struct pmustall_symbol {
+	__u32 size;
+	__u32 reserved;
+	__aligned_u64 address; /* in */
+	__aligned_u64 start;
+	__aligned_u64 length;
+	char module[64]; /* empty for the kernel itself, and for BPF programs */
+	char name[512];
 };
 
 /*

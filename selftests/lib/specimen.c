@@ -176,6 +176,7 @@ const char *specimen_trace(const char *name)
 	trace_flush(writer);
 	write_others(writer);
 	trace_write_round(writer, 1000);
+	trace_flush(writer);
 	trace_write_symbol(writer, &symbol, "default_idle", TRACE_KERNEL_NAME);
 	trace_write_map(writer, &kernel, TRACE_KERNEL_NAME);
 	trace_write_copy(writer, SPECIMEN_COPY_OBJECT, SPECIMEN_COPY, sizeof(SPECIMEN_COPY) - 1);

@@ -58,6 +58,9 @@ struct measurement_ops {
 	int (*drain)(const struct measurement *measurement, pmustall_visit_fn visit, void *data,
 		     struct error *error);
 
+	/* Optional: as PMUSTALL_IOC_SYMBOL; 0 or -errno. */
+	int (*find_symbol)(const struct measurement *measurement, struct pmustall_symbol *symbol);
+
 	/* Undoes everything. It need not be open. */
 	void (*close)(struct measurement *measurement);
 };

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "measure/recorder.h"
-#include "symbols/kallsyms.h"
 #include "trace/sections.h"
 #include "util/procfs.h"
 
@@ -58,7 +57,9 @@ static void take_sample(struct recorder *recorder, const struct pmustall_sample 
 		follow_tasks(recorder, session_now());
 	name_cgroup(recorder, sample_cgroup(sample));
 	recorder->samples++;
-	hits_add_sample(&recorder->new_hits, sample);
+	if (recorder->chains)
+		sample = chains_unwind(recorder->chains, sample);
+	follower_sample(&recorder->follower, sample);
 	write_record(recorder, &sample->header);
 }
 
@@ -102,10 +103,9 @@ static int end_pass(void *data, struct error *error)
 	uint64_t now = session_now();
 
 	follow_tasks(recorder, now);
-	hits_sort(&recorder->new_hits);
-	binaries_take_hits(recorder->follower.binaries, &recorder->new_hits);
-	hits_absorb(&recorder->hits, &recorder->new_hits);
-	jit_release_exited(&recorder->follower.jit, recorder->session->options->notes);
+	kernel_names_pass(recorder->follower.kernel, now - recorder->last_pass);
+	jit_pass(&recorder->follower.jit, recorder->last_pass, session_now(),
+		 recorder->session->options->notes);
 	/* What was stamped before the last pass ended was in its ring before this one began. */
 	trace_write_round(recorder->writer, recorder->last_pass);
 	spaces_forget(&recorder->follower.spaces, recorder->last_pass, now);
@@ -177,26 +177,43 @@ int recorder_run(struct recorder *recorder, struct error *error)
 	return 0;
 }
 
-static void write_kernel_symbols(struct recorder *recorder)
-{
-	FILE *kallsyms = fopen("/proc/kallsyms", "re");
-
-	if (!kallsyms || !kallsyms_write_symbols(kallsyms, &recorder->hits, recorder->writer))
-		notes_add(
-			recorder->session->options->notes, NOTE_WARNING, "no-kernel-symbols",
-			"kernel samples will have no symbols, as /proc/kallsyms hides its addresses; run as root, with kernel.kptr_restrict below 2");
-	if (kallsyms)
-		fclose(kallsyms);
-}
-
 void recorder_write_symbols(struct recorder *recorder)
 {
-	hits_sort(&recorder->hits);
-	if (recorder->hits.in_kernel)
-		write_kernel_symbols(recorder);
-	jit_write_symbols(&recorder->follower.jit, &recorder->hits, recorder->writer,
-			  recorder->session->options->notes);
-	binaries_write_copies(recorder->follower.binaries, recorder->session->options->notes);
+	struct notes *notes = recorder->session->options->notes;
+
+	kernel_names_finish(recorder->follower.kernel, notes);
+	jit_finish(&recorder->follower.jit, session_now(), notes);
+	binaries_finish(recorder->follower.binaries, notes);
+}
+
+/* The way to measure is settled only once the session has started. */
+static int find_kernel_symbol(void *data, struct pmustall_symbol *symbol)
+{
+	const struct session *session = data;
+
+	return session->ops->find_symbol ?
+		       session->ops->find_symbol(session->measurements, symbol) :
+		       -ENOTTY;
+}
+
+static bool samples_kernel_code(const struct session *session)
+{
+	bool any = false;
+
+	for (unsigned int i = 0; i < session->set->nr_requests; i++)
+		any |= !(session->set->requests[i].flags & PMUSTALL_EVENT_EXCLUDE_KERNEL);
+	return any && session->machine.info.features & PMUSTALL_FEATURE_KERNEL_ADDRESSES;
+}
+
+static void prepare_names(struct recorder *recorder)
+{
+	struct follower *follower = &recorder->follower;
+
+	follower->kernel =
+		kernel_names_new(recorder->writer, find_kernel_symbol, recorder->session);
+	follower->has_kernel_code = samples_kernel_code(recorder->session);
+	follower->jit.start = session_now();
+	follower->jit.epoll = recorder->sideband ? sideband_fd(recorder->sideband) : -1;
 }
 
 void recorder_follow(struct recorder *recorder)
@@ -218,10 +235,15 @@ void recorder_follow(struct recorder *recorder)
 			"processes that run already will lack names and symbols, as /proc is of another pid namespace; mount this one's, as 'unshare --mount-proc' does");
 	follower_init(&recorder->follower, session->target.tasks, session->target.nr_tasks,
 		      recorder->writer);
+	prepare_names(recorder);
+	if (session->set->flags & PMUSTALL_CONFIG_USER_STACK)
+		recorder->chains = chains_new(&recorder->follower, session->set->max_stack);
 	if (session->set->flags & PMUSTALL_CONFIG_CGROUP_IDS)
 		cgroups_scan(&recorder->follower.cgroups);
 	if (!from_exec)
 		follower_scan(&recorder->follower, 0, false);
+	/* A JIT's map can be long, and is best read before the rings begin to fill. */
+	jit_pass(&recorder->follower.jit, 0, session_now(), session->options->notes);
 }
 
 void recorder_free(struct recorder *recorder)
@@ -229,7 +251,6 @@ void recorder_free(struct recorder *recorder)
 	if (!recorder->follower.writer)
 		return;
 	sideband_close(recorder->sideband);
+	chains_free(recorder->chains);
 	follower_free(&recorder->follower);
-	hits_free(&recorder->hits);
-	hits_free(&recorder->new_hits);
 }

@@ -5,6 +5,7 @@
 
 #include "measure/session.h"
 #include "measure/sideband.h"
+#include "record/chains.h"
 #include "record/follower.h"
 #include "trace/losses.h"
 #include "util/output.h"
@@ -22,7 +23,7 @@ struct recorder {
 
 	struct sideband *sideband; /* NULL if perf events are refused */
 	struct follower follower;
-	struct hits hits, new_hits; /* before this pass, and in it */
+	struct chains *chains; /* NULL unless samples bring stacks */
 	uint64_t last_pass, last_round;
 	uint64_t followed_until; /* the follower knows all up to this time */
 	bool must_scan;
@@ -41,7 +42,7 @@ void recorder_follow(struct recorder *recorder);
 /* Runs the started session, and writes the totals. Returns 0 or -1. */
 int recorder_run(struct recorder *recorder, struct error *error);
 
-/* Adds the symbols and files that the samples hit. It is slow, so counters have stopped. */
+/* Adds the files that the samples hit, or their functions. It is slow, so counters have stopped. */
 void recorder_write_symbols(struct recorder *recorder);
 
 void recorder_free(struct recorder *recorder);

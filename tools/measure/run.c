@@ -11,13 +11,18 @@
 
 #define MILLISECOND 1000000ULL
 
+/* The hooks' descriptor wakes us once a millisecond at most, after a burst of this many times. */
+#define WAKE_BURST 8
+
 struct loop {
 	struct session *session;
 	const struct session_hooks *hooks;
 	struct error *error;
-	struct pollfd *watches; /* the watcher's, and then those that only wake us */
+	struct pollfd
+		*watches; /* the watcher's, and then those that only wake us; the hooks' is last */
 	unsigned int nr_watches;
 	uint64_t next_interval;
+	uint64_t next_wake; /* the hooks' descriptor is not watched before then */
 	unsigned int from; /* the measurement that is being drained */
 };
 
@@ -44,16 +49,23 @@ int session_drain(struct session *session, const struct session_hooks *hooks, st
 
 static int wait_for_work(struct loop *loop)
 {
-	unsigned int nr = loop->nr_watches;
-	uint64_t now = session_now(), left = MAX(loop->next_interval, now) - now;
+	uint64_t now = session_now(),
+		 until = loop->hooks->interval_ms ? loop->next_interval : UINT64_MAX;
+	bool resting = now < loop->next_wake;
+	unsigned int nr = loop->nr_watches - resting;
+	uint64_t left = MAX(resting ? MIN(until, loop->next_wake) : until, now) - now;
 	const struct timespec timeout = {
 		.tv_sec = (time_t)(left / (1000 * MILLISECOND)),
 		.tv_nsec = (long)(left % (1000 * MILLISECOND)),
 	};
 
-	if (ppoll(loop->watches, nr, loop->hooks->interval_ms ? &timeout : NULL, NULL) < 0 &&
+	if (ppoll(loop->watches, nr, loop->hooks->interval_ms || resting ? &timeout : NULL, NULL) <
+		    0 &&
 	    errno != EINTR)
 		return error_set(loop->error, "cannot wait for records: %s", strerror(errno));
+	if (!resting && loop->watches[nr - 1].revents)
+		loop->next_wake = MAX(loop->next_wake + WAKE_BURST * MILLISECOND, session_now()) -
+				  (WAKE_BURST - 1) * MILLISECOND;
 	/* A descriptor that has hung up would wake us for ever. */
 	for (unsigned int i = 1; i < nr; i++)
 		if (loop->watches[i].revents & (POLLHUP | POLLERR | POLLNVAL))

@@ -8,28 +8,35 @@
 /* Within what the kernel lets any user lock, and room for about 300 short commands. */
 #define RING_BYTES (256U << 10)
 
-struct sideband *sideband_of_threads(const struct threads *threads, const struct machine *machine,
-				     uint32_t ring_bytes)
+static struct sideband *open_threads(const struct threads *threads, const struct machine *machine,
+				     uint32_t ring_bytes, bool at_once)
 {
 	pid_t *tids = xcalloc(threads->nr, sizeof(*tids));
 	struct sideband *sideband;
 
 	for (unsigned int i = 0; i < threads->nr; i++)
 		tids[i] = threads->all[i].tid;
-	sideband = sideband_open(machine, tids, threads->nr, ring_bytes);
+	sideband = sideband_open(machine, tids, threads->nr, ring_bytes, at_once);
 	free(tids);
 	return sideband;
 }
 
+struct sideband *sideband_of_threads(const struct threads *threads, const struct machine *machine,
+				     uint32_t ring_bytes)
+{
+	return open_threads(threads, machine, ring_bytes, false);
+}
+
+/* A new process's files are surely within reach only while it lives, so each record wakes us. */
 struct sideband *sideband_of_target(const struct target *target, const struct machine *machine)
 {
-	struct sideband *sideband = sideband_open(machine, NULL, 0, RING_BYTES);
+	struct sideband *sideband = sideband_open(machine, NULL, 0, RING_BYTES, true);
 	struct threads threads = { 0 };
 	struct error ignored;
 
 	if (sideband || !target->nr_tasks || threads_list(&threads, target, &ignored))
 		return sideband;
-	sideband = sideband_of_threads(&threads, machine, RING_BYTES);
+	sideband = open_threads(&threads, machine, RING_BYTES, true);
 	free(threads.all);
 	return sideband;
 }

@@ -54,17 +54,20 @@ static void note_objects(struct notes *notes, const struct objects *objects)
 {
 	static const struct {
 		int trouble;
+		enum note_topic topic;
 		const char *code, *format;
 	} wordings[] = {
-		{ OBJECT_CHANGED, "object-changed",
+		{ OBJECT_NAMES_ONLY, NOTE_PROFILE, "object-names-only",
+		  "Named from the trace, but without code, source lines or inlined functions, as the files that ran are neither in place nor in the build-ID cache: %s." },
+		{ OBJECT_CHANGED, NOTE_WARNING, "object-changed",
 		  "Changed since the recording, and not used: %s. --symfs names a folder with the files as they were." },
-		{ OBJECT_MISSING, "object-missing",
+		{ OBJECT_MISSING, NOTE_WARNING, "object-missing",
 		  "Not found, so without function names: %s. --symfs names a folder with the recording machine's files." },
-		{ OBJECT_UNUSABLE, "object-unusable",
+		{ OBJECT_UNUSABLE, NOTE_WARNING, "object-unusable",
 		  "Not an ELF file that this user can read, so without function names: %s." },
-		{ OBJECT_UNVERIFIED, "object-unverified",
+		{ OBJECT_UNVERIFIED, NOTE_WARNING, "object-unverified",
 		  "Used, though no build ID or date shows that it is still the file that ran: %s." },
-		{ DWARF_UNREADABLE, "dwarf-unreadable",
+		{ DWARF_UNREADABLE, NOTE_WARNING, "dwarf-unreadable",
 		  "libdw cannot read the DWARF of these, so they have no source lines: %s. If it is compressed with zstd, use a newer elfutils or 'objcopy --decompress-debug-sections'." },
 	};
 
@@ -78,7 +81,8 @@ static void note_objects(struct notes *notes, const struct objects *objects)
 				fprintf(list, ftell(list) ? ", %s" : "%s", objects->all[i]->path);
 		fclose(list);
 		if (size)
-			notes_add(notes, NOTE_WARNING, wordings[w].code, wordings[w].format, paths);
+			notes_add(notes, wordings[w].topic, wordings[w].code, wordings[w].format,
+				  paths);
 		free(paths);
 	}
 }

@@ -196,6 +196,7 @@ bool samples_take(struct samples *samples, const struct pmustall_record *record,
 
 	if (!take_record(samples, record))
 		return false;
+	tasks_advance(samples->tasks, record->time);
 	sample->raw = raw;
 	sample->thread = tasks_thread(samples->tasks, raw->pid, raw->tid);
 	if (raw->context == PMUSTALL_CONTEXT_GUEST) {

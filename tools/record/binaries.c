@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 #include "record/binaries.h"
+#include "record/keep.h"
 #include "record/snapshots.h"
-#include "util/alloc.h"
+#include "symbols/cache.h"
+#include "util/hash.h"
 #include "util/procfs.h"
 
 #define VDSO_OBJECT 1
@@ -22,7 +24,7 @@ struct binaries {
 	struct hash_table by_key;
 	struct binary **list;
 	size_t nr;
-	pid_t guest; /* the last task seen in another mount namespace */
+	struct relatives relatives;
 	struct binary vdso;
 	struct snapshots snapshots;
 };
@@ -45,6 +47,22 @@ static uintptr_t inode_key(struct binaries *binaries, const struct mapping *mapp
 	snprintf(text, sizeof(text), "%" PRIx64 ":%" PRIx64 ":%" PRIx64, mapping->device,
 		 mapping->inode, mapping->generation);
 	return key_of(binaries, text);
+}
+
+static struct binary_place place_of(const struct trace_map *map)
+{
+	return (struct binary_place){ map->start, map->length, (pid_t)map->pid };
+}
+
+void binaries_add_relative(struct binaries *binaries, pid_t pid)
+{
+	pid_t *pids = binaries->relatives.pids;
+	size_t at = 0;
+
+	while (at < ARRAY_SIZE(binaries->relatives.pids) - 1 && pids[at] != pid)
+		at++;
+	memmove(pids + 1, pids, at * sizeof(*pids));
+	pids[0] = pid;
 }
 
 static struct binary *add_binary(struct binaries *binaries, const struct mapping *mapping)
@@ -73,9 +91,7 @@ static struct binary *by_build_id(struct binaries *binaries, struct binary *bina
 		hash_set(&binaries->by_key, path, version, binary);
 	if (!same || same == binary || !same->found)
 		return binary;
-	if (!binary->hit)
-		binary->nr_places--;
-	binary_add_place(same, map);
+	same->place = place_of(map);
 	return same;
 }
 
@@ -91,13 +107,13 @@ static struct binary *get_binary(struct binaries *binaries, const struct mapping
 
 	if (!binary)
 		binary = hash_set(&binaries->by_key, path, version, add_binary(binaries, mapping));
-	binary_add_place(binary, map);
-	fd = binary->found ? -1 : binary_open(binary, binaries->guest);
+	binary->place = place_of(map);
+	fd = binary->found ? -1 : binary_open(binary, &binaries->relatives);
 	if (!map->build_id_size && binary->build_id.size)
 		binary = by_build_id(binaries, binary, map);
 	if (proc_has_other_mounts((pid_t)map->pid)) {
 		binary->in_other_mounts = true;
-		binaries->guest = (pid_t)map->pid;
+		binaries_add_relative(binaries, (pid_t)map->pid);
 	}
 	snapshots_take(&binaries->snapshots, binary, fd, map->header.time);
 	return binary;
@@ -112,19 +128,14 @@ bool binaries_identify(struct binaries *binaries, struct mapping *mapping)
 		/* A 32-bit task on a 64-bit kernel has another one than ours. */
 		if (!binary->found || (sizeof(long) == 8 && map->start <= UINT32_MAX))
 			return true;
-		binary_add_place(binary, map);
 	} else if (mapping->path[0] == '/' && mapping->path[1] != '/') {
 		binary = get_binary(binaries, mapping);
-		map->file_size = binary->status.st_size;
-		map->file_mtime = binary->status.st_mtime;
 	} else {
 		return false;
 	}
 	mapping->binary = binary;
-	map->object = binary->id;
-	map->build_id_size = binary->build_id.size;
-	memcpy(map->build_id, binary->build_id.bytes, binary->build_id.size);
-	return binary->is_elf || binary->build_id.size;
+	binary_describe(binary, map);
+	return binary_is_elf(binary);
 }
 
 static int open_bytes(const struct binary *binary)
@@ -139,7 +150,7 @@ static int open_bytes(const struct binary *binary)
 
 int binaries_open(struct binaries *binaries, struct binary *binary)
 {
-	int fd = binary->path && binary->nr_places ? binary_open(binary, binaries->guest) : -1;
+	int fd = binary->path ? binary_open(binary, &binaries->relatives) : -1;
 
 	return fd < 0 && binary->bytes ? open_bytes(binary) : fd;
 }
@@ -147,36 +158,58 @@ int binaries_open(struct binaries *binaries, struct binary *binary)
 static void take_snapshot(struct binaries *binaries, struct binary *binary)
 {
 	if (binary->is_elf && !binary->bytes && !binary->copied)
-		snapshots_take(&binaries->snapshots, binary, binary_open(binary, binaries->guest),
-			       false);
+		snapshots_take(&binaries->snapshots, binary,
+			       binary_open(binary, &binaries->relatives), false);
 }
 
-void binaries_take_hits(struct binaries *binaries, const struct hits *hits)
+void binaries_hit(struct binaries *binaries, struct binary *binary, uint64_t offset, uint64_t end)
 {
-	binary_take_hits(&binaries->vdso, hits);
-	for (size_t i = 0; i < binaries->nr; i++)
-		if (binary_take_hits(binaries->list[i], hits))
-			take_snapshot(binaries, binaries->list[i]);
+	binary_add_hit(binary, offset, end);
+	if (binary->hit)
+		return;
+	binary->hit = true;
+	take_snapshot(binaries, binary);
 }
 
-void binaries_write_copies(struct binaries *binaries, struct notes *notes)
+/* Returns 0, or the errno with which the cache failed. */
+static int finish_binary(struct binaries *binaries, struct binary *binary, struct notes *notes)
 {
+	int fd;
+
+	if (!binary_is_in_place(binary)) {
+		take_snapshot(binaries, binary);
+		snapshots_write(&binaries->snapshots, binary);
+	}
+	if (binary->copied)
+		return 0;
+	fd = binaries_open(binaries, binary);
+	if (fd >= 0)
+		return keep_binary(binary, fd, binaries->snapshots.writer);
+	notes_add(notes, NOTE_WARNING, "no-copy",
+		  "the trace lacks the functions of %s, which went away before it could be read",
+		  binary->path);
+	return 0;
+}
+
+void binaries_finish(struct binaries *binaries, struct notes *notes)
+{
+	bool told = false;
+
 	if (binaries->vdso.hit)
 		snapshots_write(&binaries->snapshots, &binaries->vdso);
 	for (size_t i = 0; i < binaries->nr; i++) {
 		struct binary *binary = binaries->list[i];
+		int failure = binary->hit && binary_is_elf(binary) ?
+				      finish_binary(binaries, binary, notes) :
+				      0;
 
-		if (!binary->is_elf || !binary->hit || binary_is_in_place(binary))
-			continue;
-		take_snapshot(binaries, binary);
-		snapshots_write(&binaries->snapshots, binary);
-		if (!binary->copied)
+		if (failure && !told)
 			notes_add(
-				notes, NOTE_WARNING, "no-copy",
-				"the trace has no copy of %s, as %s; for its symbols, report with --symfs",
-				binary->path,
-				binary->status.st_size > TRACE_MAX_COPY ? "it is over 256 MiB" :
-									  "it went away too soon");
+				notes, NOTE_WARNING, "not-cached",
+				"cannot put %s into the build-ID cache (%s), so once it changes, reports will have its names but not its code or lines; " CACHE_VARIABLE
+				" names another folder, or none if empty",
+				binary->path, strerror(failure));
+		told |= failure;
 	}
 }
 
@@ -211,11 +244,11 @@ void binaries_free(struct binaries *binaries)
 	hash_clear(&binaries->names, free);
 	snapshots_free(&binaries->snapshots);
 	for (size_t i = 0; i < binaries->nr; i++) {
-		free(binaries->list[i]->places);
+		free(binaries->list[i]->hits);
 		free(binaries->list[i]->path);
 		free(binaries->list[i]);
 	}
-	free(binaries->vdso.places);
+	free(binaries->vdso.hits);
 	free(binaries->list);
 	free(binaries);
 }

@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The files behind executable maps. None is held open. The trace takes a copy of those that
- * samples hit and that a later report could not find.
+ * samples hit and that a later report could not find, and the hit functions of the others.
  */
 #ifndef RECORD_BINARIES_H
 #define RECORD_BINARIES_H
 
 #include <sys/types.h>
 
-#include "symbols/hits.h"
 #include "trace/writer.h"
 #include "util/notes.h"
 
@@ -35,9 +34,13 @@ bool binaries_identify(struct binaries *binaries, struct mapping *mapping);
 /* A descriptor of the file as it was mapped, or -1. */
 int binaries_open(struct binaries *binaries, struct binary *binary);
 
-/* Takes the sorted @hits of one pass, once that pass's maps are known. */
-void binaries_take_hits(struct binaries *binaries, const struct hits *hits);
+/* The files of a short-lived process may still be reached through its parent @pid. */
+void binaries_add_relative(struct binaries *binaries, pid_t pid);
 
-void binaries_write_copies(struct binaries *binaries, struct notes *notes);
+/* Notes a sample at @offset, in a map of @binary that reaches the offset @end. */
+void binaries_hit(struct binaries *binaries, struct binary *binary, uint64_t offset, uint64_t end);
+
+/* Puts what a report will need of the files that were hit into the trace and the cache. */
+void binaries_finish(struct binaries *binaries, struct notes *notes);
 
 #endif

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds and identifies a mapped file, and tells whether samples have hit it. */
 #include <elfutils/libdwelf.h>
-#include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "record/binary.h"
@@ -13,8 +12,7 @@
 #include "util/file.h"
 #include "util/procfs.h"
 
-/* Fewer places than this are not worth a look at their processes. */
-#define FEW_PLACES 64
+#define MAX_CODE_OFFSET (4ULL << 30)
 
 bool build_id_read(int fd, struct build_id *build_id)
 {
@@ -30,47 +28,42 @@ bool build_id_read(int fd, struct build_id *build_id)
 	return is_elf;
 }
 
-void binary_add_place(struct binary *binary, const struct trace_map *map)
+void binary_describe(const struct binary *binary, struct trace_map *map)
 {
-	if (binary->hit)
-		binary->nr_places = 0;
-	binary->places = array_grow(binary->places, binary->nr_places, sizeof(*binary->places));
-	binary->places[binary->nr_places++] =
-		(struct binary_place){ map->start, map->length, (pid_t)map->pid, false };
+	map->object = binary->id;
+	map->file_size = binary->status.st_size;
+	map->file_mtime = binary->status.st_mtime;
+	map->build_id_size = binary->build_id.size;
+	memcpy(map->build_id, binary->build_id.bytes, binary->build_id.size);
 }
 
-/* A long build maps a library a million times. A process's last samples come one pass late. */
-static void forget_exited(struct binary *binary)
+/* The bitmap takes memory only where it has bits set, and does not grow with the samples. */
+void binary_add_hit(struct binary *binary, uint64_t offset, uint64_t end)
 {
-	size_t kept = 0;
+	if (offset >= binary->hits_size) {
+		unsigned char *before = binary->hits;
 
-	binary->nr_living = 0;
-	for (size_t i = 0; i < binary->nr_places; i++) {
-		struct binary_place place = binary->places[i];
-
-		if (place.exited)
-			continue;
-		place.exited = kill(place.pid, 0) && errno == ESRCH;
-		binary->nr_living += !place.exited;
-		binary->places[kept++] = place;
+		if (offset >= MAX_CODE_OFFSET)
+			return;
+		end = roundup(MIN(end, MAX_CODE_OFFSET), 64);
+		binary->hits = xcalloc(end / NBBY, 1);
+		if (before)
+			memcpy(binary->hits, before, binary->hits_size / NBBY);
+		free(before);
+		binary->hits_size = end;
 	}
-	binary->nr_places = kept;
+	setbit(binary->hits, offset);
 }
 
-bool binary_take_hits(struct binary *binary, const struct hits *hits)
+bool binary_next_hit(const struct binary *binary, uint64_t *offset)
 {
-	if (binary->hit)
-		return false;
-	for (size_t i = binary->nr_places; i-- && !binary->hit;) {
-		if (hits_within(hits, binary->places[i].start, binary->places[i].length)) {
-			binary->places[0] = binary->places[i];
-			binary->nr_places = 1;
-			binary->hit = true;
-		}
+	while (*offset < binary->hits_size && isclr(binary->hits, *offset)) {
+		uint64_t word;
+
+		memcpy(&word, binary->hits + *offset / 64 * sizeof(word), sizeof(word));
+		*offset = word ? *offset + 1 : (*offset | 63) + 1;
 	}
-	if (binary->nr_places > 2 * binary->nr_living + FEW_PLACES)
-		forget_exited(binary);
-	return binary->hit;
+	return *offset < binary->hits_size;
 }
 
 static bool is_unchanged(const struct stat *now, const struct stat *before)
@@ -115,9 +108,9 @@ static int try_path(struct binary *binary, char *path)
 	return fd;
 }
 
-int binary_open(struct binary *binary, pid_t guest)
+int binary_open(struct binary *binary, const struct relatives *relatives)
 {
-	const struct binary_place *place = &binary->places[binary->nr_places - 1];
+	const struct binary_place *place = &binary->place;
 	int fd = try_path(binary, proc_task_path(place->pid, "map_files/%" PRIx64 "-%" PRIx64,
 						 place->start, place->start + place->length));
 
@@ -125,7 +118,9 @@ int binary_open(struct binary *binary, pid_t guest)
 		fd = try_path(binary, proc_task_path(place->pid, "root%s", binary->path));
 	if (fd < 0)
 		fd = try_path(binary, xstrdup(binary->path));
-	return fd < 0 ? try_path(binary, proc_task_path(guest, "root%s", binary->path)) : fd;
+	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(relatives->pids) && relatives->pids[i]; i++)
+		fd = try_path(binary, proc_task_path(relatives->pids[i], "root%s", binary->path));
+	return fd;
 }
 
 bool binary_is_in_place(const struct binary *binary)

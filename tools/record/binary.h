@@ -3,9 +3,11 @@
 #ifndef RECORD_BINARY_H
 #define RECORD_BINARY_H
 
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/stat.h>
+#include <sys/types.h>
 
-#include "symbols/hits.h"
 #include "trace/records.h"
 
 struct build_id {
@@ -18,7 +20,11 @@ struct binary_place {
 	uint64_t start;
 	uint64_t length;
 	pid_t pid;
-	bool exited;
+};
+
+/* Tasks that may see the same files as one that has gone, the latest first; 0 for none. */
+struct relatives {
+	pid_t pids[8];
 };
 
 struct binary {
@@ -31,9 +37,9 @@ struct binary {
 	bool in_other_mounts;
 	struct stat status;
 	bool hit;
-	struct binary_place *places; /* once it is hit, only the latest */
-	size_t nr_places;
-	size_t nr_living; /* of the places, when they were last counted */
+	unsigned char *hits; /* a bit for each byte of the file; NULL until it is hit */
+	uint64_t hits_size; /* in bytes of the file */
+	struct binary_place place; /* the latest */
 
 	/* For record/snapshots.c: */
 	void *bytes;
@@ -44,16 +50,26 @@ struct binary {
 /* Returns whether @fd is an ELF file. */
 bool build_id_read(int fd, struct build_id *build_id);
 
-void binary_add_place(struct binary *binary, const struct trace_map *map);
+/* One that was never found is known to be ELF only by its build ID. */
+static inline bool binary_is_elf(const struct binary *binary)
+{
+	return binary->is_elf || binary->build_id.size;
+}
 
-/* Returns whether the sorted @hits are the first to hit it. */
-bool binary_take_hits(struct binary *binary, const struct hits *hits);
+/* Fills in what tells the file from others: its number, build ID, size and time. */
+void binary_describe(const struct binary *binary, struct trace_map *map);
+
+/* Notes a hit at @offset, which lies in a map of the file that reaches @end. */
+void binary_add_hit(struct binary *binary, uint64_t offset, uint64_t end);
+
+/* Moves *@offset on to the next one that was hit, unless it is one. False if there is none. */
+bool binary_next_hit(const struct binary *binary, uint64_t *offset);
 
 /*
- * Opens it through its latest place, or as we or the task @guest see its path, and describes it
+ * Opens it through its latest place, or as we or the @relatives see its path, and describes it
  * if it had not been found. Returns -1 if none of those is the file.
  */
-int binary_open(struct binary *binary, pid_t guest);
+int binary_open(struct binary *binary, const struct relatives *relatives);
 
 /* Whether a report on this machine would find it at its path. */
 bool binary_is_in_place(const struct binary *binary);

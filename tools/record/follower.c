@@ -37,7 +37,7 @@ void follower_init(struct follower *follower, const pid_t *tasks, unsigned int n
 	struct proc_status status;
 
 	*follower = (struct follower){ .writer = writer, .binaries = binaries_new(writer) };
-	follower->jit.usual_uid = geteuid();
+	follower->jit = (struct jit){ writer, .usual_uid = geteuid(), .epoll = -1 };
 	if (nr)
 		follower->followed = xcalloc(PID_LIMIT / NBBY, 1);
 	for (unsigned int i = 0; i < nr; i++) {
@@ -52,6 +52,7 @@ void follower_free(struct follower *follower)
 	binaries_free(follower->binaries);
 	spaces_clear(&follower->spaces);
 	jit_free(&follower->jit);
+	kernel_names_free(follower->kernel);
 	cgroups_free(&follower->cgroups);
 	free(follower->followed);
 }
@@ -70,7 +71,7 @@ void follower_map(struct follower *follower, struct mapping *mapping)
 	mapping->path = path;
 	if (!binaries_identify(follower->binaries, mapping) && strcmp(path, "[vectors]") &&
 	    strcmp(path, "[sigpage]"))
-		jit_add_process(&follower->jit, (pid_t)mapping->map.pid);
+		jit_watch(&follower->jit, (pid_t)map->pid, map->header.time);
 	spaces_map(&follower->spaces, map->pid, map->header.time,
 		   &(struct map){ map->start, map->start + map->length, map->offset,
 				  mapping->binary });
@@ -82,8 +83,10 @@ void follower_comm(struct follower *follower, const struct trace_comm *comm, con
 {
 	if (!is_followed(follower, comm->pid))
 		return;
-	if (comm->flags & TRACE_COMM_EXEC)
+	if (comm->flags & TRACE_COMM_EXEC) {
 		spaces_exec(&follower->spaces, comm->pid, comm->header.time);
+		jit_begin_process(&follower->jit, (pid_t)comm->pid, comm->header.time);
+	}
 	trace_write_comm(follower->writer, comm, name);
 }
 
@@ -94,8 +97,13 @@ void follower_fork_or_exit(struct follower *follower, const struct trace_task *t
 		set_followed(follower, task->pid, is_followed(follower, task->parent_pid));
 	if (!is_followed(follower, task->pid))
 		return;
-	if (task->header.type == TRACE_RECORD_FORK && task->pid != task->parent_pid)
+	if (task->header.type == TRACE_RECORD_FORK && task->pid != task->parent_pid) {
 		spaces_fork(&follower->spaces, task->pid, task->header.time, task->parent_pid);
+		jit_begin_process(&follower->jit, (pid_t)task->pid, task->header.time);
+		binaries_add_relative(follower->binaries, (pid_t)task->parent_pid);
+	} else if (task->header.type == TRACE_RECORD_EXIT && task->pid == task->tid) {
+		jit_end_process(&follower->jit, (pid_t)task->pid, task->header.time);
+	}
 	trace_write(follower->writer, &task->header);
 }
 

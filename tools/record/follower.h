@@ -5,14 +5,17 @@
 
 #include "record/binaries.h"
 #include "record/cgroups.h"
+#include "record/jit.h"
+#include "record/kernel.h"
 #include "record/spaces.h"
-#include "symbols/jit.h"
 
 struct follower {
 	struct trace_writer *writer;
 	struct binaries *binaries;
 	struct spaces spaces;
 	struct jit jit;
+	struct kernel_names *kernel; /* the caller sets these two */
+	bool has_kernel_code; /* samples can be in it, so its BPF programs matter */
 	struct cgroups cgroups;
 	unsigned char *followed; /* a bit for each pid; NULL for all */
 };
@@ -26,6 +29,9 @@ void follower_free(struct follower *follower);
 void follower_map(struct follower *follower, struct mapping *mapping);
 void follower_comm(struct follower *follower, const struct trace_comm *comm, const char *name);
 void follower_fork_or_exit(struct follower *follower, const struct trace_task *task);
+
+/* Notes the code that @sample has hit, in any order. All before its time must have been followed. */
+void follower_sample(struct follower *follower, const struct pmustall_sample *sample);
 
 /*
  * Writes what /proc has on the followed processes, as of @time. With @adopt, also on

@@ -43,6 +43,7 @@ static int watch(struct sideband *sideband, pid_t thread, unsigned int cpu)
 	attr.comm_exec = 1;
 	attr.task = 1;
 	attr.cgroup = 1;
+	attr.ksymbol = 1;
 	fd = perf_open(&attr, thread, (int)cpu, -1, 0);
 	if (fd < 0)
 		return fd == -ENODEV || fd == -ESRCH ? 0 : -fd;
@@ -53,7 +54,7 @@ static int watch(struct sideband *sideband, pid_t thread, unsigned int cpu)
 }
 
 struct sideband *sideband_open(const struct machine *machine, const pid_t *threads, size_t nr,
-			       uint32_t ring_bytes)
+			       uint32_t ring_bytes, bool at_once)
 {
 	struct sideband *sideband = xcalloc(1, sizeof(*sideband));
 	unsigned int nr_cpus = machine->info.nr_cpus;
@@ -63,6 +64,7 @@ struct sideband *sideband_open(const struct machine *machine, const pid_t *threa
 	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++)
 		online[cpu] = machine->cpus[cpu].online;
 	sideband->progress = xcalloc(nr_cpus, sizeof(*sideband->progress));
+	sideband->rings.at_once = at_once;
 	failure = perf_rings_open(&sideband->rings, online, nr_cpus, ring_bytes, nr ? 0 : -1);
 	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++)
 		for (size_t i = 0; online[cpu] && !failure && i < (nr ?: 1); i++)

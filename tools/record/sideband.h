@@ -14,10 +14,10 @@ struct sideband;
  * needs privilege, and adds nothing to a context switch. NULL, with errno, on failure.
  */
 struct sideband *sideband_open(const struct machine *machine, const pid_t *threads, size_t nr,
-			       uint32_t ring_bytes);
+			       uint32_t ring_bytes, bool at_once);
 void sideband_close(struct sideband *sideband);
 
-/* Has input when a ring is filling up. */
+/* Has input when a ring is filling up or, if it was opened with @at_once, has any record. */
 int sideband_fd(const struct sideband *sideband);
 
 /* @header has the CPU and the time of perf's @record. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns perf's records of maps, tasks and cgroups into ours. */
+/* Turns perf's records of maps, tasks, cgroups and BPF programs into ours. */
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/param.h>
@@ -43,6 +43,23 @@ struct perf_cgroup {
 	uint64_t id;
 	char path[];
 };
+
+struct perf_ksymbol {
+	struct perf_event_header header;
+	uint64_t start;
+	uint32_t length;
+	uint16_t type, flags;
+	char name[];
+};
+
+static void decode_ksymbol(struct follower *follower, uint64_t time,
+			   const struct perf_ksymbol *from)
+{
+	if (follower->has_kernel_code && from->type == PERF_RECORD_KSYMBOL_TYPE_BPF)
+		kernel_names_program(follower->kernel,
+				     from->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER ? 0 : time,
+				     from->start, from->length, from->name);
+}
 
 static void decode_map(struct follower *follower, struct pmustall_record header,
 		       const struct perf_mmap2 *from)
@@ -103,6 +120,9 @@ void sideband_decode(void *data, struct pmustall_record header, const void *from
 		break;
 	case PERF_RECORD_CGROUP:
 		cgroups_add_new(&follower->cgroups, cgroup->id, cgroup->path);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		decode_ksymbol(follower, header.time, from);
 		break;
 	default:
 		break;

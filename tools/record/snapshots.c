@@ -72,8 +72,12 @@ static bool find_room(struct snapshots *snapshots, const struct binary *binary, 
 	size_t size = binary->status.st_size;
 	enum worth worth = worth_of(binary);
 
-	/* Most files are never hit, so few bytes are read on the chance that they will be. */
-	if (worth == WORTH_LITTLE && (new_map ? 0 : snapshots->bytes) + size > snapshots->limit / 4)
+	/*
+	 * Most files are never hit, so few bytes are read on the chance that they will be. But a
+	 * container's may be out of reach by then.
+	 */
+	if (worth == WORTH_LITTLE && !(new_map && binary->in_other_mounts) &&
+	    (new_map ? 0 : snapshots->bytes) + size > snapshots->limit / 4)
 		return false;
 	if (size <= snapshots->limit) {
 		make_room(snapshots, size, WORTH_WRITING);

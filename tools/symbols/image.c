@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "symbols/cache.h"
 #include "symbols/image.h"
 #include "trace/info.h"
 #include "util/alloc.h"
@@ -78,15 +79,12 @@ static bool is_wanted(Elf *elf, struct wanted_id wanted)
 	return bytes && crc32_z(0, bytes, size) == *wanted.crc;
 }
 
-/* Frees @path. */
-static int open_debug_file(struct image *image, struct wanted_id wanted, const char *root,
-			   char *path)
+/* Returns @fd if it is the debug file; else closes it, and returns -1. */
+static int accept_debug_file(struct image *image, struct wanted_id wanted, int fd)
 {
-	int fd = open_regular_file(root, path);
 	bool matches;
 	Elf *elf;
 
-	free(path);
 	if (fd < 0)
 		return -1;
 	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
@@ -97,6 +95,24 @@ static int open_debug_file(struct image *image, struct wanted_id wanted, const c
 		return fd;
 	close(fd);
 	return -1;
+}
+
+/* Frees @path. */
+static int open_debug_file(struct image *image, struct wanted_id wanted, const char *root,
+			   char *path)
+{
+	int fd = open_regular_file(root, path);
+
+	free(path);
+	return accept_debug_file(image, wanted, fd);
+}
+
+static int open_cached(struct image *image, struct wanted_id id, enum cached_part part)
+{
+	if (id.size <= 0)
+		return -1;
+	return accept_debug_file(image, id,
+				 cache_open(trace_build_id_text(id.bytes, id.size).text, part));
 }
 
 static int open_by_build_id(struct image *image, struct wanted_id id, const char *root)
@@ -125,8 +141,15 @@ static int open_by_debug_link(struct image *image, struct wanted_id id, const ch
 	static const char *const places[] = { "%.*s/%s", "%.*s/.debug/%s", DEBUG_ROOT "%.*s/%s" };
 	int fd = -1;
 
-	for (size_t i = 0; link && fd < 0 && i < ARRAY_SIZE(places); i++)
-		fd = open_debug_file(image, id, root, beside(image, places[i], link));
+	for (size_t i = 0; link && fd < 0 && i < ARRAY_SIZE(places); i++) {
+		char *path = beside(image, places[i], link);
+
+		fd = accept_debug_file(image, id, open_regular_file(root, path));
+		if (fd >= 0 && !image->linked_path)
+			image->linked_path = path;
+		else
+			free(path);
+	}
 	return fd;
 }
 
@@ -173,6 +196,11 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
 	fd = open_below(image, id, link, image->search->symfs);
 	if (fd < 0 && image->search->symfs)
 		fd = open_below(image, id, link, NULL);
+	if (fd < 0)
+		fd = open_cached(image, id, CACHED_DEBUG_FILE);
+	/* The file may have been stripped since it was cached. */
+	if (fd < 0)
+		fd = open_cached(image, id, CACHED_FILE);
 	if (fd < 0 && image->search->debuginfod)
 		fd = dwfl_standard_find_debuginfo(module, data, name, base, NULL, NULL, 0, found);
 	return fd;
@@ -238,6 +266,7 @@ void image_close(struct image *image)
 	if (!image)
 		return;
 	dwfl_end(image->session);
+	free(image->linked_path);
 	free(image->ranges);
 	hash_clear(&image->full_paths, free);
 	hash_clear(&image->inlines, free_inlines);

@@ -26,6 +26,7 @@ struct image {
 	unsigned int machine;
 	const char *path;
 	const struct search_options *search;
+	char *linked_path; /* of the debug file, if its debug link led there */
 	bool has_dwarf; /* itself, or in its debug file */
 	bool dwarf_unreadable; /* known once a source line has been asked for */
 	struct unit_range *ranges;

@@ -100,6 +100,18 @@ const struct map *maps_find(const struct maps *maps, uint64_t address)
 	return node ? &node->map : NULL;
 }
 
+const struct map *maps_next(const struct maps *maps, uint64_t address)
+{
+	const struct map *next = NULL;
+
+	for (const struct map_node *node = maps->root; node;) {
+		if (address < node->map.end)
+			next = &node->map;
+		node = address < node->map.end ? node->below : node->above;
+	}
+	return next;
+}
+
 void maps_insert(struct maps *maps, const struct map *map)
 {
 	const struct map *first = maps_find(maps, map->start),

@@ -21,6 +21,9 @@ struct maps {
 void maps_insert(struct maps *maps, const struct map *map);
 const struct map *maps_find(const struct maps *maps, uint64_t address);
 
+/* The map at @address, or else the first above it; or NULL. */
+const struct map *maps_next(const struct maps *maps, uint64_t address);
+
 /* The two share their memory, and a change to one copies only a few nodes. */
 struct maps maps_copy(const struct maps *maps);
 void maps_clear(struct maps *maps);

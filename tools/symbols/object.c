@@ -5,7 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "symbols/object.h"
+#include "symbols/cache.h"
+#include "symbols/kept.h"
 #include "util/alloc.h"
 
 static struct object *add_object(struct objects *objects, enum object_kind kind, const char *path)
@@ -41,13 +42,13 @@ struct object *objects_get_named(struct objects *objects, enum object_kind kind,
 }
 
 /* One build may be several files, as in two containers, and the trace may hold any of them. */
-static void add_copy(struct object *object, uint32_t number)
+static void add_number(struct object *object, uint32_t number)
 {
-	for (size_t i = 0; i < object->nr_copies; i++)
-		if (object->copies[i] == number)
+	for (size_t i = 0; i < object->nr_numbers; i++)
+		if (object->numbers[i] == number)
 			return;
-	object->copies = array_grow(object->copies, object->nr_copies, sizeof(*object->copies));
-	object->copies[object->nr_copies++] = number;
+	object->numbers = array_grow(object->numbers, object->nr_numbers, sizeof(*object->numbers));
+	object->numbers[object->nr_numbers++] = number;
 	if (object->state >= OBJECT_MISSING)
 		object->state = OBJECT_UNREAD;
 }
@@ -72,13 +73,8 @@ struct object *objects_get_mapped(struct objects *objects, const struct trace_ma
 	object = get_object(objects, OBJECT_FILE, path, version.text);
 	object->identity = *map;
 	if (map->object)
-		add_copy(object, map->object);
+		add_number(object, map->object);
 	return object;
-}
-
-static void free_function(void *function)
-{
-	function_free(function);
 }
 
 void objects_clear(struct objects *objects)
@@ -88,20 +84,22 @@ void objects_clear(struct objects *objects)
 
 		image_close(object->image);
 		symtab_clear(&object->symtab);
-		hash_clear(&object->inlined, free_function);
+		hash_clear(&object->inlined, function_free);
 		function_free(object->unknown);
 		free(object->segments);
-		free(object->copies);
+		free(object->numbers);
 		free(object->path);
 		free(object);
 	}
 	free(objects->all);
+	kept_clear(objects);
 	hash_clear(&objects->by_identity, NULL);
 	hash_clear(&objects->identities, free);
 }
 
+/* Copying a file to another machine, as to @symfs, gives it a new date. */
 static enum object_state verify(const struct object *object, const struct image *image,
-				const struct stat *status)
+				const struct stat *status, const char *symfs)
 {
 	const struct trace_map *ran = &object->identity;
 
@@ -118,63 +116,113 @@ static enum object_state verify(const struct object *object, const struct image 
 		return OBJECT_CHANGED;
 	if (ran->file_mtime == (uint64_t)status->st_mtime)
 		return OBJECT_GOOD;
-	/* Copying a file to another machine gives it a new date. */
-	return object->owner->search.symfs ? OBJECT_UNVERIFIED : OBJECT_CHANGED;
+	return symfs ? OBJECT_UNVERIFIED : OBJECT_CHANGED;
 }
 
-/* Sets the object's state, and returns its image if that may be used. */
-static struct image *open_image(struct object *object)
+/* When the file that ran was built. The trace has whole seconds, so round up. */
+static void set_built(struct object *object, const struct stat *status)
 {
-	const struct search_options *search = &object->owner->search;
+	uint64_t recorded = object->identity.file_mtime;
+
+	if (status && (!recorded || (uint64_t)status->st_mtime <= recorded))
+		object->built = status->st_mtim;
+	else if (recorded)
+		object->built = (struct timespec){ (time_t)(recorded + 1) };
+}
+
+static bool try_copy(struct object *object, uint32_t number)
+{
+	int fd = object->owner->reader ? trace_open_copy(object->owner->reader, number) : -1;
+
+	object->image = fd < 0 ? NULL : image_open(fd, object->path, &object->owner->search);
+	if (object->image) {
+		object->state = OBJECT_GOOD;
+		set_built(object, NULL);
+	}
+	return object->image;
+}
+
+/* Takes over @fd. A failure that says more than "missing" stays in the object's state. */
+static bool try_file(struct object *object, int fd, const char *symfs)
+{
 	struct stat status = { 0 };
 	struct image *image;
-	int fd;
 
-	for (size_t i = 0; object->owner->reader && i < object->nr_copies; i++) {
-		fd = trace_open_copy(object->owner->reader, object->copies[i]);
-		image = fd < 0 ? NULL : image_open(fd, object->path, search);
-		if (image) {
-			/* The trace has whole seconds, so round up. */
-			if (object->identity.file_mtime)
-				object->built.tv_sec = (time_t)(object->identity.file_mtime + 1);
-			object->state = OBJECT_GOOD;
-			return image;
-		}
-	}
-	errno = ENOENT;
-	fd = *object->path == '/' ? open_regular_file(search->symfs, object->path) : -1;
-	if (fd < 0) {
-		object->state = errno == ENOENT ? OBJECT_MISSING : OBJECT_UNUSABLE;
-		return NULL;
-	}
+	if (fd < 0)
+		return false;
 	fstat(fd, &status);
-	object->built = status.st_mtim;
-	image = image_open(fd, object->path, search);
-	object->state = verify(object, image, &status);
-	if (object->state < OBJECT_MISSING)
-		return image;
-	image_close(image);
-	return NULL;
+	image = image_open(fd, object->path, &object->owner->search);
+	object->state = verify(object, image, &status, symfs);
+	if (object->state >= OBJECT_MISSING) {
+		image_close(image);
+		return false;
+	}
+	object->image = image;
+	set_built(object, &status);
+	return true;
 }
 
-static void read_file(struct object *object)
+static bool try_path(struct object *object, const char *symfs, const char *path)
 {
-	struct image *image = open_image(object);
+	int fd = open_regular_file(symfs, path);
+
+	if (fd < 0 && errno != ENOENT)
+		object->state = OBJECT_UNUSABLE;
+	return try_file(object, fd, symfs);
+}
+
+/* Sets the object's image, or says in its state why there is none. */
+static void find_file(struct object *object)
+{
+	const char *symfs = object->owner->search.symfs, *path = object->path;
+	bool can_verify = object->identity.build_id_size || object->identity.file_size;
+
+	object->state = OBJECT_MISSING;
+	for (size_t i = 0; i < object->nr_numbers; i++)
+		if (try_copy(object, object->numbers[i]))
+			return;
+	if (*path != '/' || try_path(object, symfs, path) || !can_verify)
+		return;
+	if (symfs && (try_path(object, symfs, strrchr(path, '/')) || try_path(object, NULL, path)))
+		return;
+	try_file(object, cache_open(cache_key(&object->identity, path).text, CACHED_FILE), NULL);
+}
+
+void object_add_segment(struct object *object, struct segment segment)
+{
+	object->segments = array_grow(object->segments, object->nr_segments, sizeof(segment));
+	object->segments[object->nr_segments++] = segment;
+}
+
+static void read_image(struct object *object)
+{
+	struct image *image = object->image;
 	GElf_Phdr header;
 
 	if (!image)
 		return;
 	object->machine = image->machine;
-	for (int i = 0; gelf_getphdr(image->elf, i, &header); i++) {
-		if (header.p_type != PT_LOAD)
-			continue;
-		object->segments = array_grow(object->segments, object->nr_segments,
-					      sizeof(*object->segments));
-		object->segments[object->nr_segments++] =
-			(struct segment){ header.p_offset, header.p_filesz, header.p_vaddr };
-	}
+	for (int i = 0; gelf_getphdr(image->elf, i, &header); i++)
+		if (header.p_type == PT_LOAD)
+			object_add_segment(object,
+					   (struct segment){ header.p_offset, header.p_filesz,
+							     header.p_vaddr });
 	image_read_functions(image, &object->symtab, object);
-	object->image = image;
+}
+
+void object_read(struct object *object, int fd)
+{
+	object->image = image_open(fd, object->path, &object->owner->search);
+	object->state = object->image ? OBJECT_GOOD : OBJECT_UNUSABLE;
+	read_image(object);
+}
+
+static void read_file(struct object *object)
+{
+	find_file(object);
+	read_image(object);
+	if (kept_apply(object) && !object->image)
+		object->state = OBJECT_NAMES_ONLY;
 }
 
 static bool is_readable_file(struct object *object)

@@ -20,6 +20,7 @@ enum object_state {
 	OBJECT_UNREAD,
 	OBJECT_GOOD,
 	OBJECT_UNVERIFIED, /* used, though nothing shows that it is the file that ran */
+	OBJECT_NAMES_ONLY, /* the file is not at hand, but the trace has the functions that were hit */
 	/* These give no symbols: */
 	OBJECT_MISSING,
 	OBJECT_CHANGED,
@@ -43,8 +44,8 @@ struct object {
 
 	struct objects *owner;
 	struct trace_map identity;
-	uint32_t *copies; /* the trace's numbers for it */
-	size_t nr_copies;
+	uint32_t *numbers; /* the trace's numbers for it */
+	size_t nr_numbers;
 	struct segment *segments;
 	size_t nr_segments;
 	struct image *image; /* NULL unless the file can be used */
@@ -57,6 +58,7 @@ struct objects {
 	size_t nr;
 	struct hash_table identities;
 	struct hash_table by_identity;
+	struct hash_table kept; /* see kept.h; by the trace's numbers */
 };
 
 /* A code address. function is never NULL, and address is on the scale of function->start. */
@@ -68,6 +70,10 @@ struct place {
 struct object *objects_get_mapped(struct objects *objects, const struct trace_map *map);
 struct object *objects_get_named(struct objects *objects, enum object_kind kind, const char *path);
 void objects_clear(struct objects *objects);
+
+/* Reads its functions from @fd, which it takes over, in place of looking for its file. */
+void object_read(struct object *object, int fd);
+void object_add_segment(struct object *object, struct segment segment);
 
 /* A name that is the same in every run: a JIT map's has the pid in it. */
 static inline const char *object_stable_name(const struct object *object)

@@ -19,8 +19,10 @@ struct function *function_new(struct object *object, const char *name)
 	return function;
 }
 
-void function_free(struct function *function)
+void function_free(void *memory)
 {
+	struct function *function = memory;
+
 	if (function)
 		free(function->name);
 	free(function);

@@ -49,7 +49,7 @@ struct symtab {
 
 /* A function that stands for no known code, such as "[unknown]", has end 0. */
 struct function *function_new(struct object *object, const char *name);
-void function_free(struct function *function);
+void function_free(void *function);
 
 /* C++ and Rust names are demangled, with only the details that symtab_tell_apart() asked for. */
 const char *function_name(struct function *function);

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "symbols/carried.h"
+#include "symbols/kept.h"
 #include "symbols/maps.h"
 #include "symbols/tasks.h"
 #include "util/alloc.h"
@@ -17,6 +19,7 @@ struct process {
 	uint32_t nr_threads;
 	uint64_t version; /* processes of one version give every address the same meaning */
 	struct maps maps;
+	struct maps symbols; /* of the functions that the trace carries */
 };
 
 struct cached_place {
@@ -31,7 +34,8 @@ struct tasks {
 	struct hash_table processes;
 	struct hash_table names; /* of threads and cgroups */
 	struct hash_table cgroups;
-	struct hash_table symtabs; /* by pid: the symbols that the trace carries */
+	struct carried carried;
+	struct hash_table timeless; /* struct maps by pid: symbols for every process that has it */
 	struct process kernel;
 	uint64_t last_version;
 	uint64_t nr_exits;
@@ -55,23 +59,26 @@ static void free_process(void *value)
 	struct process *process = value;
 
 	maps_clear(&process->maps);
+	maps_clear(&process->symbols);
 	free(process);
 }
 
-static void free_symtab(void *symtab)
+static void free_maps(void *maps)
 {
-	symtab_clear(symtab);
-	free(symtab);
+	maps_clear(maps);
+	free(maps);
 }
 
 void tasks_free(struct tasks *tasks)
 {
 	hash_clear(&tasks->threads, free);
 	hash_clear(&tasks->processes, free_process);
-	hash_clear(&tasks->symtabs, free_symtab);
+	hash_clear(&tasks->timeless, free_maps);
+	carried_clear(&tasks->carried);
 	hash_clear(&tasks->cgroups, NULL);
 	hash_clear(&tasks->names, free);
 	maps_clear(&tasks->kernel.maps);
+	maps_clear(&tasks->kernel.symbols);
 	free(tasks);
 }
 
@@ -85,6 +92,12 @@ static struct process *get_process(struct tasks *tasks, uint32_t pid)
 	process->pid = pid;
 	process->version = ++tasks->last_version;
 	return hash_set(&tasks->processes, pid, 0, process);
+}
+
+/* The owner of a map or a symbol, or NULL. No thread ever belongs to the kernel's. */
+static struct process *find_process(struct tasks *tasks, uint32_t pid)
+{
+	return pid == TRACE_KERNEL_PID ? &tasks->kernel : hash_get(&tasks->processes, pid, 0);
 }
 
 static void forget_thread(struct tasks *tasks, struct thread *thread)
@@ -116,17 +129,25 @@ struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
 	return hash_set(&tasks->threads, tid, 0, thread);
 }
 
-static void replace_maps(struct tasks *tasks, struct process *process, struct maps maps)
+static struct process copy_memory(const struct process *process)
+{
+	return (struct process){ .maps = maps_copy(&process->maps),
+				 .symbols = maps_copy(&process->symbols) };
+}
+
+static void replace_memory(struct tasks *tasks, struct process *process, struct process memory)
 {
 	maps_clear(&process->maps);
-	process->maps = maps;
+	maps_clear(&process->symbols);
+	process->maps = memory.maps;
+	process->symbols = memory.symbols;
 	process->version = ++tasks->last_version;
 }
 
 static void apply_map(struct tasks *tasks, const struct trace_map *record)
 {
-	bool kernel = record->pid == TRACE_KERNEL_PID;
-	struct process *process = kernel ? &tasks->kernel : get_process(tasks, record->pid);
+	struct process *process = find_process(tasks, record->pid) ?:
+								     get_process(tasks, record->pid);
 	struct map map = {
 		.start = record->start,
 		.end = record->start + record->length,
@@ -146,14 +167,14 @@ static void apply_comm(struct tasks *tasks, const struct trace_comm *comm)
 	/* A thread that execs takes over the number of the leader, whose EXIT came before. */
 	thread->exit_number = 0;
 	if (comm->flags & TRACE_COMM_EXEC)
-		replace_maps(tasks, thread->process, (struct maps){ 0 });
+		replace_memory(tasks, thread->process, (struct process){ 0 });
 }
 
 static void apply_fork(struct tasks *tasks, const struct trace_task *fork)
 {
 	const struct thread *parent = tasks_thread(tasks, fork->parent_pid, fork->parent_tid);
 	bool new_process = fork->pid != fork->parent_pid;
-	struct maps maps = new_process ? maps_copy(&parent->process->maps) : (struct maps){ 0 };
+	struct process memory = new_process ? copy_memory(parent->process) : (struct process){ 0 };
 	uint64_t version = parent->process->version;
 	const char *name = parent->name;
 	struct thread *child = tasks_thread(tasks, fork->pid, fork->tid);
@@ -162,10 +183,10 @@ static void apply_fork(struct tasks *tasks, const struct trace_task *fork)
 	child->exit_number = 0;
 	if (!new_process)
 		return;
-	replace_maps(tasks, child->process, maps);
+	replace_memory(tasks, child->process, memory);
 	/* The workers of a forking server share what is cached, unless a JIT map sets one apart. */
-	if (!hash_get(&tasks->symtabs, fork->parent_pid, 0) &&
-	    !hash_get(&tasks->symtabs, fork->pid, 0))
+	if (!hash_get(&tasks->timeless, fork->parent_pid, 0) &&
+	    !hash_get(&tasks->timeless, fork->pid, 0))
 		child->process->version = version;
 }
 
@@ -181,20 +202,38 @@ static void apply_exit(struct tasks *tasks, const struct trace_task *task)
 	*slot = task->tid;
 }
 
+static void add_symbol(struct maps *symbols, struct function *function)
+{
+	maps_insert(symbols, &(struct map){ function->start, function->end, .object = function });
+}
+
 static void apply_symbol(struct tasks *tasks, const struct trace_symbol *symbol)
 {
-	enum object_kind kind = symbol->pid == TRACE_KERNEL_PID ? OBJECT_KERNEL : OBJECT_ANONYMOUS;
-	struct symtab *symtab = hash_get_or_add(&tasks->symtabs, symbol->pid, 0, sizeof(*symtab));
-	struct process *process = kind == OBJECT_KERNEL ?
-					  &tasks->kernel :
-					  hash_get(&tasks->processes, symbol->pid, 0);
+	struct function *function = carried_function(&tasks->carried, tasks->objects, symbol);
+	struct process *process = find_process(tasks, symbol->pid);
 
+	if (symbol->header.time) {
+		carried_defer(&tasks->carried, symbol->header.time, symbol->pid, function);
+		return;
+	}
+	add_symbol(hash_get_or_add(&tasks->timeless, symbol->pid, 0, sizeof(struct maps)),
+		   function);
 	/* In a live run it can name an address that has been looked up already. */
 	if (process)
 		process->version = ++tasks->last_version;
-	symtab_add(symtab,
-		   objects_get_named(tasks->objects, kind, trace_text(symbol, symbol->object)),
-		   trace_text(symbol, symbol->name), symbol->start, symbol->start + symbol->length);
+}
+
+void tasks_advance(struct tasks *tasks, uint64_t time)
+{
+	const struct carried_symbol *symbol;
+
+	while ((symbol = carried_take_due(&tasks->carried, time))) {
+		struct process *process = find_process(tasks, symbol->pid) ?:
+						  get_process(tasks, symbol->pid);
+
+		add_symbol(&process->symbols, symbol->function);
+		process->version = ++tasks->last_version;
+	}
 }
 
 static const char *name_cgroup(struct tasks *tasks, uint64_t id, const char *path)
@@ -217,6 +256,10 @@ void tasks_apply(struct tasks *tasks, const struct pmustall_record *record)
 {
 	const struct trace_cgroup *cgroup = (const void *)record;
 
+	/* A fork inherits the symbols from before it, and an exec drops them. */
+	if ((record->type == TRACE_RECORD_COMM || record->type == TRACE_RECORD_FORK) &&
+	    record->time)
+		tasks_advance(tasks, record->time - 1);
 	switch (record->type) {
 	case TRACE_RECORD_MAP:
 		apply_map(tasks, (const void *)record);
@@ -233,6 +276,9 @@ void tasks_apply(struct tasks *tasks, const struct pmustall_record *record)
 	case TRACE_RECORD_SYMBOL:
 		apply_symbol(tasks, (const void *)record);
 		break;
+	case TRACE_RECORD_FUNCTION:
+		kept_add(tasks->objects, (const void *)record);
+		break;
 	case TRACE_RECORD_CGROUP:
 		name_cgroup(tasks, cgroup->id, trace_text(cgroup, cgroup->path));
 		break;
@@ -241,13 +287,15 @@ void tasks_apply(struct tasks *tasks, const struct pmustall_record *record)
 
 static struct place look_up(struct tasks *tasks, const struct process *process, uint64_t address)
 {
-	struct symtab *carried = hash_get(&tasks->symtabs, process->pid, 0);
-	struct function *function = carried ? symtab_find(carried, address) : NULL;
+	const struct maps *timeless = hash_get(&tasks->timeless, process->pid, 0);
+	const struct map *symbol = maps_find(&process->symbols, address) ?:
+					   timeless ? maps_find(timeless, address) :
+						      NULL;
 	const struct map *map = maps_find(&process->maps, address);
 	struct object *object = map ? map->object : tasks->nowhere;
 
-	if (function)
-		return (struct place){ function, address };
+	if (symbol)
+		return (struct place){ symbol->object, address };
 	if (map && object->kind == OBJECT_FILE)
 		return object_place_at_offset(object, address - map->start + map->offset);
 	if (!map && process == &tasks->kernel)

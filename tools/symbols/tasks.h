@@ -18,8 +18,11 @@ struct thread {
 struct tasks *tasks_new(struct objects *objects);
 void tasks_free(struct tasks *tasks);
 
-/* Applies a MAP, COMM, FORK, EXIT, SYMBOL or CGROUP record, and ignores others. */
+/* Applies a MAP, COMM, FORK, EXIT, SYMBOL, FUNCTION or CGROUP record, and ignores others. */
 void tasks_apply(struct tasks *tasks, const struct pmustall_record *record);
+
+/* Brings the symbols up to @time, that of the next sample. */
+void tasks_advance(struct tasks *tasks, uint64_t time);
 
 /* Never NULL; valid until the next tasks_apply(). */
 struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);

@@ -23,6 +23,7 @@ enum trace_record_type {
 	TRACE_RECORD_TOTAL,
 	TRACE_RECORD_SKID,
 	TRACE_RECORD_CGROUP,
+	TRACE_RECORD_FUNCTION,
 };
 
 /* The owner of the kernel's maps and symbols. */
@@ -94,7 +95,10 @@ struct trace_tasks_lost {
 	__aligned_u64 count;
 };
 
-/* A function that samples hit: the kernel's, a module's, or one from a process's JIT map. */
+/*
+ * A function that samples hit: the kernel's, a module's, or one from a process's JIT map. From its
+ * time on it replaces whatever it overlaps. A process's lasts until an exec, unless its time is 0.
+ */
 struct trace_symbol {
 	struct pmustall_record header;
 	__aligned_u64 start;
@@ -102,6 +106,24 @@ struct trace_symbol {
 	__u32 pid; /* or TRACE_KERNEL_PID */
 	__u16 name; /* text */
 	__u16 object; /* text: TRACE_KERNEL_NAME, "[module]", or the JIT map's path */
+};
+
+enum trace_function_flag {
+	TRACE_FUNCTION_UNNAMED = 1 << 0, /* the name is made of its address */
+	TRACE_FUNCTION_THUMB = 1 << 1,
+};
+
+/* A function that samples hit, of a file that the trace has no copy of. */
+struct trace_function {
+	struct pmustall_record header;
+	__aligned_u64 start; /* in the file's addresses */
+	__aligned_u64 length;
+	__aligned_u64 offset; /* of start in the file */
+	__u32 object; /* as in the file's maps */
+	__u16 linkage_name; /* text */
+	__u16 name; /* text: as it is shown; empty if that is the same */
+	__u32 flags;
+	__u32 reserved;
 };
 
 /* An event's totals, once the counters have stopped. */

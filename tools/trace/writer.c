@@ -19,15 +19,19 @@
 /* The recorder shares the machine with what it measures, so speed counts most. */
 #define COMPRESSION_LEVEL 1
 
+struct gathered {
+	uint32_t kind;
+	size_t size;
+	char bytes[TRACE_BLOCK_BYTES] __attribute__((aligned(8)));
+};
+
 struct trace_writer {
 	int fd;
 	int failure;
 	char *name;
 	uint64_t offset;
 	ZSTD_CCtx *zstd;
-	uint32_t kind; /* of the block being gathered */
-	size_t size;
-	char gathered[TRACE_BLOCK_BYTES] __attribute__((aligned(8)));
+	struct gathered symbols, records; /* apart, or each symbol would end a block of records */
 	struct {
 		struct trace_block header;
 		char frame[TRACE_PACKED_BYTES];
@@ -70,20 +74,29 @@ void trace_write_block(struct trace_writer *writer, uint32_t kind, uint32_t obje
 	write_bytes(writer, &writer->packed, sizeof(*header) + packed);
 }
 
+static void write_gathered(struct trace_writer *writer, struct gathered *block)
+{
+	if (block->size)
+		trace_write_block(writer, block->kind, 0, block->bytes, block->size);
+	block->size = 0;
+}
+
+/* Symbols go first, so that whoever reads along has them before their samples. */
 void trace_flush(struct trace_writer *writer)
 {
-	if (writer->size)
-		trace_write_block(writer, writer->kind, 0, writer->gathered, writer->size);
-	writer->size = 0;
+	write_gathered(writer, &writer->symbols);
+	write_gathered(writer, &writer->records);
 }
 
 static void *reserve(struct trace_writer *writer, uint32_t kind, size_t size)
 {
-	if (kind != writer->kind || writer->size + size > TRACE_BLOCK_BYTES)
+	struct gathered *block = kind == TRACE_BLOCK_SYMBOLS ? &writer->symbols : &writer->records;
+
+	if (block->size && (kind != block->kind || block->size + size > TRACE_BLOCK_BYTES))
 		trace_flush(writer);
-	writer->kind = kind;
-	writer->size += size;
-	return writer->gathered + writer->size - size;
+	block->kind = kind;
+	block->size += size;
+	return block->bytes + block->size - size;
 }
 
 void trace_write(struct trace_writer *writer, const struct pmustall_record *record)
@@ -95,7 +108,7 @@ static uint32_t block_for(const struct pmustall_record *record, unsigned int typ
 {
 	if (type == TRACE_RECORD_PROPERTY)
 		return TRACE_BLOCK_INFO;
-	if (type == TRACE_RECORD_SYMBOL ||
+	if (type == TRACE_RECORD_SYMBOL || type == TRACE_RECORD_FUNCTION ||
 	    (type == TRACE_RECORD_MAP &&
 	     ((const struct trace_map *)record)->pid == TRACE_KERNEL_PID))
 		return TRACE_BLOCK_SYMBOLS;
@@ -141,6 +154,13 @@ void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *
 {
 	write_with_texts(writer, TRACE_RECORD_SYMBOL, symbol, sizeof(*symbol),
 			 offsetof(struct trace_symbol, name), name, object);
+}
+
+void trace_write_function(struct trace_writer *writer, const struct trace_function *function,
+			  const char *linkage_name, const char *name)
+{
+	write_with_texts(writer, TRACE_RECORD_FUNCTION, function, sizeof(*function),
+			 offsetof(struct trace_function, linkage_name), linkage_name, name);
 }
 
 void trace_write_cgroup(struct trace_writer *writer, const struct trace_cgroup *cgroup,

@@ -21,6 +21,8 @@ void trace_write_map(struct trace_writer *writer, const struct trace_map *map, c
 void trace_write_comm(struct trace_writer *writer, const struct trace_comm *comm, const char *name);
 void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol,
 			const char *name, const char *object);
+void trace_write_function(struct trace_writer *writer, const struct trace_function *function,
+			  const char *linkage_name, const char *name);
 void trace_write_cgroup(struct trace_writer *writer, const struct trace_cgroup *cgroup,
 			const char *path);
 

@@ -55,7 +55,7 @@ static int map_ring(struct perf_rings *rings, unsigned int cpu)
 	int fd;
 
 	attr.watermark = 1;
-	attr.wakeup_watermark = rings->bytes / 8;
+	attr.wakeup_watermark = rings->at_once ? 1 : rings->bytes / 8;
 	fd = perf_open(&attr, rings->owner, (int)cpu, -1, 0);
 	if (fd < 0)
 		return -fd;
@@ -89,6 +89,7 @@ int perf_rings_open(struct perf_rings *rings, const bool *wanted, unsigned int n
 		.nr = nr,
 		.bytes = bytes,
 		.owner = owner,
+		.at_once = rings->at_once,
 		.epoll = epoll_create1(EPOLL_CLOEXEC),
 		.record = xcalloc(1, UINT16_MAX),
 	};

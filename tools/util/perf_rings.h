@@ -33,7 +33,8 @@ struct perf_rings {
 	unsigned int nr;
 	uint32_t bytes; /* of each */
 	pid_t owner;
-	int epoll; /* has input once an eighth of a ring has been written */
+	bool at_once; /* the caller sets it before they are opened */
+	int epoll; /* has input once an eighth of a ring has been written; at_once, any record */
 	void *record; /* for one that wraps */
 };
 

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
@@ -166,6 +167,27 @@ bool proc_has_exited(pid_t pid, bool thread)
 		return kill(pid, 0) && errno == ESRCH;
 	/* A leader that exits before the other threads is a zombie while they run. */
 	return status.state == 'Z' && (thread || status.nr_threads <= 1);
+}
+
+uint64_t proc_age(pid_t pid)
+{
+	FILE *file = proc_open_thread(pid, pid, "stat");
+	char line[1024] = "", *field;
+	struct timespec now;
+	uint64_t up, start;
+
+	if (!file)
+		return 0;
+	line[fread(line, 1, sizeof(line) - 1, file)] = '\0';
+	fclose(file);
+	/* The start is the twentieth field after the name, which may hold anything. */
+	field = strrchr(line, ')');
+	for (int i = 0; field && i < 20; i++)
+		field = strchr(field + 1, ' ');
+	clock_gettime(CLOCK_BOOTTIME, &now);
+	up = now.tv_sec * 1000000000ULL + now.tv_nsec;
+	start = field ? strtoull(field, NULL, 10) * (1000000000 / sysconf(_SC_CLK_TCK)) : up;
+	return up > start ? up - start : 0;
 }
 
 pid_t *proc_list(pid_t pid, size_t *nr)

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>
 
@@ -50,6 +51,9 @@ bool proc_read_status(pid_t pid, struct proc_status *status);
 
 /* Whether the process, or with @thread that thread alone, has ended. A zombie has. */
 bool proc_has_exited(pid_t pid, bool thread);
+
+/* Nanoseconds since the process began, to within a hundredth of a second; 0 if it has gone. */
+uint64_t proc_age(pid_t pid);
 
 /* The threads of @pid or, for 0, all processes, in an array to be freed. */
 pid_t *proc_list(pid_t pid, size_t *nr);

@@ -183,6 +183,19 @@ static void put_symbol(struct printer *printer, const struct trace_symbol *symbo
 	put(printer, "object", as_text(trace_text(symbol, symbol->object)));
 }
 
+static void put_function(struct printer *printer, const struct trace_function *function)
+{
+	const char *linkage_name = trace_text(function, function->linkage_name);
+	const char *name = trace_text(function, function->name);
+
+	put(printer, "object", as_u64(function->object));
+	put(printer, "start", as_hex(function->start));
+	put(printer, "end", as_hex(function->start + function->length));
+	put(printer, "offset", as_hex(function->offset));
+	put(printer, "name", as_text(*name ? name : linkage_name));
+	put(printer, "linkage_name", as_text(linkage_name));
+}
+
 static void put_total(struct printer *printer, const struct trace_info *info,
 		      const struct trace_total *total)
 {
@@ -274,6 +287,9 @@ void describe_record(struct printer *printer, const struct trace_info *info,
 		break;
 	case TRACE_RECORD_SYMBOL:
 		put_symbol(begin(printer, "symbol", record), body);
+		break;
+	case TRACE_RECORD_FUNCTION:
+		put_function(begin(printer, "function", record), body);
 		break;
 	case TRACE_RECORD_TOTAL:
 		put_total(begin(printer, "total", record), info, body);
