@@ -64,6 +64,7 @@ enum pmustall_feature {
 	PMUSTALL_FEATURE_CGROUPS = 1 << 7,
 	PMUSTALL_FEATURE_WATCHDOG_PAUSED = 1 << 8, /* by the module, right now */
 	PMUSTALL_FEATURE_USER_STACK = 1 << 9,
+	PMUSTALL_FEATURE_PRECISE = 1 << 10, /* counters take PMUSTALL_EVENT_PRECISE() */
 };
 
 struct pmustall_info {
@@ -132,6 +133,18 @@ enum pmustall_reason {
 	PMUSTALL_REASON_SIBLING, /* ENOSPC: the event would disturb the core's other thread */
 	PMUSTALL_REASON_MEASUREMENT_LIMIT, /* EBUSY: value is the limit */
 	PMUSTALL_REASON_NO_CGROUP, /* EBADF: cgroup_fd is no live directory of cgroup v2 */
+	PMUSTALL_REASON_NOT_PRECISE, /* EOPNOTSUPP: value is an enum pmustall_imprecision */
+};
+
+enum pmustall_imprecision {
+	PMUSTALL_IMPRECISE_CPU, /* it has no precise sampling, or a hypervisor hides it */
+	PMUSTALL_IMPRECISE_FORMAT, /* its records are of a kind that the module cannot read */
+	PMUSTALL_IMPRECISE_ERRATUM,
+	PMUSTALL_IMPRECISE_MICROCODE, /* an erratum that later microcode mends */
+	PMUSTALL_IMPRECISE_EVENT, /* this event cannot be sampled precisely */
+	PMUSTALL_IMPRECISE_LEVEL, /* it can, but at a lower level */
+	PMUSTALL_IMPRECISE_MEMORY, /* it can, but says nothing of memory */
+	PMUSTALL_IMPRECISE_GUESTS, /* records could be written into a virtual machine's memory */
 };
 
 /*
@@ -167,7 +180,17 @@ enum pmustall_event_flag {
 	PMUSTALL_EVENT_EXCLUDE_USER = 1 << 0,
 	PMUSTALL_EVENT_EXCLUDE_KERNEL = 1 << 1,
 	PMUSTALL_EVENT_ALONE = 1 << 2, /* shares the general counters with its group only */
+	PMUSTALL_EVENT_PRECISION = 3 << 3, /* a field: see PMUSTALL_EVENT_PRECISE() */
+	PMUSTALL_EVENT_MEMORY = 1 << 5, /* PMUSTALL_SECTION_MEMORY; for a precise event or IBS */
 };
+
+/*
+ * The CPU itself notes the instruction, for PMUSTALL_SECTION_PRECISE. The levels are perf's:
+ * 1 allows a constant skid, 2 asks for none, and 3 also for an unbiased choice among events.
+ * IBS is precise without being asked.
+ */
+#define PMUSTALL_EVENT_PRECISE(level) ((level) << 3)
+#define PMUSTALL_PRECISION_OF(flags) (((flags)&PMUSTALL_EVENT_PRECISION) >> 3)
 
 /*
  * config is the event-select value without enable, interrupt or privilege bits.
@@ -411,6 +434,13 @@ enum pmustall_section_type {
 	 * Absent unless the task runs 64-bit user code and its registers are known.
 	 */
 	PMUSTALL_SECTION_USER_STACK,
+	/*
+	 * One __u64: the instruction that the CPU noted; info has pmustall_precise_flags. Absent
+	 * if it noted none, or one of the kernel's that the event excludes or lockdown hides.
+	 */
+	PMUSTALL_SECTION_PRECISE,
+	/* one struct pmustall_memory; absent if the instruction is not known to load or store */
+	PMUSTALL_SECTION_MEMORY,
 	PMUSTALL_SECTION_USER = 0x1000, /* from here up, for trace files */
 };
 
@@ -442,6 +472,63 @@ struct pmustall_ibs_op {
 	__aligned_u64 ip; /* of the tagged op */
 	__aligned_u64 data; /* IbsOpData */
 	__u32 flags;
+	__u32 reserved;
+};
+
+enum pmustall_precise_flag {
+	PMUSTALL_PRECISE_NEXT = 1 << 0, /* it is the instruction that ran after the event's */
+	PMUSTALL_PRECISE_NO_LANDING = 1 << 1, /* where the interrupt landed is unknown: ip is a copy */
+};
+
+enum pmustall_access {
+	PMUSTALL_ACCESS_UNKNOWN,
+	PMUSTALL_ACCESS_LOAD,
+	PMUSTALL_ACCESS_STORE,
+};
+
+/* What served an access. */
+enum pmustall_level {
+	PMUSTALL_LEVEL_UNKNOWN,
+	PMUSTALL_LEVEL_L1,
+	PMUSTALL_LEVEL_FILL_BUFFER, /* it joined an earlier miss */
+	PMUSTALL_LEVEL_L2,
+	PMUSTALL_LEVEL_L3,
+	PMUSTALL_LEVEL_OTHER_CACHE, /* of another cluster or socket, or on the memory's side */
+	PMUSTALL_LEVEL_DRAM,
+	PMUSTALL_LEVEL_SLOW_MEMORY, /* persistent, or behind CXL */
+	PMUSTALL_LEVEL_IO,
+	PMUSTALL_LEVEL_UNCACHED,
+	PMUSTALL_LEVEL_BEYOND_L1, /* it missed that level, and the CPU says no more */
+	PMUSTALL_LEVEL_BEYOND_L3,
+};
+
+enum pmustall_snoop {
+	PMUSTALL_SNOOP_UNKNOWN,
+	PMUSTALL_SNOOP_NONE, /* no other core was asked, or none had the line */
+	PMUSTALL_SNOOP_HIT, /* another core had it, not known to be modified */
+	PMUSTALL_SNOOP_MODIFIED, /* another core had written it */
+};
+
+enum pmustall_tlb {
+	PMUSTALL_TLB_UNKNOWN,
+	PMUSTALL_TLB_HIT, /* at either level */
+	PMUSTALL_TLB_MISS, /* the page tables were walked */
+};
+
+enum pmustall_memory_flag {
+	PMUSTALL_MEMORY_REMOTE = 1 << 0, /* the level is another node's */
+	PMUSTALL_MEMORY_LOCKED = 1 << 1,
+	PMUSTALL_MEMORY_WITHHELD = 1 << 2, /* a kernel address that lockdown or the event hides */
+};
+
+struct pmustall_memory {
+	__aligned_u64 address; /* virtual; 0 if unknown or withheld */
+	__u32 latency; /* in core cycles; 0 if unknown */
+	__u32 flags;
+	__u8 access;
+	__u8 level;
+	__u8 snoop;
+	__u8 tlb;
 	__u32 reserved;
 };
 

@@ -17,7 +17,10 @@ static inline size_t section_payload_size(const struct pmustall_section *section
 	case PMUSTALL_SECTION_IBS_OP:
 		return sizeof(struct pmustall_ibs_op);
 	case PMUSTALL_SECTION_CGROUP:
+	case PMUSTALL_SECTION_PRECISE:
 		return sizeof(__u64);
+	case PMUSTALL_SECTION_MEMORY:
+		return sizeof(struct pmustall_memory);
 	case PMUSTALL_SECTION_USER_STACK:
 		return sizeof(struct pmustall_user_stack) + section->nr;
 	default:
