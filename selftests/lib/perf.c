@@ -19,7 +19,7 @@ int perf_open_attr(struct perf_event_attr attr, pid_t pid, int cpu)
 	return (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-int perf_open(uint64_t config, uint64_t period)
+int perf_open_pinned(uint64_t config, uint64_t period)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
@@ -67,8 +67,8 @@ bool perf_is_there(void)
 
 static int open_work_event(uint64_t period)
 {
-	int fd =
-		perf_open(is_arm() ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_HW_INSTRUCTIONS, period);
+	int fd = perf_open_pinned(is_arm() ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_HW_INSTRUCTIONS,
+				  period);
 
 	MUST(fd >= 0);
 	return fd;

@@ -15,7 +15,7 @@ int perf_open_attr(struct perf_event_attr attr, pid_t pid, int cpu);
  * Opens a pinned user-mode event of PERF_TYPE_HARDWARE on CPU 0, which samples
  * unless @period is 0. Returns the descriptor, or -1 with errno set.
  */
-int perf_open(uint64_t config, uint64_t period);
+int perf_open_pinned(uint64_t config, uint64_t period);
 
 /* What perf counts of @attr in task @pid, or with 0 in the caller, during @work(@data). */
 int64_t perf_count_of_task(struct perf_event_attr attr, pid_t pid, void (*work)(const void *),

@@ -109,7 +109,7 @@ TEST_F(pmu, every_counter_counts_at_once_whatever_perf_schedules)
 	handle = measure(&plan);
 	spin(500000);
 	if (perf_is_there())
-		ASSERT_EQ(close(perf_open(PERF_COUNT_HW_INSTRUCTIONS, 0)), 0);
+		ASSERT_EQ(close(perf_open_pinned(PERF_COUNT_HW_INSTRUCTIONS, 0)), 0);
 	spin(500000);
 	stop(handle);
 	for (unsigned int i = 0; i < plan.nr_events; i++) {

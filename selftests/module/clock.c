@@ -89,7 +89,7 @@ TEST_F(pmu, the_clock_needs_no_counter)
 	struct plan plan = system_plan(every(PERIOD, clock_event()));
 	struct pmustall_refusal refusal;
 
-	ASSERT_GE(perf_open(0, 0), 0);
+	ASSERT_GE(perf_open_pinned(0, 0), 0);
 	EXPECT_EQ(try_plan(&plan, &refusal), 0);
 	snapshot_forget(&self->before);
 }

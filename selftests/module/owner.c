@@ -43,7 +43,7 @@ TEST_F(pmu, the_watchdog_is_named_and_left_running)
 TEST_F(pmu, perf_that_came_first_is_named_and_undisturbed)
 {
 	REQUIRE_PERF();
-	int fd = perf_open(PERF_COUNT_HW_CPU_CYCLES, 0);
+	int fd = perf_open_pinned(PERF_COUNT_HW_CPU_CYCLES, 0);
 	struct snapshot with_perf;
 
 	ASSERT_GE(fd, 0);
@@ -65,7 +65,7 @@ TEST_F(pmu, perf_that_comes_second_gets_nothing)
 
 	plan.events[plan.nr_events++] = user_only(instructions());
 	handle = measure(&plan);
-	fd = perf_open(PERF_COUNT_HW_INSTRUCTIONS, 20000);
+	fd = perf_open_pinned(PERF_COUNT_HW_INSTRUCTIONS, 20000);
 	EXPECT_TRUE(fd < 0 ? errno == EBUSY : perf_count_of_spin(fd, TURNS) <= 0);
 
 	samples = total(handle, 0).samples;
@@ -103,7 +103,7 @@ TEST_F(pmu, perf_is_shut_out_until_the_last_measurement_stops)
 
 	measure(&clock);
 	stop(first);
-	fd = perf_open(PERF_COUNT_HW_INSTRUCTIONS, 0);
+	fd = perf_open_pinned(PERF_COUNT_HW_INSTRUCTIONS, 0);
 	EXPECT_TRUE(fd < 0 ? errno == EBUSY : perf_count_of_spin(fd, TURNS) <= 0);
 	EXPECT_COUNT(count_of_spin(second, 0, TURNS), WORK);
 	close(fd);

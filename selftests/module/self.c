@@ -248,7 +248,7 @@ static void leave_old_counters(FIXTURE_DATA(own) * self)
 	int fds[3];
 
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
-		fds[i] = perf_open(PERF_COUNT_HW_INSTRUCTIONS, 0);
+		fds[i] = perf_open_pinned(PERF_COUNT_HW_INSTRUCTIONS, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
 		MUST(!close(fds[i]));
 	snapshot_take(&self->pmu.before);

@@ -122,7 +122,7 @@ TEST_F(pmu, perf_is_named_as_the_owner)
 	struct run run;
 
 	snapshot_forget(&self->before);
-	ASSERT_GE(perf_open(0, 0), 0);
+	ASSERT_GE(perf_open_pinned(0, 0), 0);
 	run = run_reader("stat", "true");
 	EXPECT_EQ(run.status, 1);
 	EXPECT_SAID(run.err, "in use by perf");

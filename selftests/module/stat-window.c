@@ -235,7 +235,7 @@ TEST_F(pmu, a_queued_reader_waits_behind_perf)
 	int fd;
 
 	snapshot_forget(&self->before);
-	fd = perf_open(0, 0);
+	fd = perf_open_pinned(0, 0);
 	ASSERT_GE(fd, 0);
 	MUST(!fcntl(fd, F_SETFD, FD_CLOEXEC) && write_setting(WATCHDOG_SETTING, "1"));
 	run = start_reader("stat", "--wait", "-e", "cycles:u", LOOP);

@@ -196,7 +196,7 @@ TEST_F(watchdog, is_not_forgotten_while_all_detectors_are_switched_off)
 
 	MUST(write_setting(MAIN_SETTING, "0"));
 	pmustall_close(measure_cycles());
-	fd = perf_open(PERF_COUNT_HW_CPU_CYCLES, 0);
+	fd = perf_open_pinned(PERF_COUNT_HW_CPU_CYCLES, 0);
 	MUST(fd >= 0);
 	snapshot_forget(&self->before);
 	EXPECT_EQ(try_plan(&plan, &refusal), EBUSY);
@@ -226,7 +226,7 @@ TEST_F(watchdog, comes_back_when_the_start_fails)
 	model_reset();
 	EXPECT_TRUE(it_runs());
 
-	fd = perf_open(PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 0);
+	fd = perf_open_pinned(PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 0);
 	MUST(fd >= 0);
 	snapshot_forget(&self->before);
 	EXPECT_EQ(pmustall_start(handle), -EBUSY);
@@ -242,7 +242,7 @@ static long nr_restarts(void)
 
 TEST_F_TIMEOUT(watchdog, a_reader_that_queues_behind_perf_does_not_flood_the_kernels_log, 120)
 {
-	int fd = perf_open(PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 0);
+	int fd = perf_open_pinned(PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 0);
 	long before = nr_restarts();
 	struct run run = start_reader("stat", "--wait", "-e", "cycles", "true");
 
@@ -270,7 +270,7 @@ TEST_F(watchdog, only_root_may_pause_it_and_the_rest_hear_of_it_only_if_it_is_in
 	stop(handle);
 
 	MUST(!seteuid(0));
-	fd = perf_open(PERF_COUNT_HW_CPU_CYCLES, 0);
+	fd = perf_open_pinned(PERF_COUNT_HW_CPU_CYCLES, 0);
 	MUST(fd >= 0 && !seteuid(NOBODY));
 	if (perf_is_unnamed)
 		EXPECT_PERF_BLAMED(handle);
