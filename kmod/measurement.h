@@ -14,7 +14,7 @@
 #include "stream.h"
 #include "target.h"
 
-enum pmustall_access {
+enum pmustall_file_access {
 	PMUSTALL_ACCESS_UNDECIDED,
 	PMUSTALL_ACCESS_MMAP,
 	PMUSTALL_ACCESS_READ,
@@ -54,7 +54,7 @@ struct pmustall_measurement {
 	bool live; /* CPUs that come online start measuring */
 
 	wait_queue_head_t readers;
-	int access; /* enum pmustall_access */
+	int access; /* enum pmustall_file_access */
 	struct pmustall_target_state target;
 	struct pmustall_self self;
 	struct pmustall_stream stream;
