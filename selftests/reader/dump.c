@@ -137,7 +137,7 @@ TEST(mistakes_in_usage_lose_nothing)
 	EXPECT_TRUE(fails_with(run_reader("record", "-o", path), 2, "nothing to measure"));
 	EXPECT_TRUE(fails_with(run_reader("record", "-c", "9", "-F", "9", "-a"), 2, "choose one"));
 	EXPECT_TRUE(fails_with(run_reader("record", "-c", "0", "-a"), 2, "whole number"));
-	EXPECT_TRUE(fails_with(run_reader("record", "--call-graph=dwarf", "-a"), 2, "use -g"));
+	EXPECT_TRUE(fails_with(run_reader("record", "--call-graph=lbr", "-a"), 2, "use -g"));
 	EXPECT_EQ(0, run_reader("dump", path).status);
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "measure/measurement.h"
 #include "util/alloc.h"
@@ -61,7 +62,9 @@ static int configure(struct pmustall *handle, const struct measurement *measurem
 		.event_size = sizeof(*set->requests),
 		.target = target->kind,
 		.ring_bytes = measurement->ring_bytes,
-		.max_stack = set->max_stack,
+		.max_stack = set->max_stack ?
+				     MIN(set->max_stack, measurement->machine->info.max_stack) :
+				     0,
 		.pids = (uintptr_t)target->tasks,
 		.nr_pids = target->nr_tasks,
 		.cgroup_fd = target->cgroup,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The choice between the module and perf events. */
 #include <errno.h>
-#include <sys/param.h>
 
 #include "measure/session.h"
 
@@ -43,7 +42,6 @@ bool session_fall_back(struct session *session)
 	session_close_measurements(session);
 	session->ops = &perf_ops;
 	session->way_is_settled = true;
-	session->set->max_stack = MIN(session->set->max_stack, session->machine.info.max_stack);
 	return true;
 }
 

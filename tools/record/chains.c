@@ -61,14 +61,10 @@ static void *copy_other_sections(struct chains *chains, const struct pmustall_sa
 	return end;
 }
 
-/* Inside an exec, the saved registers are still those of the program that has gone. */
-static bool is_in_exec(const struct chains *chains, const struct pmustall_sample *sample,
-		       const struct unwind *unwind)
+/* Inside an exec, the saved registers are still those of a program whose code and stack are gone. */
+static bool is_in_exec(const struct unwind *unwind, const struct pmustall_section *copy)
 {
-	uint64_t ip = unwind->stack->ip;
-
-	return !maps_find(unwind->maps, ip) &&
-	       maps_find(spaces_before_exec(&chains->follower->spaces, sample->pid), ip);
+	return !copy->nr && !copy->info && !maps_find(unwind->maps, unwind->stack->ip);
 }
 
 /* A 32-bit task has no copy of its stack, and keeps what frame pointers gave. */
@@ -83,8 +79,7 @@ static enum chain_end keep_mapped(struct unwind *unwind)
 }
 
 /* Fills in the user part of @sample's chain. */
-static enum chain_end unwind_user(const struct chains *chains, const struct pmustall_sample *sample,
-				  struct unwind *unwind)
+static enum chain_end unwind_user(const struct pmustall_sample *sample, struct unwind *unwind)
 {
 	const struct pmustall_section *copy =
 		pmustall_find_section(sample, PMUSTALL_SECTION_USER_STACK);
@@ -96,7 +91,7 @@ static enum chain_end unwind_user(const struct chains *chains, const struct pmus
 	unwind->stack = (const void *)(copy + 1);
 	unwind->stack_bytes = copy->nr;
 	if (in_kernel) {
-		if (is_in_exec(chains, sample, unwind))
+		if (is_in_exec(unwind, copy))
 			return CHAIN_COMPLETE;
 		if (!unwind->max)
 			return CHAIN_MAX_STACK;
@@ -130,7 +125,7 @@ const struct pmustall_sample *chains_unwind(struct chains *chains,
 		.returns = frames + nr_kernel,
 		.max = max - nr_kernel,
 	};
-	enum chain_end end = unwind_user(chains, sample, &unwind);
+	enum chain_end end = unwind_user(sample, &unwind);
 
 	if (nr_kernel)
 		memcpy(frames, chain.returns, nr_kernel * sizeof(*frames));

@@ -19,7 +19,6 @@ struct version {
 struct space {
 	uint32_t pid;
 	struct version *latest;
-	struct maps before_exec;
 	uint64_t gone_by; /* 0 unless its process was found to have gone */
 	bool is_unsettled;
 	struct space *next_unsettled;
@@ -59,11 +58,7 @@ void spaces_map(struct spaces *spaces, uint32_t pid, uint64_t time, const struct
 
 void spaces_exec(struct spaces *spaces, uint32_t pid, uint64_t time)
 {
-	struct space *space = change(spaces, pid, time);
-
-	maps_clear(&space->before_exec);
-	space->before_exec = space->latest->maps;
-	space->latest->maps = no_maps;
+	maps_clear(&change(spaces, pid, time)->latest->maps);
 }
 
 void spaces_fork(struct spaces *spaces, uint32_t pid, uint64_t time, uint32_t parent)
@@ -71,7 +66,6 @@ void spaces_fork(struct spaces *spaces, uint32_t pid, uint64_t time, uint32_t pa
 	struct maps inherited = maps_copy(spaces_at(spaces, parent, time));
 	struct space *space = change(spaces, pid, time);
 
-	maps_clear(&space->before_exec);
 	maps_clear(&space->latest->maps);
 	space->latest->maps = inherited;
 	space->gone_by = 0;
@@ -93,13 +87,6 @@ const struct maps *spaces_at(const struct spaces *spaces, uint32_t pid, uint64_t
 	return space ? &version_at(space, time)->maps : &no_maps;
 }
 
-const struct maps *spaces_before_exec(const struct spaces *spaces, uint32_t pid)
-{
-	const struct space *space = hash_get(&spaces->by_pid, pid, 0);
-
-	return space ? &space->before_exec : &no_maps;
-}
-
 static void free_versions(struct version **first)
 {
 	while (*first) {
@@ -116,7 +103,6 @@ static void free_space(void *value)
 	struct space *space = value;
 
 	free_versions(&space->latest);
-	maps_clear(&space->before_exec);
 	free(space);
 }
 

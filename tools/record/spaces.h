@@ -26,9 +26,6 @@ void spaces_fork(struct spaces *spaces, uint32_t pid, uint64_t time, uint32_t pa
 /* Never NULL, and valid until the next change. */
 const struct maps *spaces_at(const struct spaces *spaces, uint32_t pid, uint64_t time);
 
-/* The same for the maps that the process's last exec replaced. */
-const struct maps *spaces_before_exec(const struct spaces *spaces, uint32_t pid);
-
 /* Frees what only a time before @horizon would need. Call it once a pass, which ended @now. */
 void spaces_forget(struct spaces *spaces, uint64_t horizon, uint64_t now);
 void spaces_clear(struct spaces *spaces);

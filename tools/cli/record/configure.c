@@ -5,6 +5,7 @@
 
 #include "cli/cli.h"
 #include "cli/record/record.h"
+#include "record/chains.h"
 #include "util/text.h"
 
 /* Why cycles cannot be the default, or NULL. An Arm kernel may drive only some CPUs' counters. */
@@ -26,6 +27,22 @@ static void announce_default(const struct event *event, const struct session *se
 		 request->frequency ? "at" : "with a period of",
 		 text_grouped(request->frequency ?: request->period).text,
 		 request->frequency ? " Hz" : "");
+}
+
+static int choose_call_graph(struct event_set *set, enum call_graph asked,
+			     const struct machine *machine)
+{
+	bool can_unwind = CHAINS_MACHINE != EM_NONE &&
+			  machine->info.features & PMUSTALL_FEATURE_USER_STACK;
+
+	if (asked == CALL_GRAPH_DWARF && !can_unwind)
+		return cli_usage_error(
+			"--call-graph dwarf needs a 64-bit system, and a module as new as this reader; -g follows frame pointers here");
+	if (asked)
+		set->flags |= PMUSTALL_CONFIG_CALLCHAIN;
+	if (asked && asked != CALL_GRAPH_FP && can_unwind)
+		set->flags |= PMUSTALL_CONFIG_USER_STACK;
+	return 0;
 }
 
 int record_configure(struct event_set *set, const struct record_options *options,
@@ -52,13 +69,15 @@ int record_configure(struct event_set *set, const struct record_options *options
 	set->flags = options->flags | (target_is_cpus(target) ? PMUSTALL_CONFIG_IDLE : 0);
 	if (machine->info.features & PMUSTALL_FEATURE_CGROUPS)
 		set->flags |= PMUSTALL_CONFIG_CGROUP_IDS;
-	set->max_stack = MIN(options->max_stack, machine->info.max_stack);
+	if (choose_call_graph(set, options->call_graph, machine))
+		return EXIT_USAGE;
+	set->max_stack = options->max_stack;
 	set->measure_skid = set->events->request.source == PMUSTALL_SOURCE_COUNTER;
 	if (session_configure(session, set, &error))
 		return cli_fail(&error);
 	if (!options->nr_events)
 		announce_default(set->events, session);
-	if (options->max_stack > set->max_stack)
-		cli_note("call chains end at %u frames, the limit", set->max_stack);
+	if (set->max_stack > machine->info.max_stack && !(set->flags & PMUSTALL_CONFIG_USER_STACK))
+		cli_note("call chains end at %u frames, the limit", machine->info.max_stack);
 	return EXIT_SUCCESS;
 }

@@ -20,13 +20,19 @@ static int parse_frequency(void *frequency, const char *text)
 	return strcmp(text, "max") ? cli_parse_number(text, 1, INT32_MAX, frequency) : 0;
 }
 
-static int parse_call_graph(void *flags, const char *text)
+/* perf's "dwarf,SIZE" is taken too. Here a stack costs only what is in use, so the size is moot. */
+static int parse_call_graph(void *field, const char *text)
 {
-	if (text && strcmp(text, "fp") != 0)
-		return cli_usage_error(
-			"call chains follow frame pointers, not '%s': use -g, and build with -fno-omit-frame-pointer",
-			text);
-	*(uint32_t *)flags |= PMUSTALL_CONFIG_CALLCHAIN;
+	enum call_graph *call_graph = field;
+
+	if (!text)
+		*call_graph = *call_graph ?: CALL_GRAPH_BEST;
+	else if (!strcmp(text, "fp"))
+		*call_graph = CALL_GRAPH_FP;
+	else if (!strcmp(text, "dwarf") || !strncmp(text, "dwarf,", strlen("dwarf,")))
+		*call_graph = CALL_GRAPH_DWARF;
+	else
+		return cli_usage_error("--call-graph takes dwarf or fp, not '%s'; or use -g", text);
 	return 0;
 }
 
@@ -47,9 +53,11 @@ const struct cli_option record_options[] = {
 	  .max = INT64_MAX },
 	{ "freq", 'F', "HZ", "adapt the period to HZ samples a second; 4000, or 'max'",
 	  PARSE(frequency, parse_frequency) },
-	{ NULL, 'g', NULL, "call chains; user code needs frame pointers",
-	  PARSE(flags, parse_call_graph) },
-	{ "call-graph", 0, "fp", "the same as -g", PARSE(flags, parse_call_graph) },
+	{ NULL, 'g', NULL, "call chains, unwound while recording; on ARMv7 by frame pointers",
+	  PARSE(call_graph, parse_call_graph) },
+	{ "call-graph", 0, "dwarf|fp",
+	  "the same; fp is cheaper, and needs frame pointers in all code",
+	  PARSE(call_graph, parse_call_graph) },
 	{ "max-stack", 0, "N", "the most frames in a call chain", SET(max_stack), .min = 1,
 	  .max = UINT16_MAX },
 	{ "branch-any", 'b', NULL, "the last taken branches, where the CPU records them",
@@ -63,12 +71,12 @@ int record_options_finish(struct record_options *options, char **words)
 	if (options->period && options->frequency)
 		return cli_usage_error("-c fixes the period and -F adapts it: choose one");
 	if (options->max_stack)
-		options->flags |= PMUSTALL_CONFIG_CALLCHAIN;
+		parse_call_graph(&options->call_graph, NULL);
 	return cli_target_finish(&options->target, words);
 }
 
 bool record_options_given(const struct record_options *options)
 {
 	return options->nr_events || options->period || options->frequency || options->flags ||
-	       options->max_stack || cli_target_given(&options->target);
+	       options->call_graph || options->max_stack || cli_target_given(&options->target);
 }

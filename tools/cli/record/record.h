@@ -6,6 +6,13 @@
 #include "cli/target.h"
 #include "measure/session.h"
 
+enum call_graph {
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_BEST, /* that this machine has */
+	CALL_GRAPH_DWARF,
+	CALL_GRAPH_FP,
+};
+
 /* Starts zeroed. */
 struct record_options {
 	struct target_options target;
@@ -13,6 +20,7 @@ struct record_options {
 	unsigned int nr_events;
 	uint64_t period;
 	uint64_t frequency;
+	enum call_graph call_graph;
 	uint64_t max_stack;
 	uint32_t flags; /* PMUSTALL_CONFIG_* */
 };
