@@ -36,6 +36,7 @@ struct synth synth_begin(const char *name, const struct trace_info *info)
 		.pid = SYNTH_PID,
 		.tid = SYNTH_PID,
 		.sample.period = SYNTH_PERIOD,
+		.end = CHAIN_COMPLETE,
 	};
 	int fd = open(synth.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 
@@ -94,12 +95,13 @@ void synth_precise(struct synth *synth, uint64_t ip, uint64_t exact, uint64_t ca
 {
 	struct {
 		struct pmustall_sample sample;
-		struct pmustall_section chain;
+		struct pmustall_section ending, chain;
 		uint64_t caller;
 		struct pmustall_section ibs;
 		struct pmustall_ibs_op op;
 	} record = {
 		.sample = synth->sample,
+		.ending = { TRACE_SECTION_CHAIN_END, 8, 0, synth->end },
 		.chain = { PMUSTALL_SECTION_CALLCHAIN, 16, caller != 0 },
 		.caller = caller,
 		.ibs = { PMUSTALL_SECTION_IBS_OP, 8 + sizeof(record.op), 1 },
@@ -182,9 +184,9 @@ void synth_stack(struct synth *synth, unsigned int count, const uint64_t *stack)
 {
 	struct {
 		struct pmustall_sample sample;
-		struct pmustall_section chain;
+		struct pmustall_section ending, chain;
 		uint64_t callers[SYNTH_MAX_CALLERS];
-	} record;
+	} record = { .ending = { TRACE_SECTION_CHAIN_END, 8, 0, synth->end } };
 	struct pmustall_section *chain = &record.chain;
 
 	record.sample = synth->sample;
@@ -200,7 +202,7 @@ void synth_stack(struct synth *synth, unsigned int count, const uint64_t *stack)
 	chain->size = sizeof(*chain) + chain->nr * sizeof(*record.callers);
 	for (; count; count--, synth->time += SYNTH_STEP)
 		synth_record(synth, PMUSTALL_RECORD_SAMPLE, &record,
-			     sizeof(record.sample) + chain->size);
+			     sizeof(record.sample) + record.ending.size + chain->size);
 }
 
 struct json_object *report_json_argv(const char *const argv[])

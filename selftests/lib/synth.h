@@ -5,6 +5,7 @@
 
 #include <json-c/json.h>
 
+#include "trace/sections.h"
 #include "trace/writer.h"
 
 #define SYNTH_PID 100
@@ -20,6 +21,7 @@ struct synth {
 	uint64_t time;
 	uint32_t cpu, pid, tid;
 	struct pmustall_sample sample; /* for its event, period, overshoot, context and flags */
+	enum chain_end end; /* complete at first; unchecked for a chain of frame pointers */
 };
 
 /* x86-64, four CPUs, "cycles" with call chains. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "profile/chains.h"
 #include "profile/notes.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -95,6 +96,7 @@ static void note_event(struct notes *notes, const struct samples *samples, unsig
 
 	if (event->all.samples <= 0 && samples->summary.samples)
 		notes_add(notes, NOTE_WARNING, "event-without-samples", "%s has no samples.", name);
+	chains_warn(notes, event, name);
 	if (total->flags & PMUSTALL_COUNT_INVALID && !(total->flags & PMUSTALL_COUNT_INCOMPLETE))
 		notes_add(
 			notes, NOTE_WARNING, "invalid",

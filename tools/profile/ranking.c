@@ -36,6 +36,7 @@ void ranking_free(struct ranking *ranking)
 	tree_clear(&ranking->callers);
 	hash_clear(&ranking->by_key, free);
 	hash_clear(&ranking->scopes, free);
+	hash_clear(&ranking->incomplete, free);
 	hash_clear(&ranking->owners, free);
 	hash_clear(&ranking->sites, free);
 	hash_clear(&ranking->sites_by_address, NULL);
@@ -137,12 +138,20 @@ static uint64_t scope_and_event(const struct scope *scope, unsigned int event)
 	return scope->number * PMUSTALL_EVENT_LIMIT + event;
 }
 
+static struct incomplete *incomplete_of(struct ranking *ranking, const struct scope *scope,
+					unsigned int event)
+{
+	return hash_get_or_add(&ranking->incomplete, scope_and_event(scope, event), 0,
+			       sizeof(struct incomplete));
+}
+
 static struct row *add_row(struct ranking *ranking, uintptr_t site, const struct scope *scope,
 			   unsigned int event)
 {
 	struct row *row = xcalloc(1, sizeof(*row)), *other = NULL;
 
 	*row = (struct row){
+		.incomplete = incomplete_of(ranking, scope, event),
 		.next_event = row,
 		.event = event,
 		.context = scope->context,
@@ -184,7 +193,15 @@ struct charge {
 	struct doubt doubt; /* of the whole sample: its period, or 0 */
 	const struct place *callers;
 	size_t nr_callers;
+	struct incomplete incomplete; /* of the whole sample: its period, or 0 */
 };
+
+static double incomplete_for(const struct row *row, const struct incomplete *incomplete)
+{
+	bool in_kernel = row->site.object && row->site.object->kind == OBJECT_KERNEL;
+
+	return in_kernel ? incomplete->in_kernel : incomplete->all;
+}
 
 static void add_callers(struct ranking *ranking, struct row *row, const struct charge *charge,
 			size_t first)
@@ -207,13 +224,19 @@ static void add_totals(struct ranking *ranking, const struct scope *scope, unsig
 		       const struct charge *charge)
 {
 	for (size_t i = 0; i < charge->nr_callers; i++) {
-		struct row *row = get_row(ranking, scope, event, &charge->callers[i], true);
+		struct row *row;
 
+		if (charge->callers[i].function == ranking->samples->missing)
+			continue;
+		row = get_row(ranking, scope, event, &charge->callers[i], true);
 		/* Recursion must not count a sample twice. */
 		if (row->last_sample == ranking->nr_samples)
 			continue;
 		row->last_sample = ranking->nr_samples;
 		tally_add(&row->total, charge->period, charge->fraction);
+		if (charge->incomplete.all > 0)
+			row->in_incomplete +=
+				incomplete_for(row, &charge->incomplete) * charge->fraction;
 		if (charge->doubt.total > 0)
 			row->doubt.total += charge->doubt.total * charge->fraction;
 		if (ranking->options.by_total)
@@ -259,6 +282,13 @@ static void add_at(struct ranking *ranking, const struct sample *sample, const s
 	tally_add(&row->total, charge->period, charge->fraction);
 	row->doubt.self += charge->doubt.self * charge->fraction;
 	row->doubt.total += charge->doubt.total * charge->fraction;
+	if (charge->incomplete.all > 0) {
+		struct incomplete *incomplete = incomplete_of(ranking, scope, event);
+
+		incomplete->all += charge->incomplete.all * charge->fraction;
+		incomplete->in_kernel += charge->incomplete.in_kernel * charge->fraction;
+		row->in_incomplete += incomplete_for(row, &charge->incomplete) * charge->fraction;
+	}
 	add_callers(ranking, row, charge, 0);
 	add_totals(ranking, scope, event, &whole);
 }
@@ -292,6 +322,20 @@ static struct doubt find_doubt(struct ranking *ranking, const struct sample *sam
 	return (struct doubt){ 0 };
 }
 
+/* The kernel's part of a chain is whole if user code follows it. */
+static struct incomplete find_incomplete(const struct sample *sample, enum chain_end end)
+{
+	double period = sample_weight(sample->raw);
+	struct callchain chain;
+
+	if (end <= CHAIN_COMPLETE)
+		return (struct incomplete){ 0 };
+	chain = sample_callchain(sample->raw);
+	if (sample->raw->mode == PMUSTALL_MODE_USER || chain.nr > chain.nr_kernel)
+		return (struct incomplete){ .all = period };
+	return (struct incomplete){ period, period };
+}
+
 void ranking_add_blamed(struct ranking *ranking, const struct sample *sample,
 			const struct blame *blames, size_t nr, bool complete)
 {
@@ -300,7 +344,10 @@ void ranking_add_blamed(struct ranking *ranking, const struct sample *sample,
 	double left = 1;
 
 	if (ranking->options.keys & KEYS_OF_CODE) {
-		nr_callers = samples_callers(ranking->samples, sample, &charge.callers);
+		enum chain_end end;
+
+		nr_callers = samples_callers(ranking->samples, sample, &charge.callers, &end);
+		charge.incomplete = find_incomplete(sample, end);
 		charge.doubt = find_doubt(ranking, sample, blames, nr, complete);
 	}
 	ranking->doubts[sample->raw->event].self += charge.doubt.self;
@@ -335,6 +382,15 @@ const struct event_summary *ranking_event(const struct ranking *ranking, const s
 	return &ranking->samples->summary.events[row->event];
 }
 
+/* What incomplete chains may keep from @row's total. */
+static double missing_weight(const struct row *row)
+{
+	double all = row->incomplete ? incomplete_for(row, row->incomplete) : 0;
+
+	/* The two sums are rounded apart. */
+	return row->in_incomplete < all * (1 - 1e-9) ? all - row->in_incomplete : 0;
+}
+
 struct share ranking_share(const struct ranking *ranking, const struct row *row,
 			   const struct tally *part)
 {
@@ -342,15 +398,19 @@ struct share ranking_share(const struct ranking *ranking, const struct row *row,
 	const struct doubt *all = &ranking->doubts[row->event];
 	double own = part == &row->self ? row->doubt.self : row->doubt.total;
 	double any = part == &row->self ? all->self : all->total;
+	double missing = part == &row->self ? 0 : missing_weight(row);
 	struct tally least = { 0 }, most;
+	struct share share;
 
 	if (row->site.function == ranking->unattributed)
 		return event_share(event, part);
 	if (part->weight > 0)
 		tally_merge(&least, part, fmax(1 - own / part->weight, 0));
 	most = least;
-	tally_merge(&most, &event->all, any / event->all.weight);
-	return event_share_between(event, &least, part, &most);
+	tally_merge(&most, &event->all, (any + missing) / event->all.weight);
+	share = event_share_between(event, &least, part, &most);
+	share.is_least = missing > 0;
+	return share;
 }
 
 const struct row *row_value(const struct row *row, unsigned int event)

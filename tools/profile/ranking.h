@@ -39,6 +39,12 @@ struct doubt {
 	double self, total;
 };
 
+/* The weight of one scope's incomplete chains. Any of them may lack any function. */
+struct incomplete {
+	double all;
+	double in_kernel; /* of those, the ones that may lack kernel functions too */
+};
+
 /*
  * A key has a vector of values, one for each event. Few keys have samples of every event, so
  * the vector is sparse: a row is a key with one event's values, and row_value() gives the others.
@@ -49,6 +55,8 @@ struct row {
 	struct tally total; /* with all that it called */
 	struct tally self;
 	struct doubt doubt; /* its parts of them */
+	double in_incomplete; /* the part of its total that incomplete chains gave */
+	const struct incomplete *incomplete; /* or NULL */
 	struct node *callers; /* labels are `struct function *`; the heaviest is first */
 	double called; /* their weight together */
 	struct row *next_event; /* a ring of the rows of one key */
@@ -72,7 +80,7 @@ struct ranking {
 
 	uint64_t nr_samples;
 	struct function *unattributed;
-	struct hash_table by_key, scopes, owners, sites, sites_by_address, strings;
+	struct hash_table by_key, scopes, incomplete, owners, sites, sites_by_address, strings;
 	struct step *path;
 	struct place *frames;
 };
@@ -116,7 +124,7 @@ int row_compare_keys(const struct row *a, const struct row *b);
 const struct tally *ranking_measure(const struct ranking *ranking, const struct row *row);
 const struct event_summary *ranking_event(const struct ranking *ranking, const struct row *row);
 
-/* The share of @part, which is @row's self or total. Its interval allows for the doubts. */
+/* The share of @part, @row's self or total. Its interval allows for doubts and incomplete chains. */
 struct share ranking_share(const struct ranking *ranking, const struct row *row,
 			   const struct tally *part);
 

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/samples.h"
-#include "trace/sections.h"
+#include "profile/chains.h"
 #include "util/alloc.h"
 
 #define RECORDS_PER_PROGRESS 65536
@@ -45,6 +44,8 @@ struct samples *samples_new(const struct trace_info *info, const struct samples_
 	samples->guest = function_new(objects_get_named(&samples->objects, OBJECT_NONE, "[guest]"),
 				      "[guest]");
 	samples->unknown = objects_get_named(&samples->objects, OBJECT_NONE, "[unknown]")->unknown;
+	samples->missing = function_new(samples->unknown->object, "[missing]");
+	samples->judge = chain_judge_new(info->machine, samples->missing);
 	samples->callers = xcalloc(MAX_CALLERS, sizeof(*samples->callers));
 	samples->frames = xcalloc(MAX_CALLERS, sizeof(*samples->frames));
 	return samples;
@@ -71,12 +72,15 @@ void samples_rewind(struct samples *samples)
 	samples->tasks = tasks_new(&samples->objects);
 	summary_clear(&samples->summary);
 	summary_init(&samples->summary, samples->info);
+	samples->last_judged = 0;
 }
 
 void samples_close(struct samples *samples)
 {
 	free(samples->callers);
 	free(samples->frames);
+	chain_judge_free(samples->judge);
+	function_free(samples->missing);
 	function_free(samples->guest);
 	function_free(samples->withheld);
 	tasks_free(samples->tasks);
@@ -269,8 +273,34 @@ static size_t move_chain(struct samples *samples, const struct sample *sample, s
 	return nr - first + 1;
 }
 
+/* Leaves the chain's places in samples->callers. */
+static enum chain_end resolve_chain(struct samples *samples, const struct sample *sample,
+				    struct callchain *chain)
+{
+	struct summary *summary = &samples->summary;
+	enum chain_end end;
+
+	if (!(samples->info->config_flags & PMUSTALL_CONFIG_CALLCHAIN)) {
+		chain->nr = 0;
+		return CHAIN_UNCHECKED;
+	}
+	locate_chain(samples, sample, chain);
+	end = chain_judge(samples->judge, sample, chain, samples->callers);
+	if (chain->nr && sample->place.function != sample->landed.function) {
+		chain->nr = move_chain(samples, sample, chain->nr);
+		if (end == CHAIN_COMPLETE && chain->nr &&
+		    samples->callers->function == samples->unknown)
+			end = CHAIN_SKIPS_CALLERS;
+	}
+	/* A sample may go into both a ranking and a flame graph. */
+	if (samples->last_judged != summary->samples)
+		summary->events[sample->raw->event].chains[end] += sample_weight(sample->raw);
+	samples->last_judged = summary->samples;
+	return end;
+}
+
 size_t samples_callers(struct samples *samples, const struct sample *sample,
-		       const struct place **callers)
+		       const struct place **callers, enum chain_end *end)
 {
 	struct callchain chain = sample_callchain(sample->raw);
 	const struct function *inner = sample->place.function;
@@ -278,9 +308,7 @@ size_t samples_callers(struct samples *samples, const struct sample *sample,
 	size_t nr = 0;
 
 	*callers = samples->frames;
-	locate_chain(samples, sample, &chain);
-	if (chain.nr && sample->place.function != sample->landed.function)
-		chain.nr = move_chain(samples, sample, chain.nr);
+	*end = resolve_chain(samples, sample, &chain);
 	for (size_t i = 0; i < chain.nr; i++) {
 		/* Code without frame pointers leaves runs of stray words; one stands for all. */
 		if (places[i].function == inner && !inner->end)

@@ -51,6 +51,9 @@ struct samples {
 	struct objects objects;
 	struct tasks *tasks;
 	struct function *withheld, *guest, *unknown;
+	struct function *missing; /* stands for callers that a chain leaves out */
+	struct chain_judge *judge;
+	uint64_t last_judged;
 	struct place *callers, *frames;
 	uint64_t nr_records;
 };
@@ -85,9 +88,9 @@ struct place samples_locate(struct samples *samples, const struct sample *sample
 
 /*
  * Points *@callers at the frames that called @sample's real function, inlined ones too, innermost
- * first. Returns their number, at most MAX_CALLERS.
+ * first. Returns their number, at most MAX_CALLERS. *@end is unchecked only without a chain.
  */
 size_t samples_callers(struct samples *samples, const struct sample *sample,
-		       const struct place **callers);
+		       const struct place **callers, enum chain_end *end);
 
 #endif

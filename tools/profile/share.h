@@ -3,6 +3,8 @@
 #ifndef PROFILE_SHARE_H
 #define PROFILE_SHARE_H
 
+#include <stdbool.h>
+
 struct tally {
 	double samples; /* a fraction where attribution splits a sample */
 	double weight; /* the sum of their periods */
@@ -13,6 +15,7 @@ struct tally {
 struct share {
 	double percent, low, high;
 	double error; /* the distance to the farther bound */
+	bool is_least; /* percent is only a lower bound, even of what was sampled */
 };
 
 static inline void tally_add(struct tally *tally, double period, double fraction)

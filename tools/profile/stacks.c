@@ -40,13 +40,19 @@ static struct step frame_of(struct stacks *stacks, struct function *function)
 void stacks_add(struct stacks *stacks, struct samples *samples, const struct sample *sample)
 {
 	const struct place *callers;
-	size_t nr_callers = samples_callers(samples, sample, &callers), nr = 0;
+	enum chain_end end;
+	size_t nr_callers = samples_callers(samples, sample, &callers, &end), nr = 0;
 	struct place frames[MAX_FRAMES_AT_PLACE];
 	struct step *path = stacks->path;
 
 	path[nr++] = (struct step){ (void *)sample->thread->name, FRAME_TASK };
+	if (chain_is_cut(end))
+		path[nr++] = (struct step){ "[incomplete]", FRAME_MISSING };
 	while (nr_callers--)
-		path[nr++] = frame_of(stacks, callers[nr_callers].function);
+		path[nr++] =
+			callers[nr_callers].function == samples->missing ?
+				(struct step){ samples->missing->linkage_name, FRAME_MISSING } :
+				frame_of(stacks, callers[nr_callers].function);
 	for (size_t i = place_frames(sample->place, frames); i--;)
 		path[nr++] = frame_of(stacks, frames[i].function);
 	if (sample->raw->context == PMUSTALL_CONTEXT_IDLE_ENTRY)

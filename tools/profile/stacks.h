@@ -12,6 +12,7 @@ enum frame_kind {
 	FRAME_INLINED,
 	FRAME_JIT,
 	FRAME_KERNEL,
+	FRAME_MISSING, /* stands for frames that a chain lacks */
 	FRAME_IDLE, /* on top of a sample at idle entry or wake-up */
 	NR_FRAME_KINDS
 };
@@ -21,7 +22,7 @@ struct stacks {
 	struct node roots[PMUSTALL_EVENT_LIMIT];
 	struct tree tree;
 	struct hash_table names, frames;
-	struct step path[MAX_STACK_FRAMES + 2]; /* with the task and the idle context */
+	struct step path[MAX_STACK_FRAMES + 3]; /* with the task, a cut, and the idle context */
 };
 
 void stacks_add(struct stacks *stacks, struct samples *samples, const struct sample *sample);

@@ -7,6 +7,7 @@
 #include "profile/share.h"
 #include "trace/info.h"
 #include "trace/losses.h"
+#include "trace/sections.h"
 
 /* Those that this version knows, and one for all later ones. */
 #define NR_CONTEXTS (PMUSTALL_CONTEXT_GUEST + 2)
@@ -20,6 +21,7 @@ struct event_summary {
 	uint64_t no_interrupt;
 	uint64_t exact; /* samples with an address from IBS */
 	uint64_t exact_elsewhere; /* of those, the ones that landed in another function */
+	double chains[NR_CHAIN_ENDS]; /* weights, of the samples whose callers were asked for */
 	bool has_total;
 	struct trace_total total; /* of the whole recording, whatever the filter */
 	struct tally recorded; /* the same */

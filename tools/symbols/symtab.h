@@ -34,6 +34,7 @@ struct function {
 	const char *source; /* the file of a static function, or NULL */
 	uint8_t details;
 	uint8_t rank;
+	uint8_t role; /* in call chains; profile/chains.c fills it in */
 	bool thumb;
 	bool inlined; /* it stands for all its inlined copies, and has no addresses of its own */
 	bool size_unknown; /* it ends at the next function, and at end at the latest */

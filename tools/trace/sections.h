@@ -25,6 +25,12 @@ enum chain_end {
 	NR_CHAIN_ENDS
 };
 
+/* Whether its outermost frames are lacking. */
+static inline bool chain_is_cut(enum chain_end end)
+{
+	return end > CHAIN_COMPLETE && end != CHAIN_SKIPS_CALLERS;
+}
+
 static inline const char *chain_end_name(enum chain_end end)
 {
 	static const char *const names[NR_CHAIN_ENDS] = {

@@ -2,6 +2,7 @@
 /* A whole report. The text has warnings first, then each event, then the idle CPUs. */
 #include "cli/report/report.h"
 #include "output/notes.h"
+#include "profile/chains.h"
 
 static void print_opening(FILE *out, const struct samples *samples)
 {
@@ -25,6 +26,7 @@ static void print_event(FILE *out, const struct report *report, int index)
 {
 	const struct event_summary *event = &report->samples->summary.events[index];
 	const struct tally *all = &event->all;
+	struct coverage_text chains = chains_text(event);
 
 	text_printf(out, "\n" STYLE_BOLD "%s" STYLE_PLAIN ": %s samples stand for ",
 		    report->samples->info->events[index].name,
@@ -33,8 +35,8 @@ static void print_event(FILE *out, const struct report *report, int index)
 		fprintf(out, "%.3f s", all->weight / 1e9);
 	else
 		fprintf(out, "%s events", text_grouped((uint64_t)fmin(all->weight, 1e19)).text);
-	fprintf(out, "; %s%s\n", event_coverage_text(event).text,
-		report->attributed ? "; by cause" : "");
+	fprintf(out, "; %s%s%s%s\n", event_coverage_text(event).text, *chains.text ? "; " : "",
+		chains.text, report->attributed ? "; by cause" : "");
 	report_print_table(out, report, index);
 	report_print_callers(out, report, index);
 }
@@ -65,6 +67,18 @@ static void print_text(struct printer *printer, const struct report *report)
 	notes_print_text(printer->out, &report->notes, NOTE_IDLE);
 }
 
+static void put_chains(struct printer *printer, const struct event_summary *event)
+{
+	if (isnan(chains_share(event, CHAIN_COMPLETE))) {
+		put(printer, "chains", NULL_VALUE);
+		return;
+	}
+	open_object(printer, "chains");
+	for (unsigned int end = CHAIN_COMPLETE; end < NR_CHAIN_ENDS; end++)
+		put(printer, chain_end_name(end), as_real(chains_share(event, end)));
+	close_object(printer);
+}
+
 static void put_event(struct printer *printer, const struct samples *samples, unsigned int index)
 {
 	const struct event_summary *event = &samples->summary.events[index];
@@ -75,6 +89,7 @@ static void put_event(struct printer *printer, const struct samples *samples, un
 	put(printer, "samples", as_count(event->all.samples));
 	put(printer, "period", as_count(event->all.weight));
 	put(printer, "coverage", as_real(event->coverage));
+	put_chains(printer, event);
 	report_put_overshoot(printer, samples, index);
 	report_put_contexts(printer, samples, index);
 	close_object(printer);

@@ -29,12 +29,14 @@ void put_share(struct printer *printer, const struct tally *part, struct share s
 		{ "samples", as_count(part->samples), .digits = "%.15g" },
 		{ "period", as_count(part->weight), .digits = "%.0f" },
 		{ "percent", as_real(share.percent), heading, 7,
-		  cell(printer, "%.2f%%", share.percent), .place = place, .digits = "%.4f" },
+		  cell(printer, "%s%.2f%%", share.is_least ? ">=" : "", share.percent),
+		  .place = place, .digits = "%.4f" },
 		{ "low", as_real(share.low), heading ? "95% interval" : NULL, -SHARE_INTERVAL_WIDTH,
 		  cell(printer, "%s", share_interval(&share).text), .place = place,
 		  .style = STYLE_DIM, .digits = "%.4f" },
 		{ "high", as_real(share.high), .digits = "%.4f" },
 		{ "error", as_real(share.error), .only = FORMAT_JSON },
+		{ "at_least", absent_unless(share.is_least, as_bool(true)), .only = FORMAT_JSON },
 	};
 
 	put_columns(printer, columns);

@@ -17,6 +17,7 @@ static const struct {
 	[FRAME_INLINED] = { "inlined", "inlined" },
 	[FRAME_JIT] = { "jit", "JIT" },
 	[FRAME_KERNEL] = { "kernel", "kernel" },
+	[FRAME_MISSING] = { "missing", "missing" },
 	[FRAME_IDLE] = { "idle", "idle entry or wake-up" },
 };
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "output/export/markup.h"
+#include "profile/chains.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -57,22 +58,20 @@ static void print_bar(FILE *out, double percent)
 	fprintf(out, "<td class=\"bar\"><i style=\"width:%.1f%%\"></i>", fmin(percent, 100));
 }
 
-static void print_share(FILE *out, const struct tally *part, const struct event_summary *event)
+static void print_share(FILE *out, struct share share)
 {
-	struct share share = event_share(event, part);
-
-	fprintf(out, "<td class=\"number\">%.2f%% <small>%s</small>", share.percent,
-		share_interval(&share).text);
+	fprintf(out, "<td class=\"number\">%s%.2f%% <small>%s</small>",
+		share.is_least ? "&ge;" : "", share.percent, share_interval(&share).text);
 }
 
-static void print_function(FILE *out, const struct row *row, const struct event_summary *event,
+static void print_function(FILE *out, const struct ranking *ranking, const struct row *row,
 			   double heaviest, bool total)
 {
 	fputs(is_idle_edge(row->context) ? "<tr class=\"edge\">" : "<tr>", out);
-	print_share(out, &row->self, event);
+	print_share(out, ranking_share(ranking, row, &row->self));
 	print_bar(out, 100 * row->self.weight / heaviest);
 	if (total)
-		print_share(out, &row->total, event);
+		print_share(out, ranking_share(ranking, row, &row->total));
 	print_element(out, "<td class=\"name\">", function_name(row->site.function), "");
 	print_element(out, "<td>", row->site.object->name, "");
 	print_element(out, "<td>",
@@ -96,7 +95,7 @@ static void print_functions(FILE *out, const struct export_view *view, unsigned 
 			continue;
 		heaviest = fmax(heaviest, row->self.weight);
 		if (seen++ < TOP_ROWS || is_idle_edge(row->context))
-			print_function(out, row, ranking_event(ranking, row), heaviest, total);
+			print_function(out, ranking, row, heaviest, total);
 	}
 	fputs("</table>\n", out);
 	print_notes(out, view->notes, NOTE_PROFILE);
@@ -148,7 +147,7 @@ static void print_contexts(FILE *out, const struct export_view *view, unsigned i
 		if (tally->samples <= 0)
 			continue;
 		fputs(is_idle_edge(context) ? "<tr class=\"edge\">" : "<tr>", out);
-		print_share(out, tally, event);
+		print_share(out, event_share(event, tally));
 		print_bar(out, 100 * tally->weight / event->all.weight);
 		fprintf(out, "<td>%s<td class=\"words\">%s\n", trace_context_name(context),
 			context_meaning(context));
@@ -160,11 +159,12 @@ static void print_contexts(FILE *out, const struct export_view *view, unsigned i
 static void print_event(FILE *out, const struct export_view *view, unsigned int event)
 {
 	const struct event_summary *summary = &view->samples->summary.events[event];
+	struct coverage_text chains = chains_text(summary);
 
 	print_element(out, "<section><h2>", view->samples->info->events[event].name, "");
-	fprintf(out, " <small>%s samples, %s</small></h2>\n",
+	fprintf(out, " <small>%s samples, %s%s%s</small></h2>\n",
 		text_grouped((uint64_t)summary->all.samples).text,
-		event_coverage_text(summary).text);
+		event_coverage_text(summary).text, *chains.text ? ", " : "", chains.text);
 	fputs("<div class=\"window\">", out);
 	flame_print(out, view, event, 0);
 	fputs("</div>\n<div class=\"columns\"><div>\n", out);
