@@ -10,7 +10,8 @@ pmustall-$(CONFIG_CGROUPS) += kmod/cgroup.o
 pmustall-$(CONFIG_64BIT) += kmod/stack.o
 pmustall-$(CONFIG_X86_64) += $(addprefix kmod/, arch/x86.o pmu/x86_nmi.o pmu/x86_reserve.o \
 	pmu/x86_guest.o pmu/x86_rdpmc.o pmu/intel.o pmu/intel_caps.o pmu/intel_claim.o \
-	pmu/intel_events.o pmu/intel_lbr.o pmu/intel_metrics.o pmu/intel_smt.o pmu/amd.o pmu/ibs.o)
+	pmu/intel_events.o pmu/intel_lbr.o pmu/intel_metrics.o pmu/intel_smt.o pmu/amd.o \
+	pmu/amd_lbr.o pmu/ibs.o)
 arm-pmu := $(patsubst $(src)/kmod/%.c,%.o,$(wildcard $(src)/kmod/pmu/arm*.c))
 pmustall-$(CONFIG_ARM64) += $(addprefix kmod/, arch/arm64.o $(arm-pmu))
 pmustall-$(CONFIG_ARM) += $(addprefix kmod/, arch/arm.o $(arm-pmu))

@@ -1,27 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* AMD's core counters: the legacy four, the six of PerfCtrExtCore, and PerfMonV2. */
-#include "pmu/x86.h"
+#include "pmu/amd.h"
 
-#define AMD_GLOBAL_STATUS 0xc0000300
-#define AMD_GLOBAL_CTRL 0xc0000301
-#define AMD_GLOBAL_ACK 0xc0000302
-#define LEAF_PERFMON 0x80000022
-
-#define AMD_MAX_COUNTERS 16
 #define AMD_COUNTER_BITS 48
 
 #define SELECT_MERGE (0xf000000ffULL | SELECT_ENABLE)
 #define MERGE_HIGH_BITS 0xffff
-
-struct amd_state {
-	u64 counters; /* the loaded ones */
-	u64 selected; /* those and their merge partners */
-	u64 running; /* those of them that do */
-	u64 stopped_ctrl; /* PerfMonV2: the global bits of the held counters */
-	struct x86_setting selects[AMD_MAX_COUNTERS]; /* of hw->loaded */
-	u64 saved_global_ctrl;
-	u64 saved_selects[AMD_MAX_COUNTERS];
-};
 
 /* The same on every CPU. */
 static struct {
@@ -29,6 +13,7 @@ static struct {
 	u32 first_select;
 	u32 first_counter;
 	u32 stride;
+	u32 branch_depth;
 	bool v2;
 } amd __ro_after_init;
 
@@ -55,6 +40,7 @@ static void amd_probe(struct pmustall_caps *caps)
 		.counters = amd.counters,
 		.version = amd.v2 ? 2 : 1,
 		.counter_bits = AMD_COUNTER_BITS,
+		.branch_depth = amd.branch_depth,
 	};
 }
 
@@ -131,6 +117,7 @@ static void amd_program(struct pmustall_hw *hw)
 {
 	struct amd_state *state = hw->state;
 	u64 counters = 0, partners = 0;
+	u8 branches = 0;
 
 	for (unsigned int i = 0; i < hw->nr_loaded; i++) {
 		const struct pmustall_hw_event *hwc = hw->loaded[i];
@@ -144,11 +131,14 @@ static void amd_program(struct pmustall_hw *hw)
 		state->selects[i].value = hwc->setup.select & (amd.v2 ? U64_MAX : ~SELECT_ENABLE);
 		msr_put(state->selects[i].reg, state->selects[i].value);
 		counters |= BIT_ULL(hwc->counter);
+		branches |= hwc->setup.branches;
 	}
 	for_each_bit(counter, state->selected & ~(counters | partners))
 		msr_put(select_msr(counter), 0);
 	state->counters = counters;
 	state->selected = counters | partners;
+	if (branches != state->lbr.modes)
+		pmustall_amd_lbr_set_modes(hw, branches);
 }
 
 /* Before PerfMonV2 there is no status register, and each counter's top bit must tell. */
@@ -168,6 +158,8 @@ static __always_inline unsigned int handle_overflows(struct pmustall_hw *hw)
 	}
 	for_each_bit(counter, suspects)
 		handled += pmustall_overflow(&amd_pmu, hw, hw->on_counter[counter]);
+	if (unlikely(state->lbr.freezes))
+		msr_put(AMD_GLOBAL_ACK, AMD_STATUS_LBR_FROZEN);
 	return handled;
 }
 
@@ -303,6 +295,7 @@ static void amd_restore(struct pmustall_hw *hw)
 	const struct amd_state *state = hw->state;
 	u64 ours = amd.counters & ~hw->unusable.held;
 
+	pmustall_amd_lbr_set_modes(hw, 0);
 	for_each_bit(counter, ours) {
 		msr_put(select_msr(counter), state->saved_selects[counter]);
 		/* Or any task that may use RDPMC could read our counts. */
@@ -345,6 +338,7 @@ static const struct pmustall_pmu amd_pmu = {
 	.state_size = sizeof(struct amd_state),
 	.probe = amd_probe,
 	.translate = amd_translate,
+	.refine = pmustall_amd_lbr_plan,
 	.bind = amd_bind,
 	.claim = amd_claim,
 	.release = pmustall_x86_release,
@@ -360,6 +354,9 @@ static const struct pmustall_pmu amd_pmu = {
 	.collect = amd_collect,
 	.update = x86_update,
 	.audit = amd_audit,
+	.add_sections = pmustall_amd_lbr_add_section,
+	.test_branches = pmustall_amd_lbr_works,
+	.clear_branches = pmustall_amd_lbr_clear,
 };
 
 /* No CPUID bit says that the legacy counters are absent. */
@@ -372,8 +369,10 @@ const struct pmustall_pmu *pmustall_amd_detect(void)
 	amd.first_counter = extended ? MSR_F15H_PERF_CTR : MSR_K7_PERFCTR0;
 	amd.stride = extended ? 2 : 1;
 	amd.v2 = extended && boot_cpu_has(X86_FEATURE_PERFMON_V2);
-	if (amd.v2)
-		nr = cpuid_ebx(LEAF_PERFMON) & 0xf;
+	if (amd.v2) {
+		nr = cpuid_ebx(AMD_LEAF_PERFMON) & 0xf;
+		amd.branch_depth = pmustall_amd_lbr_detect();
+	}
 	amd.counters = BIT_ULL(nr) - 1;
 	return nr && pmustall_x86_pmu_is_real(select_msr(nr - 1)) ? &amd_pmu : NULL;
 }

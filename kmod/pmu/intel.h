@@ -9,7 +9,6 @@
 #define INTEL_GLOBAL_STATUS 0x38e
 #define INTEL_GLOBAL_CTRL 0x38f
 #define INTEL_GLOBAL_ACK 0x390
-#define INTEL_DEBUGCTL 0x1d9
 #define INTEL_METRICS 0x329
 
 #define INTEL_MAX_GENERAL 16
@@ -31,11 +30,6 @@
 #define INTEL_EXTRA_RESOURCE(n) BIT_ULL(PMUSTALL_FIRST_RESOURCE + (n))
 #define INTEL_EXTRA_RESOURCES (INTEL_EXTRA_RESOURCE(INTEL_MAX_EXTRAS) - INTEL_EXTRA_RESOURCE(0))
 #define INTEL_LBR_RESOURCE INTEL_EXTRA_RESOURCE(INTEL_MAX_EXTRAS)
-
-/* pmustall_setup.branches */
-#define INTEL_LBR_ON BIT(0)
-#define INTEL_LBR_USER BIT(1)
-#define INTEL_LBR_KERNEL BIT(2)
 
 /* When in the handler LVTPC may be unmasked; too early gives spurious NMIs. */
 enum intel_unmask {
@@ -76,7 +70,7 @@ struct intel_lbr {
 	u64 saved_debugctl;
 	u64 saved_control;
 	u64 saved_depth;
-	u8 modes; /* INTEL_LBR_*; 0 while the registers are not ours */
+	u8 modes; /* LBR_*; 0 while the registers are not ours */
 	bool freezes;
 };
 

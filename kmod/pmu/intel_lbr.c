@@ -1,22 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Intel's last branch records, legacy and architectural.
- *
- * Freezing acts when the PMI is requested, not when it arrives, so frozen records
- * miss the skid. For user-only events we filter out the kernel instead, and leave
- * them running: the handler then adds nothing. Core 2 has no filter.
- */
+/* Intel's last branch records, legacy and architectural. Core 2 has no filter, and must freeze. */
 #include <linux/bitfield.h>
 
 #include "pmu/intel.h"
+#include "pmu/x86_lbr.h"
 
 #define DEBUGCTL_LBR BIT_ULL(0)
-#define DEBUGCTL_FREEZE_LBR BIT_ULL(11)
 #define DEBUGCTL_OURS (DEBUGCTL_LBR | DEBUGCTL_FREEZE_LBR)
 
 #define LBR_SELECT 0x1c8
-#define SELECT_NO_KERNEL BIT(0)
-#define SELECT_NO_USER BIT(1)
 #define LBR_TOP 0x1c9
 
 #define ARCH_LBR_CONTROL 0x14ce
@@ -27,7 +19,6 @@
 #define ARCH_LBR_DEPTH 0x14cf
 #define LEAF_ARCH_LBR 0x1c
 
-#define MISPREDICTED BIT_ULL(63)
 #define INFO_CYCLES_VALID BIT_ULL(60) /* architectural only */
 #define INFO_CYCLES GENMASK_ULL(15, 0)
 
@@ -94,47 +85,26 @@ void pmustall_lbr_probe(struct intel_caps *caps, u64 perf_capabilities)
 		probe_legacy(caps);
 }
 
-/* One filter serves all of a measurement's events. */
 enum pmustall_reason pmustall_lbr_plan(struct pmustall_plan *plan)
 {
-	u8 modes = INTEL_LBR_ON;
-
 	if (!plan->branches)
 		return PMUSTALL_REASON_NONE;
 	if (!per_cpu(pmustall_intel_caps, plan->cpu).lbr_depth)
 		return PMUSTALL_REASON_NO_BRANCHES;
-	for (unsigned int i = 0; i < plan->nr; i++) {
-		const struct pmustall_hw_event *hwc = &plan->events[i];
-
-		modes |= hwc->kernel_only ? 0 : INTEL_LBR_USER;
-		modes |= hwc->user_only || hwc->hides_kernel ? 0 : INTEL_LBR_KERNEL;
-	}
-	for (unsigned int i = 0; i < plan->nr; i++) {
-		plan->events[i].setup.branches = modes;
-		plan->events[i].setup.needs |= INTEL_LBR_RESOURCE;
-	}
+	lbr_assign(plan, lbr_wanted_modes(plan), INTEL_LBR_RESOURCE);
 	return PMUSTALL_REASON_NONE;
 }
 
-/* A hypervisor may let the registers be read, and ignore what is written. */
 bool pmustall_lbr_works(struct pmustall_hw *hw)
 {
 	const struct intel_caps *caps = this_cpu_ptr(&pmustall_intel_caps);
-	u32 reg = registers[caps->lbr_kind].to;
-	u64 before, after;
-	bool works;
 
-	if (!caps->lbr_depth || rdmsrq_safe(reg, &before))
-		return false;
-	works = !wrmsrq_safe(reg, before ^ 1) && !rdmsrq_safe(reg, &after) && after != before;
-	wrmsrq_safe(reg, before);
-	return works;
+	return caps->lbr_depth && lbr_register_works(registers[caps->lbr_kind].to);
 }
 
-/* The kernel uses other bits of DEBUGCTL. */
 static void set_debugctl(u64 bits)
 {
-	msr_put(INTEL_DEBUGCTL, (msr_get(INTEL_DEBUGCTL) & ~DEBUGCTL_OURS) | bits);
+	msr_put_bits(LBR_DEBUGCTL, DEBUGCTL_OURS, bits);
 }
 
 static u64 debugctl_bits(const struct intel_state *intel)
@@ -159,7 +129,7 @@ static bool is_recording(const struct intel_caps *caps)
 {
 	if (caps->lbr_kind == INTEL_LBR_ARCH)
 		return msr_get(ARCH_LBR_CONTROL) & CONTROL_ENABLE;
-	return msr_get(INTEL_DEBUGCTL) & DEBUGCTL_LBR;
+	return msr_get(LBR_DEBUGCTL) & DEBUGCTL_LBR;
 }
 
 static void start_recording(const struct intel_state *intel)
@@ -167,8 +137,8 @@ static void start_recording(const struct intel_state *intel)
 	if (intel->caps.lbr_kind == INTEL_LBR_ARCH)
 		msr_put(ARCH_LBR_CONTROL,
 			CONTROL_ENABLE | CONTROL_ALL_BRANCHES |
-				(intel->lbr.modes & INTEL_LBR_USER ? CONTROL_USER : 0) |
-				(intel->lbr.modes & INTEL_LBR_KERNEL ? CONTROL_KERNEL : 0));
+				(intel->lbr.modes & LBR_USER ? CONTROL_USER : 0) |
+				(intel->lbr.modes & LBR_KERNEL ? CONTROL_KERNEL : 0));
 	set_debugctl(debugctl_bits(intel));
 }
 
@@ -186,15 +156,14 @@ static void take_registers(struct pmustall_hw *hw)
 	struct intel_state *intel = hw->state;
 	struct intel_lbr *lbr = &intel->lbr;
 
-	lbr->freezes = lbr->modes & INTEL_LBR_KERNEL || intel->caps.lbr_kind == INTEL_LBR_CORE;
-	lbr->saved_debugctl = msr_get(INTEL_DEBUGCTL) & DEBUGCTL_OURS;
+	lbr->freezes = lbr->modes & LBR_KERNEL || intel->caps.lbr_kind == INTEL_LBR_CORE;
+	lbr->saved_debugctl = msr_get(LBR_DEBUGCTL) & DEBUGCTL_OURS;
 	if (intel->caps.lbr_kind == INTEL_LBR_ARCH) {
 		lbr->saved_control = msr_get(ARCH_LBR_CONTROL);
 		lbr->saved_depth = msr_get(ARCH_LBR_DEPTH);
 	} else if (intel->caps.lbr_kind == INTEL_LBR_FILTERED) {
 		lbr->saved_control = msr_get(LBR_SELECT);
-		msr_put(LBR_SELECT, (lbr->modes & INTEL_LBR_USER ? 0 : SELECT_NO_USER) |
-					    (lbr->modes & INTEL_LBR_KERNEL ? 0 : SELECT_NO_KERNEL));
+		msr_put(LBR_SELECT, lbr_filter(lbr->modes));
 	}
 	erase_records(&intel->caps);
 	start_recording(intel);
@@ -258,21 +227,7 @@ static void read_branch(const struct intel_caps *caps, unsigned int index,
 	} else {
 		return;
 	}
-	branch->flags = flags & MISPREDICTED ? PMUSTALL_BRANCH_MISPREDICTED :
-					       PMUSTALL_BRANCH_PREDICTED;
-}
-
-/*
- * The filter goes by where a branch ends, so a return from the kernel passes it. Returns
- * whether anything is left of the record.
- */
-static bool censor(struct pmustall_branch *branch, bool show_kernel)
-{
-	if (!show_kernel && (s64)branch->from < 0)
-		branch->from = 0;
-	if (!show_kernel && (s64)branch->to < 0)
-		branch->to = 0;
-	return branch->from || branch->to;
+	branch->flags = lbr_branch_flags(flags);
 }
 
 void *pmustall_lbr_add_section(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc,
@@ -280,7 +235,7 @@ void *pmustall_lbr_add_section(struct pmustall_hw *hw, const struct pmustall_hw_
 {
 	const struct intel_state *intel = hw->state;
 	const struct intel_caps *caps = &intel->caps;
-	bool show_kernel = intel->lbr.modes & INTEL_LBR_KERNEL && !hwc->user_only;
+	bool show_kernel = intel->lbr.modes & LBR_KERNEL && !hwc->user_only;
 	bool architectural = caps->lbr_kind == INTEL_LBR_ARCH;
 	unsigned int top = architectural ? 0 : msr_get(LBR_TOP);
 	struct pmustall_section *section = end;
@@ -299,14 +254,8 @@ void *pmustall_lbr_add_section(struct pmustall_hw *hw, const struct pmustall_hw_
 			    &branch);
 		if (!branch.from)
 			break;
-		if (censor(&branch, show_kernel))
+		if (lbr_censor(&branch, show_kernel))
 			branches[nr++] = branch;
 	}
-	*section = (struct pmustall_section){
-		.type = PMUSTALL_SECTION_BRANCHES,
-		.size = sizeof(*section) + nr * sizeof(*branches),
-		.nr = nr,
-		.info = intel->lbr.freezes,
-	};
-	return branches + nr;
+	return lbr_end_section(section, nr, intel->lbr.freezes);
 }

@@ -32,6 +32,7 @@ static const struct {
 	{ MSR_AMD_LEGACY_SELECT, 4, 1 },
 	{ MSR_AMD_SELECT, 6, 2 },
 	{ MSR_AMD_GLOBAL_CTRL, 1 },
+	{ 0xc000010e, 2, 1 }, /* AMD's LBR filter and switch */
 	{ MSR_IBS_OP_CTL, 1 },
 	{ MODEL_LVTPC, 1 },
 	{ MODEL_IBS_LVT, 1 },

@@ -10,6 +10,7 @@
 #define MSR_TSX_FORCE_ABORT 0x10f
 #define MSR_LBR_TOP 0x1c9
 #define MSR_ARCH_LBR_CONTROL 0x14ce
+#define MSR_AMD_LBR_FILTER 0xc000010e
 #define MSR_OFFCORE 0x1a6
 #define MSR_METRICS 0x329
 
@@ -61,8 +62,9 @@ TEST_F(pmu, the_counters_are_those_of_the_profile)
 TEST_F(pmu, features_are_offered_unless_the_hypervisor_hides_them)
 {
 	REQUIRE_MODEL();
-	EXPECT_EQ(has_feature(PMUSTALL_FEATURE_BRANCHES),
-		  has_msr(MSR_LBR_TOP) || has_msr(MSR_ARCH_LBR_CONTROL));
+	EXPECT_EQ(has_feature(PMUSTALL_FEATURE_BRANCHES), has_msr(MSR_LBR_TOP) ||
+								  has_msr(MSR_ARCH_LBR_CONTROL) ||
+								  has_msr(MSR_AMD_LBR_FILTER));
 	EXPECT_EQ(has_feature(PMUSTALL_FEATURE_IBS_OP), has_msr(MSR_IBS_OP_CTL));
 	EXPECT_EQ(first_cpu().counters >> PMUSTALL_COUNTER_METRICS != 0, has_msr(MSR_METRICS));
 	EXPECT_TRUE(has_feature(PMUSTALL_FEATURE_KERNEL_ADDRESSES));

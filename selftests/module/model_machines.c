@@ -158,7 +158,7 @@ static void end_stepping(int signal, siginfo_t *info, void *context)
 
 TEST_F(model, a_debug_exception_turns_the_lbr_off)
 {
-	ONLY_IF(this_core()->lbr_depth, "needs an LBR");
+	ONLY_IF(this_core()->lbr_depth && !this_core()->amd, "needs Intel's LBR");
 	struct sigaction action = { .sa_sigaction = end_stepping, .sa_flags = SA_SIGINFO };
 	uint32_t control = model_poke(MODEL_THIS_CPU, MSR_LBR_CONTROL, 0) ? MSR_LBR_CONTROL :
 									    MSR_DEBUGCTL;

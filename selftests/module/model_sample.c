@@ -132,13 +132,14 @@ static void enter_sled_anywhere(void)
 TEST_F(model, branch_records_freeze_at_the_overflow_not_at_the_pmi)
 {
 	ONLY_WITH_LBR();
+	uint64_t mispredicts = core_is("nehalem") ? 0x7f89 : this_core()->amd ? 0xc3 : 0xc5;
 	struct referee_sample *samples;
 	size_t nr;
 
 	build_sled();
 	model_set_skid(100);
-	nr = referee_sample(with_branches(referee_raw(core_is("nehalem") ? 0x7f89 : 0xc5)), 1009,
-			    enter_sled_anywhere, &samples);
+	nr = referee_sample(with_branches(referee_raw(mispredicts)), 1009, enter_sled_anywhere,
+			    &samples);
 	ASSERT_GT(nr, 10);
 	for (size_t i = 0; i < nr; i++) {
 		ASSERT_GT(samples[i].nr_branches, 0);
@@ -172,7 +173,7 @@ TEST_F(model, perf_offers_only_the_precise_sources_that_are_there)
 
 	lbr.sample_period = PERIOD;
 	lbr.sample_type = PERF_SAMPLE_BRANCH_STACK;
-	EXPECT_EQ(there && !this_core()->amd, referee_open(lbr, -1) >= 0);
+	EXPECT_EQ(there && this_core()->lbr_depth, referee_open(lbr, -1) >= 0);
 	EXPECT_EQ(there && this_core()->amd, referee_pmu_type("ibs_op") >= 0);
 }
 

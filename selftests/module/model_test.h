@@ -62,7 +62,7 @@ static inline const struct core *this_core(void)
 		{ "amd-legacy", "k10", true, 4, 48, 0, 0xc0010000, 0xc0010004 },
 		{ "bulldozer", "bulldozer", true, 6, 48, 0, 0xc0010200, 0xc0010201 },
 		{ "zen2", "zen2", true, 6, 48, 0, 0xc0010200, 0xc0010201 },
-		{ "zen4", "zen4", true, 6, 48, 0, 0xc0010200, 0xc0010201 },
+		{ "zen4", "zen4", true, 6, 48, 16, 0xc0010200, 0xc0010201 },
 	};
 	const struct core *found = NULL;
 

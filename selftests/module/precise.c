@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Intel's branch records, which locate a sample's cause. */
+/* Branch records, which locate a sample's cause. */
 #include <sched.h>
 #include <signal.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "lib/kernel.h"
 #include "lib/module-test.h"
@@ -56,6 +59,17 @@ TEST_F(pmu, a_loop_fills_the_branch_records)
 	EXPECT_GT(full, records.nr_samples * 3 / 4);
 }
 
+static bool can_record_the_kernel(void)
+{
+#ifdef __x86_64__
+	unsigned int eax, unused, can_freeze = 1 << 2;
+
+	if (is_amd() && __get_cpuid(0x80000022, &eax, &unused, &unused, &unused))
+		return eax & can_freeze;
+#endif
+	return true;
+}
+
 TEST_F(pmu, branches_are_filtered_by_privilege)
 {
 	REQUIRE_BRANCHES();
@@ -71,9 +85,36 @@ TEST_F(pmu, branches_are_filtered_by_privilege)
 		records = stop_and_collect(handle);
 		pmustall_close(handle);
 		EXPECT_GT(records.nr_samples, 10);
-		EXPECT_EQ(samples_touching(&records, gettid(), is_kernel_address) > 0, kernel);
+		EXPECT_EQ(samples_touching(&records, gettid(), is_kernel_address) > 0,
+			  kernel && can_record_the_kernel());
 		plan.events[0] = every(20011, instructions());
 	}
+}
+
+/* Not frozen, the records would show the way into the NMI handler instead. */
+TEST_F(pmu, an_event_that_counts_the_kernel_too_gets_the_loops_branches)
+{
+	REQUIRE_BRANCHES();
+	struct plan plan = branch_plan(every(50021, instructions()));
+	struct pmustall *handle = measure(&plan);
+	struct records records;
+
+	spin(1000000);
+	records = stop_and_collect(handle);
+	EXPECT_GT(records.nr_samples, 30);
+	EXPECT_GT(samples_touching(&records, gettid(), in_spin), records.nr_samples * 3 / 4);
+}
+
+TEST_F(pmu, the_kernel_alone_is_refused_where_it_cannot_be_recorded)
+{
+	REQUIRE_BRANCHES();
+	struct plan plan = branch_plan(every(50021, instructions()));
+	struct pmustall_refusal refusal = { 0 };
+
+	plan.events[0] = kernel_only(plan.events[0]);
+	try_plan(&plan, &refusal);
+	EXPECT_EQ(refusal.reason,
+		  can_record_the_kernel() ? PMUSTALL_REASON_NONE : PMUSTALL_REASON_NO_BRANCHES);
 }
 
 static void nesting_job(unsigned long turns)

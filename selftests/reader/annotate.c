@@ -262,6 +262,15 @@ TEST(follows_branch_records)
 	EXPECT_EQ(0, report_samples(report_json(synth.path), "symbol", "callee"));
 }
 
+TEST(a_record_of_a_fused_pair_stands_for_its_branch)
+{
+	const struct pmustall_branch fused = { at("at_test"), at("at_right"), MISSED };
+	struct synth synth = begin(BRANCH_MISSES);
+
+	add(&synth, "at_right", 0, &fused, 1);
+	EXPECT_EQ(1000, attributed(annotate(&synth, "_start"), "at_branch"));
+}
+
 TEST(records_that_do_not_reach_the_ip_are_ignored)
 {
 	const struct pmustall_branch stale = { at("in_callee"), at("at_left"), PREDICTED };

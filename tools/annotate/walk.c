@@ -268,6 +268,17 @@ enum move {
 	CODE_UNKNOWN,
 };
 
+/* For a branch that it fused with the comparison before it, AMD records the comparison. */
+static uint32_t find_branch(const struct code *code, uint64_t address)
+{
+	uint32_t index = code_find(code, address);
+
+	if (index == NO_INDEX || index + 1 == code->nr)
+		return index;
+	return index + (code->instructions[index].flow == FLOW_NEXT &&
+			code->instructions[index + 1].conditional);
+}
+
 /* Goes to the instruction that ran just before, and gives its record's flags if it has one. */
 static enum move move_back(struct cursor *cursor, unsigned int *branch_flags)
 {
@@ -284,7 +295,7 @@ static enum move move_back(struct cursor *cursor, unsigned int *branch_flags)
 		source = locate(&cursor->trail, branch->from);
 		cursor->path.code = code_of(cursor->cache, source.function);
 		code_link(cursor->cache, cursor->path.code);
-		cursor->path.index = code_find(cursor->path.code, source.address);
+		cursor->path.index = find_branch(cursor->path.code, source.address);
 		*branch_flags = branch->flags;
 		return cursor->path.index == NO_INDEX ? CODE_UNKNOWN : MOVED;
 	}

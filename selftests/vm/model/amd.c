@@ -20,7 +20,10 @@
 #define EXTENDED_ECX_CORE_COUNTERS PMU_BIT(23)
 /* Op sampling, by cycles or ops, with a long counter that can be written, and branch targets */
 #define IBS_CAPABILITIES 0xfd
+#define IBS_ZEN4_EXTENSIONS PMU_BIT(11)
 #define IBS_HAS_CONTROL_2 PMU_BIT(13)
+#define PERFMON_EAX_LBR PMU_BIT(1)
+#define PERFMON_EAX_LBR_FREEZE PMU_BIT(2)
 
 static void amd_cpuid(const struct pmu_cpu *cpu, uint32_t leaf, uint32_t subleaf, uint32_t *regs)
 {
@@ -29,10 +32,16 @@ static void amd_cpuid(const struct pmu_cpu *cpu, uint32_t leaf, uint32_t subleaf
 		regs[CPUID_ECX] |= ibs_present(cpu) ? EXTENDED_ECX_IBS : 0;
 	} else if (leaf == 0x8000001b && ibs_present(cpu)) {
 		regs[CPUID_EAX] = IBS_CAPABILITIES;
+		regs[CPUID_EAX] |= cpu->profile->ibs_zen4 ? IBS_ZEN4_EXTENSIONS : 0;
 		regs[CPUID_EAX] |= pmu_machine.ibs_control_2 ? IBS_HAS_CONTROL_2 : 0;
 	} else if (leaf == 0x80000022 && cpu->profile->version >= 2) {
 		regs[CPUID_EAX] = 1;
 		regs[CPUID_EBX] = cpu->profile->general;
+		if (lbr_format(cpu) == LBR_NONE)
+			return;
+		regs[CPUID_EAX] |= PERFMON_EAX_LBR;
+		regs[CPUID_EAX] |= pmu_machine.lbr_freeze ? PERFMON_EAX_LBR_FREEZE : 0;
+		regs[CPUID_EBX] |= cpu->profile->lbr_depth << 4;
 	}
 }
 
@@ -70,6 +79,7 @@ static struct pmu_register amd_global(struct pmu_cpu *cpu, uint32_t msr)
 
 static struct pmu_register amd_register(struct pmu_cpu *cpu, uint32_t msr)
 {
+	struct pmu_register lbr = lbr_find_amd_msr(cpu, msr);
 	unsigned int index = (msr - AMD_CORE_COUNTERS) / 2;
 
 	switch (msr) {
@@ -83,7 +93,7 @@ static struct pmu_register amd_register(struct pmu_cpu *cpu, uint32_t msr)
 	case AMD_GLOBAL_STATUS ... AMD_STATUS_SET:
 		return register_if(cpu->profile->version >= 2, amd_global(cpu, msr));
 	default:
-		return ibs_find_msr(cpu, msr);
+		return lbr.kind == REGISTER_FOREIGN ? ibs_find_msr(cpu, msr) : lbr;
 	}
 }
 
@@ -124,6 +134,13 @@ static void amd_configure(struct pmu_cpu *cpu)
 			amd_configure_counter(cpu, i);
 	}
 	ibs_configure(cpu);
+	cpu->state.recording_branches = lbr_is_recording(cpu);
+}
+
+static void amd_freeze(struct pmu_cpu *cpu)
+{
+	if (cpu->state.debug_control & DEBUGCTL_FREEZE_LBR)
+		cpu->state.global_status |= STATUS_LBR_FROZEN;
 }
 
 const struct pmu_vendor amd_vendor = {
@@ -131,4 +148,5 @@ const struct pmu_vendor amd_vendor = {
 	.find_msr = amd_find_msr,
 	.find_pmc = register_counter,
 	.configure = amd_configure,
+	.pmi_requested = amd_freeze,
 };

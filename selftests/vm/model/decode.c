@@ -61,6 +61,26 @@ static enum insn_kind one_byte_kind(uint8_t opcode, unsigned int extension)
 	}
 }
 
+static bool one_byte_modifies(uint8_t opcode, unsigned int extension)
+{
+	const unsigned int compare = 7;
+
+	switch (opcode) {
+	case 0x00 ... 0x37: /* arithmetic, with the destination first */
+		return (opcode & 7) < 2;
+	case 0x80 ... 0x83:
+		return extension != compare;
+	case 0x86:
+	case 0x87: /* XCHG */
+		return true;
+	case 0xfe:
+	case 0xff: /* INC, DEC */
+		return extension < 2;
+	default:
+		return false;
+	}
+}
+
 static struct insn_class two_byte_class(uint8_t opcode)
 {
 	switch (opcode) {
@@ -92,6 +112,11 @@ static struct insn_class two_byte_class(uint8_t opcode)
 	case 0x90 ... 0x9f: /* SETcc */
 	case 0xc3: /* MOVNTI */
 		return (struct insn_class){ .stores = true };
+	case 0xb0:
+	case 0xb1:
+	case 0xc0:
+	case 0xc1: /* CMPXCHG, XADD */
+		return (struct insn_class){ .modifies = true };
 	default:
 		return (struct insn_class){ .kind = KIND_PLAIN };
 	}
@@ -113,5 +138,6 @@ struct insn_class classify_instruction(const uint8_t *bytes, bool long_mode)
 	return (struct insn_class){
 		.kind = one_byte_kind(bytes[0], bytes[1] >> 3 & 7),
 		.stores = (bytes[0] | 1) == 0x89 || (bytes[0] | 1) == 0xc7,
+		.modifies = one_byte_modifies(bytes[0], bytes[1] >> 3 & 7),
 	};
 }

@@ -6,6 +6,8 @@
 #define IBS_MSR_OP_CONTROL 0xc0011033
 #define IBS_MSR_OP_RIP 0xc0011034
 #define IBS_MSR_OP_DATA 0xc0011035
+#define IBS_MSR_OP_DATA_2 0xc0011036
+#define IBS_MSR_DATA_ADDRESS 0xc0011038
 #define IBS_MSR_CONTROL 0xc001103a
 #define IBS_MSR_BRANCH_TARGET 0xc001103b
 #define IBS_MSR_OP_CONTROL_2 0xc001103e
@@ -29,6 +31,18 @@
 #define IBS_DATA_BRANCH PMU_BIT(37)
 #define IBS_DATA_RIP_INVALID PMU_BIT(38)
 
+#define IBS_SOURCE_ZEN4_L3 1 /* in the second data register */
+#define IBS_SOURCE_CACHE 2
+#define IBS_SOURCE_DRAM 3
+
+#define IBS_LOAD PMU_BIT(0) /* in the third */
+#define IBS_STORE PMU_BIT(1)
+#define IBS_MISSED_BOTH_TLBS (PMU_BIT(2) | PMU_BIT(3))
+#define IBS_L1_MISS PMU_BIT(7)
+#define IBS_ADDRESS_VALID PMU_BIT(17)
+#define IBS_L2_MISS PMU_BIT(20)
+#define IBS_LATENCY_SHIFT 32
+
 bool ibs_present(const struct pmu_cpu *cpu)
 {
 	return cpu->profile->core_counters && !pmu_machine.hide_precise;
@@ -49,6 +63,8 @@ static struct pmu_register ibs_register(struct pmu_cpu *cpu, uint32_t msr)
 		return register_plain(&ibs[IBS_OP_RIP], UINT64_MAX);
 	case IBS_MSR_OP_DATA:
 		return register_plain(&ibs[IBS_OP_DATA], PMU_MASK(41));
+	case IBS_MSR_OP_DATA_2 ... IBS_MSR_DATA_ADDRESS:
+		return register_plain(&ibs[IBS_OP_DATA_2 + msr - IBS_MSR_OP_DATA_2], UINT64_MAX);
 	case IBS_MSR_BRANCH_TARGET:
 		return register_plain(&ibs[IBS_BRANCH_TARGET], UINT64_MAX);
 	case IBS_MSR_CONTROL:
@@ -61,7 +77,7 @@ static struct pmu_register ibs_register(struct pmu_cpu *cpu, uint32_t msr)
 			pmu_machine.ibs_control_2,
 			register_plain(&ibs[IBS_OP_CONTROL_2 + msr - IBS_MSR_OP_CONTROL_2],
 				       IBS_DISABLE));
-	default: /* the details of loads, stores and fetches */
+	default: /* physical addresses, and the details of fetches */
 		return register_constant(0);
 	}
 }
@@ -127,6 +143,26 @@ static uint64_t ibs_branch_data(const struct branch *branch)
 	       (branch->kind == KIND_RETURN ? IBS_DATA_RETURN : 0);
 }
 
+/* The address and the source keep their old values for an op that has none. */
+static void ibs_describe_access(struct pmu_cpu *cpu, const struct access *access)
+{
+	uint64_t *ibs = cpu->state.ibs;
+
+	ibs[IBS_DATA_ADDRESS] = access->address;
+	ibs[IBS_OP_DATA_3] = IBS_ADDRESS_VALID | (access->store ? 0 : IBS_LOAD) |
+			     (access->store || access->modifies ? IBS_STORE : 0) |
+			     (access->walked ? IBS_MISSED_BOTH_TLBS : 0) |
+			     (access->level > LEVEL_L1 ? IBS_L1_MISS : 0) |
+			     (access->level > LEVEL_L2 ? IBS_L2_MISS : 0);
+	if (access->store || access->level == LEVEL_L1)
+		return;
+	ibs[IBS_OP_DATA_3] |= (uint64_t)access_latency(access) << IBS_LATENCY_SHIFT;
+	if (access->level == LEVEL_LLC)
+		ibs[IBS_OP_DATA_2] = cpu->profile->ibs_zen4 ? IBS_SOURCE_ZEN4_L3 : IBS_SOURCE_CACHE;
+	else
+		ibs[IBS_OP_DATA_2] = access->level == LEVEL_MEMORY ? IBS_SOURCE_DRAM : 0;
+}
+
 void ibs_tag(struct pmu_cpu *cpu)
 {
 	const struct branch *branch = &cpu->pipe.last_branch;
@@ -137,7 +173,10 @@ void ibs_tag(struct pmu_cpu *cpu)
 		ibs[IBS_OP_CONTROL] |= (uint64_t)draw_random(cpu, IBS_RANDOM_COUNTS) << 32;
 	ibs[IBS_OP_RIP] = cpu->retired_ip;
 	ibs[IBS_OP_DATA] = 0;
+	ibs[IBS_OP_DATA_3] = 0;
 	ibs[IBS_BRANCH_TARGET] = 0;
+	if (cpu->retired_instruction && cpu->pipe.last_access.level != LEVEL_NONE)
+		ibs_describe_access(cpu, &cpu->pipe.last_access);
 	if (!cpu->retired_instruction) {
 		/* The op belongs to an interrupt's entry, or to the middle of a REP. */
 		ibs[IBS_OP_DATA] = IBS_DATA_RIP_INVALID;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Intel's last branch records: a ring in the legacy forms, a stack in the architectural one. */
+/* Last branch records: a ring in Intel's legacy forms, a stack in the architectural one and AMD's. */
 #include <string.h>
 
 #include "pmu.h"
@@ -18,6 +18,16 @@ enum lbr_msr {
 	LBR_ARCH_FROM = 0x1500,
 	LBR_ARCH_TO = 0x1600,
 };
+
+#define LBR_AMD_DEBUGCTL 0x1d9
+#define LBR_AMD_SELECT 0xc000010e
+#define LBR_AMD_EXTENSIONS 0xc000010f
+#define LBR_AMD_RECORDS 0xc0010300 /* from and to, alternately */
+
+#define LBR_AMD_LEGACY_DEBUGCTL 3 /* one record, and stepping by branches: neither is modelled */
+#define LBR_AMD_ENABLE PMU_BIT(6)
+#define LBR_AMD_SPECULATIVE PMU_BIT(62)
+#define LBR_AMD_VALID PMU_BIT(63)
 
 #define LBR_SELECT_BITS 0x1ff
 #define LBR_CONTROL_BITS 0x7f0007
@@ -90,6 +100,27 @@ struct pmu_register lbr_find_msr(struct pmu_cpu *cpu, uint32_t msr)
 	}
 }
 
+struct pmu_register lbr_find_amd_msr(struct pmu_cpu *cpu, uint32_t msr)
+{
+	uint64_t freeze = pmu_machine.lbr_freeze ? DEBUGCTL_FREEZE_LBR : 0;
+	struct lbr_stack *lbr = &cpu->state.lbr;
+	bool present = lbr_format(cpu) == LBR_AMD;
+
+	if (msr == LBR_AMD_DEBUGCTL && present)
+		return register_plain(&cpu->state.debug_control, LBR_AMD_LEGACY_DEBUGCTL | freeze);
+	switch (msr) {
+	case LBR_AMD_SELECT:
+		return register_if(present, register_plain(&lbr->control, LBR_SELECT_BITS));
+	case LBR_AMD_EXTENSIONS:
+		return register_if(present, register_plain(&lbr->enable, LBR_AMD_ENABLE));
+	case LBR_AMD_RECORDS ... LBR_AMD_RECORDS + 2 * LBR_MAX_DEPTH - 1:
+		return lbr_entry(lbr, present, msr % 2 ? lbr->to : lbr->from,
+				 (msr - LBR_AMD_RECORDS) / 2);
+	default:
+		return (struct pmu_register){ .kind = REGISTER_FOREIGN };
+	}
+}
+
 /* Writing the depth is also how the architectural stack is emptied. */
 bool lbr_set_depth(struct pmu_cpu *cpu, uint64_t depth)
 {
@@ -107,6 +138,8 @@ bool lbr_is_recording(const struct pmu_cpu *cpu)
 		return false;
 	if (lbr_format(cpu) == LBR_ARCHITECTURAL)
 		return state->lbr.control & LBR_CONTROL_ENABLE;
+	if (lbr_format(cpu) == LBR_AMD)
+		return state->lbr.enable;
 	return state->debug_control & DEBUGCTL_LBR;
 }
 
@@ -143,13 +176,27 @@ static void record_architectural(struct lbr_stack *lbr, const struct branch *bra
 }
 
 /* The filter looks only at where a branch ends: a return to user mode shows a kernel address. */
+static bool is_suppressed(const struct lbr_stack *lbr, const struct branch *branch)
+{
+	return lbr->control &
+	       (PMU_BIT(mode_at(branch->to)) | PMU_BIT(lbr_kinds[branch->kind].select_bit));
+}
+
+static void record_amd(struct lbr_stack *lbr, const struct branch *branch)
+{
+	if (is_suppressed(lbr, branch))
+		return;
+	lbr_push(lbr->from,
+		 (branch->from & PMU_MASK(63)) | (branch->mispredicted ? LBR_MISPREDICTED : 0));
+	lbr_push(lbr->to, (branch->to & PMU_MASK(61)) | LBR_AMD_SPECULATIVE | LBR_AMD_VALID);
+}
+
 static void record_legacy(struct lbr_stack *lbr, const struct branch *branch,
 			  enum lbr_format format)
 {
 	uint64_t flag = branch->mispredicted ? LBR_MISPREDICTED : 0;
 
-	if (lbr->control &
-	    (PMU_BIT(mode_at(branch->to)) | PMU_BIT(lbr_kinds[branch->kind].select_bit)))
+	if (is_suppressed(lbr, branch))
 		return;
 	lbr->top = (lbr->top + 1) & (lbr->depth - 1);
 	if (format == LBR_FLAG_IN_FROM)
@@ -168,6 +215,8 @@ void lbr_record(struct pmu_cpu *cpu, const struct branch *branch)
 		return;
 	if (lbr_format(cpu) == LBR_ARCHITECTURAL)
 		record_architectural(&cpu->state.lbr, branch);
+	else if (lbr_format(cpu) == LBR_AMD)
+		record_amd(&cpu->state.lbr, branch);
 	else
 		record_legacy(&cpu->state.lbr, branch, lbr_format(cpu));
 }

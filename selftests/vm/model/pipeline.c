@@ -5,6 +5,7 @@
 #include "pipeline.h"
 
 #define REPETITIONS_PER_BURST 16
+#define L1_LATENCY 4 /* it stalls nothing */
 #define NARROWEST_PIPELINE 3
 #define RECIPROCAL_SHIFT 16
 
@@ -36,6 +37,22 @@ unsigned int activity_cycles(enum activity activity)
 	};
 
 	return cycles[activity];
+}
+
+unsigned int access_latency(const struct access *access)
+{
+	unsigned int beyond_l1 = L1_LATENCY + activity_cycles(ACT_L2_WAIT);
+
+	switch (access->level) {
+	case LEVEL_L2:
+		return beyond_l1;
+	case LEVEL_LLC:
+		return beyond_l1 + activity_cycles(ACT_LLC_WAIT);
+	case LEVEL_MEMORY:
+		return beyond_l1 + activity_cycles(ACT_MEMORY_WAIT);
+	default:
+		return L1_LATENCY + (access->walked ? activity_cycles(ACT_LOAD_WALK) : 0);
+	}
 }
 
 /* How often one run can do @activity at most, unless it is one of several alternatives. */
@@ -100,12 +117,33 @@ static inline bool misses(uint32_t *table, unsigned int entries, uint32_t tag)
 	return true;
 }
 
-static void load_beyond_l1(struct pipeline *pipe, enum cpu_mode mode, uint32_t line)
+/* Each level that misses keeps the line. */
+static inline const struct access *look_up(struct pipeline *pipe, uint64_t address, bool store)
+{
+	uint32_t line = address >> LINE_SHIFT;
+	enum cache_level level = LEVEL_MEMORY;
+
+	if (!misses(pipe->l1_data, L1_LINES, line))
+		level = LEVEL_L1;
+	else if (!misses(pipe->l2, L2_LINES, line))
+		level = LEVEL_L2;
+	else if (!misses(pipe->llc, LLC_LINES, line))
+		level = LEVEL_LLC;
+	pipe->last_access = (struct access){
+		.address = address,
+		.level = level,
+		.store = store,
+		.walked = misses(pipe->data_tlb, TLB_ENTRIES, address >> PAGE_NUMBER_SHIFT),
+	};
+	return &pipe->last_access;
+}
+
+static void load_beyond_l1(struct pipeline *pipe, enum cpu_mode mode, enum cache_level level)
 {
 	note(pipe, mode, ACT_L2_WAIT);
-	if (!misses(pipe->l2, L2_LINES, line)) {
+	if (level == LEVEL_L2) {
 		note(pipe, mode, ACT_LOAD_L2_HIT);
-	} else if (!misses(pipe->llc, LLC_LINES, line)) {
+	} else if (level == LEVEL_LLC) {
 		note(pipe, mode, ACT_LOAD_LLC_HIT);
 		note(pipe, mode, ACT_LLC_WAIT);
 	} else {
@@ -117,29 +155,29 @@ static void load_beyond_l1(struct pipeline *pipe, enum cpu_mode mode, uint32_t l
 /* A page walk takes no longer than a miss of L1, and hides behind one. */
 static inline void load(struct pipeline *pipe, enum cpu_mode mode, uint64_t address)
 {
-	bool walks = misses(pipe->data_tlb, TLB_ENTRIES, address >> PAGE_NUMBER_SHIFT);
+	const struct access *access = look_up(pipe, address, false);
 
-	if (walks)
+	if (access->walked)
 		note(pipe, mode, ACT_LOAD_TLB_MISS);
-	if (misses(pipe->l1_data, L1_LINES, address >> LINE_SHIFT)) {
-		load_beyond_l1(pipe, mode, address >> LINE_SHIFT);
+	if (access->level != LEVEL_L1) {
+		load_beyond_l1(pipe, mode, access->level);
 		return;
 	}
 	note(pipe, mode, ACT_LOAD_L1_HIT);
-	if (walks)
+	if (access->walked)
 		note(pipe, mode, ACT_LOAD_WALK);
 }
 
 static inline void store(struct pipeline *pipe, enum cpu_mode mode, uint64_t address)
 {
+	const struct access *access = look_up(pipe, address, true);
+
 	note(pipe, mode, ACT_STORE);
-	if (misses(pipe->data_tlb, TLB_ENTRIES, address >> PAGE_NUMBER_SHIFT))
+	if (access->walked)
 		note(pipe, mode, ACT_STORE_TLB_MISS);
-	if (!misses(pipe->l1_data, L1_LINES, address >> LINE_SHIFT))
-		return;
-	note(pipe, mode, ACT_STORE_L1_MISS);
-	if (!misses(pipe->l2, L2_LINES, address >> LINE_SHIFT) ||
-	    !misses(pipe->llc, LLC_LINES, address >> LINE_SHIFT))
+	if (access->level != LEVEL_L1)
+		note(pipe, mode, ACT_STORE_L1_MISS);
+	if (access->level != LEVEL_MEMORY)
 		return;
 	note(pipe, mode, ACT_STORE_LLC_MISS);
 	note(pipe, mode, ACT_STORE_WAIT);
@@ -282,6 +320,9 @@ void pipeline_retire(struct pipeline *pipe, union run run, const uint64_t *addre
 		else
 			load(pipe, mode, address[i]);
 	}
+	pipe->last_access.modifies = run.last_modifies;
+	if (!run.last_accesses)
+		pipe->last_access.level = LEVEL_NONE;
 	if (run.last_kind >= KIND_CONDITIONAL)
 		pipe->last_branch = (struct branch){
 			.from = last_ip,

@@ -80,6 +80,23 @@ struct branch {
 	bool mispredicted;
 };
 
+/* Where a line was found. */
+enum cache_level {
+	LEVEL_NONE,
+	LEVEL_L1,
+	LEVEL_L2,
+	LEVEL_LLC,
+	LEVEL_MEMORY,
+};
+
+struct access {
+	uint64_t address;
+	enum cache_level level;
+	bool store;
+	bool modifies; /* a load whose instruction also writes there */
+	bool walked; /* it missed the TLB */
+};
+
 struct pipeline {
 	/* Activities use up the budget at their cost; the counters get a look when it is spent. */
 	int64_t budget;
@@ -92,6 +109,7 @@ struct pipeline {
 	unsigned int repetitions;
 	unsigned int return_top;
 	struct branch last_branch;
+	struct access last_access; /* of the last instruction; LEVEL_NONE if it had none */
 
 	uint64_t return_stack[RETURN_STACK_DEPTH];
 	uint8_t direction[PREDICTOR_ENTRIES];
@@ -110,6 +128,9 @@ void pipeline_set_width(struct pipeline *pipe, unsigned int width);
 unsigned int activity_cycles(enum activity activity);
 /* The most that one run can add to an event to which each activity adds its @weight. */
 uint64_t pipeline_run_limit(const uint32_t weight[ACTIVITIES]);
+
+/* The cycles until a load has its data: those of a hit, and those that it stalled for. */
+unsigned int access_latency(const struct access *access);
 
 /* Retire @run, which began at @ip and was followed by @next_ip. Sets last_branch if it branched. */
 void pipeline_retire(struct pipeline *pipe, union run run, const uint64_t *address, uint64_t ip,

@@ -66,6 +66,7 @@ struct pmu_counter {
 
 struct lbr_stack {
 	uint64_t control; /* LBR_SELECT, or the architectural LBR_CTL */
+	uint64_t enable; /* AMD's DBG_EXTN_CFG */
 	uint64_t depth;
 	uint64_t top;
 	uint64_t from[LBR_MAX_DEPTH];
@@ -77,6 +78,9 @@ enum ibs_register {
 	IBS_OP_CONTROL,
 	IBS_OP_RIP,
 	IBS_OP_DATA,
+	IBS_OP_DATA_2,
+	IBS_OP_DATA_3,
+	IBS_DATA_ADDRESS,
 	IBS_BRANCH_TARGET,
 	IBS_FETCH_CONTROL,
 	IBS_OP_CONTROL_2,
@@ -168,6 +172,7 @@ struct pmu_machine {
 	bool tsx_force_abort;
 	bool reraise;
 	bool ibs_control_2;
+	bool lbr_freeze;
 	enum hollow hollow;
 	uint32_t host_counters;
 	uint32_t write_cost; /* nanoseconds */
@@ -305,6 +310,7 @@ void intel_cpuid(const struct pmu_cpu *cpu, uint32_t leaf, uint32_t subleaf, uin
 /* lbr.c */
 enum lbr_format lbr_format(const struct pmu_cpu *cpu);
 struct pmu_register lbr_find_msr(struct pmu_cpu *cpu, uint32_t msr);
+struct pmu_register lbr_find_amd_msr(struct pmu_cpu *cpu, uint32_t msr);
 bool lbr_set_depth(struct pmu_cpu *cpu, uint64_t depth);
 bool lbr_is_recording(const struct pmu_cpu *cpu);
 void lbr_turn_off(struct pmu_cpu *cpu);

@@ -5,7 +5,7 @@
 
 #include "events.h"
 
-/* The values are those of the format field in PERF_CAPABILITIES. */
+/* The values are those of the format field in PERF_CAPABILITIES, which AMD lacks. */
 enum lbr_format {
 	LBR_NONE = 0,
 	LBR_ADDRESSES = 2,
@@ -13,6 +13,7 @@ enum lbr_format {
 	LBR_TSX_FLAGS_IN_FROM = 4,
 	LBR_WITH_INFO = 5,
 	LBR_ARCHITECTURAL = 0x3f,
+	LBR_AMD,
 };
 
 struct pmu_profile {
@@ -25,6 +26,8 @@ struct pmu_profile {
 	unsigned int fixed;
 	unsigned int counter_bits;
 	bool kvm_guest;
+	enum lbr_format lbr_format;
+	unsigned int lbr_depth;
 
 	/* Intel */
 	unsigned int listed_general; /* what CPUID leaf 0xA admits to, where that is less */
@@ -42,13 +45,12 @@ struct pmu_profile {
 	bool full_width_writes;
 	bool any_thread;
 	bool restart_is_speculation; /* in PERF_METRICS; Ice Lake's formulas move it back */
-	enum lbr_format lbr_format;
-	unsigned int lbr_depth;
 	uint64_t extra_valid[EXTRA_REGISTERS]; /* 0: no such register */
 
 	/* AMD */
 	bool core_counters; /* six at their own addresses, and IBS */
 	bool merges_pairs;
+	bool ibs_zen4; /* IBS has the later list of data sources */
 	bool halt_loses_ibs_valid; /* erratum 1215 */
 };
 

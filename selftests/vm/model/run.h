@@ -38,6 +38,7 @@ union run {
 		uint32_t accesses : 3;
 		uint32_t stores : RUN_MAX_ACCESSES; /* a bit for each access */
 		uint32_t last_accesses : 1;
+		uint32_t last_modifies : 1;
 		uint32_t last_kind : 4;
 		uint32_t last_length : 4;
 		uint32_t last_offset : 8;
@@ -53,6 +54,7 @@ struct run_trace {
 struct insn_class {
 	enum insn_kind kind;
 	bool stores; /* its memory operand, if it has one, is only written */
+	bool modifies; /* it is read and then written, which counts as a load alone */
 };
 
 /* @bytes is one whole instruction, followed by zeros up to INSN_BUFFER. */

@@ -19,6 +19,7 @@ struct pmu_device {
 	bool tsx_force_abort;
 	bool reraise;
 	bool ibs_control_2;
+	bool lbr_freeze;
 	char *hollow;
 	uint32_t host_counters;
 	uint32_t write_cost;
@@ -33,6 +34,7 @@ static Property pmu_properties[] = {
 	DEFINE_PROP_BOOL("tsx-force-abort", struct pmu_device, tsx_force_abort, false),
 	DEFINE_PROP_BOOL("reraise", struct pmu_device, reraise, false),
 	DEFINE_PROP_BOOL("ibs-control-2", struct pmu_device, ibs_control_2, false),
+	DEFINE_PROP_BOOL("lbr-freeze", struct pmu_device, lbr_freeze, true),
 	DEFINE_PROP_STRING("hollow", struct pmu_device, hollow),
 	DEFINE_PROP_UINT32("host-counters", struct pmu_device, host_counters, 0),
 	DEFINE_PROP_UINT32("write-cost", struct pmu_device, write_cost, 0),
@@ -95,6 +97,7 @@ static void pmu_realize(DeviceState *dev, Error **errp)
 	}
 	pmu_machine.reraise = options->reraise;
 	pmu_machine.ibs_control_2 = options->ibs_control_2;
+	pmu_machine.lbr_freeze = options->lbr_freeze;
 	pmu_machine.host_counters = options->host_counters;
 	pmu_machine.write_cost = options->write_cost;
 	pmu_machine.hide_precise = options->hide_precise || options->hollow;

@@ -75,6 +75,7 @@ void pmu_hook_gen_insn_end(DisasContextBase *block, CPUX86State *env, int length
 	run->last_length = length;
 	run->last_kind = class.kind;
 	run->last_accesses = operand_in_memory;
+	run->last_modifies = operand_in_memory && class.modifies;
 	run->stores |= (operand_in_memory && class.stores) << run->accesses;
 	run->accesses += operand_in_memory;
 	tcg_set_insn_param(description_store, 0, tcgv_i32_arg(tcg_constant_i32(run->word)));
