@@ -16,7 +16,8 @@
 	 (IS_ENABLED(CONFIG_CGROUPS) ? PMUSTALL_CONFIG_CGROUP_IDS : 0) |                 \
 	 (PMUSTALL_COPIES_STACKS ? PMUSTALL_CONFIG_USER_STACK : 0))
 #define EXCLUDE_BOTH (PMUSTALL_EVENT_EXCLUDE_USER | PMUSTALL_EVENT_EXCLUDE_KERNEL)
-#define EVENT_FLAGS (EXCLUDE_BOTH | PMUSTALL_EVENT_ALONE)
+#define PRECISE_FLAGS (PMUSTALL_EVENT_PRECISION | PMUSTALL_EVENT_MEMORY)
+#define EVENT_FLAGS (EXCLUDE_BOTH | PMUSTALL_EVENT_ALONE | PRECISE_FLAGS)
 #define EVENT_SIZE_VER1 128
 
 /* Small, so that a rare event is sampled at all; for a frequent one it grows in a few steps. */
@@ -67,10 +68,32 @@ static enum pmustall_reason check_config(struct pmustall_config *config)
 	return config->watermark > ring ? PMUSTALL_REASON_MALFORMED : PMUSTALL_REASON_NONE;
 }
 
+static bool is_precise(const struct pmustall_event *event)
+{
+	return event->source == PMUSTALL_SOURCE_IBS_OP || event->flags & PMUSTALL_EVENT_PRECISION;
+}
+
+static enum pmustall_reason check_precision(const struct pmustall_event *event,
+					    const struct pmustall_pmu *pmu,
+					    struct pmustall_refusal *refusal)
+{
+	if (!is_precise(event))
+		return event->flags & PMUSTALL_EVENT_MEMORY ? PMUSTALL_REASON_MALFORMED :
+							      PMUSTALL_REASON_NONE;
+	if (!event->period && !event->frequency)
+		return PMUSTALL_REASON_MUST_SAMPLE;
+	if (pmu->precise || event->source == PMUSTALL_SOURCE_IBS_OP)
+		return PMUSTALL_REASON_NONE;
+	return refuse_value(refusal, PMUSTALL_REASON_NOT_PRECISE,
+			    event->source == PMUSTALL_SOURCE_CLOCK ? PMUSTALL_IMPRECISE_EVENT :
+								     PMUSTALL_IMPRECISE_CPU);
+}
+
 static enum pmustall_reason check_event(const struct pmustall_event *event, u32 source,
 					struct pmustall_config *config)
 {
 	bool samples = event->period || event->frequency;
+	const struct pmustall_pmu *pmu;
 
 	if (event->source > PMUSTALL_SOURCE_IBS_OP || event->flags & ~EVENT_FLAGS ||
 	    (event->flags & EXCLUDE_BOTH) == EXCLUDE_BOTH || event->reserved ||
@@ -86,7 +109,8 @@ static enum pmustall_reason check_event(const struct pmustall_event *event, u32 
 	if (samples && !config->ring_bytes)
 		return refuse_value(&config->refusal, PMUSTALL_REASON_RING_SIZE,
 				    PMUSTALL_MAX_RING_BYTES);
-	return pmustall_find_pmu(source) ? PMUSTALL_REASON_NONE : PMUSTALL_REASON_NO_PMU;
+	pmu = pmustall_find_pmu(source);
+	return pmu ? check_precision(event, pmu, &config->refusal) : PMUSTALL_REASON_NO_PMU;
 }
 
 static enum pmustall_reason copy_events(struct pmustall_measurement *m,
@@ -108,6 +132,7 @@ static enum pmustall_reason copy_events(struct pmustall_measurement *m,
 			return reason;
 		}
 		m->samples |= event->period || event->frequency;
+		m->backend_sections |= is_precise(event);
 	}
 	m->pmu = pmustall_find_pmu(m->events[0].source);
 	return PMUSTALL_REASON_NONE;
@@ -149,7 +174,7 @@ static enum pmustall_reason size_samples(struct pmustall_measurement *m,
 	if (branches && !m->pmu->clear_branches)
 		return PMUSTALL_REASON_NO_BRANCHES;
 	m->max_stack = config->max_stack ?: PMUSTALL_MAX_STACK;
-	m->backend_sections = branches || m->events[0].source == PMUSTALL_SOURCE_IBS_OP;
+	m->backend_sections |= branches;
 	m->max_sample_bytes = sizeof(struct pmustall_sample);
 	if (m->flags & PMUSTALL_CONFIG_CALLCHAIN)
 		m->max_sample_bytes += sizeof(struct pmustall_section) + m->max_stack * sizeof(u64);
@@ -190,6 +215,8 @@ static void init_event(struct pmustall_cpu_context *ctx, unsigned int number)
 	hwc->user_only = event->flags & PMUSTALL_EVENT_EXCLUDE_KERNEL;
 	hwc->kernel_only = event->flags & PMUSTALL_EVENT_EXCLUDE_USER;
 	hwc->counts_guests = ctx->flags & PMUSTALL_CONFIG_GUESTS;
+	hwc->precision = PMUSTALL_PRECISION_OF(event->flags);
+	hwc->wants_memory = event->flags & PMUSTALL_EVENT_MEMORY;
 	hwc->period = event->period;
 	if (event->frequency && event->source == PMUSTALL_SOURCE_CLOCK) {
 		hwc->period = NSEC_PER_SEC / event->frequency;

@@ -52,6 +52,7 @@ static const u16 errno_of_reason[] = {
 	[PMUSTALL_REASON_SIBLING] = ENOSPC,
 	[PMUSTALL_REASON_MEASUREMENT_LIMIT] = EBUSY,
 	[PMUSTALL_REASON_NO_CGROUP] = EBADF,
+	[PMUSTALL_REASON_NOT_PRECISE] = EOPNOTSUPP,
 };
 
 static struct pmustall_measurement *measurement_of(const struct file *file)

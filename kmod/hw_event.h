@@ -61,6 +61,8 @@ struct pmustall_hw_event {
 	bool hides_kernel; /* lockdown */
 	bool counts_guests;
 	bool saw_guest;
+	u8 precision; /* the level that was asked for */
+	bool wants_memory;
 
 	struct pmustall_setup setup;
 

@@ -19,6 +19,34 @@ void pmustall_place_kernel_sample(const struct pmustall_hw_event *hwc,
 /* Appends the sections. Sets and returns the sample's size. */
 u32 pmustall_add_sections(const struct pmustall_hw_event *hwc, struct pmustall_sample *sample);
 
+/* For back ends. Each appends a section at @end, and returns the new end. */
+static __always_inline void *pmustall_put_precise(void *end, u64 ip, u16 flags)
+{
+	struct pmustall_section *section = end;
+	u64 *payload = (u64 *)(section + 1);
+
+	*section = (struct pmustall_section){ PMUSTALL_SECTION_PRECISE,
+					      sizeof(*section) + sizeof(ip), 1, flags };
+	*payload = ip;
+	return payload + 1;
+}
+
+static inline void *pmustall_put_memory(const struct pmustall_hw_event *hwc, void *end,
+					struct pmustall_memory access)
+{
+	struct pmustall_section *section = end;
+	struct pmustall_memory *payload = (void *)(section + 1);
+
+	if (access.address >= TASK_SIZE_MAX && (hwc->hides_kernel || hwc->user_only)) {
+		access.address = 0;
+		access.flags |= PMUSTALL_MEMORY_WITHHELD;
+	}
+	*section = (struct pmustall_section){ PMUSTALL_SECTION_MEMORY,
+					      sizeof(*section) + sizeof(access), 1 };
+	*payload = access;
+	return payload + 1;
+}
+
 static __always_inline void name_task(struct pmustall_sample *sample, struct task_struct *task,
 				      struct pid_namespace *ns)
 {

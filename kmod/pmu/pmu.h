@@ -76,6 +76,7 @@ struct pmustall_pmu {
 	enum pmustall_backend id;
 	enum pmustall_source source;
 	bool unlimited; /* each measurement gets a PMU of its own */
+	bool precise; /* on some CPUs its counters sample precisely, and translate() knows which */
 	size_t state_size; /* of the zeroed pmustall_hw.state */
 
 	/* Optional. Describes this CPU, with interrupts off. Writes no register. */
@@ -154,8 +155,11 @@ struct pmustall_pmu {
 };
 
 #define PMUSTALL_MAX_BRANCHES 32
-#define PMUSTALL_MAX_BACKEND_BYTES \
-	(sizeof(struct pmustall_section) + PMUSTALL_MAX_BRANCHES * sizeof(struct pmustall_branch))
+/* Branch records, or IBS's smaller section; the exact address; and the memory access. */
+#define PMUSTALL_MAX_BACKEND_BYTES                                              \
+	(3 * sizeof(struct pmustall_section) +                                  \
+	 PMUSTALL_MAX_BRANCHES * sizeof(struct pmustall_branch) + sizeof(u64) + \
+	 sizeof(struct pmustall_memory))
 
 extern const struct pmustall_pmu pmustall_clock_pmu;
 

@@ -36,6 +36,28 @@ static const char *const plain_reasons[] = {
 		"on this CPU the event would corrupt the counts of the core's other thread, and the other events leave no way around that; measure it alone, or on one thread of each core",
 };
 
+static const char *describe_imprecision(unsigned long long why)
+{
+	switch (why) {
+	case PMUSTALL_IMPRECISE_FORMAT:
+		return "the module cannot read this CPU's kind of PEBS record; use --via perf, or leave out the p";
+	case PMUSTALL_IMPRECISE_ERRATUM:
+		return "an erratum makes PEBS unusable on this CPU; leave out the p, and let 'annotate' walk back over the skid";
+	case PMUSTALL_IMPRECISE_MICROCODE:
+		return "PEBS can hang this CPU with its present microcode; install the intel-microcode package, or leave out the p";
+	case PMUSTALL_IMPRECISE_EVENT:
+		return "the CPU cannot sample this event precisely; leave out the p, or choose one that 'pmustall-read explain' calls precise";
+	case PMUSTALL_IMPRECISE_LEVEL:
+		return "the CPU cannot sample this event that precisely; use one p fewer";
+	case PMUSTALL_IMPRECISE_MEMORY:
+		return "this event gives no data addresses; use mem-loads or mem-stores";
+	case PMUSTALL_IMPRECISE_GUESTS:
+		return "PEBS could write into a virtual machine's memory, as a hypervisor runs that the module cannot follow; use --via perf, or leave out the p";
+	default:
+		return "this CPU has no precise sampling, or a hypervisor hides it; leave out the p, and let 'annotate' walk back over the skid";
+	}
+}
+
 static void describe_rival(const struct pmustall_refusal *refusal, char *text, size_t size)
 {
 	const char *what = refusal->value == PMUSTALL_RIVAL_GUEST ?
@@ -118,6 +140,9 @@ static void describe_refusal(const struct pmustall_refusal *refusal, int error, 
 		break;
 	case PMUSTALL_REASON_WATCHDOG_OR_PERF:
 		describe_rival(refusal, text, size);
+		break;
+	case PMUSTALL_REASON_NOT_PRECISE:
+		snprintf(text, size, "%s", describe_imprecision(value));
 		break;
 	case PMUSTALL_REASON_COUNTER_HELD:
 		snprintf(
