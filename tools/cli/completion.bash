@@ -34,6 +34,7 @@ _pmustall_read_value() {
 	*/-i | */--input | */--from | */-o | */--output) _filedir ;;
 	*/-p | */--pid | */-t | */--tid) _pids ;;
 	*/-G | */--cgroup) _pmustall_read_item "$(find "$(findmnt -nfo TARGET -t cgroup2)" -mindepth 1 -type d -printf '%P\n' 2>/dev/null)" ;;
+	*/--via) _pmustall_read_item 'module perf' ;;
 	*/--user) _usergroup -u ;;
 	*/--call-graph) _pmustall_read_item fp ;;
 	stalls/-l | stalls/--level) _pmustall_read_item '1 2' ;;
