@@ -2,7 +2,8 @@
 /*
  * Six events on Core 2's two counters: our error beside stock perf's, what the rotation costs,
  * and how often our intervals hold the truth, which the emulated PMU knows. Needs one CPU under
- * -icount. With "--short" it runs fewer and smaller cases. The plans follow from $TEST_SEED.
+ * -icount. With "--short" it runs fewer and smaller cases. With "--via-perf" it judges only
+ * the intervals, of our turns through perf events. The plans follow from $TEST_SEED.
  */
 #include <kselftest.h>
 #include <math.h>
@@ -25,6 +26,7 @@
 	}
 
 #define BY_STAT "$READER stat --json -e " EVENTS " -o %s --"
+#define BY_STAT_VIA_PERF "$READER stat --via perf --json -e " EVENTS " -o %s --"
 #define BY_PERF "perf stat -x, -e " EVENTS " -o %s --"
 #define BY_NOBODY ": %s;"
 
@@ -45,7 +47,7 @@ static const char *const shape_names[] = { "phased", "steady", "bursty", "period
 
 /* Errors and widths are shares of the true count. */
 struct tally {
-	unsigned int nr, covered;
+	unsigned int nr, given, covered;
 	double errors, squares, worst;
 	double half_widths[MOST_RUNS * PHASES_EVENTS];
 	double instructions;
@@ -95,6 +97,7 @@ static int score(const struct count_table *table, void *data)
 		double error = fabs(count->value / truth - 1);
 
 		MUST(count_has_value(count) && truth > 0);
+		tally->given += !isnan(count->low);
 		tally->covered += count->low <= truth && truth <= count->high;
 		tally->errors += error;
 		tally->squares += error * error;
@@ -186,20 +189,30 @@ static void judge_intervals(struct tally *tallies, double widest)
 			 "the phased half-width is at most %.0f times the RMS error\n", widest);
 }
 
-int main(int argc, char **argv)
+/* The reader's turns are longer than the module's, so the runs are too. */
+static void judge_via_perf(struct tally *tallies)
 {
-	bool is_short = argc > 1 && !strcmp(argv[1], "--short");
+	ksft_set_plan(NR_SHAPES);
+	for (enum shape shape = 0; shape < NR_SHAPES; shape++) {
+		struct tally *tally = &tallies[shape];
+
+		for (unsigned int seed = 0; seed < MOST_RUNS; seed++)
+			run_plan(BY_STAT_VIA_PERF,
+				 write_plan(shape, seed, shape == PHASED ? 200 : 100), tally);
+		ksft_test_result(
+			tally->given && tally->covered >= 0.9 * tally->given,
+			"%s: %u of %u intervals hold the truth, at least 90%%; %u counts have none; RMS error %.2f%%\n",
+			shape_names[shape], tally->covered, tally->given, tally->nr - tally->given,
+			100 * sqrt(tally->squares / tally->nr));
+	}
+}
+
+static void judge_module(struct tally *tallies, bool is_short)
+{
 	unsigned int runs = is_short ? SHORT_RUNS : MOST_RUNS;
 	unsigned int phased_ms = is_short ? 80 : 200, other_ms = is_short ? 30 : 80;
-	static struct tally tallies[NR_SHAPES];
 
-	ksft_print_header();
-	if (strcmp(model_profile(), "core2") != 0 || !has_icount())
-		ksft_exit_skip("needs the core2 profile with one CPU\n");
 	ksft_set_plan(4);
-	/* perf would have a counter fewer, or a fixed one taken. */
-	write_setting(WATCHDOG_SETTING, "0");
-	model_force_tracing(true);
 	for (enum shape shape = 0; shape < NR_SHAPES; shape++)
 		for (unsigned int seed = 0; seed < runs; seed++)
 			run_plan(BY_STAT,
@@ -207,6 +220,23 @@ int main(int argc, char **argv)
 				 &tallies[shape]);
 	compare_with_perf(&tallies[PHASED], is_short ? SHORT_RUNS_OF_PERF : runs, phased_ms);
 	judge_intervals(tallies, is_short ? 4 : 3);
+}
+
+int main(int argc, char **argv)
+{
+	const char *option = argc > 1 ? argv[1] : "";
+	static struct tally tallies[NR_SHAPES];
+
+	ksft_print_header();
+	if (strcmp(model_profile(), "core2") != 0 || !has_icount())
+		ksft_exit_skip("needs the core2 profile with one CPU\n");
+	/* perf would have a counter fewer, or a fixed one taken. */
+	write_setting(WATCHDOG_SETTING, "0");
+	model_force_tracing(true);
+	if (!strcmp(option, "--via-perf"))
+		judge_via_perf(tallies);
+	else
+		judge_module(tallies, !strcmp(option, "--short"));
 	model_force_tracing(false);
 	write_setting(WATCHDOG_SETTING, "1");
 	ksft_finished();

@@ -23,7 +23,7 @@ bench_overhead() {
 }
 
 bench_multiplex() {
-	"$VM/run.sh" --profile core2 --timeout 3000 -- bench/multiplex
+	"$VM/run.sh" --profile core2 --timeout 3000 -- 'bench/multiplex; bench/multiplex --via-perf'
 }
 
 bench_idle() {

@@ -10,7 +10,7 @@ TEST(a_rejected_module_gets_the_signing_steps)
 	struct run run;
 
 	EXPECT_NE(load_module(), 0);
-	run = run_reader("doctor");
+	run = run_reader("doctor", "--via", "module");
 	EXPECT_EQ(run.status, 1);
 	EXPECT_SAID(run.out, "only signed modules");
 	EXPECT_SAID(run.out, "mokutil");

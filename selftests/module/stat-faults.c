@@ -123,10 +123,10 @@ TEST_F(pmu, perf_is_named_as_the_owner)
 
 	snapshot_forget(&self->before);
 	ASSERT_GE(perf_open_pinned(0, 0), 0);
-	run = run_reader("stat", "true");
+	run = run_reader("stat", "--via", "module", "true");
 	EXPECT_EQ(run.status, 1);
 	EXPECT_SAID(run.err, "in use by perf");
-	run = run_reader("doctor");
+	run = run_reader("doctor", "--via", "module");
 	snprintf(pid, sizeof(pid), "(pid %d)", getpid());
 	EXPECT_EQ(run.status, 1);
 	EXPECT_SAID(run.out, pid);

@@ -153,12 +153,13 @@ static uint64_t register_writes(void)
 TEST_F(watchdog, keep_watchdog_refuses_and_never_pauses_it)
 {
 	uint64_t writes = register_writes();
-	struct run run = run_reader("stat", "--keep-watchdog", "echo", "ran");
+	struct run run = run_reader("stat", "--via", "module", "--keep-watchdog", "echo", "ran");
 
 	EXPECT_EQ(run.status, 1);
 	EXPECT_STREQ(run.out, "");
 	EXPECT_SAID(run.err, "the NMI watchdog holds the counters; leave out --keep-watchdog");
-	run = run_reader("record", "--keep-watchdog", "-o", scratch_path("trace"), "true");
+	run = run_reader("record", "--via", "module", "--keep-watchdog", "-o",
+			 scratch_path("trace"), "true");
 	EXPECT_SAID(run.err, "leave out --keep-watchdog");
 	/* With perfmon v6, the attempt itself goes through perf. */
 	if (first_cpu().version < 6)
@@ -291,7 +292,7 @@ TEST_F(watchdog, a_container_that_may_not_write_the_sysctl_may_not_pause_it)
 	MUST(!mount("/proc/sys", "/proc/sys", NULL, MS_BIND, NULL) &&
 	     !mount(NULL, "/proc/sys", NULL, MS_BIND | MS_REMOUNT | MS_RDONLY, NULL));
 	EXPECT_MAY_NOT_PAUSE(handle);
-	EXPECT_SAID(run_reader("doctor").out, "you may not pause it");
+	EXPECT_SAID(run_reader("doctor", "--via", "module").out, "you may not pause it");
 	MUST(!mount("/dev/null", WATCHDOG_SETTING, NULL, MS_BIND, NULL));
 	EXPECT_MAY_NOT_PAUSE(handle);
 	MUST(!umount2("/proc", MNT_DETACH));

@@ -186,8 +186,8 @@ TEST(without_the_module_both_say_what_to_do)
 
 	if (!access("/sys/module/pmustall", F_OK))
 		SKIP(return, "needs a machine without the module");
-	stat = run_reader("stat", "echo", "ran");
-	doctor = run_reader("doctor");
+	stat = run_reader("stat", "--via", "module", "echo", "ran");
+	doctor = run_reader("doctor", "--via", "module");
 	EXPECT_EQ(stat.status, 1);
 	EXPECT_STREQ(stat.out, "");
 	EXPECT_NE(strstr(stat.err, "modprobe pmustall"), NULL);

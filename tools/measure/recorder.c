@@ -225,7 +225,7 @@ void recorder_follow(struct recorder *recorder)
 	if (!recorder->sideband) {
 		notes_add(
 			recorder->session->options->notes, NOTE_WARNING, "no-side-band",
-			"cannot follow new processes and libraries, so they may lack symbols (perf_event_open: %s); run as root, or raise ulimit -n and ulimit -l",
+			"cannot follow new processes and libraries, so they may lack symbols (perf_event_open: %s); run as root, or set kernel.perf_event_paranoid to 2 and raise ulimit -l",
 			strerror(errno));
 		recorder->must_scan = from_exec;
 	}

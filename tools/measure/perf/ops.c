@@ -239,7 +239,7 @@ static const char *perf_why_no_interval(const struct measurement *measurement)
 		return "whole CPUs take turns by the clock, idle or not, and the turns' own work is counted, so there is no interval; the module gives one";
 	for_each_place(place, perf) if (
 		was_displaced(
-			place)) return "other perf events had the counters for some of the time, so there is no interval";
+			place)) return "the events were off the counters for some of the time, as when other perf events have them, so there is no interval";
 	return NULL;
 }
 
