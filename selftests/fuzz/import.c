@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "counts/import/import.h"
-#include "counts/metric.h"
+#include "metrics/ratios.h"
 #include "metrics/topdown/stalls.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
@@ -23,10 +23,8 @@ static void check_part(const struct count_table *table, const struct count_part 
 static void check_result(struct stalls_result *result)
 {
 	for (unsigned int i = 0; i < result->nr; i++) {
-		for_each_quantity(node) {
-			double share = result->by_core_type[i].figures[node].is.value;
-
-			assert(!quantity_level(node) || !(share < 0 || share > 100));
+		for_each_figure(node, &result->by_core_type[i].figures) {
+			assert(!node->level || !(node->is.value < 0 || node->is.value > 100));
 		}
 	}
 	stalls_result_free(result);
@@ -40,7 +38,7 @@ struct seen {
 static int check_table(const struct count_table *table, void *data)
 {
 	struct seen *seen = data;
-	const struct stalls_request request = { .penalties = { 8, 60 } };
+	const struct stalls_request request = { .options.penalties = { 8, 60 } };
 	struct stalls_result result;
 	struct error error;
 

@@ -74,9 +74,11 @@ TEST(no_staged_event_is_dropped)
 	unsigned int nr_dirs = 0;
 
 	for (char *rest = dirs.out, *dir; (dir = strsep(&rest, "\n")) && *dir; nr_dirs++) {
-		struct run files = run_shell("zstd -dc %s/*/%s/*.json.zst | tr -d '\\n' | "
-					     "sed 's/\\]\\s*\\[/,/g'",
-					     STAGED_EVENTS, dir);
+		struct run files =
+			run_shell("ls %s/*/%s/*.json.zst | grep -v '/[^/]*metric[^/]*$' | "
+				  "xargs zstd -dc | tr -d '\\n' | "
+				  "sed 's/\\]\\s*\\[/,/g'",
+				  STAGED_EVENTS, dir);
 		struct json_object *events = parse_json(files.out);
 		struct cpu_model *model = open_staged(basename(dir));
 

@@ -54,12 +54,12 @@ static unsigned int largest_group(void)
 	return largest;
 }
 
-static unsigned int times_counted(enum role role)
+static unsigned int times_counted(const char *name)
 {
 	unsigned int nr = 0;
 
 	for (unsigned int i = 0; i < set.nr; i++)
-		nr += set.events[i].role == role;
+		nr += !strcmp(set.events[i].name, name);
 	return nr;
 }
 
@@ -123,13 +123,13 @@ TEST(stalls_regroups_on_the_counters_that_are_left)
 	boot("skylake");
 	ASSERT_EQ(0, plan_live(&set, &request, &error));
 	EXPECT_EQ(4, largest_group());
-	EXPECT_EQ(1, times_counted(EV_CYCLES));
+	EXPECT_EQ(1, times_counted("CPU_CLK_UNHALTED.THREAD"));
 	EXPECT_FALSE(event_set_adapt(&set, &host, &started));
 
 	/* The cycles then take turns, so each ratio needs its own. */
 	cpus[1].taken_counters = PMUSTALL_FIXED(1);
 	EXPECT_TRUE(event_set_adapt(&set, &host, &started));
-	EXPECT_GT(times_counted(EV_CYCLES), 1);
+	EXPECT_GT(times_counted("CPU_CLK_UNHALTED.THREAD"), 1);
 	EXPECT_FALSE(event_set_adapt(&set, &host, &started));
 
 	cpus[0].held_counters = 0x1;
@@ -142,10 +142,10 @@ TEST(stalls_does_without_metrics_that_another_has_taken)
 {
 	boot("sapphirerapids");
 	ASSERT_EQ(0, plan_live(&set, &request, &error));
-	EXPECT_EQ(1, times_counted(EV_METRIC_RETIRING));
+	EXPECT_EQ(1, times_counted("topdown-retiring"));
 	cpus[0].taken_counters = PMUSTALL_FIXED(3) | METRICS;
 	EXPECT_TRUE(refused(PMUSTALL_REASON_OWNED, 0));
-	EXPECT_EQ(0, times_counted(EV_METRIC_RETIRING));
+	EXPECT_EQ(0, times_counted("topdown-retiring"));
 	EXPECT_SAID(request.models[0]->title, "without PERF_METRICS");
 }
 
@@ -168,6 +168,48 @@ TEST(events_that_need_the_same_counter_are_not_grouped)
 	ASSERT_EQ(3, set.nr);
 	EXPECT_EQ(set.events[0].request.group, set.events[1].request.group);
 	EXPECT_NE(set.events[1].request.group, set.events[2].request.group);
+}
+
+static struct count with_error(double value, float error)
+{
+	struct count count = count_scaled(value, 0.5);
+
+	count.low = value - 2 * error;
+	count.high = value + 2 * error;
+	count.errors[3] = error;
+	return count;
+}
+
+TEST(a_difference_of_two_events_is_counted_as_both)
+{
+	struct count_table *table = count_table_new();
+	struct count *counts;
+
+	boot("ultrasparc-ii");
+	ASSERT_EQ(0, event_set_parse(&set, "cache-misses:u,{cycles,instructions}", &error));
+	ASSERT_EQ(0, event_set_prepare(&set, &host, &error));
+	ASSERT_EQ(4, set.nr_requests);
+	EXPECT_STREQ("EC_ref:u", set.events[set.rows[0]].name);
+	EXPECT_STREQ("EC_hit:u", set.events[set.rows[1]].name);
+	EXPECT_EQ(PMUSTALL_EVENT_EXCLUDE_KERNEL, set.requests[1].flags);
+	EXPECT_TRUE(set.requests[0].group && set.requests[0].group == set.requests[1].group);
+	EXPECT_NE(set.requests[0].group, set.requests[2].group);
+	EXPECT_EQ(-1, event_set_sample(&set, &host, 1000, 0, &error));
+	EXPECT_SAID(error.text, "can only be counted");
+
+	for (unsigned int i = 0; i < 3; i++)
+		count_table_add_event(table, set.events[i].name, NULL, 1);
+	counts = table->total.counts;
+	/* What the two are off by together cancels. */
+	counts[1] = with_error(1000, 50);
+	counts[2] = with_error(900, 45);
+	count_table_subtract(table, 0);
+	EXPECT_TRUE(counts[0].status == COUNT_ESTIMATED && counts[0].value == 100);
+	EXPECT_WITHIN(counts[0].high, 109, 111);
+	counts[1] = count_exact(10);
+	counts[2] = count_exact(11);
+	count_table_subtract(table, 0);
+	EXPECT_EQ(COUNT_INVALID, counts[0].status);
 }
 
 TEST_HARNESS_MAIN

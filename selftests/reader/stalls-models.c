@@ -1,80 +1,60 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Holds for every entry of tools/stalls/models/, so also for the next one. */
-#include "events/event_set.h"
+/* Holds for every model of tools/metrics/data/models.json, so also for the next one. */
 #include "kselftest_harness.h"
+#include "metrics/planner.h"
+#include "metrics/topdown/tree.h"
+#include "must.h"
 #include "run.h"
+#include "scratch.h"
 #include "staged.h"
-#include "metrics/topdown/match.h"
-#include "metrics/topdown/stalls.h"
 #include "util/alloc.h"
 
-static char *first_name(const struct stalls_model *model)
+/* Of the CPU @name, or NULL if that is only another name of a CPU. It is never freed. */
+static struct context *context_for(const struct builtin_model *model, const char *name)
 {
-	return strndup(model->names, strcspn(model->names, " "));
+	struct context *context = xcalloc(1, sizeof(*context));
+
+	context_init(context, model, &(struct metric_options){ .events_dir = STAGED_EVENTS });
+	context_set_cpu(context, context_open_cpu(name, STAGED_EVENTS), model->core_type);
+	return context->cpu ? context : NULL;
 }
 
-static bool keeps_to_counters(const struct known_model *known, const struct stalls_event *event,
-			      uint64_t allowed)
+/* A misspelt formula's name would be taken for an event's. */
+TEST(every_name_is_an_event_of_each_of_the_cpus)
 {
-	if (!allowed || allowed & ~PMUSTALL_GENERAL_COUNTERS ||
-	    __builtin_popcountll(allowed) >= known->nr_general)
-		return true;
-	return event->counters == allowed;
-}
+	for (unsigned int i = 0; builtin_at(i); i++) {
+		char *names = xstrdup(builtin_at(i)->cpus), *name;
 
-/* The events that live runs count, or that verdicts suggest, under @cpu's own names. */
-static int check_encodings(const struct stalls_model *model, struct cpu_model *cpu)
-{
-	unsigned int type = cpu->nr_core_types > 1 &&
-			    strcmp(cpu->core_types[0].name, model->core_type);
-	int wrong = 0;
+		while ((name = strsep(&names, " "))) {
+			struct context *context = context_for(builtin_at(i), name);
 
-	for_each_role(role, ~0ULL) {
-		const struct stalls_event *event = model_event_for(model, role);
-		struct pmustall_encoding encoding = { 0 };
-		struct error error = { "" };
-
-		/* Linux 6.12 has no list for Neoverse V3, and this is its one event of its own. */
-		if (event && !strcmp(event->name, "STALL_FRONTEND_FLUSH"))
-			continue;
-		if (!event ||
-		    (!event_encode(cpu, type, event->name, &encoding, &error) &&
-		     encoding.config == event->config &&
-		     keeps_to_counters(cpu->core_types[type].known, event, encoding.counters)))
-			continue;
-		ksft_print_msg("%s: %s is %#llx on counters %#llx, not %#llx. %.90s\n", cpu->name,
-			       event->name, encoding.config, encoding.counters,
-			       (unsigned long long)event->config, error.text);
-		wrong++;
-	}
-	return wrong;
-}
-
-TEST(encodings_are_the_vendors)
-{
-	for (unsigned int i = 0; model_at(i); i++) {
-		const struct stalls_model *model = model_at(i);
-
-		EXPECT_EQ(0, check_encodings(model, open_staged(first_name(model))));
+			for (unsigned int n = 0; context && n < context->nr_builtin; n++) {
+				EXPECT_NE(NULL, context_encoding(context, context->inputs.all[n]))
+				TH_LOG("%s: %s", name, context->inputs.all[n]->name);
+			}
+		}
 	}
 }
 
-TEST(each_event_has_one_role_by_name_and_by_encoding)
+TEST(an_alias_has_the_encoding_of_its_event)
 {
-	for (unsigned int i = 0; model_at(i); i++) {
-		const struct stalls_model *model = model_at(i);
+	for (unsigned int i = 0; builtin_at(i); i++) {
+		const struct builtin_model *model = builtin_at(i);
+		struct context *context = context_for(model, model->first_cpu);
 
-		for_each_role(role, ~0ULL) {
-			const struct stalls_event *event = model_event_for(model, role);
-			struct spelling name, raw;
+		for (const struct alias *alias = model->aliases;
+		     alias < model->aliases + model->nr_aliases; alias++) {
+			struct encoded other, usual;
 
-			if (!event)
+			if (!alias->other.config_mask ||
+			    context_input(context, alias->usual.name, INPUT_CORE)->index >=
+				    context->nr_builtin)
 				continue;
-			name = match_parse(event->name);
-			raw = match_parse(xasprintf("r%llx", (unsigned long long)event->config));
-			EXPECT_TRUE(match_role(model, &name, false) == role &&
-				    match_role(model, &raw, true) == role)
-			TH_LOG("%s: %s", model->title, event->name);
+			ASSERT_TRUE(context_encode(context, spelling_text(&alias->other, NULL),
+						   &other));
+			ASSERT_TRUE(context_encode(context, alias->usual.name, &usual));
+			EXPECT_EQ(usual.encoding.config, other.encoding.config)
+			TH_LOG("%s: %s", model->title, alias->usual.name);
 		}
 	}
 }
@@ -85,23 +65,22 @@ TEST(each_event_has_one_role_by_name_and_by_encoding)
 struct plan {
 	struct event_set set;
 	struct stalls_request request;
-	const struct stalls_model *model;
+	const struct builtin_model *model;
 	unsigned int type;
 };
 
-static uint64_t roles_of_group(const struct plan *plan, unsigned int group)
+/* In @group or, for 0, in any. */
+static bool has_event(const struct plan *plan, const char *name, unsigned int group)
 {
-	uint64_t roles = 0;
+	struct spelling wanted = spelling_parse(name);
 
-	for (const struct event *e = plan->set.events; e < plan->set.events + plan->set.nr; e++)
-		if (!group || e->request.group == group)
-			roles |= MEMBER(e->role);
-	return roles;
-}
+	for (const struct event *e = plan->set.events; e < plan->set.events + plan->set.nr; e++) {
+		struct spelling spelling = spelling_parse(e->name);
 
-static uint64_t roles_of(const struct plan *plan)
-{
-	return roles_of_group(plan, 0);
+		if ((!group || e->request.group == group) && spellings_agree(&spelling, &wanted))
+			return true;
+	}
+	return false;
 }
 
 /* For one core type of @cpu, and with all its counters. It is never freed. */
@@ -110,7 +89,7 @@ static struct plan *new_plan(const char *cpu, const char *core_type, enum smt_mo
 	struct plan *plan = xcalloc(1, sizeof(*plan));
 	struct cpu_model *model = open_staged(cpu);
 
-	plan->request.smt = smt;
+	plan->request.options.smt = smt;
 	plan->type = model->nr_core_types > 1 && strcmp(model->core_types[0].name, core_type);
 	event_set_init(&plan->set, model, NULL);
 	for (unsigned int type = 0; type < model->nr_core_types; type++)
@@ -130,11 +109,11 @@ static struct plan *fill(struct plan *plan)
 }
 
 /* An entry that is not its CPU's first is for a guest, which lacks the slots and their metrics. */
-static struct plan *new_plan_for(const struct stalls_model *model, enum smt_mode smt)
+static struct plan *new_plan_for(const struct builtin_model *model, enum smt_mode smt)
 {
-	struct plan *plan = new_plan(first_name(model), model->core_type, smt);
+	struct plan *plan = new_plan(model->first_cpu, model->core_type, smt);
 
-	if (model != plan_model(first_name(model), model->core_type ?: "cpu"))
+	if (model != builtin_for(model->first_cpu, model->core_type, NULL))
 		plan->set.counters[plan->type] &= PMUSTALL_GENERAL_COUNTERS | FIXED(3);
 	return plan;
 }
@@ -160,38 +139,44 @@ static enum pmustall_reason assign(struct plan *plan)
 
 static void check_plan(struct __test_metadata *_metadata, struct plan *plan, bool all_counters)
 {
-	struct evaluation *e =
-		evaluation_new(plan->model, plan->request.smt, plan->request.penalties);
+	struct planner planner;
+	struct figures figures;
+	struct error error;
 
-	for_each_quantity(node) {
-		uint64_t roles = e->needs[node].roles;
+	planner_init(&planner, &plan->set, plan->type, plan->model, &plan->request.options);
+	ASSERT_EQ(0, figures_make(&figures, &planner.context, plan->request.level, &error));
+	for_each_figure(node, &figures) {
+		struct inputs inputs = { 0 };
 
-		if (!quantity_level(node) || !evaluation_can(e, node))
-			continue;
-		EXPECT_EQ(0, roles & ~roles_of(plan)) TH_LOG("%s", plan->model->title);
-		/* With all its counters, a CPU counts level 1 at one time, so that it adds up. */
-		if (quantity_level(node) != 1 || !all_counters)
-			continue;
-		EXPECT_EQ(0, roles & ~roles_of_group(plan, 1)) TH_LOG("%s", plan->model->title);
+		if (node->level && node->formula)
+			inputs = formula_all_inputs(node->formula);
+		for (unsigned int i = 0; i < inputs.nr; i++) {
+			const struct input *input = inputs.all[i];
+			/* With all its counters, a CPU counts level 1 at one time, so that it adds up. */
+			bool together = node->level == 1 && all_counters &&
+					inputs_have(&node->formula->inputs, input);
+
+			EXPECT_TRUE(has_event(plan, input->name, together))
+			TH_LOG("%s: %s", plan->model->title, input->name);
+		}
 	}
 	EXPECT_EQ(PMUSTALL_REASON_NONE, assign(plan)) TH_LOG("%s", plan->model->title);
-	evaluation_free(e);
 }
 
 TEST(plans_fit_the_counters_and_leave_nothing_out)
 {
-	for (unsigned int i = 0; model_at(i); i++) {
+	for (unsigned int i = 0; builtin_at(i); i++) {
 		for (enum smt_mode smt = SMT_OFF; smt <= SMT_CORE; smt++) {
 			/* All counters; one general counter less; no fixed one for cycles. */
 			const uint64_t lost[] = { 0, 0x2, FIXED(2) };
 
 			for (size_t j = 0; j < ARRAY_SIZE(lost); j++) {
-				struct plan *plan = new_plan_for(model_at(i), smt);
+				struct plan *plan = new_plan_for(builtin_at(i), smt);
 
-				memcpy(plan->request.penalties, (double[]){ 4, 12, 90 },
-				       sizeof(plan->request.penalties));
+				memcpy(plan->request.options.penalties, (double[]){ 4, 12, 90 },
+				       sizeof(plan->request.options.penalties));
 				plan->set.counters[plan->type] &= ~lost[j];
-				ASSERT_EQ(model_at(i), fill(plan)->model);
+				ASSERT_EQ(builtin_at(i), fill(plan)->model);
 				check_plan(_metadata, plan, !lost[j]);
 			}
 		}
@@ -199,12 +184,12 @@ TEST(plans_fit_the_counters_and_leave_nothing_out)
 }
 
 static struct plan *plan_on(const char *cpu, enum smt_mode smt, uint64_t counters,
-			    bool (*has_event)(unsigned int cpu, uint64_t config))
+			    bool (*offers)(unsigned int cpu, uint64_t config))
 {
 	struct plan *plan = new_plan(cpu, "cpu", smt);
 
 	plan->set.counters[0] = counters;
-	plan->set.has_event = has_event;
+	plan->set.has_event = offers;
 	return fill(plan);
 }
 
@@ -213,7 +198,6 @@ TEST(neoverse_is_planned_with_five_counters_and_with_one)
 	for (unsigned int nr = 1; nr <= 6; nr++) {
 		struct plan *plan = plan_on("neoverse-v2", SMT_OFF, GENERAL(nr) | FIXED(1), NULL);
 
-		EXPECT_EQ(7, __builtin_popcountll(roles_of(plan)));
 		/* Each ratio is in one group with five; with one, each event has one turn. */
 		if (nr == 1 || nr >= 5)
 			EXPECT_EQ(nr == 1 ? 6 : 7 - nr, plan->set.nr_groups);
@@ -241,64 +225,73 @@ TEST(the_entry_follows_what_the_machine_offers)
 	const uint64_t counters = GENERAL(8) | FIXED(3);
 	struct plan *plan = plan_on("sapphirerapids", SMT_OFF, counters, in_a_guest);
 
-	EXPECT_STREQ("TOPDOWN.SLOTS_P", model_event_for(plan->model, EV_SLOTS)->name);
-	for (unsigned int i = 0; i < plan->set.nr; i++)
-		EXPECT_FALSE(plan->set.events[i].role == EV_SLOTS && plan->set.events[i].fixed);
+	EXPECT_TRUE(has_event(plan, "TOPDOWN.SLOTS_P", 1));
+	for (const struct event *e = plan->set.events; e < plan->set.events + plan->set.nr; e++)
+		EXPECT_FALSE(e->fixed && !strcmp(e->name, "TOPDOWN.SLOTS_P"));
 	plan = plan_on("skylakex", SMT_CORE, counters, in_a_guest);
-	EXPECT_EQ(MEMBER(EV_RECOVERY),
-		  roles_of(plan) &
-			  (MEMBER(EV_RECOVERY) | MEMBER(EV_RECOVERY_ANY) | MEMBER(EV_CYCLES_ANY)));
+	EXPECT_TRUE(has_event(plan, "INT_MISC.RECOVERY_CYCLES", 0));
+	EXPECT_FALSE(has_event(plan, "INT_MISC.RECOVERY_CYCLES_ANY", 0));
+	EXPECT_FALSE(has_event(plan, "CPU_CLK_UNHALTED.THREAD_ANY", 0));
 
 	/* What level 1 can do without costs only the nodes that need it. */
 	plan = plan_on("sapphirerapids", SMT_OFF, counters, without_heavy_or_dropped_uops);
-	EXPECT_EQ(MEMBER(EV_MEMORY_STALLS),
-		  roles_of(plan) & (MEMBER(EV_MEMORY_STALLS) | MEMBER(EV_MICROCODE) |
-				    MEMBER(EV_DROPPED_SLOTS)));
+	EXPECT_TRUE(has_event(plan, "TOPDOWN.MEMORY_BOUND_SLOTS", 0));
+	EXPECT_FALSE(has_event(plan, "UOPS_RETIRED.HEAVY", 0));
+	EXPECT_FALSE(has_event(plan, "INT_MISC.UOP_DROPPING", 0));
 
 	plan = plan_on("neoverse-v2", SMT_OFF, counters, without_stall_slots);
-	EXPECT_EQ(&generic_model, plan->model);
+	EXPECT_STREQ("generic", plan->model->id);
 	EXPECT_STREQ("STALL_SLOT, STALL_SLOT_FRONTEND, STALL_SLOT_BACKEND", plan->request.lacks);
 }
 
 TEST(one_thread_counts_its_own_recovery_cycles)
 {
-	const uint64_t both = MEMBER(EV_RECOVERY) | MEMBER(EV_RECOVERY_ANY);
+	for (enum smt_mode smt = SMT_THREAD; smt <= SMT_CORE; smt++) {
+		struct plan *plan = fill(new_plan("skylake", "cpu", smt));
 
-	EXPECT_EQ(MEMBER(EV_RECOVERY),
-		  roles_of(fill(new_plan("skylake", "cpu", SMT_THREAD))) & both);
-	EXPECT_EQ(MEMBER(EV_RECOVERY_ANY),
-		  roles_of(fill(new_plan("skylake", "cpu", SMT_CORE))) & both);
+		EXPECT_EQ(smt == SMT_THREAD, has_event(plan, "INT_MISC.RECOVERY_CYCLES", 0));
+		EXPECT_EQ(smt == SMT_CORE, has_event(plan, "INT_MISC.RECOVERY_CYCLES_ANY", 0));
+	}
 }
 
-/* The role that --from gives to what perf prints for @event: its name= if it has one. */
-static uint64_t role_read_back(const struct stalls_model *model, char *event)
+/* What perf would print for the command of --print-events: each event by its name=, if it has one. */
+static const char *counted_by_perf(char *command)
 {
-	struct spelling spelling;
-	char *name = strstr(event, "name=");
+	char *file = NULL, *list;
 
-	spelling = match_parse(name ? strndup(name + 5, strcspn(name + 5, "/")) : event);
-	if (spelling.core_type && strcmp(spelling.core_type, model->core_type ?: ""))
-		return 0;
-	return MEMBER(match_role(model, &spelling, true));
+	while (strsep(&command, "'") && (list = strsep(&command, "'"))) {
+		struct spec_list specs;
+		struct error error;
+
+		MUST(!spec_list_parse(&specs, list, &error));
+		for (const struct event_spec *spec = specs.specs; spec < specs.specs + specs.nr;
+		     spec++)
+			list_append(&file, "\n", "0;;%s;1;100.00", spec->label ?: spec->text);
+	}
+	return scratch_text("counts", file);
 }
 
 TEST(the_perf_command_counts_what_a_file_needs)
 {
-	for (unsigned int i = 0; model_at(i); i++) {
-		const struct stalls_model *model = model_at(i);
-		uint64_t planned = roles_of(fill(new_plan_for(model, SMT_UNKNOWN)));
-		struct run run =
-			run_reader("stalls", "--print-events", "--cpu-model", first_name(model));
-		uint64_t read_back = 0;
-		char *event;
+	for (unsigned int i = 0; builtin_at(i); i++) {
+		const struct builtin_model *model = builtin_at(i);
+		const char *options = xasprintf("-l 6 --cpu-model %s", model->first_cpu);
+		struct run command, result;
 
 		/* A model that is only named is taken to have all its counters. */
-		if (model != plan_model(first_name(model), model->core_type ?: "cpu"))
+		if (model != builtin_for(model->first_cpu, model->core_type, NULL))
 			continue;
-		while ((event = strsep(&run.out, "{,}'")))
-			if (strchr(event, '/'))
-				read_back |= role_read_back(model, event);
-		EXPECT_EQ(planned, read_back) TH_LOG("%s", model->title);
+		command = run_shell("$READER stalls --print-events %s", options);
+		ASSERT_EQ(0, command.status) TH_LOG("%s", command.err);
+		result = run_shell("$READER stalls --csv %s --from %s", options,
+				   counted_by_perf(command.out));
+		EXPECT_NE(NULL, strstr(result.out, "zero-denominator")) TH_LOG("%s", result.err);
+		/* But for Meteor Lake's latency of locks, which only PEBS gives. */
+		for (char *at = result.out; (at = strstr(at, "missing-event")); at++) {
+			EXPECT_EQ(at, strstr(at, "missing-event,,,,,Lock latency: unknown"))
+			TH_LOG("%s: %.300s", options, at);
+		}
+		EXPECT_EQ(NULL, strstr(result.out, "uncorrected")) TH_LOG("%s", options);
 	}
 }
 

@@ -315,7 +315,7 @@ TEST(our_json_and_csv_read_back)
 TEST(bad_options_are_usage_errors)
 {
 	static const char *const options[] = {
-		"-l 3",		  "--smt both",	     "--penalty l4=1", "--penalty l1=8,",
+		"-l 7",		  "--smt both",	     "--penalty l4=1", "--penalty l1=8,",
 		"--penalty l1=0", "--penalty l1=x",  "--json --csv",   "-a",
 		"-I 100",	  "--cpu-model z80",
 	};

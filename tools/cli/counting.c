@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/counting.h"
+#include "util/procfs.h"
 
 #define LONGEST_INTERVAL_MS (24 * 3600 * 1000)
 
@@ -50,6 +51,16 @@ int counting_finish(struct counting *counting, char **words)
 	explain_short_from(counting);
 	return cli_usage_error(
 		"--from reads one file of saved counts, so it takes no target or -I");
+}
+
+enum smt_mode counting_machine_smt(const struct counting *counting)
+{
+	const struct target_options *target = &counting->target;
+
+	if (*proc_read("/sys/devices/system/cpu/smt/active").text != '1')
+		return SMT_OFF;
+	/* A list of CPUs may have one thread of a core and not the other. */
+	return target_is_cpus(target) && !target->cpu_list ? SMT_CORE : SMT_THREAD;
 }
 
 int counting_open_output(struct counting *counting, struct error *error)

@@ -4,6 +4,7 @@
 #define CLI_COUNTING_H
 
 #include "cli/target.h"
+#include "metrics/context.h"
 
 /* Starts zeroed. */
 struct counting {
@@ -20,6 +21,9 @@ extern const struct cli_option counting_options[];
 
 /* Takes the words that are left as the command, and checks the whole. 0 or EXIT_USAGE. */
 int counting_finish(struct counting *counting, char **words);
+
+/* The SMT mode that suits the target on this machine. */
+enum smt_mode counting_machine_smt(const struct counting *counting);
 
 /*
  * Opens the output unless it is open. Call it late, so that a refused run leaves earlier

@@ -174,3 +174,28 @@ struct bounded count_formula(const struct count *const *inputs, unsigned int nr,
 	free(values);
 	return (struct bounded){ value, value - half_width, value + half_width };
 }
+
+static double subtract(const double *values, void *unused)
+{
+	return values[0] - values[1];
+}
+
+struct count count_difference(const struct count *whole, const struct count *part)
+{
+	struct bounded is =
+		count_formula((const struct count *[]){ whole, part }, 2, subtract, NULL);
+	struct count count = part->status > whole->status ? *part : *whole;
+
+	if (!count_has_value(&count))
+		return count;
+	if (fmax(is.value, is.high) < 0)
+		return count_missing(
+			COUNT_INVALID,
+			"it is a difference of two events, and the second was the larger");
+	count.value = fmax(is.value, 0);
+	count.low = is.low < 0 ? 0 : is.low;
+	count.high = is.high;
+	for (unsigned int r = 0; r < COUNT_REPLICATES; r++)
+		count.errors[r] = whole->errors[r] - part->errors[r];
+	return count;
+}

@@ -196,6 +196,7 @@ struct count estimator_count(const struct estimator *estimator, const bool *cpus
 	else
 		count = turns_estimate(&sums, event, (double)total->count, enabled - running);
 	count.running = running / enabled;
+	count.turns = sums.turns;
 	return count;
 }
 

@@ -126,6 +126,29 @@ struct count_part *count_table_thread(struct count_table *table, int tid, const 
 	return part;
 }
 
+static void subtract_in(struct count *counts, unsigned int event)
+{
+	if (counts && !count_is_absent(&counts[event + 1]))
+		counts[event] = count_difference(&counts[event + 1], &counts[event + 2]);
+}
+
+static void subtract_in_parts(struct count_part *parts, unsigned int nr, unsigned int event)
+{
+	for (struct count_part *part = parts; part < parts + nr; part++) {
+		subtract_in(part->counts, event);
+		for (unsigned int i = 0; i < part->nr_slices; i++)
+			subtract_in(part->slices[i].counts, event);
+	}
+}
+
+void count_table_subtract(struct count_table *table, unsigned int event)
+{
+	subtract_in_parts(&table->total, 1, event);
+	subtract_in_parts(table->by_cpu, table->nr_cpus, event);
+	subtract_in_parts(table->by_core_type, table->nr_core_types, event);
+	subtract_in_parts(table->by_thread, table->nr_threads, event);
+}
+
 const struct count *count_beside(const struct count_part *part, unsigned int event,
 				 unsigned int other)
 {

@@ -27,6 +27,7 @@ struct count {
 	double value; /* scaled to the whole time */
 	double low, high; /* 95% bounds of the multiplexing error; value itself if exact */
 	double running; /* the share of the time on a counter, 0 to 1 */
+	double turns; /* that it had on a counter, if it took turns in a live run; else 0 */
 	double mean_low, mean_high; /* 95% bounds of the mean, where value is one of several runs */
 	/*
 	 * The multiplexing error as independent parts: the sum over r of a.errors[r] * b.errors[r]
@@ -129,6 +130,9 @@ bool count_is_share(const struct count_event *event);
 /* Adds an independent part, such as another CPU's. Parts that lack the event add nothing. */
 void count_add(struct count *sum, const struct count *part);
 
+/* @whole less @part, which were counted at the same time. */
+struct count count_difference(const struct count *whole, const struct count *part);
+
 struct count_table *count_table_new(void);
 void count_table_free(struct count_table *table);
 
@@ -140,6 +144,9 @@ unsigned int count_table_add_event(struct count_table *table, const char *name, 
 struct count_part *count_table_cpu(struct count_table *table, int cpu);
 struct count_part *count_table_core_type(struct count_table *table, const char *core_type);
 struct count_part *count_table_thread(struct count_table *table, int tid, const char *comm);
+
+/* Makes @event, in every part, the next event's count less that of the one after. */
+void count_table_subtract(struct count_table *table, unsigned int event);
 
 /*
  * The count of @event to set against that of @other. If one of them rotates and the other does

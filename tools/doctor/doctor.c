@@ -54,19 +54,19 @@ static void describe_pmu(struct diagnosis *diagnosis, const struct session *sess
 }
 
 static void describe_stalls(struct diagnosis *diagnosis, const struct stalls_request *request,
-			    const struct stalls_model *entry)
+			    const struct builtin_model *entry)
 {
 	if (request->lacks)
 		add_finding(
 			diagnosis, "stalls", VERDICT_WARNING,
 			"A hypervisor may be withholding these events; 'stalls' needs them for a breakdown.",
 			"only rates, for lack of %s", request->lacks);
-	else if (entry == &generic_model)
+	else if (builtin_is(entry, "generic"))
 		add_finding(diagnosis, "stalls", VERDICT_OK, NULL,
 			    "only rates: there is no top-down model for this CPU");
 	else
 		add_finding(diagnosis, "stalls", VERDICT_OK, NULL, "%s%s", entry->title,
-			    request->smt == SMT_THREAD ?
+			    request->options.smt == SMT_THREAD ?
 				    "; no AnyThread events, so with SMT the slots are an estimate" :
 				    "");
 }
@@ -75,17 +75,19 @@ static void check_pmu(struct diagnosis *diagnosis, const struct session *session
 		      struct event_set *set)
 {
 	const struct cpu_model *model = set->model;
-	struct stalls_request request = { .smt = SMT_CORE };
+	struct stalls_request request = { .options.smt = SMT_CORE };
 	struct error error;
+	bool planned = !plan_groups(set, &request, &error);
 
-	if (plan_groups(set, &request, &error))
+	if (!planned)
 		add_finding(diagnosis, "stalls", VERDICT_WARNING, NULL, "%s", error.text);
 	for (unsigned int type = 0; type < model->nr_core_types; type++) {
 		if (!set->counters[type])
 			continue;
 		describe_pmu(diagnosis, session, &session->machine.cpus[set->cpus[type]],
 			     model->nr_core_types > 1 ? model->core_types[type].name : NULL);
-		describe_stalls(diagnosis, &request, request.models[type]);
+		if (planned)
+			describe_stalls(diagnosis, &request, request.models[type]);
 	}
 	free(request.lacks);
 }

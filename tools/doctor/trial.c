@@ -98,7 +98,7 @@ static int start(struct bench *bench, uint32_t flags, uint64_t period)
 {
 	const struct event event = {
 		.name = (char *)bench->event.name,
-		.any_mode = !flags,
+		.modes_given = flags,
 		.request.flags = flags,
 		.request.period = period,
 		.request.encodings[0] = { .config = bench->event.config,

@@ -102,6 +102,8 @@ static const struct built_in arm_events[] = {
 	{ "STALL_SLOT_BACKEND", ARM_V8, 0x3d, "Slots left empty by the back end" },
 	{ "STALL_SLOT_FRONTEND", ARM_V8, 0x3e, "Slots left empty by the front end" },
 	{ "STALL_SLOT", ARM_V8, 0x3f, "Slots left empty" },
+	{ "STALL_FRONTEND_FLUSH", ARM_V8, 0x8162,
+	  "Cycles of the front end's recovery from a flush" },
 
 	{ "WRITE_BUFFER_FULL", ARM_A8, 0x40, "Cycles with the write buffer full" },
 	{ "L2_ACCESS", ARM_A8, 0x43, "Level 2 cache accesses" },

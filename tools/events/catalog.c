@@ -34,10 +34,10 @@ void catalog_free(struct catalog *catalog)
 }
 
 /* Linux's rows for AMD take in whole families, and so also cores that are newer than they are. */
-static int find_files(struct event_files *files, const struct cpu_model *model,
-		      const struct core_type *type, const char *name, struct error *error)
+int catalog_find_files(struct event_files *files, const char *events_dir,
+		       const struct core_type *type, const char *name, struct error *error)
 {
-	return event_files_find(files, model->events_dir,
+	return event_files_find(files, events_dir,
 				type->known->family & ANY_ZEN ? "" : type->map_key, type->model,
 				name, error);
 }
@@ -47,7 +47,7 @@ static struct catalog *load(const struct cpu_model *model, const struct core_typ
 {
 	struct catalog *catalog = xcalloc(1, sizeof(*catalog));
 	struct event_files files;
-	int found = find_files(&files, model, type, type->name, error);
+	int found = catalog_find_files(&files, model->events_dir, type, type->name, error);
 
 	catalog->known = type->known;
 	if (found > 0) {
@@ -108,7 +108,7 @@ bool catalog_has_core_type(const struct cpu_model *model, const char *name)
 	struct error ignored;
 	bool found;
 
-	if (find_files(&files, model, model->core_types, name, &ignored) <= 0)
+	if (catalog_find_files(&files, model->events_dir, model->core_types, name, &ignored) <= 0)
 		return false;
 	named = xcalloc(1, sizeof(*named));
 	named->known = model->core_types[0].known;

@@ -60,11 +60,15 @@ const char *catalog_source_of(const struct catalog *catalog, const struct catalo
 struct catalog_entry *catalog_add(struct catalog *catalog, const char *name,
 				  const char *description);
 
+/* As event_files_find(), for the CPU of @type and its core type @name. */
+struct event_files;
+int catalog_find_files(struct event_files *files, const char *events_dir,
+		       const struct core_type *type, const char *name, struct error *error);
+
 /*
  * Adds the vendor's events for @unit, a core type's name, from @files; only from
  * those that mention @wanted, unless that is NULL. Returns 0 or -1.
  */
-struct event_files;
 int catalog_load_json(struct catalog *catalog, const struct event_files *files, const char *unit,
 		      const char *wanted, struct error *error);
 

@@ -118,6 +118,9 @@ static int set_software_event(struct event *event, const struct cpu_model *model
 	const struct software_event *software = software_by_name(spec->name);
 	bool ibs = software->source == PMUSTALL_SOURCE_IBS_OP;
 
+	if (!software_is_on(software, model) && !ibs)
+		return error_set(error, "%s needs an x86 CPU, and this is %s; count task-clock",
+				 spec->text, model->name);
 	if (!software_is_on(software, model))
 		return error_set(
 			error,
@@ -131,6 +134,7 @@ static int set_software_event(struct event *event, const struct cpu_model *model
 			return error_set(error, "%s: %s has no term '%s'", spec->text,
 					 software->name, term->name);
 	}
+	event->modes_given |= software->in_tsc_ticks;
 	event->software = ibs ? NULL : software;
 	event->request.source = software->source;
 	return 0;
@@ -181,7 +185,7 @@ static int set_options(struct event *event, const struct event_spec *spec, struc
 		else
 			event->request.frequency = term->value;
 	}
-	event->any_mode = !spec->user && !spec->kernel;
+	event->modes_given = spec->user || spec->kernel;
 	if (spec->user && !spec->kernel)
 		event->request.flags |= PMUSTALL_EVENT_EXCLUDE_KERNEL;
 	if (spec->kernel && !spec->user)

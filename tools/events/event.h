@@ -18,12 +18,12 @@ struct event {
 	const char *generic;
 	struct notes notes; /* its caveats */
 
-	bool any_mode; /* it was given no :u or :k, and takes the modes that may be measured */
+	bool is_difference; /* it is the next event of its set less the one after */
+	bool modes_given; /* as :u, :k or :uk; else it takes those that may be measured */
 	bool unsupported; /* the CPU has no such event, or no counter for it */
 	bool optional; /* if the machine refuses it, it is unsupported, and the rest is counted */
 	bool loose; /* its group is only a wish, and is broken up if it does not fit */
 	bool fixed; /* groups.c has planned it for a fixed counter */
-	unsigned int role; /* what it is to whoever added it */
 };
 
 /*

@@ -89,35 +89,86 @@ static void keep_to_user_mode(const struct event_set *set, struct event *event)
 {
 	char *name = event->name;
 
-	if (!set->user_only || !event->any_mode || (event_is_time(event) && !set->sampled) ||
+	if (!set->user_only || event->modes_given || (event_is_time(event) && !set->sampled) ||
 	    (event->software && event->software->kernel_only))
 		return;
-	event->any_mode = false;
+	event->modes_given = true;
 	event->request.flags |= PMUSTALL_EVENT_EXCLUDE_KERNEL;
 	event->name = xasprintf("%s%su", name, name[strlen(name) - 1] == '/' ? "" : ":");
 	free(name);
 }
 
+static int add_spec(struct event_set *set, const struct event_spec *spec, unsigned int group,
+		    struct error *error)
+{
+	struct event *event;
+	int status;
+
+	set->events = xreallocarray(set->events, set->nr + 1, sizeof(*event));
+	event = &set->events[set->nr++];
+	status = event_from_spec(event, set->model, spec, set->events, error);
+	event->request.group = group;
+	keep_to_user_mode(set, event);
+	return status;
+}
+
+/* The two events that a generic one is the difference of on this CPU, or NULL. */
+static const char *const *difference_of(const struct event_set *set, const struct event *event)
+{
+	const struct generic_event *generic =
+		event->unsupported ?
+			generic_by_name(set->model->core_types->known, event->generic) :
+			NULL;
+
+	return generic && generic->difference[0] ? generic->difference : NULL;
+}
+
+/* Makes the last event, of @spec, a difference if it is one, and appends its two. */
+static int add_difference(struct event_set *set, const struct event_spec *spec, struct error *error)
+{
+	struct event *event = &set->events[set->nr - 1];
+	const char *const *names = difference_of(set, event);
+	const char *mode = spec->user == spec->kernel ? "" : spec->user ? ":u" : ":k";
+	unsigned int group;
+	int status = 0;
+
+	if (!names)
+		return 0;
+	group = event->request.group ?: ++set->nr_groups;
+	event->request.group = group;
+	event->is_difference = true;
+	event->unsupported = false;
+	notes_clear(&event->notes);
+	notes_add(&event->notes, NOTE_INFO, "generic-event", "on %s, %s is %s - %s",
+		  set->model->name, event->generic, names[0], names[1]);
+	for (int i = 0; i < 2 && !status; i++) {
+		struct event_spec part = { .text = xasprintf("%s%s", names[i], mode),
+					   .name = (char *)names[i],
+					   .user = spec->user,
+					   .kernel = spec->kernel };
+
+		status = add_spec(set, &part, group, error);
+		free(part.text);
+	}
+	return status;
+}
+
 int event_set_parse(struct event_set *set, const char *text, struct error *error)
 {
-	unsigned int nr_before = set->nr;
+	unsigned int nr_before = set->nr, groups_before = set->nr_groups;
 	struct spec_list specs;
 	int status = spec_list_parse(&specs, text, error);
 
+	set->nr_groups += specs.nr_groups;
 	for (const struct event_spec *spec = specs.specs; !status && spec < specs.specs + specs.nr;
-	     spec++) {
-		struct event *event;
-
-		set->events = xreallocarray(set->events, set->nr + 1, sizeof(*event));
-		event = &set->events[set->nr++];
-		status = event_from_spec(event, set->model, spec, set->events, error);
-		event->request.group = spec->group ? set->nr_groups + spec->group : 0;
-		keep_to_user_mode(set, event);
-	}
-	if (status)
+	     spec++)
+		status =
+			add_spec(set, spec, spec->group ? groups_before + spec->group : 0, error) ?:
+				add_difference(set, spec, error);
+	if (status) {
 		truncate_to(set, nr_before);
-	else
-		set->nr_groups += specs.nr_groups;
+		set->nr_groups = groups_before;
+	}
 	spec_list_free(&specs);
 	return status;
 }
@@ -138,7 +189,7 @@ static int check_sampled(const struct event *event, const struct machine *machin
 				 event->name);
 	if (event->unsupported)
 		return error_set(error, "%s", notes_find(&event->notes, "unsupported")->message);
-	if (event->software && !event_is_time(event))
+	if (event->is_difference || (event->software && !event_is_time(event)))
 		return error_set(error, "%s can only be counted; use 'pmustall-read stat'",
 				 event->name);
 	return 0;
@@ -179,7 +230,8 @@ int event_set_prepare(struct event_set *set, const struct machine *machine, stru
 			return error_set(
 				error,
 				"this machine has no performance counters, as is usual in a VM; enable its virtual PMU ('pmustall-read doctor' says how). 'record' and 'stat -e task-clock,page-faults' work without");
-		if (event->unsupported || (event->software && !set->sampled))
+		if (event->unsupported || event->is_difference ||
+		    (event->software && !set->sampled))
 			continue;
 		if (!set->sampled) {
 			request.period = 0;

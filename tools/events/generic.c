@@ -215,6 +215,8 @@ const struct software_event software_events[] = {
 	  "Page faults served from memory" },
 	{ "major-faults", NULL, 0, PERF_COUNT_SW_PAGE_FAULTS_MAJ,
 	  "Page faults that waited for I/O" },
+	{ "TSC", NULL, 0, PERF_COUNT_SW_TASK_CLOCK,
+	  "Ticks of the time-stamp counter while the target was on a CPU", .in_tsc_ticks = true },
 	{ "ibs_op", NULL, PMUSTALL_SOURCE_IBS_OP, 0,
 	  "AMD's instruction-based sampling, which gives each sample its exact address" },
 	{},
@@ -261,5 +263,7 @@ const struct software_event *software_by_name(const char *typed)
 
 bool software_is_on(const struct software_event *software, const struct cpu_model *model)
 {
+	if (software->in_tsc_ticks)
+		return model->vendor == CPU_VENDOR_INTEL || model->vendor == CPU_VENDOR_AMD;
 	return software->source != PMUSTALL_SOURCE_IBS_OP || model->vendor == CPU_VENDOR_AMD;
 }

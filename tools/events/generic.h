@@ -32,6 +32,7 @@ struct software_event {
 	unsigned int perf_config; /* to count it with, unless it is IBS */
 	const char *description;
 	bool kernel_only;
+	bool in_tsc_ticks; /* it is a clock, converted to those */
 };
 
 extern const struct software_event software_events[];

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# stage.sh DIRECTORY: fill it with the core event lists of a Linux source tree,
-# compressed. An installed linux-source package is preferred to a download.
+# stage.sh DIRECTORY: fill it with the core event lists and the metrics of a Linux source
+# tree, compressed. An installed linux-source package is preferred to a download.
 
 # shellcheck source=scripts/cache.sh
 . "$(dirname "$0")/../../scripts/cache.sh"
@@ -34,10 +34,12 @@ tree=$(find_tree)
 say STAGE pmu-events
 rm -rf "$new"
 mkdir -p "$new"
-tar -C "$tree/$LISTS" -cf - --exclude='*uncore*' --exclude='*metric*' --exclude=sys x86 arm64 |
+tar -C "$tree/$LISTS" -cf - --exclude='*uncore*' --exclude=metricgroups.json --exclude=sys \
+	x86 arm64 |
 	tar -C "$new" -xf - --no-same-owner
 # Indentation and keys that the reader has no use for are half of what it would have to parse.
-find "$new/x86" -name '*.json' -exec sed -Ei \
+# A metric's long description names the events that find its code.
+find "$new/x86" -name '*.json' ! -name '*metric*' -exec sed -Ei \
 	's/^ +//; /^"(PublicDescription|SampleAfterValue|PEBS|Data_LA)": .*",$/d' {} +
 find "$new" -name '*.json' -exec zstd -q -9 --rm {} +
 find "$new" -type d -empty -delete

@@ -1,26 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads event files: Linux's arrays of events and metrics, and intel/perfmon's objects. */
+/* Makes a catalog's entries of the events in vendors' files. */
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "events/catalog.h"
 #include "events/fields.h"
+#include "events/list_files.h"
 #include "events/mapfile.h"
 #include "util/alloc.h"
-#include "util/names.h"
 
 struct loader {
 	struct catalog *catalog;
 	const struct catalog *standard; /* what Arm's ArchStdEvent refers to */
 	const char *unit;
-	char *wanted; /* folded, in quotes */
-	const char *path;
-	struct error *error;
+	struct list_reader reader;
 };
 
 static const struct {
@@ -46,20 +42,10 @@ static const struct {
 	{ "TOPDOWN_RETIRING", 0x02c2 },
 };
 
-/* NULL for a value that is missing, or that is one of the files' ways to say so. */
-static const char *text_of(struct json_object *event, const char *key)
-{
-	const char *text = json_object_get_string(json_object_object_get(event, key));
-
-	if (!text || !*text || !strcmp(text, "0") || !strcmp(text, "null") || !strcmp(text, "na"))
-		return NULL;
-	return text;
-}
-
 /* Of a list, as offcore events have, this takes the first. Returns false for no number. */
 static bool number_of(struct json_object *event, const char *key, uint64_t *value)
 {
-	const char *text = text_of(event, key) ?: "0";
+	const char *text = listed_text(event, key) ?: "0";
 	char *end;
 
 	text += strspn(text, " ");
@@ -86,15 +72,16 @@ static uint64_t counters_of(struct json_object *event)
 
 static int refuse_value(const struct loader *loader, struct json_object *event, const char *key)
 {
-	return error_set(loader->error, "%s: %.200s has the bad %s \"%.40s\"", loader->path,
-			 text_of(event, "EventName") ?: "an event", key, text_of(event, key) ?: "");
+	return error_set(loader->reader.error, "%s: %.200s has the bad %s \"%.40s\"",
+			 loader->reader.path, listed_text(event, "EventName") ?: "an event", key,
+			 listed_text(event, key) ?: "");
 }
 
 static int read_encoding(const struct loader *loader, struct json_object *event,
 			 struct pmustall_encoding *encoding)
 {
 	const struct known_model *known = loader->catalog->known;
-	const char *high_umask = text_of(event, "UMask2") ? "UMask2" : "UMaskExt";
+	const char *high_umask = listed_text(event, "UMask2") ? "UMask2" : "UMaskExt";
 	uint64_t config = encoding->config, value;
 
 	for (size_t i = 0; i < ARRAY_SIZE(field_keys); i++) {
@@ -129,15 +116,16 @@ static bool translate_fixed(const char *name, struct pmustall_encoding *encoding
 static void read_properties(const struct known_model *known, struct json_object *event,
 			    struct catalog_entry *entry)
 {
-	const char *errata = text_of(event, "Errata"), *registers = text_of(event, "MSRIndex");
+	const char *errata = listed_text(event, "Errata"),
+		   *registers = listed_text(event, "MSRIndex");
 	const struct pmustall_core *core = known_model_core(known);
 	uint32_t reg = pmustall_extra_register(core, entry->encoding.config);
 	uint64_t value;
 
 	entry->errata = errata ? xstrdup(errata) : NULL;
-	if (text_of(event, "Deprecated"))
+	if (listed_text(event, "Deprecated"))
 		entry->flags |= ENTRY_DEPRECATED;
-	if (text_of(event, "TakenAlone"))
+	if (listed_text(event, "TakenAlone"))
 		entry->flags |= ENTRY_ALONE;
 	if (entry->encoding.extra && reg == INTEL_LOAD_LATENCY)
 		entry->flags |= ENTRY_NEEDS_PEBS;
@@ -155,17 +143,12 @@ static void read_properties(const struct known_model *known, struct json_object 
 		entry->encoding.counters = 0;
 }
 
-static bool is_for_unit(struct json_object *event, const char *wanted)
+static int add_event(struct list_reader *reader, struct json_object *event)
 {
-	const char *unit = text_of(event, "Unit") ?: "cpu";
-
-	return !strcmp(unit, "cpu") || !strcmp(unit, strcmp(wanted, "cpu") ? wanted : "cpu_core");
-}
-
-static int add_event(const struct loader *loader, struct json_object *event)
-{
-	const char *name = text_of(event, "EventName"), *reference = text_of(event, "ArchStdEvent");
-	const char *description = text_of(event, "BriefDescription");
+	const struct loader *loader = reader->data;
+	const char *name = listed_text(event, "EventName"),
+		   *reference = listed_text(event, "ArchStdEvent");
+	const char *description = listed_text(event, "BriefDescription");
 	const struct catalog_entry *standard = NULL;
 	struct pmustall_encoding encoding = {};
 	struct catalog_entry *entry;
@@ -177,7 +160,7 @@ static int add_event(const struct loader *loader, struct json_object *event)
 		description = description ?: standard->description;
 		encoding = standard->encoding;
 	}
-	if (!name || !is_for_unit(event, loader->unit))
+	if (!name || !listed_is_for(event, loader->unit))
 		return 0;
 	if (read_encoding(loader, event, &encoding))
 		return -1;
@@ -185,108 +168,35 @@ static int add_event(const struct loader *loader, struct json_object *event)
 		if (!translate_fixed(name, &encoding))
 			return 0;
 	} else if (!standard && !json_object_object_get(event, "EventCode")) {
-		return error_set(loader->error, "%s: %.200s has no EventCode", loader->path, name);
+		return error_set(loader->reader.error, "%s: %.200s has no EventCode",
+				 loader->reader.path, name);
 	}
 
 	entry = catalog_add(loader->catalog, name,
-			    description ?: text_of(event, "PublicDescription"));
+			    description ?: listed_text(event, "PublicDescription"));
 	entry->encoding = encoding;
 	read_properties(loader->catalog->known, event, entry);
 	return 0;
-}
-
-static int load_text(const struct loader *loader, const char *text)
-{
-	struct json_tokener *tokener = allocated(json_tokener_new());
-	struct json_object *top = json_tokener_parse_ex(tokener, text, -1);
-	struct json_object *events = json_object_object_get(top, "Events") ?: top;
-	size_t line = 1;
-	int status = 0;
-
-	if (!top) {
-		for (size_t i = 0; text[i] && i < json_tokener_get_parse_end(tokener); i++)
-			line += text[i] == '\n';
-		status = error_set(loader->error, "%s, line %zu: bad JSON: %s", loader->path, line,
-				   json_tokener_error_desc(json_tokener_get_error(tokener)));
-	} else if (!json_object_is_type(events, json_type_array)) {
-		status = error_set(loader->error, "%s holds no array of events", loader->path);
-	}
-	for (size_t i = 0; !status && i < json_object_array_length(events); i++)
-		status = add_event(loader, json_object_array_get_idx(events, i));
-	json_object_put(top);
-	json_tokener_free(tokener);
-	return status;
-}
-
-static bool is_wanted(const struct loader *loader, const char *text)
-{
-	char *folded;
-	bool mentioned;
-
-	if (!loader->wanted)
-		return true;
-	folded = name_fold(xstrdup(text));
-	mentioned = strstr(folded, loader->wanted);
-	free(folded);
-	return mentioned;
-}
-
-static int load_file(struct loader *loader, const char *path)
-{
-	char *text = slurp(path, loader->error);
-	int status = text ? 0 : -1;
-
-	loader->path = path;
-	if (text && is_wanted(loader, text))
-		status = load_text(loader, text);
-	free(text);
-	return status;
-}
-
-static int holds_core_events(const struct dirent *file)
-{
-	const char *name = file->d_name;
-
-	return (!fnmatch("*.json", name, FNM_PERIOD) || !fnmatch("*.json.zst", name, FNM_PERIOD)) &&
-	       !strstr(name, "uncore") && !strstr(name, "metric");
-}
-
-static int load_path(struct loader *loader, const char *path)
-{
-	struct dirent **files;
-	int nr = scandir(path, &files, holds_core_events, alphasort), status = 0;
-
-	if (nr < 0)
-		return load_file(loader, path);
-	for (int i = 0; i < nr; i++) {
-		char *file = xasprintf("%s/%s", path, files[i]->d_name);
-
-		status = status ?: load_file(loader, file);
-		free(file);
-		free(files[i]);
-	}
-	free(files);
-	return status;
 }
 
 int catalog_load_json(struct catalog *catalog, const struct event_files *files, const char *unit,
 		      const char *wanted, struct error *error)
 {
 	struct catalog *standard = xcalloc(1, sizeof(*standard));
-	struct loader loader = { .catalog = standard, .unit = unit, .error = error };
+	struct loader loader = { .catalog = standard, .unit = unit };
 	int status = 0;
 
 	standard->known = catalog->known;
-	if (wanted)
-		loader.wanted = name_fold(xasprintf("\"%s\"", wanted));
+	loader.reader = (struct list_reader){
+		.wanted = wanted, .take = add_event, .data = &loader, .error = error
+	};
 	if (catalog->known->family & ANY_ARM)
-		status = load_path(&loader, files->root);
+		status = list_read(&loader.reader, files->root);
 	loader.catalog = catalog;
 	loader.standard = standard;
-	status = status ?: load_path(&loader, files->path);
+	status = status ?: list_read(&loader.reader, files->path);
 	if (!status && !wanted && !catalog->nr)
 		status = error_set(error, "%s holds no core events", files->path);
 	catalog_free(standard);
-	free(loader.wanted);
 	return status;
 }

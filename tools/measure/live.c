@@ -73,6 +73,9 @@ static int report(void *data, struct error *error)
 
 	run->reported_until = table->time;
 	software_read(run->software, table);
+	for (unsigned int row = 0; row < table->nr_events; row++)
+		if (run->session->set->events[row].is_difference)
+			count_table_subtract(table, row);
 	if (run->hardware.unfollowed) {
 		mark_incomplete(table, &table->total, 1);
 		mark_incomplete(table, table->by_cpu, table->nr_cpus);

@@ -2,6 +2,7 @@
 /* Software counts, through perf_event_open(). */
 #include <errno.h>
 #include <linux/netlink.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "measure/software.h"
+#include "measure/tsc.h"
 #include "util/alloc.h"
 #include "util/perf_rings.h"
 
@@ -51,16 +53,23 @@ static const char *failure_reason(const struct target *target, int code)
 	return "the kernel does not offer this software event";
 }
 
+static bool is_clock(const struct event *event)
+{
+	return event_is_time(event) || (event->software && event->software->in_tsc_ticks);
+}
+
 /* The kernel accepts :u and :k on these, and then gives a number that is not of that mode. */
 static const char *mode_refusal(const struct event *event)
 {
 	bool user_only = event->request.flags & PMUSTALL_EVENT_EXCLUDE_KERNEL;
 	bool one_mode = user_only || event->request.flags & PMUSTALL_EVENT_EXCLUDE_USER;
 
-	if (event_is_time(event) && one_mode)
+	if (is_clock(event) && one_mode)
 		return "the kernel's clocks do not tell user from kernel mode; leave out :u and :k, or count cycles";
 	if (event->software && event->software->kernel_only && user_only)
 		return "it happens only in the kernel; leave out :u";
+	if (event->software && event->software->in_tsc_ticks && !tsc_ticks_per_ns())
+		return "this machine has no time-stamp counter";
 	return NULL;
 }
 
@@ -98,7 +107,7 @@ static int open_source(struct software_counts *software, unsigned int index, pid
 	attr.inherit = tid > 0;
 	attr.exclude_user = !!(event->request.flags & PMUSTALL_EVENT_EXCLUDE_USER);
 	/* The clocks ignore this, but an ordinary user may have to set it. */
-	attr.exclude_kernel = event_is_time(event) ||
+	attr.exclude_kernel = is_clock(event) ||
 			      event->request.flags & PMUSTALL_EVENT_EXCLUDE_KERNEL;
 	fd = perf_open(&attr, is_cgroup ? target->cgroup : tid, cpu, -1,
 		       is_cgroup ? PERF_FLAG_PID_CGROUP : 0);
@@ -267,6 +276,8 @@ static void read_source(const struct session *session, struct software_source *s
 	if (source->fd < 0)
 		return;
 	count = count_exact((double)(total - source->reported));
+	if (session->set->events[source->event].software->in_tsc_ticks)
+		count = count_exact(round(count.value * tsc_ticks_per_ns()));
 	source->reported = total;
 	count_add(&table->total.counts[source->event], &count);
 	if (session->threads.nr)

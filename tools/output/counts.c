@@ -71,9 +71,9 @@ static const char *spread_cell(struct printer *printer, const struct count *coun
 		    margin(printer, count->value, count->mean_low, count->mean_high));
 }
 
-static const char *metric_cell(struct printer *printer, const struct metric *metric)
+static const char *metric_cell(struct printer *printer, const struct ratio *metric)
 {
-	const struct bounded *ratio = &metric->ratio;
+	const struct bounded *ratio = &metric->is;
 
 	if (metric->reason)
 		return cell(printer, "%6s %s: %s", "n/a", metric->unit, metric->reason);
@@ -92,27 +92,33 @@ static const char *part_cell(struct printer *printer, const struct count_part *p
 				 cell(printer, "  CPU%d", part->cpu);
 }
 
-static void put_metric(struct printer *printer, const struct metric *metric)
+static void put_metric(struct printer *printer, const struct ratio *metric)
 {
 	open_object(printer, "metric");
 	put(printer, "name", as_text(metric->name));
 	put(printer, "unit", as_text(metric->unit));
-	put(printer, "value", as_real(metric->ratio.value));
-	put(printer, "low", as_real(metric->ratio.low));
-	put(printer, "high", as_real(metric->ratio.high));
+	put(printer, "value", as_real(metric->is.value));
+	put(printer, "low", as_real(metric->is.low));
+	put(printer, "high", as_real(metric->is.high));
 	put(printer, "reason", as_text(metric->reason));
 	close_object(printer);
 }
 
-static void put_count(const struct rows *rows, const struct count_part *part, unsigned int index)
+/* What a row is made of. That of a metric in CSV has no count. */
+struct row {
+	const struct count_event *event;
+	const struct count *count;
+	const char *status, *core_type;
+	struct ratio metric;
+};
+
+static void put_cells(const struct rows *rows, const struct count_part *part, struct row row)
 {
 	struct printer *printer = rows->printer;
 	const struct count_table *table = rows->result->table;
-	const struct count_event *event = &table->events[index];
-	const struct count *count = &part->counts[index];
-	const struct operand *operands = rows->result->operands;
-	struct metric metric = operands ? metric_beside(table, part, operands, index) :
-					  (struct metric){ 0 };
+	const struct count_event *event = row.event;
+	const struct count *count = row.count;
+	const struct ratio metric = row.metric;
 	bool total = part == &table->total;
 	enum format of_total = total ? 0 : FORMAT_CSV; /* JSON does not repeat it in the parts */
 	bool is_idle_thread = part->tid && metric.reason && count->value == 0;
@@ -124,7 +130,7 @@ static void put_count(const struct rows *rows, const struct count_part *part, un
 		  cell(printer, "%.3f", (double)table->time / 1e9), .place = -1,
 		  .only = FORMAT_CSV },
 		{ "cpu", absent_unless(part->cpu >= 0, as_u64(part->cpu)) },
-		{ "core_type", absent_unless(part->core_type, as_text(part->core_type)) },
+		{ "core_type", absent_unless(row.core_type, as_text(row.core_type)) },
 		{ "name", as_text(event->name), "", -rows->name_width, name, .gap = 1,
 		  .only = of_total },
 		{ "unit", absent_unless(total, as_text(event->unit)), .only = FORMAT_JSON },
@@ -137,20 +143,20 @@ static void put_count(const struct rows *rows, const struct count_part *part, un
 		{ "high", as_amount(event, count->high) },
 		{ "running", as_real(count->running), rows->has_errors || *error ? "" : NULL,
 		  rows->has_errors ? -27 : 0, error },
-		{ "status", as_text(count_status_name(count->status)) },
+		{ "status", as_text(row.status) },
 		{ "reason", as_text(count_reason(count)), .only = FORMAT_JSON },
 		{ "runs", absent_unless(table->runs, as_u64(table->runs)), table->runs ? "" : NULL,
 		  -21, spread_cell(printer, count) },
 		{ "mean_low", absent_unless(table->runs, as_amount(event, count->mean_low)) },
 		{ "mean_high", absent_unless(table->runs, as_amount(event, count->mean_high)) },
-		{ "metric", as_real(metric.ratio.value), "", 0,
+		{ "metric", as_real(metric.is.value), "", 0,
 		  metric.name && count_has_value(count) && !is_idle_thread ?
 			  metric_cell(printer, &metric) :
 			  "",
 		  .only = FORMAT_CSV },
 		{ "metric_unit", as_text(metric.unit), .only = FORMAT_CSV },
-		{ "metric_low", as_real(metric.ratio.low), .only = FORMAT_CSV },
-		{ "metric_high", as_real(metric.ratio.high), .only = FORMAT_CSV },
+		{ "metric_low", as_real(metric.is.low), .only = FORMAT_CSV },
+		{ "metric_high", as_real(metric.is.high), .only = FORMAT_CSV },
 		{ "group", as_nonzero(event->group), .only = FORMAT_CSV },
 		{ "elapsed", as_nonzero(table->elapsed), .only = FORMAT_CSV },
 		{ "reason", as_text(count_reason(count) ?: metric.reason), .only = FORMAT_CSV },
@@ -166,6 +172,18 @@ static void put_count(const struct rows *rows, const struct count_part *part, un
 	put_columns(printer, columns);
 	if (printer->format == FORMAT_JSON && metric.name)
 		put_metric(printer, &metric);
+}
+
+static void put_count(const struct rows *rows, const struct count_part *part, unsigned int index)
+{
+	const struct counts_result *result = rows->result;
+	const struct count *count = &part->counts[index];
+	struct row row = { &result->table->events[index], count, count_status_name(count->status),
+			   part->core_type };
+
+	if (result->operands)
+		row.metric = ratio_beside(result->table, part, result->operands, index);
+	put_cells(rows, part, row);
 }
 
 static void put_parts(const struct rows *rows, const char *key, const struct count_part *parts,
@@ -210,5 +228,111 @@ void put_counts(struct printer *printer, const struct counts_result *result)
 		put_parts(&rows, "by_thread", table->by_thread, table->nr_threads, i);
 		if (nested)
 			close_row(printer);
+	}
+}
+
+static void put_value_as_csv(struct printer *printer, const struct counts_result *result,
+			     const struct metric_value *value)
+{
+	const struct metric *metric = value->metric;
+	struct count none = count_missing(COUNT_NOT_COUNTED, NULL);
+
+	none.running = NAN;
+	put_cells(&(struct rows){ printer, result }, value->part ?: &result->table->total,
+		  (struct row){ &(struct count_event){ metric->name },
+				&none,
+				"metric",
+				value->core_type,
+				{ metric->name, metric->unit ?: "", value->is,
+				  value->upper_bound ? "upper bound" : value->reason } });
+}
+
+/* Four digits at least, and no exponent for what people read at a glance. */
+static const char *number_cell(struct printer *printer, double value)
+{
+	if (fabs(value) >= 1e5 && fabs(value) < 0x1p63)
+		return cell(printer, "%s%s", value < 0 ? "-" : "",
+			    text_grouped(count_round(fabs(value))).text);
+	return cell(printer, fabs(value) >= 0.1 || value == 0 ? "%.2f" : "%.2g", value);
+}
+
+static const char *remark_cell(struct printer *printer, const struct metric_value *value)
+{
+	const char *bound = value->upper_bound ? "at most " : "";
+
+	if (value->reason)
+		return cell(printer, "%s(%s)", bound, value->reason);
+	if (!(value->is.high > value->is.low))
+		return bound;
+	return cell(printer, "%s(%s to %s)", bound, number_cell(printer, value->is.low),
+		    number_cell(printer, value->is.high));
+}
+
+static void put_value(struct printer *printer, const struct count_table *table,
+		      const struct metric_value *value)
+{
+	const struct metric *metric = value->metric;
+	const struct count_part *part = value->part;
+	const char *name = value->core_type ?
+				   cell(printer, "%s [%s]", metric->name, value->core_type) :
+				   metric->name;
+	const struct column columns[] = {
+		{ NULL, NULL_VALUE, table->is_interval ? "" : NULL, 10,
+		  cell(printer, "%.3f", (double)table->time / 1e9), .place = -1 },
+		{ "name", absent_unless(!part, as_text(metric->name)), "", -12,
+		  part ? part_cell(printer, part) : name, .gap = 1 },
+		{ "core_type",
+		  absent_unless(!part && value->core_type, as_text(value->core_type)) },
+		{ "cpu", absent_unless(part && part->cpu >= 0, as_u64(part->cpu)) },
+		{ "tid", absent_unless(part && part->tid, as_id(part->tid)) },
+		{ "value", as_real(value->is.value), "", table->is_interval ? 17 : 18,
+		  isnan(value->is.value) ? "n/a" : number_cell(printer, value->is.value),
+		  .place = -1 },
+		{ "unit", absent_unless(!part, as_text(metric->unit)), "", -2, metric->unit ?: "",
+		  .place = -1 },
+		{ "low", as_real(value->is.low) },
+		{ "high", as_real(value->is.high) },
+		{ "upper_bound", absent_unless(value->upper_bound, as_bool(true)) },
+		{ "reason", as_text(value->reason), "", -1, remark_cell(printer, value) },
+	};
+
+	printer->row_style = part ? STYLE_DIM : NULL;
+	put_columns(printer, columns);
+}
+
+/* Returns the value after those parts of one metric that are, or are not, @of_threads. */
+static const struct metric_value *nest_parts(struct printer *printer,
+					     const struct count_table *table,
+					     const struct metric_value *value,
+					     const struct metric_value *end, bool of_threads)
+{
+	const struct metric_value *first = value;
+
+	for (; value < end && value->part && !!value->part->tid == of_threads; value++) {
+		if (value == first)
+			open_array(printer, of_threads ? "by_thread" : "by_cpu");
+		open_row(printer);
+		put_value(printer, table, value);
+		close_row(printer);
+	}
+	if (value > first)
+		close_array(printer);
+	return value;
+}
+
+void put_metric_values(struct printer *printer, const struct counts_result *result,
+		       const struct metric_values *values)
+{
+	const struct metric_value *value = values->all, *end = values->all + values->nr;
+
+	while (value < end) {
+		open_row(printer);
+		if (printer->format == FORMAT_CSV)
+			put_value_as_csv(printer, result, value++);
+		else
+			put_value(printer, result->table, value++);
+		for (int i = 0; i < 2 && printer->format == FORMAT_JSON; i++)
+			value = nest_parts(printer, result->table, value, end, i);
+		close_row(printer);
 	}
 }

@@ -3,12 +3,13 @@
 #ifndef OUTPUT_COUNTS_H
 #define OUTPUT_COUNTS_H
 
-#include "counts/metric.h"
+#include "metrics/ratios.h"
+#include "metrics/selection.h"
 #include "output/printer.h"
 
 struct counts_result {
 	const struct count_table *table;
-	const struct operand *operands; /* one for each event; without them there are no metrics */
+	const struct operand *operands; /* one for each event; without them there are no ratios */
 	bool by_cpu; /* text and CSV have rows for CPUs too; JSON always has */
 
 	/* For the document: */
@@ -20,6 +21,10 @@ struct counts_result {
 
 /* A row for each event, followed by those of its parts; JSON has them inside it. */
 void put_counts(struct printer *printer, const struct counts_result *result);
+
+/* A row for each value; JSON has the parts inside the whole's. In CSV they continue the counts. */
+void put_metric_values(struct printer *printer, const struct counts_result *result,
+		       const struct metric_values *values);
 
 /* @value of @event: events and nanoseconds are rounded to integers, joules are not. */
 static inline struct value as_amount(const struct count_event *event, double value)

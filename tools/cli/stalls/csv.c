@@ -48,7 +48,7 @@ static void put_message(struct lines *lines, const char *kind, const char *name,
 	put_line(lines, (struct line){ kind, name, .message = message });
 }
 
-static const char *kind_of(const struct breakdown *breakdown, enum quantity quantity)
+static const char *kind_of(const struct breakdown *breakdown, const struct figure *figure)
 {
 	static const char *const kinds[] = {
 		[KIND_NODE] = "node",
@@ -57,34 +57,35 @@ static const char *kind_of(const struct breakdown *breakdown, enum quantity quan
 		[KIND_ESTIMATE] = "estimate",
 		[KIND_MEASURED_STALLS] = "measured",
 	};
-	enum quantity_kind kind = quantities[quantity].kind;
+	enum quantity_kind kind = figure->what.kind;
 
 	return kind == KIND_SPECULATION && breakdown->model->speculation_by_proxy ? "proxy" :
 										    kinds[kind];
 }
 
-static void put_figure(struct lines *lines, const char *kind, const struct breakdown *breakdown,
-		       enum quantity quantity)
+static void put_figure(struct lines *lines, const char *kind, const struct figure *figure)
 {
-	const struct bounded *is = &breakdown->figures[quantity].is;
+	const struct bounded *is = &figure->is;
+	const char *remark = figure->level > 2 ? figure->share_of : NULL;
 
-	put_line(lines,
-		 (struct line){ kind, quantities[quantity].key, as_figure(quantity, is->value),
-				as_figure(quantity, is->low), as_figure(quantity, is->high),
-				quantities[quantity].unit == UNIT_PERCENT ? "%" : NULL,
-				isnan(is->value) ? "unknown" : NULL });
+	if (figure->upper_bound)
+		remark = "upper bound";
+	put_line(lines, (struct line){ kind, figure->what.key, as_figure(figure, is->value),
+				       as_figure(figure, is->low), as_figure(figure, is->high),
+				       figure->what.unit == UNIT_PERCENT ? "%" : NULL,
+				       isnan(is->value) ? "unknown" : remark });
 }
 
 static void put_breakdown(struct lines *lines, const struct breakdown *breakdown)
 {
 	lines->core_type = breakdown->core_type;
-	for_each_quantity(quantity)
-		if (breakdown->figures[quantity].shown)
-			put_figure(lines, kind_of(breakdown, quantity), breakdown, quantity);
-	for (const enum quantity *node = breakdown->over_threshold; *node; node++)
-		put_figure(lines, "over_threshold", breakdown, *node);
+	for_each_figure(figure, &breakdown->figures)
+		if (figure->shown)
+			put_figure(lines, kind_of(breakdown, figure), figure);
+	for (const struct figure **node = breakdown->over_threshold; *node; node++)
+		put_figure(lines, "over_threshold", *node);
 	if (breakdown->verdict)
-		put_message(lines, "verdict", quantities[breakdown->bottleneck].key,
+		put_message(lines, "verdict", breakdown_bottleneck_key(breakdown),
 			    breakdown->verdict);
 	for (size_t i = 0; i < breakdown->warnings.nr; i++) {
 		const struct note *warning = &breakdown->warnings.all[i];

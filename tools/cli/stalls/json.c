@@ -10,10 +10,9 @@ struct document {
 	const struct stalls_result *result;
 };
 
-static bool is_estimate(enum quantity quantity)
+static bool is_estimate(const struct figure *figure)
 {
-	return quantities[quantity].kind == KIND_ESTIMATE ||
-	       quantities[quantity].kind == KIND_MEASURED_STALLS;
+	return figure->what.kind == KIND_ESTIMATE || figure->what.kind == KIND_MEASURED_STALLS;
 }
 
 static void put_figures(struct printer *printer, const char *key, const struct breakdown *breakdown,
@@ -22,23 +21,23 @@ static void put_figures(struct printer *printer, const char *key, const struct b
 	open_object(printer, key);
 	if (kind == KIND_SPECULATION)
 		put(printer, "proxy", as_bool(breakdown->model->speculation_by_proxy));
-	for_each_quantity(quantity)
-		if (quantities[quantity].kind == kind && breakdown->figures[quantity].shown)
-			put(printer, quantities[quantity].key,
-			    as_figure(quantity, breakdown->figures[quantity].is.value));
+	for_each_figure(figure, &breakdown->figures)
+		if (figure->what.kind == kind && figure->shown)
+			put(printer, figure->what.key, as_figure(figure, figure->is.value));
 	close_object(printer);
 }
 
 static void put_estimate(struct printer *printer, const struct breakdown *breakdown,
-			 enum quantity quantity, const struct stalls_request *request)
+			 const struct figure *figure, const struct stalls_request *request)
 {
-	bool measured = quantities[quantity].kind == KIND_MEASURED_STALLS;
+	enum quantity quantity = figure - breakdown->figures.all;
+	bool measured = figure->what.kind == KIND_MEASURED_STALLS;
 
 	put(printer, "kind", as_text(measured ? "measured" : "estimate"));
-	put(printer, "percent", as_real(breakdown->figures[quantity].is.value));
-	put(printer, "event", as_text(breakdown_event_of(breakdown, quantity)));
+	put(printer, "percent", as_real(figure->is.value));
+	put(printer, "event", as_text(breakdown_event_of(breakdown, figure)));
 	if (!measured && quantity != MISS_COST)
-		put(printer, "penalty", as_real(request->penalties[quantity - L1_COST]));
+		put(printer, "penalty", as_real(request->options.penalties[quantity - L1_COST]));
 }
 
 /* An estimate has its value beside its bounds; the other figures have theirs elsewhere. */
@@ -46,16 +45,30 @@ static void put_bounds(struct printer *printer, const struct breakdown *breakdow
 		       const struct stalls_request *request)
 {
 	open_object(printer, estimates ? "estimates" : "intervals");
-	for_each_quantity(quantity) {
-		const struct figure *figure = &breakdown->figures[quantity];
-
-		if (!figure->shown || is_estimate(quantity) != estimates)
+	for_each_figure(figure, &breakdown->figures) {
+		if (!figure->shown || is_estimate(figure) != estimates)
 			continue;
-		open_object(printer, quantities[quantity].key);
+		open_object(printer, figure->what.key);
 		if (estimates)
-			put_estimate(printer, breakdown, quantity, request);
-		put(printer, "low", as_figure(quantity, figure->is.low));
-		put(printer, "high", as_figure(quantity, figure->is.high));
+			put_estimate(printer, breakdown, figure, request);
+		put(printer, "low", as_figure(figure, figure->is.low));
+		put(printer, "high", as_figure(figure, figure->is.high));
+		close_object(printer);
+	}
+	close_object(printer);
+}
+
+static void put_tree(struct printer *printer, const struct figures *figures)
+{
+	open_object(printer, "nodes");
+	for_each_figure(node, figures) {
+		if (!node->level || !node->shown)
+			continue;
+		open_object(printer, node->what.key);
+		put(printer, "level", as_u64(node->level));
+		put(printer, "parent", as_text(figures->all[node->what.parent].what.key));
+		put(printer, "share_of", as_text(node->share_of));
+		put(printer, "upper_bound", absent_unless(node->upper_bound, as_bool(true)));
 		close_object(printer);
 	}
 	close_object(printer);
@@ -72,11 +85,12 @@ static void put_breakdown(struct printer *printer, const struct breakdown *break
 	put(printer, "level", as_u64(breakdown->level));
 	put_figures(printer, "percent", breakdown, KIND_NODE);
 	put_bounds(printer, breakdown, false, output->request);
+	put_tree(printer, &breakdown->figures);
 	open_array(printer, "over_threshold");
-	for (const enum quantity *node = breakdown->over_threshold; *node; node++)
-		put(printer, NULL, as_text(quantities[*node].key));
+	for (const struct figure **node = breakdown->over_threshold; *node; node++)
+		put(printer, NULL, as_text((*node)->what.key));
 	close_array(printer);
-	put(printer, "bottleneck", as_text(quantities[breakdown->bottleneck].key));
+	put(printer, "bottleneck", as_text(breakdown_bottleneck_key(breakdown)));
 	put(printer, "verdict", as_text(breakdown->verdict));
 	put(printer, "record_command", as_text(command));
 	put_figures(printer, "rates", breakdown, KIND_RATE);

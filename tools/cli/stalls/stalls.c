@@ -4,8 +4,8 @@
 
 #include "cli/stalls/stalls.h"
 #include "counts/import/import.h"
+#include "events/mapfile.h"
 #include "metrics/topdown/stalls.h"
-#include "util/procfs.h"
 
 struct stalls_command {
 	struct stalls_options options;
@@ -77,14 +77,6 @@ static int outcome(const struct stalls_command *stalls)
 	return *stalls->why_not.text ? cli_fail(&stalls->why_not) : EXIT_FAILURE;
 }
 
-static enum smt_mode machine_smt(const struct target_options *target)
-{
-	if (*proc_read("/sys/devices/system/cpu/smt/active").text != '1')
-		return SMT_OFF;
-	/* A list of CPUs may have one thread of a core and not the other. */
-	return target_is_cpus(target) && !target->cpu_list ? SMT_CORE : SMT_THREAD;
-}
-
 static int run_session(struct stalls_command *stalls, struct session *session)
 {
 	struct live_request request = {
@@ -119,11 +111,13 @@ static int measure(struct stalls_command *stalls)
 
 	if (!session)
 		return cli_fail(&error);
-	if (request->smt == SMT_CORE && machine_smt(target) == SMT_OFF) {
+	if (request->options.smt == SMT_CORE &&
+	    counting_machine_smt(&stalls->options.counting) == SMT_OFF) {
 		cli_note("SMT is off, so each core is one thread: using --smt off");
-		request->smt = SMT_OFF;
+		request->options.smt = SMT_OFF;
 	}
-	request->smt = request->smt ?: machine_smt(target);
+	request->options.smt = request->options.smt ?:
+						      counting_machine_smt(&stalls->options.counting);
 	/* Before the session, so that a late signal loses nothing. */
 	status = counting_close_output(&stalls->options.counting, run_session(stalls, session));
 	stalls->options.counting.out = NULL;
@@ -132,25 +126,25 @@ static int measure(struct stalls_command *stalls)
 
 static int print_events(struct stalls_options *options, struct cpu_model *model)
 {
-	const struct stalls_model *entry = plan_model(model->name, model->core_types[0].name);
 	struct stalls_request *request = &options->request;
 	struct counting *counting = &options->counting;
 	struct error error;
+	char level[16] = "";
 
+	if (request->level > 2)
+		snprintf(level, sizeof(level), " -l %d", request->level);
 	/* The command is only printed, so it leaves standard output to us. */
 	counting->out = cli_open_output(counting->output_path, stdout, &error);
 	if (!counting->out)
 		return cli_fail(&error);
-	if (!request->smt && *model->cpuid)
-		request->smt = machine_smt(&counting->target);
-	if (!request->smt && model_event_for(entry, EV_CYCLES_ANY))
-		cli_note(
-			"this is for SMT off; if that machine has it on, add --smt thread or core");
+	request->options.this_machine = *model->cpuid;
+	if (!request->options.smt && *model->cpuid)
+		request->options.smt = counting_machine_smt(counting);
 	if (stalls_print_perf_command(counting->out, model, *request, &counting->target, &error))
 		return cli_fail(&error);
 	cli_note(
-		"run that with a command and -o FILE, then: pmustall-read stalls --cpu-model %s --from FILE",
-		request->cpu_model);
+		"run that with a command and -o FILE, then: pmustall-read stalls%s --cpu-model %s --from FILE",
+		level, request->cpu_model);
 	return 0;
 }
 
@@ -161,7 +155,9 @@ static int open_model(struct stalls_command *stalls)
 	const char *name = cpu_model_named(counting->target.cpu_model);
 	struct error error;
 
-	if (counting->from && (!name || plan_model(name, "cpu") != &generic_model)) {
+	if (counting->target.events_dir && events_dir_check(counting->target.events_dir, &error))
+		return cli_usage_error("%s", error.text);
+	if (counting->from && (!name || builtin_for(name, "cpu", NULL)->cpus)) {
 		stalls->options.request.cpu_model = name;
 		return 0;
 	}

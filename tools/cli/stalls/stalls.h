@@ -21,9 +21,9 @@ typedef void stalls_print_fn(struct stalls_output *output, const struct count_ta
 			     const struct stalls_result *result);
 stalls_print_fn stalls_print_text, stalls_print_json, stalls_print_csv;
 
-static inline struct value as_figure(enum quantity quantity, double value)
+static inline struct value as_figure(const struct figure *figure, double value)
 {
-	return quantities[quantity].unit == UNIT_COUNT ? as_count(round(value)) : as_real(value);
+	return figure->what.unit == UNIT_COUNT ? as_count(round(value)) : as_real(value);
 }
 
 /* The record command that finds the bottleneck's code, or NULL. Free it. */

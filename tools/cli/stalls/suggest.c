@@ -66,37 +66,82 @@ char *stalls_record_command(const struct breakdown *breakdown, const struct targ
 	return text;
 }
 
+/* perf wants the slots first in a group, and the bytes of PERF_METRICS next. */
+enum perf_rank {
+	SLOTS_EVENT,
+	METRICS_EVENT,
+	OTHER_EVENT
+};
+
+static enum perf_rank perf_rank(const struct event *event)
+{
+	if (!strcmp(event->generic ?: "", "slots"))
+		return SLOTS_EVENT;
+	return strncmp(event->generic ?: "", "topdown-", 8) ? OTHER_EVENT : METRICS_EVENT;
+}
+
 /*
  * Encodings work with any perf, whatever events it knows. A name brings the file back
  * readable, but would replace a hybrid part's core type. Slots go by the kernel's names.
  */
-static void print_perf_event(FILE *out, const struct stalls_event *event, enum role role,
-			     const char *core_type)
+static void print_perf_event(FILE *out, const struct event *event, unsigned int type)
 {
-	if (!event->config)
-		fputs(event->name, out);
-	else if (role <= EV_METRIC_MEMORY && !(event->config & 0xff))
-		fprintf(out, "%s/%s/", core_type ?: "cpu", event->name);
-	else if (core_type)
-		fprintf(out, "%s/config=%#" PRIx64 "/", core_type, event->config);
+	const struct pmustall_encoding *encoding = &event->request.encodings[type];
+	struct spelling spelling = spelling_parse(event->name);
+	char extra[40] = "";
+
+	if (encoding->extra)
+		snprintf(extra, sizeof(extra), ",config1=%#" PRIx64, (uint64_t)encoding->extra);
+	if (perf_rank(event) != OTHER_EVENT)
+		fprintf(out, "%s/%s/", spelling.core_type ?: "cpu", spelling.name);
+	else if (spelling.core_type || strchr(event->name, '/'))
+		fprintf(out, "%s/config=%#" PRIx64 "%s/", spelling.core_type ?: "cpu",
+			(uint64_t)encoding->config, extra);
 	else
-		fprintf(out, "r%" PRIx64 "/name=%s/", event->config, event->name);
+		fprintf(out, "r%" PRIx64 "/name=%s%s/", (uint64_t)encoding->config, event->name,
+			extra);
+	if (spelling.modes != COUNTS_BOTH)
+		fputc(spelling.modes == COUNTS_USER ? 'u' : 'k', out);
 }
 
-static void print_perf_group(FILE *out, const struct stalls_model *model, uint64_t roles,
-			     const char *core_type)
+static void print_perf_group(FILE *out, const struct event *const *events, unsigned int nr,
+			     unsigned int type)
 {
-	/* perf drops a whole group for one event that the CPU lacks. */
-	bool grouped = model != &generic_model && (roles & (roles - 1));
-	const char *before = grouped ? " -e '{" : " -e '";
+	const char *before = nr > 1 ? " -e '{" : " -e '";
 
-	for_each_role(role, roles) {
-		fputs(before, out);
-		print_perf_event(out, model_event_for(model, role), role, core_type);
-		before = ",";
+	for (enum perf_rank rank = SLOTS_EVENT; rank <= OTHER_EVENT; rank++) {
+		for (unsigned int i = 0; i < nr; i++) {
+			if (perf_rank(events[i]) != rank)
+				continue;
+			fputs(before, out);
+			print_perf_event(out, events[i], type);
+			before = ",";
+		}
 	}
-	if (roles)
-		fputs(grouped ? "}'" : "'", out);
+	if (nr)
+		fputs(nr > 1 ? "}'" : "'", out);
+}
+
+static bool is_in_group(const struct event *event, unsigned int group, unsigned int type)
+{
+	return event->request.group == group && event_encoding(&event->request, type);
+}
+
+static bool is_full(const struct event_set *set, unsigned int group, unsigned int type)
+{
+	int vacant = __builtin_popcountll(set->counters[type] & PMUSTALL_GENERAL_COUNTERS);
+
+	for (const struct event *event = set->events; event < set->events + set->nr; event++)
+		vacant -= is_in_group(event, group, type) && !event->fixed;
+	return vacant <= 0;
+}
+
+/* Their place among those that are counted apart: of one thread, or of the whole core. Else -1. */
+static int cycles_index(const struct event *event)
+{
+	if (event->generic && !strcmp(event->generic, "cycles"))
+		return 0;
+	return strstr(event->name, "CPU_CLK_UNHALTED.THREAD_ANY") ? 1 : -1;
 }
 
 /*
@@ -104,34 +149,45 @@ static void print_perf_group(FILE *out, const struct stalls_model *model, uint64
  * then needs one counter more. Beside it, a full group leaves its cycles to be counted apart,
  * at the price that they are of other turns.
  */
-static void print_perf_groups(FILE *out, const struct stalls_request *request, unsigned int type,
+static void print_perf_groups(FILE *out, const struct event_set *set, unsigned int type,
 			      bool beside_watchdog)
 {
-	const struct event_set *set = request->set;
-	const struct stalls_model *model = request->models[type];
-	const char *core_type = set->model->nr_core_types > 1 ? set->model->core_types[type].name :
-								NULL;
-	uint64_t apart = 0;
+	const struct event *members[PMUSTALL_EVENT_LIMIT], *apart[2] = { 0 };
 
 	for (unsigned int group = 1; group <= set->nr_groups; group++) {
-		int vacant = __builtin_popcountll(set->counters[type] & PMUSTALL_GENERAL_COUNTERS);
-		uint64_t roles = 0, cycles = 0;
+		bool crowded = beside_watchdog && is_full(set, group, type);
+		unsigned int nr = 0;
 
 		for (const struct event *event = set->events; event < set->events + set->nr;
 		     event++) {
-			if (event->request.group != group ||
-			    (model != &generic_model && !event_encoding(&event->request, type)))
+			if (!is_in_group(event, group, type))
 				continue;
-			roles |= MEMBER(event->role);
-			vacant -= !event->fixed;
+			if (crowded && cycles_index(event) >= 0)
+				apart[cycles_index(event)] = event;
+			else
+				members[nr++] = event;
 		}
-		if (beside_watchdog && model != &generic_model && vacant <= 0)
-			cycles = roles & (MEMBER(EV_CYCLES) | MEMBER(EV_CYCLES_ANY));
-		print_perf_group(out, model, roles & ~cycles, core_type);
-		apart |= cycles;
+		print_perf_group(out, members, nr, type);
 	}
-	for_each_role(role, apart)
-		print_perf_group(out, model, MEMBER(role), core_type);
+	for (size_t i = 0; i < ARRAY_SIZE(apart); i++)
+		print_perf_group(out, &apart[i], !!apart[i], type);
+}
+
+/* perf drops a whole group for one event that the CPU lacks, so generic ones stand alone. */
+static void print_by_name(FILE *out, const struct event_set *set, bool generic)
+{
+	for (unsigned int group = 0; group <= (generic ? set->nr_groups : 0); group++) {
+		char *names = NULL;
+
+		for (const struct event *event = set->events; event < set->events + set->nr;
+		     event++)
+			if (event->request.group == group)
+				list_append(&names, ",", "%s",
+					    strcmp(event->name, "TSC") ? event->name : "msr/tsc/");
+		if (names)
+			fprintf(out, " -e '%s'", names);
+		free(names);
+	}
 }
 
 /* In a guest. Linux lists the term "any" also where it refuses it, so that is never used. */
@@ -147,7 +203,7 @@ int stalls_print_perf_command(FILE *out, struct cpu_model *model, struct stalls_
 {
 	/* A model that was named is another machine, whose watchdog we cannot see. */
 	bool beside_watchdog = !*model->cpuid || *proc_read(PMUSTALL_WATCHDOG_SYSCTL).text == '1';
-	bool whole_cores = request.smt == SMT_CORE;
+	bool whole_cores = request.options.smt == SMT_CORE;
 	struct event_set set;
 	int status;
 
@@ -156,11 +212,15 @@ int stalls_print_perf_command(FILE *out, struct cpu_model *model, struct stalls_
 		set.has_event = perf_has_event;
 	status = plan_groups(&set, &request, error);
 	if (!status) {
-		bool generic = request.models[0] == &generic_model;
+		bool generic = builtin_is(request.models[0], "generic");
 
+		if (!request.options.smt && request.depends_on_smt)
+			cli_note(
+				"this is for SMT off; if that machine has it on, add --smt thread or core");
 		fputs("perf stat", out);
-		for (unsigned int type = 0; type < (generic ? 1 : model->nr_core_types); type++)
-			print_perf_groups(out, &request, type, beside_watchdog);
+		for (unsigned int type = 0; !generic && type < model->nr_core_types; type++)
+			print_perf_groups(out, &set, type, beside_watchdog);
+		print_by_name(out, &set, generic);
 		if (whole_cores && !target_is_cpus(target))
 			fputs(" -a", out);
 		print_target(out, target);

@@ -2,20 +2,28 @@
 /* A breakdown for people: a tree with bars, or with -I a line for each interval. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "cli/stalls/stalls.h"
-#include "metrics/topdown/match.h"
 
 #define LABEL_WIDTH 24
 #define BAR_WIDTH 25
+#define DEEP_BAR_WIDTH 15 /* the labels are longer, and each has its kind */
 
-static void print_number(FILE *out, enum quantity quantity, double value, int width)
+/* What all lines of one tree have in common. */
+struct layout {
+	FILE *out;
+	const struct breakdown *breakdown;
+	int label_width; /* with the indent */
+	bool intervals;
+};
+
+static void print_number(FILE *out, const struct figure *figure, double value, int width)
 {
-	if (quantities[quantity].unit == UNIT_COUNT)
+	if (figure->what.unit == UNIT_COUNT)
 		fprintf(out, "%*s", width, text_grouped(count_round(value)).text);
 	else
-		fprintf(out, quantities[quantity].unit == UNIT_RATIO ? "%*.2f" : "%*.1f", width,
-			value);
+		fprintf(out, figure->what.unit == UNIT_RATIO ? "%*.2f" : "%*.1f", width, value);
 }
 
 static bool has_width(const struct bounded *is)
@@ -23,62 +31,106 @@ static bool has_width(const struct bounded *is)
 	return is->low < is->high;
 }
 
-static void print_value(FILE *out, enum quantity quantity, const struct bounded *is, int width)
+static void print_value(FILE *out, const struct figure *figure, int width)
 {
-	if (isnan(is->value)) {
+	bool percent = figure->what.unit == UNIT_PERCENT;
+
+	if (isnan(figure->is.value)) {
 		fprintf(out, "%*s", width, "n/a");
 		return;
 	}
-	print_number(out, quantity, is->value, width - (quantities[quantity].unit == UNIT_PERCENT));
-	if (quantities[quantity].unit == UNIT_PERCENT)
+	print_number(out, figure, figure->is.value, width - percent);
+	if (percent)
 		fputc('%', out);
 }
 
-static void print_bounds(FILE *out, enum quantity quantity, const struct bounded *is, int width)
+static void print_bounds(FILE *out, const struct figure *figure, int width)
 {
 	fputs("  [", out);
-	print_number(out, quantity, is->low, width);
+	print_number(out, figure, figure->is.low, width);
 	fputs(", ", out);
-	print_number(out, quantity, is->high, width);
+	print_number(out, figure, figure->is.high, width);
 	fputc(']', out);
 }
 
-static bool has_intervals(const struct breakdown *breakdown)
+static bool is_in_tree(const struct figure *figure)
 {
-	for_each_quantity(node)
-		if (quantity_level(node) && breakdown->figures[node].shown &&
-		    has_width(&breakdown->figures[node].is))
-			return true;
-	return false;
+	return figure->level && figure->shown && !figure->pruned;
 }
 
-static void print_node(FILE *out, const struct breakdown *breakdown, enum quantity node)
+static struct layout lay_out(FILE *out, const struct breakdown *breakdown)
 {
-	const struct bounded *is = &breakdown->figures[node].is;
-	int indent = 2 * quantity_level(node);
-	const char *bar = text_bar(is->value / 100, BAR_WIDTH);
-	bool marked = node == breakdown->bottleneck;
+	struct layout layout = { out, breakdown, LABEL_WIDTH };
 
-	fprintf(out, "%s%*s%-*s", marked ? text_style(out, STYLE_RED) : "", indent, "",
-		LABEL_WIDTH - indent, quantities[node].label);
-	print_value(out, node, is, 7);
-	if (has_intervals(breakdown) && !isnan(is->low))
-		print_bounds(out, node, is, 5);
-	else if (has_intervals(breakdown) && !isnan(is->value))
+	for_each_figure(node, &breakdown->figures) {
+		if (!is_in_tree(node))
+			continue;
+		layout.intervals |= has_width(&node->is);
+		layout.label_width =
+			MAX(layout.label_width, 2 * node->level + text_width(node->what.label));
+	}
+	return layout;
+}
+
+static void print_node(const struct layout *layout, const struct figure *node)
+{
+	bool marked = node == layout->breakdown->bottleneck, deep = layout->breakdown->level > 2;
+	const char *bar = text_bar(node->is.value > 100 ? 1 : node->is.value / 100,
+				   deep ? DEEP_BAR_WIDTH : BAR_WIDTH);
+	int indent = 2 * node->level;
+	FILE *out = layout->out;
+
+	fputs(marked ? text_style(out, STYLE_RED) : "", out);
+	text_printf(out, "%*s%-*s", indent, "", layout->label_width - indent, node->what.label);
+	print_value(out, node, 7);
+	if (layout->intervals && !isnan(node->is.low))
+		print_bounds(out, node, 5);
+	else if (layout->intervals && !isnan(node->is.value))
 		fprintf(out, "  %14s", "no interval");
+	if (deep && figure_known(node))
+		fprintf(out, "  %-*s", *bar ? 8 : 0,
+			node->upper_bound ? "at most" : node->share_of);
 	if (*bar)
 		fprintf(out, "  %s", bar);
-	if (breakdown->figures[node].above_parent)
+	if (node->above_parent)
 		fputs("  (above its parent)", out);
 	if (marked)
 		fprintf(out, "  <==%s", text_style(out, STYLE_PLAIN));
 	fputc('\n', out);
 }
 
+/* The vendors list their nodes by name, so those go by size. */
+static int in_printing_order(const void *one, const void *other)
+{
+	const struct figure *a = *(const struct figure *const *)one;
+	const struct figure *b = *(const struct figure *const *)other;
+
+	if (a->level <= 2 || b->level <= 2)
+		return COMPARE(a, b);
+	return COMPARE(fmax(b->is.value, -1), fmax(a->is.value, -1)) ?: COMPARE(a, b);
+}
+
+static void print_children(const struct layout *layout, unsigned int parent)
+{
+	const struct figures *figures = &layout->breakdown->figures;
+	const struct figure **children = xcalloc(figures->nr, sizeof(const struct figure *));
+	unsigned int nr = 0;
+
+	for_each_figure(node, figures)
+		if (is_in_tree(node) && node->what.parent == parent)
+			children[nr++] = node;
+	qsort(children, nr, sizeof(const struct figure *), in_printing_order);
+	for (unsigned int i = 0; i < nr; i++) {
+		print_node(layout, children[i]);
+		print_children(layout, children[i] - figures->all);
+	}
+	free(children);
+}
+
 static bool has_kind(const struct breakdown *breakdown, enum quantity_kind kind)
 {
-	for_each_quantity(quantity)
-		if (quantities[quantity].kind == kind && breakdown->figures[quantity].shown)
+	for_each_figure(figure, &breakdown->figures)
+		if (figure->what.kind == kind && figure->shown)
 			return true;
 	return false;
 }
@@ -86,32 +138,36 @@ static bool has_kind(const struct breakdown *breakdown, enum quantity_kind kind)
 static void print_figures(const struct stalls_output *output, const struct breakdown *breakdown,
 			  enum quantity_kind kind, const char *title)
 {
+	const double *penalties = output->request->options.penalties;
 	FILE *out = output->out;
 
 	if (!has_kind(breakdown, kind))
 		return;
 	fprintf(out, "\n%s\n", title);
-	for_each_quantity(quantity) {
-		const struct figure *figure = &breakdown->figures[quantity];
-		const char *event = breakdown_event_of(breakdown, quantity);
+	for_each_figure(figure, &breakdown->figures) {
+		const char *event = breakdown_event_of(breakdown, figure);
 
-		if (quantities[quantity].kind != kind || !figure->shown)
+		if (figure->what.kind != kind || !figure->shown)
 			continue;
-		fprintf(out, "  %-*s", LABEL_WIDTH - 2, quantities[quantity].label);
-		print_value(out, quantity, &figure->is, kind == KIND_SPECULATION ? 15 : 7);
+		fprintf(out, "  %-*s", LABEL_WIDTH - 2, figure->what.label);
+		print_value(out, figure, kind == KIND_SPECULATION ? 15 : 7);
 		if (has_width(&figure->is))
-			print_bounds(out, quantity, &figure->is, 0);
+			print_bounds(out, figure, 0);
 		if (event)
 			fprintf(out, "  %s", event);
 		if (event && kind == KIND_ESTIMATE)
 			fprintf(out, " x %g cycles",
-				output->request->penalties[quantity - L1_COST]);
+				penalties[figure - &breakdown->figures.all[L1_COST]]);
 		fputc('\n', out);
 	}
 }
 
-static void print_title(FILE *out, const char *part, const struct breakdown *breakdown)
+static void print_title(const struct layout *layout, const char *part)
 {
+	const struct breakdown *breakdown = layout->breakdown;
+	const char *whole = breakdown->figures.all[STALLED].shown ? "cycles" : "slots";
+	FILE *out = layout->out;
+
 	if (part)
 		text_printf(out, STYLE_BOLD "%s\n", part);
 	text_printf(out, STYLE_BOLD "%s%s%s", breakdown->core_type ?: "",
@@ -119,28 +175,46 @@ static void print_title(FILE *out, const char *part, const struct breakdown *bre
 	if (breakdown->smt)
 		fprintf(out, ", --smt %s", smt_mode_name(breakdown->smt));
 	fputs(text_style(out, STYLE_PLAIN), out);
-	if (has_kind(breakdown, KIND_NODE))
-		fprintf(out, ": share of %s%s",
-			breakdown->figures[STALLED].shown ? "cycles" : "slots",
-			has_intervals(breakdown) ? " [95% interval]" : "");
+	if (breakdown->level > 2)
+		fprintf(out, ", to level %d: each node's share%s, and of what", breakdown->level,
+			layout->intervals ? " [95% interval]" : "");
+	else if (has_kind(breakdown, KIND_NODE))
+		fprintf(out, ": share of %s%s", whole, layout->intervals ? " [95% interval]" : "");
 	fputc('\n', out);
 }
 
-static void print_ranking(FILE *out, const struct breakdown *breakdown)
+static void print_tree(const struct layout *layout)
 {
-	if (breakdown->over_threshold[0] && !breakdown->figures[STALLED].shown)
-		fputs("\nOver their thresholds, largest first\n", out);
-	for (const enum quantity *node = breakdown->over_threshold; *node; node++) {
-		const struct bounded *is = &breakdown->figures[*node].is;
+	if (has_kind(layout->breakdown, KIND_NODE))
+		fputc('\n', layout->out);
+	print_children(layout, NO_QUANTITY);
+	if (layout->breakdown->level <= 2 || layout->breakdown->refusal)
+		return;
+	fputc('\n', layout->out);
+	text_wrap(
+		layout->out, 2,
+		"Below level 2, these are the nodes over their thresholds and their siblings; --json has all. Shares of cycles overlap and estimates are counts times a latency, so they need not add up to their parent.");
+}
 
-		if (!quantities[*node].threshold)
+static void print_ranking(const struct layout *layout)
+{
+	const struct breakdown *breakdown = layout->breakdown;
+	FILE *out = layout->out;
+
+	if (breakdown->over_threshold[0] && !breakdown->figures.all[STALLED].shown)
+		fputs("\nOver their thresholds, largest first\n", out);
+	for (const struct figure **ranked = breakdown->over_threshold; *ranked; ranked++) {
+		const struct figure *node = *ranked;
+
+		if (!node->what.threshold)
 			continue;
-		fprintf(out, "  %-*s", LABEL_WIDTH - 2, quantities[*node].label);
-		print_value(out, *node, is, 7);
-		if (is->value > quantities[*node].threshold)
-			fprintf(out, "  > %g%%\n", quantities[*node].threshold);
-		else
-			fputs("  for its heavy operations\n", out);
+		text_printf(out, "  %-*s", layout->label_width - 2, node->what.label);
+		print_value(out, node, 7);
+		if (node->is.value > node->what.threshold)
+			fprintf(out, "  > %g%%", node->what.threshold);
+		else if (node->level == 1)
+			fputs("  for its heavy operations", out);
+		fputc('\n', out);
 	}
 }
 
@@ -160,14 +234,11 @@ static void print_breakdown(const struct stalls_output *output, const char *part
 {
 	FILE *out = output->out;
 	const char *caveat = breakdown->verdict ? breakdown->model->caveat : NULL;
+	const struct layout layout = lay_out(out, breakdown);
 
-	print_title(out, part, breakdown);
-	if (has_kind(breakdown, KIND_NODE))
-		fputc('\n', out);
-	for_each_quantity(node)
-		if (quantity_level(node) && breakdown->figures[node].shown)
-			print_node(out, breakdown, node);
-	print_ranking(out, breakdown);
+	print_title(&layout, part);
+	print_tree(&layout);
+	print_ranking(&layout);
 	if (breakdown->verdict)
 		print_verdict(output, breakdown);
 	print_figures(output, breakdown, KIND_RATE, "Measured");
@@ -204,15 +275,16 @@ static void print_new_warnings(struct stalls_output *output, const struct breakd
 	}
 }
 
-static bool is_column(const struct breakdown *breakdown, enum quantity quantity, int asked_level)
+static bool is_column(const struct breakdown *breakdown, const struct figure *figure,
+		      int asked_level)
 {
-	enum quantity_kind kind = quantities[quantity].kind;
+	enum quantity_kind kind = figure->what.kind;
 
-	/* Level 2 makes the line long, so only -l 2 shows more of it than the bottleneck. */
-	if (quantity_level(quantity) == 2)
-		return asked_level == 2 && breakdown->figures[quantity].shown;
-	return breakdown->figures[quantity].shown && kind != KIND_SPECULATION &&
-	       (kind != KIND_ESTIMATE || quantity == MISS_COST);
+	/* The lower levels make the line long, so they show only when asked for, and then pruned. */
+	if (figure->level > 1)
+		return asked_level == 2 ? figure->shown : asked_level && figure->over_threshold;
+	return figure->shown && kind != KIND_SPECULATION &&
+	       (kind != KIND_ESTIMATE || figure == &breakdown->figures.all[MISS_COST]);
 }
 
 static void print_interval(struct stalls_output *output, const struct count_table *table,
@@ -226,19 +298,17 @@ static void print_interval(struct stalls_output *output, const struct count_tabl
 		text_printf(out, "  %s", table->name);
 	if (breakdown->core_type)
 		text_printf(out, "  %s", breakdown->core_type);
-	for_each_quantity(quantity) {
-		const struct bounded *is = &breakdown->figures[quantity].is;
-
-		if (!is_column(breakdown, quantity, output->request->level))
+	for_each_figure(figure, &breakdown->figures) {
+		if (!is_column(breakdown, figure, output->request->level))
 			continue;
-		fprintf(out, "  %s ",
-			quantity == MISS_COST ? "estimate" : quantities[quantity].key);
-		print_value(out, quantity, is, 6);
-		if (has_width(is))
-			fprintf(out, " +-%.1f", (is->high - is->low) / 2);
+		text_printf(out, "  %s ",
+			    figure->what.kind == KIND_ESTIMATE ? "estimate" : figure->what.key);
+		print_value(out, figure, 6);
+		if (has_width(&figure->is))
+			fprintf(out, " +-%.1f", (figure->is.high - figure->is.low) / 2);
 	}
 	if (breakdown->bottleneck)
-		fprintf(out, "  <== %s", quantities[breakdown->bottleneck].key);
+		text_printf(out, "  <== %s", breakdown->bottleneck->what.key);
 	for (size_t i = 0; i < breakdown->warnings.nr; i++)
 		if (!i || strcmp(warnings[i].code, warnings[i - 1].code))
 			fprintf(out, "  (%s)", warnings[i].code);

@@ -13,9 +13,14 @@
 #define USUAL_EVENTS \
 	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
 
+/* For -d and -dd: those of perf's that some CPU has. */
+static const char *const detailed_events[] = {
+	"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+	"L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses",
+};
+
 struct live_stat {
 	struct stat_command *command;
-	struct cpu_model *model;
 	struct event_set set;
 	/* For each event: */
 	struct operand *operands;
@@ -54,27 +59,60 @@ static int take_live(const struct count_table *table, void *data)
 	return 0;
 }
 
-static int choose_events(struct live_stat *stat, const struct machine *machine, struct error *error)
+static int add_optional(struct event_set *set, const char *list, struct error *error)
 {
-	const struct stat_command *command = stat->command;
+	unsigned int first = set->nr;
+	int status = event_set_parse(set, list, error);
+
+	for (unsigned int i = first; i < set->nr; i++)
+		set->events[i].optional = true;
+	return status;
+}
+
+/* They come first, as their plan takes the whole set to be its own. */
+static int add_metrics(struct stat_command *command, struct event_set *set, struct error *error)
+{
+	command->metrics.options.smt = counting_machine_smt(&command->counting);
+	if (selection_add(&command->metrics, set->model, command->metric_list, error) ||
+	    selection_plan(&command->metrics, set, error))
+		return -1;
+	for (unsigned int i = 0; i < set->nr; i++)
+		set->events[i].optional = true;
+	/* A metric may need no more than the elapsed time, or a group have none that can be counted. */
+	return set->nr ? 0 : add_optional(set, "task-clock", error);
+}
+
+static int add_events(struct stat_command *command, struct event_set *set, struct error *error)
+{
 	const char *usual = target_is_cpus(&command->counting.target) ? "cpu-clock," USUAL_EVENTS :
 									"task-clock," USUAL_EVENTS;
-	struct event_set *set = &stat->set;
 
-	event_set_init(set, stat->model, machine);
-	if (!command->nr_event_lists && event_set_parse(set, usual, error))
+	if (command->metric_list && add_metrics(command, set, error))
+		return -1;
+	if (!command->metric_list && !command->nr_event_lists && add_optional(set, usual, error))
 		return -1;
 	for (unsigned int i = 0; i < command->nr_event_lists; i++)
 		if (event_set_parse(set, command->event_lists[i], error))
 			return -1;
+	for (unsigned int i = 0; i < command->detail && i < ARRAY_SIZE(detailed_events); i++)
+		if (add_optional(set, detailed_events[i], error))
+			return -1;
+	return 0;
+}
+
+static int choose_events(struct live_stat *stat, const struct machine *machine, struct error *error)
+{
+	struct event_set *set = &stat->set;
+
+	event_set_init(set, stat->command->model, machine);
+	if (add_events(stat->command, set, error))
+		return -1;
 	event_set_add_notes(set, machine, &command_notes);
 
 	stat->operands = xcalloc(set->nr, sizeof(*stat->operands));
 	stat->obtained = xcalloc(set->nr, sizeof(*stat->obtained));
-	for (unsigned int i = 0; i < set->nr; i++) {
-		set->events[i].optional = !command->nr_event_lists;
+	for (unsigned int i = 0; i < set->nr; i++)
 		stat->operands[i] = operand_of_event(&set->events[i]);
-	}
 	operands_group_ratios(stat->operands, set);
 	return 0;
 }
@@ -107,9 +145,10 @@ static bool fell_short(const struct live_stat *stat)
 
 	for (unsigned int i = 0; i < stat->set.nr; i++) {
 		any_hardware |= stat->obtained[i] && !stat->set.events[i].software;
-		all &= stat->obtained[i];
+		all &= stat->obtained[i] || stat->set.events[i].optional;
 	}
-	return stat->spoiled || !(stat->command->nr_event_lists ? all : any_hardware);
+	return stat->spoiled ||
+	       !(stat->command->nr_event_lists || stat->command->metric_list ? all : any_hardware);
 }
 
 /* The output is closed first: a failed write is told at once, and a late signal loses nothing. */
@@ -163,13 +202,12 @@ int stat_measure(struct stat_command *command)
 	struct error error;
 	int status;
 
-	stat.model = cpu_model_open(target->cpu_model, target->events_dir, &error);
-	if (!stat.model)
+	command->model = cpu_model_open(target->cpu_model, target->events_dir, &error);
+	if (!command->model)
 		return cli_usage_error("%s", error.text);
 	status = (command->runs ? run_repeatedly(&stat) : run_single(&stat)) ?: fell_short(&stat);
 	repeats_free(&stat.repeats);
 	event_set_clear(&stat.set);
-	cpu_model_close(stat.model);
 	free(stat.obtained);
 	free(stat.operands);
 	return status;

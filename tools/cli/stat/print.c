@@ -66,19 +66,42 @@ static void print_closing(FILE *out, const struct count_table *table, bool conti
 		      out);
 }
 
-static void put_times(struct printer *printer, const void *data)
+struct document {
+	const struct counts_result *result;
+	struct metric_values values;
+};
+
+static void put_times_and_metrics(struct printer *printer, const void *data)
 {
-	const struct count_table *table = data;
+	const struct document *document = data;
+	const struct count_table *table = document->result->table;
 	bool has_usage = table->user_time || table->system_time;
 
 	put(printer, "elapsed", as_nonzero(table->elapsed));
 	put(printer, "user_time", null_unless(has_usage, as_u64(table->user_time)));
 	put(printer, "system_time", null_unless(has_usage, as_u64(table->system_time)));
 	put(printer, "runs", absent_unless(table->runs, as_u64(table->runs)));
+	open_array(printer, "metrics");
+	put_metric_values(printer, document->result, &document->values);
+	close_array(printer);
 }
 
-static void print_lines(const struct stat_command *stat, const struct counts_result *result)
+static void print_metrics(FILE *out, const struct document *document)
 {
+	struct printer printer = printer_for(out, FORMAT_TEXT);
+
+	if (document->values.nr && !document->result->table->is_interval)
+		fputc('\n', out);
+	printer.headed = true;
+	printer.measuring = true;
+	put_metric_values(&printer, document->result, &document->values);
+	printer.measuring = false;
+	put_metric_values(&printer, document->result, &document->values);
+}
+
+static void print_lines(const struct stat_command *stat, const struct document *document)
+{
+	const struct counts_result *result = document->result;
 	struct printer printer = printer_for(stat->counting.out, stat->counting.format);
 	bool text = printer.format == FORMAT_TEXT, continued = stat->output.continued;
 
@@ -87,28 +110,40 @@ static void print_lines(const struct stat_command *stat, const struct counts_res
 	printer.headed = text || continued;
 	put_notes(&printer, result->notes, NULL);
 	put_counts(&printer, result);
-	if (text)
-		print_closing(printer.out, result->table, continued);
+	if (!text) {
+		put_metric_values(&printer, result, &document->values);
+		return;
+	}
+	print_metrics(printer.out, document);
+	print_closing(printer.out, result->table, continued);
 }
 
 int stat_print(struct stat_command *stat, const struct count_table *table,
 	       const struct operand *operands)
 {
+	struct document document = { 0 };
 	const struct counts_result result = {
 		.table = table,
 		.operands = operands,
 		.by_cpu = stat->output.by_cpu,
 		.kind = "stat",
 		.cpu_model = table->cpu_model,
-		.notes = &table->warnings,
-		.put_rest = put_times,
-		.data = table,
+		.notes = &document.values.warnings,
+		.put_rest = put_times_and_metrics,
+		.data = &document,
 	};
 
+	document.result = &result;
+	notes_add_all(&document.values.warnings, &table->warnings);
+	if (stat->metrics.nr)
+		selection_compute(&stat->metrics, table, stat->output.by_cpu, &document.values);
+	for (unsigned int i = 0; i < document.values.nr; i++)
+		stat->output.has_metric |= !isnan(document.values.all[i].is.value);
 	if (stat->counting.format == FORMAT_JSON)
 		counts_print_json(stat->counting.out, &result, &stat->output.parts);
 	else
-		print_lines(stat, &result);
+		print_lines(stat, &document);
+	metric_values_clear(&document.values);
 	stat->output.continued = true;
 	return cli_flush_output(stat->counting.out, stat->counting.interval_ms);
 }

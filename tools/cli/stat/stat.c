@@ -15,13 +15,28 @@ struct saved {
 	bool failed;
 };
 
+/* A file is not of this machine, so only a CPU that it or the user names counts. */
+static int choose_metrics(struct stat_command *stat, const struct count_table *table,
+			  struct error *error)
+{
+	const struct target_options *target = &stat->counting.target;
+	const char *name = cpu_model_named(target->cpu_model) ?: table->cpu_model;
+
+	stat->model = name ? cpu_model_open(name, target->events_dir, error) : NULL;
+	if (name && !stat->model)
+		return -1;
+	return selection_add(&stat->metrics, stat->model, stat->metric_list, error);
+}
+
 static int take_saved(const struct count_table *table, void *data)
 {
 	struct saved *saved = data;
 	struct operand *operands;
 	int status;
 
-	saved->failed = counting_open_output(&saved->stat->counting, &saved->error);
+	saved->failed = (saved->stat->metric_list && !saved->stat->metrics.nr &&
+			 choose_metrics(saved->stat, table, &saved->error)) ||
+			counting_open_output(&saved->stat->counting, &saved->error);
 	if (saved->failed)
 		return -1;
 	operands = xcalloc(table->nr_events, sizeof(*operands));
@@ -70,10 +85,27 @@ static int add_events(void *field, const char *list)
 	return 0;
 }
 
+static int add_metrics(void *list, const char *names)
+{
+	list_append(list, ",", "%s", names);
+	return 0;
+}
+
+static int add_detail(void *detail, const char *none)
+{
+	++*(unsigned int *)detail;
+	return 0;
+}
+
 static const struct cli_option options[] = {
 	{ "event", 'e', "LIST",
 	  "such as 'cycles:u,r00c4,{branches,branch-misses}' (default: perf's usual set)",
 	  .parse = add_events },
+	{ "metrics", 'M', "LIST",
+	  "metrics or groups of them, such as 'ipc,TopdownL1'; 'list --metrics' has them",
+	  CLI_PARSE(struct stat_command, metric_list, add_metrics) },
+	{ "detailed", 'd', NULL, "also the data caches; twice, the instruction cache and the TLBs",
+	  CLI_PARSE(struct stat_command, detail, add_detail) },
 	{ "repeat", 'r', "N", "run COMMAND N times, and give the mean",
 	  CLI_SET(struct stat_command, runs), .min = 1, .max = MOST_RUNS },
 	{ "no-aggr", 'A', NULL, "show each CPU too", CLI_SET(struct stat_command, output.by_cpu) },
@@ -85,9 +117,9 @@ static const struct cli_option options[] = {
 
 static int check_options(struct stat_command *stat, char **words)
 {
-	if (stat->counting.from && (stat->nr_event_lists || stat->runs))
+	if (stat->counting.from && (stat->nr_event_lists || stat->detail || stat->runs))
 		return cli_usage_error(
-			"--from shows saved counts as they are, so it takes no -e or -r");
+			"--from shows saved counts as they are, so it takes no -e, -d or -r");
 	if (stat->runs && stat->counting.interval_ms)
 		return cli_usage_error(
 			"-r gives the mean of whole runs, so it does not go with -I");
@@ -110,12 +142,18 @@ static int run_stat(char **argv)
 	char *subject = describe_subject(&stat.counting);
 
 	stat.output.subject = subject;
+	stat.metrics.options.events_dir = stat.counting.target.events_dir;
 	if (!status && !stat.counting.from)
 		status = stat_measure(&stat);
 	else if (!status && (import_counts(stat.counting.from, take_saved, &saved, &saved.error) ||
 			     saved.failed))
 		status = cli_fail(&saved.error);
 	status = counting_close_output(&stat.counting, status);
+	if (!status && stat.metric_list && !stat.output.has_metric)
+		status = EXIT_FAILURE;
+	selection_clear(&stat.metrics);
+	cpu_model_close(stat.model);
+	free(stat.metric_list);
 	free(subject);
 	parts_free(stat.output.parts);
 	free(stat.event_lists);

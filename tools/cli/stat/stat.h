@@ -9,6 +9,7 @@
 struct stat_output {
 	const char *subject; /* what was counted, for the title */
 	bool by_cpu;
+	bool has_metric; /* some metric has had a value */
 	bool continued; /* a table has been printed before */
 	struct parts *parts; /* see counts_print_json() */
 };
@@ -17,6 +18,10 @@ struct stat_command {
 	struct counting counting;
 	const char **event_lists; /* one for each -e */
 	unsigned int nr_event_lists;
+	char *metric_list; /* of every -M, with commas between; or NULL */
+	struct cpu_model *model; /* of a live run, or of a file's metrics */
+	struct selection metrics;
+	unsigned int detail; /* how often -d was given */
 	uint64_t runs; /* 0 without -r */
 	struct stat_output output;
 };

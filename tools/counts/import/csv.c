@@ -249,7 +249,8 @@ static int read_row(struct csv *csv, const char *line)
 	struct count_part *part;
 	struct count count;
 
-	if (is_note(csv, line, name))
+	/* The metrics of stat -M follow from the counts. */
+	if (is_note(csv, line, name) || !strcmp(text(csv, "status"), "metric"))
 		return 0;
 	/* Of stalls' other rows, the figures follow from the counts. */
 	if (*kind && strcasecmp(kind, "count") && !*text(csv, "status")) {

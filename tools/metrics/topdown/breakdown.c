@@ -3,50 +3,32 @@
 #include <stdlib.h>
 
 #include "metrics/topdown/breakdown.h"
+#include "metrics/topdown/tree.h"
 
-const char *smt_mode_name(enum smt_mode smt)
+void analysis_init(struct analysis *analysis, const struct stalls_request *request,
+		   const struct count_source *source, const struct builtin_model *model,
+		   struct cpu_model *cpu)
 {
-	static const char *const names[] = {
-		[SMT_OFF] = "off",
-		[SMT_THREAD] = "thread",
-		[SMT_CORE] = "core",
-		[SMT_THREAD_ANY] = "thread",
-	};
+	struct context *context = &analysis->context;
 
-	return names[smt];
+	*analysis = (struct analysis){ request, .evaluation.rows = &analysis->rows };
+	context_init(context, model, &request->options);
+	context_set_cpu(context, cpu, source->core_type);
+	context->options.from_file = !request->set;
+	count_rows_init(&analysis->rows, context, source, request->cpu_model && !request->set);
+	context->options.smt = count_rows_smt(&analysis->rows, request->options.smt);
 }
 
-bool stalls_wants(const struct stalls_request *request, enum quantity quantity)
+void analysis_clear(struct analysis *analysis)
 {
-	const double *penalties = request->penalties;
-
-	switch (quantities[quantity].kind) {
-	case KIND_NODE:
-		return !request->level || quantity_level(quantity) <= request->level;
-	case KIND_ESTIMATE:
-		if (quantity != MISS_COST)
-			return penalties[quantity - L1_COST] > 0;
-		/* fall through */
-	case KIND_MEASURED_STALLS:
-		return penalties[0] + penalties[1] + penalties[2] > 0;
-	default:
-		return quantities[quantity].kind != KIND_STEP;
-	}
+	evaluation_clear(&analysis->evaluation);
+	count_rows_clear(&analysis->rows);
+	context_clear(&analysis->context);
 }
 
-const char *breakdown_event_of(const struct breakdown *breakdown, enum quantity quantity)
+const char *breakdown_event_of(const struct breakdown *breakdown, const struct figure *figure)
 {
-	static const enum role roles[NR_QUANTITIES] = {
-		[L1_COST] = EV_L1_MISSES,
-		[L2_COST] = EV_L2_MISSES,
-		[L3_COST] = EV_L3_MISSES,
-		[STALL_SHARE] = EV_STALLS,
-		[FULL_BUFFER_SHARE] = EV_FULL_BUFFER_STALLS,
-	};
-	const struct stalls_event *event =
-		roles[quantity] ? model_event_for(breakdown->model, roles[quantity]) : NULL;
-
-	return event ? event->name : NULL;
+	return figure->what.count ? builtin_event(breakdown->model, figure->what.count) : NULL;
 }
 
 double breakdown_total(const struct breakdown *breakdown, unsigned int *nr_unknown)
@@ -54,72 +36,64 @@ double breakdown_total(const struct breakdown *breakdown, unsigned int *nr_unkno
 	double total = 0;
 
 	*nr_unknown = 0;
-	for_each_quantity(node) {
-		const struct figure *figure = &breakdown->figures[node];
-
-		if (quantity_level(node) == 1 && figure_known(figure))
+	for_each_figure(figure, &breakdown->figures) {
+		if (figure->level == 1 && figure_known(figure))
 			total += figure->is.value;
-		else if (quantity_level(node) == 1 && figure->shown)
+		else if (figure->level == 1 && figure->shown)
 			++*nr_unknown;
 	}
 	return total;
 }
 
-static enum smt_mode choose_smt(const struct stalls_model *model, enum smt_mode asked,
-				const struct input *inputs, unsigned int nr)
-{
-	uint64_t present = 0;
-
-	if (!model_event_for(model, EV_CYCLES_ANY))
-		return SMT_UNKNOWN;
-	for (unsigned int i = 0; i < nr; i++)
-		present |= MEMBER(inputs[i].role);
-	if (!asked && present & MEMBER(EV_ONE_THREAD_ACTIVE))
-		asked = SMT_THREAD;
-	if (asked == SMT_THREAD && present & MEMBER(EV_RECOVERY_ANY) &&
-	    !(present & MEMBER(EV_RECOVERY)))
-		return SMT_THREAD_ANY;
-	return asked ?: present & MEMBER(EV_CYCLES_ANY) ? SMT_CORE : SMT_OFF;
-}
-
 /* For a task, perf scales each core type's count up to the whole run; this undoes that. */
-static double cycles_run(const struct stalls_model *model, const struct input *inputs,
-			 unsigned int nr)
+static double most_counted(const struct count_rows *rows, const char *name)
 {
+	const struct input *input = context_input(rows->context, name, INPUT_CORE);
 	double most = 0;
 
-	for (const struct input *input = inputs; input < inputs + nr; input++) {
-		const struct count *count = input->count;
+	for (const struct count_row *row = rows->all; row < rows->all + rows->nr; row++) {
+		const struct count *count = row->count;
 		bool from_perf = count->status == COUNT_ESTIMATED && isnan(count->low);
-		double cycles = count->value * (from_perf ? count->running : 1);
 
-		if (input->role == EV_SLOTS)
-			most = fmax(most, cycles / fmax(model_width(model), 1));
-		else if (input->role == EV_CYCLES || input->role == EV_CYCLES_ANY)
-			most = fmax(most, cycles);
+		if (count_row_is(rows, row, input))
+			most = fmax(most, count->value * (from_perf ? count->running : 1));
 	}
 	return most;
 }
 
-static void compute_figure(struct figure *figure, struct evaluation *e, enum quantity quantity)
+static void measure_activity(struct breakdown *breakdown, const struct count_rows *rows)
 {
-	double scale = quantities[quantity].unit == UNIT_PERCENT ? 100 : 1;
-	struct bounded is = evaluation_result(e, quantity);
+	const char *slots = builtin_event(breakdown->model, "all_slots");
 
-	figure->is = (struct bounded){ scale * is.value, scale * is.low, scale * is.high };
-	figure->support = evaluation_support(e, quantity);
+	breakdown->cycles = fmax(most_counted(rows, "cycles"),
+				 most_counted(rows, "CPU_CLK_UNHALTED.THREAD_ANY"));
+	if (slots)
+		breakdown->cycles =
+			fmax(breakdown->cycles,
+			     most_counted(rows, slots) / fmax(breakdown->model->width, 1));
+	for (const struct count_row *row = rows->all; row < rows->all + rows->nr; row++)
+		if (count_row_is_input(rows, row))
+			breakdown->running = fmax(breakdown->running, row->count->running);
+}
+
+static void compute_figure(struct figure *figure, struct evaluation *evaluation)
+{
+	figure->is = figure_evaluate(figure, evaluation);
+	figure->support = evaluation_support(evaluation, figure->formula);
+	figure->over_threshold = figure->threshold &&
+				 evaluate(evaluation, figure->threshold, true).value > 0;
 }
 
 static void take_shares(struct breakdown *breakdown, const struct stalls_request *request,
 			const struct count *const *shares)
 {
 	for_each_quantity(node) {
-		struct figure *figure = &breakdown->figures[node];
+		struct figure *figure = &breakdown->figures.all[node];
 		const struct count *share = shares[node];
 
 		if (!share && (quantity_level(node) != 1 || node > RETIRING))
 			continue;
-		figure->shown = stalls_wants(request, node);
+		figure->shown = quantity_is_wanted(node, request->level, &request->options);
 		if (share && count_has_value(share)) {
 			figure->is = (struct bounded){ share->value, share->low, share->high };
 			breakdown->running = fmax(breakdown->running, share->running);
@@ -131,57 +105,55 @@ static void take_shares(struct breakdown *breakdown, const struct stalls_request
 static void hide_unasked(struct breakdown *breakdown, const struct stalls_request *request)
 {
 	breakdown->level = 1;
-	for_each_quantity(node)
-		if (quantity_level(node) == 2 &&
-		    (request->level == 2 ? breakdown->figures[node].shown :
-					   figure_known(&breakdown->figures[node])))
-			breakdown->level = 2;
-	for_each_quantity(quantity) {
-		struct figure *figure = &breakdown->figures[quantity];
-		enum quantity_kind kind = quantities[quantity].kind;
+	for_each_figure(node, &breakdown->figures)
+		if (node->level > breakdown->level &&
+		    (request->level ? node->shown : figure_known(node)))
+			breakdown->level = node->level;
+	for_each_figure(figure, &breakdown->figures) {
+		enum quantity_kind kind = figure->what.kind;
 
-		if (quantity_level(quantity) > breakdown->level ||
+		if (figure->level > breakdown->level ||
 		    ((kind == KIND_SPECULATION || kind == KIND_RATE ||
-		      quantity == FULL_BUFFER_SHARE) &&
-		     figure->support.missing))
+		      figure == &breakdown->figures.all[FULL_BUFFER_SHARE]) &&
+		     figure->support.missing.nr))
 			figure->shown = false;
 	}
 }
 
-void breakdown_compute(struct breakdown *breakdown, const struct stalls_request *request,
-		       const struct input *inputs, unsigned int nr,
-		       const struct count *const *shares)
+int breakdown_compute(struct breakdown *breakdown, struct analysis *analysis,
+		      const struct count *const *shares, struct error *error)
 {
-	struct evaluation *e;
+	struct context *context = &analysis->context;
+	bool sound;
 
-	breakdown->smt = choose_smt(breakdown->model, request->smt, inputs, nr);
-	breakdown->cycles = cycles_run(breakdown->model, inputs, nr);
-	for (unsigned int i = 0; i < nr; i++)
-		breakdown->running = fmax(breakdown->running, inputs[i].count->running);
-	e = evaluation_new(breakdown->model, breakdown->smt, request->penalties);
-	evaluation_bind(e, inputs, nr);
-	for_each_quantity(quantity) {
-		struct figure *figure = &breakdown->figures[quantity];
-		bool possible = evaluation_can(e, quantity);
-
-		figure->is = (struct bounded){ NAN, NAN, NAN };
-		figure->shown = stalls_wants(request, quantity) &&
-				(possible || quantities[quantity].kind == KIND_ESTIMATE);
-		if (possible)
-			compute_figure(figure, e, quantity);
+	breakdown->model = context->builtin;
+	if (figures_make(&breakdown->figures, context, analysis->request->level, error))
+		return -1;
+	for_each_figure(figure, &breakdown->figures) {
+		if (!figure->formula)
+			continue;
+		compute_figure(figure, &analysis->evaluation);
+		if (figure->shown && figure->formula->depends_on_smt)
+			breakdown->smt = context->options.smt;
 	}
-	evaluation_free(e);
+	measure_activity(breakdown, &analysis->rows);
 	if (shares)
-		take_shares(breakdown, request, shares);
-	hide_unasked(breakdown, request);
-	if (breakdown_check(breakdown)) {
-		breakdown_explain(breakdown, request, inputs, nr);
-		breakdown_judge(breakdown);
+		take_shares(breakdown, analysis->request, shares);
+	hide_unasked(breakdown, analysis->request);
+	sound = breakdown_check(breakdown);
+	breakdown_rank(breakdown);
+	if (sound) {
+		breakdown_explain(breakdown, analysis);
+		breakdown_judge(breakdown, context);
 	}
+	return *context->error.text ? error_set(error, "%s", context->error.text) : 0;
 }
 
 void breakdown_free(struct breakdown *breakdown)
 {
+	figures_free(&breakdown->figures);
 	notes_clear(&breakdown->warnings);
+	free(breakdown->over_threshold);
 	free(breakdown->verdict);
+	free(breakdown->event_to_sample);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Refuses breakdowns that cannot be true, and clamps those that are only slightly off. */
+#include <stdlib.h>
+
 #include "metrics/topdown/breakdown.h"
 
 /* In points. Counts taken at different times disagree by up to this much. */
@@ -14,18 +16,19 @@ static const char *likely_cause(const struct breakdown *breakdown)
 
 static double share(const struct breakdown *breakdown, enum quantity quantity)
 {
-	return breakdown->figures[quantity].is.value;
+	return breakdown->figures.all[quantity].is.value;
 }
 
 static void forget(struct figure *figure)
 {
 	figure->is = (struct bounded){ NAN, NAN, NAN };
+	figure->impossible = true;
 }
 
 /* What the error of multiplexing can explain is no reason to refuse. */
 static bool is_below_tolerance(const struct breakdown *breakdown, enum quantity node)
 {
-	const struct figure *figure = &breakdown->figures[node];
+	const struct figure *figure = &breakdown->figures.all[node];
 
 	return figure->shown && figure_high(figure) < -TOLERANCE;
 }
@@ -45,7 +48,7 @@ static const char *find_excess(struct breakdown *breakdown)
 	double parts = 0, error = 0;
 
 	for_each_quantity(node) {
-		const struct figure *figure = &breakdown->figures[node];
+		const struct figure *figure = &breakdown->figures.all[node];
 
 		if (quantity_level(node) == 1 && share(breakdown, node) > 0) {
 			parts += share(breakdown, node);
@@ -60,7 +63,7 @@ static const char *find_excess(struct breakdown *breakdown)
 		return NULL;
 	return breakdown_warn(breakdown, "parts-exceed-slots",
 			      "The parts exceed the %s: they add up to %.1f%% of them. %s",
-			      breakdown->figures[STALLED].shown ? "cycles" : "slots", parts,
+			      breakdown->figures.all[STALLED].shown ? "cycles" : "slots", parts,
 			      likely_cause(breakdown));
 }
 
@@ -94,8 +97,30 @@ static void refuse_impossible_children(struct breakdown *breakdown)
 			continue;
 		for_each_quantity(child)
 			if (quantities[child].parent == quantities[node].parent)
-				forget(&breakdown->figures[child]);
+				forget(&breakdown->figures.all[child]);
 	}
+}
+
+/*
+ * Some of the vendors' deeper nodes are what is left of a count after estimates. One that is far
+ * below 0 says that those are wrong for this program, and nothing against the counts.
+ */
+static void drop_negative_nodes(struct breakdown *breakdown)
+{
+	char *labels = NULL;
+
+	for_each_figure(node, &breakdown->figures) {
+		if (node->level <= 2 || !(figure_high(node) < -TOLERANCE))
+			continue;
+		list_append(&labels, ", ", "%s (%.1f%%)", node->what.label, node->is.value);
+		forget(node);
+	}
+	if (labels)
+		breakdown_warn(
+			breakdown, "negative-estimate",
+			"%s: unknown, as the vendor's formula comes out negative. Its estimates do not hold for this program, or its counts are from times when the workload differed.",
+			labels);
+	free(labels);
 }
 
 static void check_children(struct breakdown *breakdown, enum quantity parent)
@@ -105,7 +130,7 @@ static void check_children(struct breakdown *breakdown, enum quantity parent)
 	bool above = false;
 
 	for_each_quantity(node) {
-		struct figure *child = &breakdown->figures[node];
+		struct figure *child = &breakdown->figures.all[node];
 
 		if (quantities[node].parent != parent || !figure_known(child))
 			continue;
@@ -134,7 +159,7 @@ static void warn_of_clamping(struct breakdown *breakdown)
 		/* The children of a negative node need no word of their own. */
 		if (parent && share(breakdown, parent) < 0)
 			continue;
-		if (quantity_level(node) && breakdown->figures[node].shown &&
+		if (quantity_level(node) && breakdown->figures.all[node].shown &&
 		    share(breakdown, node) < -ROUNDING)
 			breakdown_warn(
 				breakdown, "clamped", "%s came out at %.2f%% and is shown as 0%s.",
@@ -159,15 +184,15 @@ static void warn_of_clamping(struct breakdown *breakdown)
 
 static double clamp(double value, double most)
 {
-	return value <= 0 ? 0 : at_most(value, most);
+	return value <= 0 ? 0 : value > most ? most : value;
 }
 
 static void clamp_all(struct breakdown *breakdown)
 {
-	for_each_quantity(quantity) {
-		struct bounded *is = &breakdown->figures[quantity].is;
-		/* An estimate that exceeds its bound keeps its value. */
-		double most = quantity_level(quantity) ? 100 : INFINITY;
+	for_each_figure(figure, &breakdown->figures) {
+		struct bounded *is = &figure->is;
+		/* An estimate that exceeds its bound keeps its value, and so does a deeper node. */
+		double most = figure->level == 1 || figure->level == 2 ? 100 : INFINITY;
 
 		*is = (struct bounded){ clamp(is->value, most), clamp(is->low, most),
 					clamp(is->high, most) };
@@ -196,15 +221,16 @@ bool breakdown_check(struct breakdown *breakdown)
 	if (!breakdown->refusal)
 		breakdown->refusal = find_negative(breakdown, 1);
 	if (breakdown->refusal) {
-		for_each_quantity(quantity) {
-			forget(&breakdown->figures[quantity]);
-			breakdown->figures[quantity].shown &= quantity_level(quantity) > 0;
+		for_each_figure(figure, &breakdown->figures) {
+			forget(figure);
+			figure->shown &= figure->level > 0;
 		}
 		return false;
 	}
 	refuse_impossible_children(breakdown);
+	drop_negative_nodes(breakdown);
 	for_each_quantity(node)
-		if (quantity_level(node) == 1 && figure_known(&breakdown->figures[node]))
+		if (quantity_level(node) == 1 && figure_known(&breakdown->figures.all[node]))
 			check_children(breakdown, node);
 	warn_of_clamping(breakdown);
 	warn_of_total(breakdown);

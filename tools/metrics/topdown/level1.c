@@ -2,15 +2,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "metrics/topdown/breakdown.h"
 #include "metrics/topdown/level1.h"
-#include "metrics/topdown/match.h"
-#include "metrics/topdown/stalls.h"
-#include "util/alloc.h"
+#include "metrics/topdown/tree.h"
 
 struct level1 {
-	struct evaluation *evaluation;
-	struct count *counts;
-	unsigned int nr;
+	struct stalls_request request;
+	struct count_table *table;
+	struct analysis analysis;
+	struct figures figures;
 };
 
 static bool has_name(const struct event_set *set, const char *name)
@@ -23,7 +23,8 @@ static bool has_name(const struct event_set *set, const char *name)
 
 int level1_add_events(struct event_set *set, bool smt_on, struct error *error)
 {
-	struct stalls_request request = { .level = 1, .smt = smt_on ? SMT_THREAD : SMT_OFF };
+	struct stalls_request request = { .level = 1,
+					  .options.smt = smt_on ? SMT_THREAD : SMT_OFF };
 	struct event_set plan = { .model = set->model, .has_event = set->has_event };
 	int status;
 
@@ -32,12 +33,14 @@ int level1_add_events(struct event_set *set, bool smt_on, struct error *error)
 		plan.counters[type] = set->counters[type] & (PMUSTALL_FIXED(3) - 1);
 	}
 	status = plan_groups(&plan, &request, error);
-	if (!status && (request.lacks || request.models[0] == &generic_model))
+	if (!status && builtin_is(request.models[0], "generic"))
 		status = error_set(error, "%s has no top-down events that can be sampled here",
 				   set->model->name);
 	for (unsigned int i = 0; !status && i < plan.nr; i++) {
 		plan.events[i].request.group = 0;
-		if (!has_name(set, plan.events[i].name))
+		if (!has_name(set, plan.events[i].name) &&
+		    (smt_on || !match_word(builtin_event(request.models[0], "sibling_slots"),
+					   plan.events[i].name)))
 			event_set_add(set, &plan.events[i]);
 	}
 	event_set_clear(&plan);
@@ -45,50 +48,54 @@ int level1_add_events(struct event_set *set, bool smt_on, struct error *error)
 	return status;
 }
 
-static bool try_model(struct level1 *level1, const struct stalls_model *model,
-		      const char *core_type, const char *const *names)
+/* Leaves @level1 cleared unless the counts give all of @model's level 1. */
+static bool try_model(struct level1 *level1, const struct builtin_model *model,
+		      const char *core_type)
 {
-	static const double no_penalties[NR_PENALTIES];
-	struct input *inputs = xcalloc(level1->nr + 1, sizeof(*inputs));
-	uint64_t present = 0, needed = 0;
-	unsigned int nr = 0;
+	const struct count_source source = { level1->table, &level1->table->total, core_type };
+	bool of_vendor = builtin_is(model, "vendor"), complete;
+	struct analysis *analysis = &level1->analysis;
+	struct error ignored;
 
-	for (unsigned int i = 0; i < level1->nr; i++) {
-		struct spelling spelling = match_parse(names[i]);
-		enum role role = match_role(model, &spelling, true);
-
-		level1->counts[i] = count_exact(1);
-		if (role == NR_ROLES ||
-		    (core_type && spelling.core_type && strcmp(core_type, spelling.core_type)))
+	analysis_init(analysis, &level1->request, &source, model,
+		      of_vendor ? context_open_cpu(level1->request.cpu_model, NULL) : NULL);
+	figures_make(&level1->figures, &analysis->context, 1, &ignored);
+	complete = level1->figures.all[RETIRING].formula || level1->figures.all[USEFUL].formula;
+	for_each_figure(node, &level1->figures) {
+		if (node->level != 1 || !node->formula)
 			continue;
-		inputs[nr++] = (struct input){ .role = role, .count = &level1->counts[i] };
-		present |= MEMBER(role);
+		node->support = evaluation_support(&analysis->evaluation, node->formula);
+		/* With SMT off, nothing contends. */
+		if (node->support.missing.nr && node == &level1->figures.all[SMT_CONTENTION])
+			node->formula = NULL;
+		else
+			complete &= !node->support.missing.nr;
 	}
-	level1->evaluation = evaluation_new(
-		model, present & MEMBER(EV_ONE_THREAD_ACTIVE) ? SMT_THREAD : SMT_OFF, no_penalties);
-	evaluation_bind(level1->evaluation, inputs, nr);
-	free(inputs);
-	for_each_quantity(node)
-		if (quantity_level(node) == 1 && evaluation_can(level1->evaluation, node))
-			needed |= evaluation_requires(level1->evaluation, node);
-	if (needed & ~present)
-		evaluation_free(level1->evaluation);
-	return !(needed & ~present);
+	if (!complete) {
+		figures_free(&level1->figures);
+		analysis_clear(analysis);
+	}
+	return complete;
 }
 
 struct level1 *level1_open(const char *cpu_model, const char *core_type, const char *const *names,
 			   unsigned int nr)
 {
+	const struct builtin_model *model = builtin_for(cpu_model, core_type, NULL);
 	struct level1 *level1 = xcalloc(1, sizeof(*level1));
-	const struct stalls_model *model;
 
-	level1->counts = xcalloc(nr + 1, sizeof(*level1->counts));
-	level1->nr = nr;
-	for (unsigned int i = 0; (model = model_at(i)); i++)
-		if (model_is_for(model, cpu_model, core_type) &&
-		    try_model(level1, model, core_type, names))
+	level1->request = (struct stalls_request){ .cpu_model = cpu_model, .level = 1 };
+	level1->table = count_table_new();
+	for (unsigned int i = 0; i < nr; i++) {
+		count_table_add_event(level1->table, names[i], NULL, 0);
+		level1->table->total.counts[i] = count_exact(1);
+	}
+	if (builtin_is(model, "generic") && cpu_model)
+		model = builtin_named("vendor");
+	for (; !builtin_is(model, "generic"); model = builtin_for(cpu_model, core_type, model))
+		if (try_model(level1, model, core_type))
 			return level1;
-	free(level1->counts);
+	count_table_free(level1->table);
 	free(level1);
 	return NULL;
 }
@@ -97,8 +104,9 @@ void level1_close(struct level1 *level1)
 {
 	if (!level1)
 		return;
-	evaluation_free(level1->evaluation);
-	free(level1->counts);
+	figures_free(&level1->figures);
+	analysis_clear(&level1->analysis);
+	count_table_free(level1->table);
 	free(level1);
 }
 
@@ -107,18 +115,13 @@ unsigned int level1_compute(struct level1 *level1, const struct count *counts,
 {
 	unsigned int nr = 0;
 
-	memcpy(level1->counts, counts, level1->nr * sizeof(*counts));
-	for_each_quantity(node) {
-		struct bounded is;
-
-		if (quantity_level(node) != 1 || !evaluation_can(level1->evaluation, node))
-			continue;
-		is = evaluation_result(level1->evaluation, node);
-		nodes[nr++] = (struct level1_node){
-			quantities[node].key,
-			quantities[node].label,
-			{ 100 * is.value, 100 * is.low, 100 * is.high },
-		};
-	}
+	memcpy(level1->table->total.counts, counts, level1->table->nr_events * sizeof(*counts));
+	for_each_figure(node, &level1->figures)
+		if (node->level == 1 && node->formula)
+			nodes[nr++] = (struct level1_node){
+				node->what.key,
+				node->what.label,
+				figure_evaluate(node, &level1->analysis.evaluation),
+			};
 	return nr;
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/event_set.h"
-#include "metrics/topdown/stalls.h"
+#include "metrics/planner.h"
+#include "metrics/topdown/tree.h"
 #include "util/alloc.h"
 
 const char *plan_cpu_name(const struct cpu_model *model)
@@ -16,159 +17,142 @@ const char *plan_cpu_name(const struct cpu_model *model)
 	return model->name;
 }
 
-const struct stalls_model *plan_model(const char *cpu_model, const char *core_type)
-{
-	const struct stalls_model *model;
-
-	for (unsigned int i = 0; (model = model_at(i)); i++)
-		if (model_is_for(model, cpu_model, core_type))
-			return model;
-	return &generic_model;
-}
-
-/* One entry on one core type. */
-struct planner {
-	struct event_set *set;
-	const struct stalls_model *model;
-	struct event events[NR_ROLES];
-	uint64_t absent; /* the roles that the machine cannot count */
-	struct evaluation *evaluation;
-	uint64_t placed; /* quantities */
+/* In the order of placing. Level 1 goes first, to share one group and so add up. */
+enum stage {
+	STAGE_LEVEL_1,
+	STAGE_LEVEL_2,
+	STAGE_DEEPER,
+	STAGE_SPECULATION,
+	NR_STAGES
 };
 
-static void add_events(struct planner *planner, unsigned int type)
+static enum stage stage_of(const struct figure *figure)
 {
-	const struct core_type *core = &planner->set->model->core_types[type];
-	bool hybrid = planner->set->model->nr_core_types > 1;
+	if (figure->what.kind == KIND_SPECULATION)
+		return STAGE_SPECULATION;
+	if (figure->level > 2)
+		return STAGE_DEEPER;
+	return figure->level == 1 ? STAGE_LEVEL_1 : STAGE_LEVEL_2;
+}
 
-	for_each_role(role, ~0ULL) {
-		const struct stalls_event *listed = model_event_for(planner->model, role);
-		struct event *event = &planner->events[role];
+/* What level 1 lacks goes to @lacks. Any other figure that lacks an event is left out. */
+static void sort_figures(struct planner *planner, const struct figures *figures,
+			 struct formulas *stages, struct inputs *lacks)
+{
+	for_each_figure(figure, figures) {
+		struct inputs lacked = { 0 };
 
-		if (!listed)
+		if (!figure->shown || !figure->formula)
 			continue;
-		event->name = hybrid ? xasprintf("%s/%s/", core->name, listed->name) :
-				       xstrdup(listed->name);
-		event->request.core_types = hybrid ? 1U << type : 0;
-		event->request.encodings[type].config = listed->config;
-		event->request.encodings[type].counters = listed->counters;
-		event->kind = event_kind_of(core->known, listed->config, listed->name);
-		event->optional = listed->counters;
-		if (!event_set_can_count(planner->set, event))
-			planner->absent |= MEMBER(role);
+		planner_find_lacks(planner, figure->formula, figure->level == 1 ? lacks : &lacked);
+		if (!lacked.nr)
+			formulas_add(&stages[stage_of(figure)], figure->formula);
+		if (!lacked.nr && figure->threshold)
+			formulas_add(&stages[stage_of(figure)], figure->threshold);
+		free(lacked.all);
 	}
 }
 
-static void place_quantities(struct planner *planner, uint64_t wanted, bool may_grow)
+static int report_lacks(struct planner *planner, const struct inputs *lacks, char **text,
+			struct error *error)
 {
-	for_each_quantity(quantity)
-		if (wanted & MEMBER(quantity))
-			wanted |= evaluation_steps(planner->evaluation, quantity);
-	for_each_quantity(quantity) {
-		uint64_t roles = planner->evaluation->needs[quantity].roles & ~planner->absent;
-		struct event inputs[NR_ROLES];
-		unsigned int nr = 0;
-
-		if (!(wanted & ~planner->placed & MEMBER(quantity)))
-			continue;
-		for_each_role(role, roles | (roles & METRIC_ROLES ? MEMBER(EV_SLOTS) : 0)) {
-			inputs[nr] = planner->events[role];
-			inputs[nr].role = role;
-			inputs[nr++].loose = true;
-		}
-		event_set_add_together(planner->set, inputs, nr, may_grow);
-	}
-	planner->placed |= wanted;
+	free(*text);
+	*text = inputs_text(lacks, UINT_MAX);
+	for (unsigned int i = 0; i < lacks->nr && planner->context.builtin->cpus; i++)
+		if (!context_encoding(&planner->context, lacks->all[i]))
+			return error_set(
+				error,
+				"a breakdown on %s needs %s, and no event list that has it was found. Name Linux's tools/perf/pmu-events or intel/perfmon with --events-dir",
+				planner->set->model->name, lacks->all[i]->name);
+	return 0;
 }
 
-/* Returns the roles that level 1 lacks, and then has placed nothing. Frees the planner's events. */
-static uint64_t place_all(struct planner *planner, const struct stalls_request *request)
+/* Places nothing if level 1 lacks events, and then sets *@lacks, which is NULL otherwise. */
+static int place_figures(struct planner *planner, struct stalls_request *request, char **lacks,
+			 struct error *error)
 {
-	struct evaluation *e =
-		evaluation_new(planner->model, request->smt ?: SMT_OFF, request->penalties);
-	uint64_t level_1 = 0, speculation = 0, rest = 0, missing = 0;
+	struct formulas stages[NR_STAGES] = { 0 };
+	struct inputs lacked = { 0 };
+	struct figures figures;
+	int status = figures_make(&figures, &planner->context, request->level, error);
 
-	planner->evaluation = e;
-	for_each_quantity(quantity) {
-		uint64_t lacked = evaluation_requires(e, quantity) & planner->absent;
-
-		if (!stalls_wants(request, quantity) || !evaluation_can(e, quantity))
-			continue;
-		if (quantity_level(quantity) == 1) {
-			level_1 |= MEMBER(quantity);
-			missing |= lacked;
-		} else if (!lacked && quantities[quantity].kind == KIND_SPECULATION) {
-			speculation |= MEMBER(quantity);
-		} else if (!lacked) {
-			rest |= MEMBER(quantity);
-		}
+	sort_figures(planner, &figures, stages, &lacked);
+	status = status ?: report_lacks(planner, &lacked, lacks, error);
+	planner_sort(&stages[STAGE_DEEPER]);
+	for (enum stage stage = 0; stage < NR_STAGES; stage++) {
+		/* -l 1 rotates no more than it must. */
+		if (!status && !lacked.nr)
+			planner_place(planner, &stages[stage],
+				      stage != STAGE_SPECULATION || request->level != 1);
+		for (unsigned int i = 0; i < stages[stage].nr; i++)
+			request->depends_on_smt |= stages[stage].all[i]->depends_on_smt;
+		free(stages[stage].all);
 	}
-	/* Level 1 goes first, to share one group and so add up. -l 1 rotates no more than it must. */
-	if (!missing) {
-		place_quantities(planner, level_1, true);
-		place_quantities(planner, rest, true);
-		place_quantities(planner, speculation, request->level != 1);
-	}
-	evaluation_free(e);
-	for_each_role(role, ~0ULL)
-		event_free(&planner->events[role]);
-	return missing;
-}
-
-/* Returns false if no entry will do. */
-static bool plan_core_type(struct event_set *set, unsigned int type, struct stalls_request *request)
-{
-	const struct stalls_model *model;
-	uint64_t missing = 0;
-
-	for (unsigned int i = 0; (model = model_at(i)); i++) {
-		struct planner planner = { .set = set, .model = model };
-
-		if (!model_is_for(model, set->model->name, set->model->core_types[type].name))
-			continue;
-		add_events(&planner, type);
-		if (request->smt == SMT_CORE && planner.absent & MEMBER(EV_RECOVERY_ANY))
-			request->smt = SMT_THREAD;
-		request->models[type] = model;
-		missing = place_all(&planner, request);
-		if (!missing)
-			return true;
-	}
-	for_each_role(role, missing)
-		list_append(&request->lacks, ", ", "%s",
-			    model_event_for(request->models[type], role)->name);
-	return false;
-}
-
-/* For all core types at once. The CPU's own catalog says what each name is, if anything. */
-static int plan_generic(struct event_set *set, struct stalls_request *request, struct error *error)
-{
-	struct planner planner = { .set = set, .model = &generic_model };
-	int status = 0;
-
-	event_set_clear(set);
-	for (unsigned int type = 0; type < PMUSTALL_MAX_CORE_TYPES; type++)
-		request->models[type] = &generic_model;
-	for_each_role(role, ~0ULL) {
-		char *name = (char *)generic_model.events[role].name;
-		const struct event_spec spec = { .text = name, .name = name };
-		struct event *event = &planner.events[role];
-
-		if (name && event_from_spec(event, set->model, &spec, event, error))
-			status = -1;
-		event->optional = true;
-	}
-	place_all(&planner, request);
+	free(lacked.all);
+	figures_free(&figures);
+	if (*planner->context.error.text)
+		return error_set(error, "%s", planner->context.error.text);
 	return status;
+}
+
+static int plan_model(struct event_set *set, unsigned int type, const struct builtin_model *model,
+		      struct stalls_request *request, char **lacks, struct error *error)
+{
+	struct planner planner;
+	int status;
+
+	planner_init(&planner, set, type, model, &request->options);
+	request->options.smt = planner.context.options.smt;
+	status = place_figures(&planner, request, lacks, error);
+	planner_clear(&planner);
+	return status;
+}
+
+/* Leaves the generic model in @request if no other will do. */
+static int plan_core_type(struct event_set *set, unsigned int type, struct stalls_request *request,
+			  struct error *error)
+{
+	const char *core_type = set->model->core_types[type].name;
+	const struct builtin_model *model = builtin_for(set->model->name, core_type, NULL);
+
+	if (builtin_is(model, "generic") && vendor_has_tree(set->model, type))
+		model = builtin_named("vendor");
+	for (; !builtin_is(model, "generic");
+	     model = builtin_for(set->model->name, core_type, model)) {
+		if (plan_model(set, type, model, request, &request->lacks, error))
+			return -1;
+		if (!request->lacks)
+			break;
+	}
+	request->models[type] = model;
+	return 0;
+}
+
+static void set_all_generic(struct stalls_request *request)
+{
+	for (unsigned int type = 0; type < PMUSTALL_MAX_CORE_TYPES; type++)
+		request->models[type] = builtin_named("generic");
 }
 
 int plan_groups(struct event_set *set, struct stalls_request *request, struct error *error)
 {
+	bool all_have_trees = true;
+	char *none = NULL;
+
 	request->set = set;
-	for (unsigned int type = 0; type < set->model->nr_core_types; type++)
-		if (set->counters[type] && !plan_core_type(set, type, request))
-			return plan_generic(set, request, error);
-	return set->nr ? 0 : plan_generic(set, request, error);
+	set_all_generic(request);
+	for (unsigned int type = 0; type < set->model->nr_core_types && all_have_trees; type++) {
+		if (!set->counters[type])
+			continue;
+		if (plan_core_type(set, type, request, error))
+			return -1;
+		all_have_trees = !builtin_is(request->models[type], "generic");
+	}
+	if (all_have_trees && set->nr)
+		return 0;
+	event_set_clear(set);
+	set_all_generic(request);
+	return plan_model(set, ALL_CORE_TYPES, request->models[0], request, &none, error);
 }
 
 /* Better a refusal that names the counters' holder than rates in place of a breakdown. */
@@ -183,7 +167,7 @@ static bool plan_again(struct event_set *set, void *data)
 	free(trial.lacks);
 	if (good) {
 		memcpy(request->models, trial.models, sizeof(trial.models));
-		request->smt = trial.smt;
+		request->options.smt = trial.options.smt;
 	}
 	event_set_merge_fixed(set);
 	return good;
@@ -191,6 +175,7 @@ static bool plan_again(struct event_set *set, void *data)
 
 int plan_live(struct event_set *set, struct stalls_request *request, struct error *error)
 {
+	request->options.this_machine = true;
 	if (plan_groups(set, request, error))
 		return -1;
 	event_set_merge_fixed(set);

@@ -51,12 +51,18 @@ const struct quantity_info quantities[NR_QUANTITIES] = {
 	[BRANCH_MISS_RATE] = { KIND_RATE, "branch_miss_percent", "Branches mispredicted" },
 	[CACHE_MISS_RATE] = { KIND_RATE, "cache_miss_percent", "Cache accesses missed" },
 
-	[L1_COST] = { KIND_ESTIMATE, "l1", "L1 misses" },
-	[L2_COST] = { KIND_ESTIMATE, "l2", "L2 misses" },
-	[L3_COST] = { KIND_ESTIMATE, "l3", "L3 misses" },
+	[L1_COST] = { KIND_ESTIMATE, "l1", "L1 misses", .count = "l1_misses" },
+	[L2_COST] = { KIND_ESTIMATE, "l2", "L2 misses", .count = "l2_misses" },
+	[L3_COST] = { KIND_ESTIMATE, "l3", "L3 misses", .count = "l3_misses" },
 	[MISS_COST] = { KIND_ESTIMATE, "total", "Together" },
-	[STALL_SHARE] = { KIND_MEASURED_STALLS, "stall_cycles", "Stall cycles" },
-	[FULL_BUFFER_SHARE] = { KIND_MEASURED_STALLS, "resource_stalls", "Resource stalls" },
+	[STALL_SHARE] = { KIND_MEASURED_STALLS, "stall_cycles", "Stall cycles",
+		.count = "stalls" },
+	[FULL_BUFFER_SHARE] = { KIND_MEASURED_STALLS, "resource_stalls", "Resource stalls",
+		.count = "full_buffer_stalls" },
+
+	[RETIRE_RATE] = { KIND_HIDDEN, "retire_rate" },
+	[KEPT_PART] = { KIND_HIDDEN, "kept_part" },
+	[SLOTS_ACCOUNTED] = { KIND_HIDDEN, "slots_accounted" },
 };
 
 /* clang-format on */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Everything that a breakdown can say, whichever CPU it is of. */
+/* What a breakdown can say of any CPU. The key of each names its formula in models.json. */
 #ifndef STALLS_QUANTITY_H
 #define STALLS_QUANTITY_H
 
@@ -42,11 +42,7 @@ enum quantity {
 	STALL_SHARE,
 	FULL_BUFFER_SHARE,
 
-	/* Ratios that are best taken within a group of their own. */
-	SIBLING_FACTOR,
-	MISPREDICT_PART,
-	MEMORY_PART,
-	DISPATCH_RATE,
+	/* For the checks */
 	RETIRE_RATE,
 	KEPT_PART,
 	SLOTS_ACCOUNTED,
@@ -54,7 +50,7 @@ enum quantity {
 };
 
 enum quantity_kind {
-	KIND_STEP, /* never shown */
+	KIND_HIDDEN,
 	KIND_NODE,
 	KIND_SPECULATION,
 	KIND_RATE, /* for a CPU that has no tree */
@@ -72,10 +68,11 @@ struct quantity_info {
 	enum quantity_kind kind;
 	const char *key; /* in JSON and CSV */
 	const char *label;
-	enum quantity parent;
+	unsigned int parent; /* its index among the figures */
 	double threshold; /* the percentage above which a node deserves attention */
 	const char *meaning; /* of a node as the bottleneck */
 	enum quantity_unit unit;
+	const char *count; /* the formula whose event an estimate or a measured stall is made of */
 };
 
 extern const struct quantity_info quantities[NR_QUANTITIES];

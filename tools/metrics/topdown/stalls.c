@@ -2,77 +2,97 @@
 /* Divides a table by core type, and for a file finds the model that fits each. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "metrics/topdown/breakdown.h"
-#include "metrics/topdown/match.h"
+#include "metrics/topdown/tree.h"
+#include "metrics/vendor.h"
 #include "util/alloc.h"
 
 #define MAX_MODELS 64
 #define SAME_SHARE 0.05 /* points */
 
-/* Events that perf counts by default say nothing about the CPU. */
-#define EVERY_CPU_HAS                                                        \
-	(MEMBER(EV_CYCLES) | MEMBER(EV_INSTRUCTIONS) | MEMBER(EV_BRANCHES) | \
-	 MEMBER(EV_MISPREDICTS) | MEMBER(EV_L3_MISSES))
-
 /* The counts of one core type. */
 struct source {
 	const struct stalls_request *request;
-	const struct count_table *table;
-	const struct spelling *spellings;
-	const struct count_part *part;
-	const char *core_type;
-	struct input *inputs; /* as the model last tried sees them */
-	unsigned int nr_inputs;
+	struct count_source counts;
+	struct cpu_model *cpu; /* NULL unless it is known */
 };
 
-static bool is_of_source(const struct source *source, const struct spelling *spelling)
+/* Events that perf counts by default say nothing about the CPU. */
+static bool every_cpu_has(struct context *context, const struct input *input)
 {
-	return !spelling->core_type || !source->core_type ||
-	       !strcmp(spelling->core_type, source->core_type);
-}
-
-static void add_input(struct source *source, unsigned int event, enum role role, unsigned int modes)
-{
-	source->inputs[source->nr_inputs++] = (struct input){
-		.role = role,
-		.group = source->table->events[event].group,
-		.modes = modes,
-		.count = &source->part->counts[event],
-		.part = source->part,
-		.event = event,
+	static const char *const formulas[] = {
+		"clks", "insts", "all_branches", "mispredicts", "l3_misses",
 	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(formulas); i++) {
+		const char *event = builtin_event(context->builtin, formulas[i]);
+
+		if (event && context_input(context, event, INPUT_CORE) == input)
+			return true;
+	}
+	return false;
 }
 
-/* Returns how many of the events are particular to @model. */
-static int gather_inputs(struct source *source, const struct stalls_model *model)
+/* How many of the events are particular to @model. @generic has the same rows. */
+static int recognise(const struct source *source, const struct builtin_model *model,
+		     const bool *generic)
 {
-	uint64_t particular = 0;
+	struct analysis analysis;
+	const struct count_rows *rows = &analysis.rows;
+	int nr = 0;
 
-	source->nr_inputs = 0;
-	for (unsigned int i = 0; i < source->table->nr_events; i++) {
-		const struct spelling *spelling = &source->spellings[i];
-		enum role role = match_role(model, spelling, source->request->cpu_model);
+	analysis_init(&analysis, source->request, &source->counts, model, source->cpu);
+	for (unsigned int i = 0; i < analysis.context.nr_builtin; i++) {
+		const struct input *input = analysis.context.inputs.all[i];
+		bool found = false;
 
-		if (role == NR_ROLES || !is_of_source(source, spelling))
-			continue;
-		add_input(source, i, role, spelling->modes);
-		if (match_role(&generic_model, spelling, false) == NR_ROLES)
-			particular |= MEMBER(role);
+		for (unsigned int row = 0; row < rows->nr && !found; row++)
+			found = !generic[row] && count_row_is(rows, &rows->all[row], input);
+		nr += found && !every_cpu_has(&analysis.context, input);
 	}
-	return __builtin_popcountll(particular & ~EVERY_CPU_HAS);
+	analysis_clear(&analysis);
+	return nr;
+}
+
+/* For each row, whether its name is a generic one. Free it. */
+static bool *find_generic_rows(const struct source *source)
+{
+	struct context context;
+	struct count_rows rows;
+	bool *generic;
+
+	context_init(&context, builtin_named("generic"), &source->request->options);
+	count_rows_init(&rows, &context, &source->counts, false);
+	generic = xcalloc(rows.nr + 1, sizeof(*generic));
+	for (unsigned int row = 0; row < rows.nr; row++)
+		generic[row] = count_row_is_input(&rows, &rows.all[row]);
+	count_rows_clear(&rows);
+	context_clear(&context);
+	return generic;
+}
+
+static bool has_vendor_tree(const struct source *source)
+{
+	const char *core_type = source->counts.core_type;
+
+	return source->cpu && !builtin_for(source->request->cpu_model, core_type, NULL)->cpus &&
+	       vendor_has_tree(source->cpu, cpu_type_named(source->cpu, core_type));
 }
 
 /* Those that recognise the most events. */
-static unsigned int find_models(struct source *source, const struct stalls_model **models)
+static unsigned int find_models(const struct source *source, const struct builtin_model **models)
 {
-	const struct stalls_model *model;
+	bool *generic = find_generic_rows(source);
+	const struct builtin_model *model;
 	unsigned int nr = 0;
 	int most = 0;
 
-	for (unsigned int i = 0; (model = model_at(i)) && nr < MAX_MODELS; i++) {
-		bool candidate = model_is_for(model, source->request->cpu_model, source->core_type);
-		int recognised = candidate ? gather_inputs(source, model) : 0;
+	for (unsigned int i = 0; (model = builtin_at(i)) && nr < MAX_MODELS; i++) {
+		bool candidate =
+			builtin_is_for(model, source->request->cpu_model, source->counts.core_type);
+		int recognised = candidate ? recognise(source, model, generic) : 0;
 
 		if (recognised > most)
 			nr = 0;
@@ -81,10 +101,15 @@ static unsigned int find_models(struct source *source, const struct stalls_model
 			most = recognised;
 		}
 	}
-	if (gather_inputs(source, &kernel_topdown_model) > most || !nr) {
-		models[0] = source->nr_inputs ? &kernel_topdown_model : &generic_model;
+	if (recognise(source, builtin_named("kernel"), generic) > most) {
+		models[0] = builtin_named("kernel");
 		nr = 1;
+	} else if (!nr) {
+		models[nr++] = builtin_named("generic");
+		if (has_vendor_tree(source))
+			models[nr++] = builtin_named("vendor");
 	}
+	free(generic);
 	return nr;
 }
 
@@ -102,59 +127,52 @@ static unsigned int misfit(const struct breakdown *breakdown)
 static bool agree(const struct breakdown *a, const struct breakdown *b)
 {
 	for_each_quantity(node)
-		if (quantity_level(node) &&
-		    fabs(a->figures[node].is.value - b->figures[node].is.value) > SAME_SHARE)
+		if (quantity_level(node) && fabs(a->figures.all[node].is.value -
+						 b->figures.all[node].is.value) > SAME_SHARE)
 			return false;
 	return true;
 }
 
-static void append_name(char **names, const struct stalls_model *model)
+/* The best of @tried. NULL if another fits as well, and says otherwise. */
+static const struct builtin_model *choose(const struct breakdown *tried, unsigned int nr,
+					  struct error *error)
 {
-	list_append(names, ", ", "%.*s", (int)strcspn(model->names, " "), model->names);
-}
-
-/* Moves the best of @tried to @result. Fails if another fits as well, and says otherwise. */
-static int choose(struct breakdown *tried, unsigned int nr, struct breakdown *result,
-		  struct error *error)
-{
-	struct breakdown *best = tried;
+	const struct breakdown *best = tried;
 	bool ambiguous = false;
 	char *names = NULL;
 
 	for (unsigned int i = 1; i < nr; i++)
 		if (misfit(&tried[i]) < misfit(best))
 			best = &tried[i];
-	for (unsigned int i = 0; i < nr && nr > 1; i++) {
-		if (misfit(&tried[i]) == misfit(best)) {
-			append_name(&names, tried[i].model);
+	for (unsigned int i = 0; i < nr; i++) {
+		if (misfit(&tried[i]) == misfit(best) && tried[i].model->cpus) {
+			list_append(&names, ", ", "%s", tried[i].model->first_cpu);
 			ambiguous |= !agree(&tried[i], best);
 		}
 	}
-	*result = *best;
-	*best = (struct breakdown){ 0 };
 	if (ambiguous)
 		error_set(
 			error,
 			"these events fit several CPUs, whose breakdowns differ. Give --cpu-model one of: %s",
 			names);
 	free(names);
-	return ambiguous ? -1 : 0;
+	return ambiguous ? NULL : best->model;
 }
 
 /* Returns whether perf printed the share of any node. */
-static bool gather_shares(const struct source *source, const struct count **shares)
+static bool gather_shares(const struct count_source *source, const struct count **shares)
 {
 	bool any = false;
 
 	for (unsigned int i = 0; i < source->table->nr_events; i++) {
-		const char *name = source->spellings[i].name;
+		struct spelling spelling = spelling_parse(source->table->events[i].name);
 
 		if (!count_is_share(&source->table->events[i]) ||
-		    !is_of_source(source, &source->spellings[i]))
+		    !count_source_has(source, &spelling))
 			continue;
-		name += strncmp(name, "tma_", 4) ? 0 : 4;
 		for_each_quantity(node) {
-			if (quantity_level(node) && !strcmp(name, quantities[node].key)) {
+			if (quantity_level(node) &&
+			    !strcmp(vendor_node_key(spelling.name), quantities[node].key)) {
 				shares[node] = &source->part->counts[i];
 				any = true;
 			}
@@ -163,89 +181,95 @@ static bool gather_shares(const struct source *source, const struct count **shar
 	return any;
 }
 
-static int analyse_counts(struct source *source, struct breakdown *breakdown, struct error *error)
+static int analyse(const struct source *source, const struct builtin_model *model,
+		   const struct count *const *shares, struct breakdown *breakdown,
+		   struct error *error)
 {
-	const struct stalls_model *models[MAX_MODELS];
-	unsigned int nr = find_models(source, models);
-	struct breakdown *tried = xcalloc(nr, sizeof(*tried));
+	struct analysis analysis;
 	int status;
 
-	for (unsigned int i = 0; i < nr; i++) {
-		tried[i].model = models[i];
-		tried[i].core_type = source->core_type;
-		gather_inputs(source, models[i]);
-		breakdown_compute(&tried[i], source->request, source->inputs, source->nr_inputs,
-				  NULL);
-	}
-	status = choose(tried, nr, breakdown, error);
-	if (!source->request->cpu_model && breakdown->model->names)
-		breakdown_warn(breakdown, "model-assumed",
-			       "The events' names suggest %s; --cpu-model names another CPU.",
-			       breakdown->model->title);
-	for (unsigned int i = 0; i < nr; i++)
-		breakdown_free(&tried[i]);
-	free(tried);
+	analysis_init(&analysis, source->request, &source->counts, model, source->cpu);
+	breakdown->core_type = source->counts.core_type;
+	status = breakdown_compute(breakdown, &analysis, shares, error);
+	analysis_clear(&analysis);
 	return status;
 }
 
-static void analyse_planned(struct source *source, struct breakdown *breakdown)
+/* Levels 1 and 2 decide. */
+static const struct builtin_model *guess_model(struct source source, struct error *error)
 {
-	const struct event_set *set = source->request->set;
-	unsigned int type = set->model->nr_core_types - 1;
+	const struct builtin_model *models[MAX_MODELS], *best = NULL;
+	unsigned int nr = find_models(&source, models);
+	struct stalls_request request = *source.request;
+	struct breakdown *tried;
+	int status = 0;
 
-	while (type && strcmp(set->model->core_types[type].name, source->core_type ?: ""))
-		type--;
-	source->nr_inputs = 0;
-	for (unsigned int i = 0; i < set->nr; i++)
-		if (event_encoding(&set->events[i].request, type))
-			add_input(source, i, set->events[i].role, COUNTS_USER | COUNTS_KERNEL);
-	breakdown->model = source->request->models[type] ?: &generic_model;
-	breakdown->core_type = source->core_type;
-	breakdown_compute(breakdown, source->request, source->inputs, source->nr_inputs, NULL);
+	if (nr == 1)
+		return models[0];
+	request.level = MIN(request.level, 2);
+	source.request = &request;
+	tried = xcalloc(nr, sizeof(*tried));
+	for (unsigned int i = 0; i < nr && !status; i++)
+		status = analyse(&source, models[i], NULL, &tried[i], error);
+	if (!status)
+		best = choose(tried, nr, error);
+	for (unsigned int i = 0; i < nr; i++)
+		breakdown_free(&tried[i]);
+	free(tried);
+	return best;
 }
 
-static int analyse_source(struct source *source, struct stalls_result *result, struct error *error)
+/* The first of @model's CPUs that is hybrid if the counts are, or NULL. */
+static struct cpu_model *guess_cpu(const struct source *source, const struct builtin_model *model)
 {
-	struct breakdown *breakdown = &result->by_core_type[result->nr++];
-	const struct count *shares[NR_QUANTITIES] = { 0 };
+	char *names = xstrdup(model->cpus ?: ""), *rest = names, *name;
+	struct cpu_model *cpu = NULL;
 
-	if (source->request->set) {
-		analyse_planned(source, breakdown);
-		return 0;
+	while (!cpu && (name = strtok_r(NULL, " ", &rest))) {
+		cpu = context_open_cpu(name, source->request->options.events_dir);
+		if (cpu && (cpu->nr_core_types > 1) != !!source->counts.core_type)
+			cpu = NULL;
 	}
-	if (!gather_shares(source, shares))
-		return analyse_counts(source, breakdown, error);
-	breakdown->model = &printed_model;
-	breakdown->core_type = source->core_type;
-	gather_inputs(source, &printed_model);
-	breakdown_compute(breakdown, source->request, source->inputs, source->nr_inputs, shares);
+	free(names);
+	return cpu;
+}
+
+static int analyse_counts(struct source *source, struct breakdown *breakdown, struct error *error)
+{
+	const struct builtin_model *model = guess_model(*source, error);
+
+	if (!model)
+		return -1;
+	if (!source->cpu && source->request->level > 2)
+		source->cpu = guess_cpu(source, model);
+	if (analyse(source, model, NULL, breakdown, error))
+		return -1;
+	if (!source->request->cpu_model && model->cpus)
+		breakdown_warn(breakdown, "model-assumed",
+			       "The events' names suggest %s%s%s; --cpu-model names another CPU.",
+			       model->title,
+			       source->cpu ? ", and the deeper levels are those of " : "",
+			       source->cpu ? source->cpu->name : "");
 	return 0;
 }
 
-/* perf tells a hybrid part's core types by the names, and our own tables by their parts. */
-static int analyse_core_types(struct source *source, struct stalls_result *result,
-			      struct error *error)
+static int analyse_source(const struct stalls_request *request, const struct count_source *counts,
+			  struct breakdown *breakdown, struct error *error)
 {
-	static const char *const prefixes[] = { "cpu_core", "cpu_atom", "cpu_lowpower" };
-	const struct count_table *table = source->table;
+	const struct count *shares[NR_QUANTITIES] = { 0 };
+	struct source source = { request, *counts };
 
-	for (unsigned int i = 0; i < table->nr_core_types && i < PMUSTALL_MAX_CORE_TYPES; i++) {
-		source->part = &table->by_core_type[i];
-		source->core_type = source->part->core_type;
-		if (analyse_source(source, result, error))
-			return -1;
+	if (request->set) {
+		source.cpu = request->set->model;
+		return analyse(&source,
+			       request->models[cpu_type_named(source.cpu, counts->core_type)], NULL,
+			       breakdown, error);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes) && !table->nr_core_types; i++) {
-		bool present = false;
-
-		for (unsigned int event = 0; event < table->nr_events; event++)
-			present |= !strcmp(source->spellings[event].core_type ?: "", prefixes[i]);
-		source->core_type = prefixes[i];
-		if (present && analyse_source(source, result, error))
-			return -1;
-	}
-	source->core_type = NULL;
-	return result->nr ? 0 : analyse_source(source, result, error);
+	if (gather_shares(counts, shares))
+		return analyse(&source, builtin_named("printed"), shares, breakdown, error);
+	if (request->cpu_model)
+		source.cpu = context_open_cpu(request->cpu_model, request->options.events_dir);
+	return analyse_counts(&source, breakdown, error);
 }
 
 static int busiest_first(const void *a, const void *b)
@@ -271,27 +295,20 @@ static void compare_core_types(struct stalls_result *result)
 int stalls_analyse(const struct count_table *table, const struct stalls_request *request,
 		   struct stalls_result *result, struct error *error)
 {
-	struct spelling *spellings = xcalloc(table->nr_events + 1, sizeof(*spellings));
-	struct source source = {
-		.request = request,
-		.table = table,
-		.spellings = spellings,
-		.part = &table->total,
-		.inputs = xcalloc(table->nr_events + 1, sizeof(*source.inputs)),
-	};
-	int status;
+	struct count_source sources[PMUSTALL_MAX_CORE_TYPES];
+	unsigned int nr = count_sources(table, sources);
 
 	*result = (struct stalls_result){ 0 };
-	for (unsigned int i = 0; i < table->nr_events && !request->set; i++)
-		spellings[i] = match_parse(table->events[i].name);
-	status = analyse_core_types(&source, result, error);
+	for (unsigned int i = 0; i < nr; i++) {
+		if (analyse_source(request, &sources[i], &result->by_core_type[result->nr++],
+				   error)) {
+			stalls_result_free(result);
+			return -1;
+		}
+	}
 	compare_core_types(result);
 	notes_add_all(&result->by_core_type->warnings, &table->warnings);
-	if (status)
-		stalls_result_free(result);
-	free(source.inputs);
-	free(spellings);
-	return status;
+	return 0;
 }
 
 void stalls_result_free(struct stalls_result *result)

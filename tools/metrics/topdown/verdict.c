@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "metrics/topdown/breakdown.h"
+#include "metrics/topdown/tree.h"
 #include "util/alloc.h"
 
 /* Below this share of the run, a core type's counts are mostly of start-up and migrations. */
@@ -10,46 +11,17 @@
 
 #define SLACK 1 /* points; the bytes of PERF_METRICS are rounded to 0.4 */
 
-/* The first of these that the model has; else cycles. EV_SLOTS, which is 0, ends a row. */
-static const enum role to_sample[NR_QUANTITIES][2] = {
-	[FRONTEND_BOUND] = { EV_FRONTEND_SLOTS },
-	[FETCH_LATENCY] = { EV_LATENCY_SLOTS, EV_FRONTEND_SLOTS },
-	[FETCH_BANDWIDTH] = { EV_BANDWIDTH_SLOTS, EV_FRONTEND_SLOTS },
-	[BAD_SPECULATION] = { EV_MISPREDICTS },
-	[BRANCH_MISPREDICTS] = { EV_MISPREDICTS },
-	[MACHINE_CLEARS] = { EV_CLEAR_SLOTS, EV_MACHINE_CLEARS },
-	[BACKEND_BOUND] = { EV_BACKEND_SLOTS, EV_STALLS },
-	[MEMORY_BOUND] = { EV_MEMORY_STALLS, EV_BACKEND_SLOTS },
-	[CORE_BOUND] = { EV_CORE_SLOTS },
-	[RETIRING] = { EV_INSTRUCTIONS, EV_RETIRED },
-	[HEAVY_OPERATIONS] = { EV_MICROCODE },
-	[LIGHT_OPERATIONS] = { EV_INSTRUCTIONS, EV_RETIRED },
-	[STALLED] = { EV_STALLS },
-	[USEFUL] = { EV_RETIRED },
-	[WASTED] = { EV_MISPREDICTS },
-};
-
-static const char *event_to_sample(const struct stalls_model *model, enum quantity node)
-{
-	const enum role *roles = to_sample[node];
-
-	/* The kernel's own top-down events cannot be sampled. */
-	if (model == &kernel_topdown_model)
-		return "cycles";
-	for (size_t i = 0; i < ARRAY_SIZE(*to_sample) && roles[i]; i++)
-		if (model_event_for(model, roles[i]))
-			return model_event_for(model, roles[i])->name;
-	return "cycles";
-}
+/* A deeper node that is a smaller part of its parent does not explain it. */
+#define LEAST_PART (1.0 / 3)
 
 static double share(const struct breakdown *breakdown, enum quantity node)
 {
-	return breakdown->figures[node].is.value;
+	return breakdown->figures.all[node].is.value;
 }
 
 static bool exceeds(const struct breakdown *breakdown, enum quantity node)
 {
-	return quantity_level(node) && figure_known(&breakdown->figures[node]) &&
+	return quantity_level(node) && figure_known(&breakdown->figures.all[node]) &&
 	       share(breakdown, node) > quantities[node].threshold;
 }
 
@@ -59,24 +31,52 @@ static bool is_over_threshold(const struct breakdown *breakdown, enum quantity n
 	enum quantity parent = quantities[node].parent;
 
 	if (node == RETIRING && exceeds(breakdown, HEAVY_OPERATIONS))
-		return figure_known(&breakdown->figures[node]);
+		return figure_known(&breakdown->figures.all[node]);
 	return exceeds(breakdown, node) &&
 	       (!parent || parent == RETIRING || exceeds(breakdown, parent));
 }
 
-static void rank(struct breakdown *breakdown)
+/* The vendor's thresholds have been evaluated, but know nothing of what the checks have refused. */
+static bool stays_over_threshold(const struct figures *figures, const struct figure *node)
 {
-	enum quantity *ranked = breakdown->over_threshold;
+	for (const struct figure *above = node; above->level;
+	     above = &figures->all[above->what.parent])
+		if (above->impossible)
+			return false;
+	return node->over_threshold && figure_known(node);
+}
+
+/* A node stays if it or a sibling is over its threshold, or has such a node below it. */
+static void prune(struct figures *figures)
+{
+	for_each_figure(node, figures)
+		node->pruned = node->level > 2;
+	for_each_figure(node, figures)
+		for (const struct figure *on_path = node;
+		     node->over_threshold && on_path->level > 2;
+		     on_path = &figures->all[on_path->what.parent])
+			for_each_figure(sibling, figures)
+				sibling->pruned &= sibling->what.parent != on_path->what.parent;
+}
+
+void breakdown_rank(struct breakdown *breakdown)
+{
+	struct figures *figures = &breakdown->figures;
+	const struct figure **ranked = xcalloc(figures->nr, sizeof(const struct figure *));
 	unsigned int nr = 0, at;
 
-	for_each_quantity(node) {
-		if (!is_over_threshold(breakdown, node))
+	for_each_figure(node, figures) {
+		node->over_threshold = node->level > 2 ?
+					       stays_over_threshold(figures, node) :
+					       is_over_threshold(breakdown, node - figures->all);
+		if (!node->over_threshold)
 			continue;
-		for (at = nr++; at && share(breakdown, ranked[at - 1]) < share(breakdown, node);
-		     at--)
+		for (at = nr++; at && ranked[at - 1]->is.value < node->is.value; at--)
 			ranked[at] = ranked[at - 1];
 		ranked[at] = node;
 	}
+	breakdown->over_threshold = ranked;
+	prune(figures);
 }
 
 /* Lost slots are a cause at any size. Useful work is one only above its own threshold. */
@@ -84,13 +84,13 @@ static bool is_cause(const struct breakdown *breakdown, enum quantity node)
 {
 	if (node == RETIRING || node == LIGHT_OPERATIONS)
 		return exceeds(breakdown, node);
-	return quantity_level(node) && figure_known(&breakdown->figures[node]);
+	return quantity_level(node) && figure_known(&breakdown->figures.all[node]);
 }
 
 /* A child that is all of its parent comes out above it by chance in every other run. */
 static bool contradicts_parent(const struct breakdown *breakdown, enum quantity node)
 {
-	const struct figure *figures = breakdown->figures;
+	const struct figure *figures = breakdown->figures.all;
 
 	return figures[node].above_parent &&
 	       figure_low(&figures[node]) > figure_high(&figures[quantities[node].parent]) + SLACK;
@@ -99,12 +99,14 @@ static bool contradicts_parent(const struct breakdown *breakdown, enum quantity 
 /* The largest cause over its threshold below @parent; for NO_QUANTITY, below no other cause. */
 static enum quantity leader(const struct breakdown *breakdown, enum quantity parent)
 {
-	for (const enum quantity *node = breakdown->over_threshold; *node; node++) {
-		enum quantity above = quantities[*node].parent;
+	for (const struct figure **ranked = breakdown->over_threshold; *ranked; ranked++) {
+		enum quantity node = *ranked - breakdown->figures.all;
+		enum quantity above = (*ranked)->what.parent;
 
-		if (is_cause(breakdown, *node) && !contradicts_parent(breakdown, *node) &&
+		if ((*ranked)->level <= 2 && is_cause(breakdown, node) &&
+		    !contradicts_parent(breakdown, node) &&
 		    parent == (is_cause(breakdown, above) ? above : NO_QUANTITY))
-			return *node;
+			return node;
 	}
 	return NO_QUANTITY;
 }
@@ -112,7 +114,7 @@ static enum quantity leader(const struct breakdown *breakdown, enum quantity par
 /* The largest other cause that may be as large as @best, whatever its threshold. */
 static enum quantity rival(const struct breakdown *breakdown, enum quantity best)
 {
-	const struct figure *figures = breakdown->figures;
+	const struct figure *figures = breakdown->figures.all;
 	enum quantity largest = NO_QUANTITY;
 
 	for_each_quantity(node) {
@@ -135,19 +137,22 @@ static char *doubt_about(const struct breakdown *breakdown, enum quantity best)
 	double unaccounted = 100 - breakdown_total(breakdown, &nr_unknown);
 	enum quantity other;
 
-	if (nr_unknown && (!best || unaccounted >= figure_low(&breakdown->figures[best])))
+	if (nr_unknown && (!best || unaccounted >= figure_low(&breakdown->figures.all[best])))
 		return xstrdup("No verdict: the nodes that are unknown could be the largest.");
-	if (!best && breakdown->over_threshold[0])
-		return xstrdup(
-			"No verdict: the node that is over its threshold exceeds its parent.");
+	for_each_quantity(node)
+		if (!best && breakdown->figures.all[node].over_threshold)
+			return xstrdup(
+				"No verdict: the node that is over its threshold exceeds its parent.");
 	if (!best)
-		return xstrdup("No bottleneck: no node is above its threshold.");
-	if (breakdown->figures[best].support.too_short)
+		return xasprintf("No bottleneck: no node%s is above its threshold.",
+				 breakdown->over_threshold[0] ? " of level 1 or 2" : "");
+	if (breakdown->figures.all[best].support.too_short)
 		return xstrdup("No verdict: the run was too short to give intervals.");
 	other = rival(breakdown, best);
 	if (!other)
 		return NULL;
-	if (figure_low(&breakdown->figures[other]) >= figure_high(&breakdown->figures[best]))
+	if (figure_low(&breakdown->figures.all[other]) >=
+	    figure_high(&breakdown->figures.all[best]))
 		return xasprintf(
 			"No single bottleneck: '%s' costs at least as much as '%s', which is over its threshold.",
 			quantities[other].label, quantities[best].label);
@@ -161,17 +166,93 @@ static bool stands_alone(const struct breakdown *breakdown, enum quantity child)
 {
 	enum quantity parent = quantities[child].parent;
 
-	return !breakdown->figures[child].support.too_short && !rival(breakdown, child) &&
+	return !breakdown->figures.all[child].support.too_short && !rival(breakdown, child) &&
 	       2 * share(breakdown, child) > share(breakdown, parent);
 }
 
-void breakdown_judge(struct breakdown *breakdown)
+static bool is_child(const struct figures *figures, const struct figure *node,
+		     const struct figure *parent)
 {
-	enum quantity node, child;
+	return node->level > 2 && &figures->all[node->what.parent] == parent;
+}
 
-	if (breakdown->model == &generic_model)
+/* Why the largest child over its threshold, @best, is not sure to be the cause; or NULL. */
+static char *doubt_below(const struct figures *figures, const struct figure *best)
+{
+	const struct figure *parent = &figures->all[best->what.parent];
+
+	if (best->support.too_short)
+		return xstrdup("The run was too short to go deeper.");
+	if (best->upper_bound)
+		return xasprintf("Below it, '%s' leads, but is only an upper bound.",
+				 best->what.label);
+	if (best->is.value < LEAST_PART * fmin(parent->is.value, 100))
+		return xstrdup("No one node below it explains much of it.");
+	if (figure_low(best) <= best->what.threshold)
+		return xasprintf(
+			"Below it, '%s' leads, but its interval reaches under its threshold.",
+			best->what.label);
+	for_each_figure(other, figures) {
+		if (other == best || !is_child(figures, other, parent))
+			continue;
+		if (!figure_known(other))
+			return xasprintf("Below it, '%s' leads, but '%s' is unknown.",
+					 best->what.label, other->what.label);
+		if (other->support.too_short || figure_high(other) >= figure_low(best))
+			return xasprintf("Below it, '%s' may cost as much as '%s'.",
+					 other->what.label, best->what.label);
+	}
+	return NULL;
+}
+
+/* Follows the vendor's tree down from @node. *@doubt says why it went no further, or is NULL. */
+static const struct figure *descend(const struct breakdown *breakdown, const struct figure *node,
+				    char **doubt)
+{
+	for (const struct figure **child = breakdown->over_threshold; *child; child++) {
+		if (!is_child(&breakdown->figures, *child, node))
+			continue;
+		*doubt = doubt_below(&breakdown->figures, *child);
+		return *doubt ? node : descend(breakdown, *child, doubt);
+	}
+	return node;
+}
+
+/* "Backend bound > Memory bound > DRAM bound" */
+static void append_path(char **text, const struct figures *figures, const struct figure *node)
+{
+	if (node->what.parent)
+		append_path(text, figures, &figures->all[node->what.parent]);
+	list_append(text, " > ", "%s", node->what.label);
+}
+
+static char *describe(const struct figures *figures, const struct figure *node)
+{
+	const char *meaning = node->what.meaning ?: "";
+	char *text = NULL;
+
+	if (node->level <= 2)
+		return xasprintf("%s, %.1f%% of the %s: %s.", node->what.label, node->is.value,
+				 node->share_of, meaning);
+	append_path(&text, figures, node);
+	if (strcmp(node->share_of, "estimate") != 0)
+		list_append(&text, ", ", "%.1f%% of the %s.", node->is.value, node->share_of);
+	else
+		list_append(&text, ", ", "at an estimate of %.1f%%.", node->is.value);
+	if (*meaning)
+		list_append(&text, " ", "%s%s", meaning,
+			    meaning[strlen(meaning) - 1] == '.' ? "" : ".");
+	return text;
+}
+
+void breakdown_judge(struct breakdown *breakdown, struct context *context)
+{
+	const struct figures *figures = &breakdown->figures;
+	enum quantity node, child;
+	char *doubt = NULL;
+
+	if (builtin_is(breakdown->model, "generic"))
 		return;
-	rank(breakdown);
 	node = leader(breakdown, NO_QUANTITY);
 	breakdown->verdict = doubt_about(breakdown, node);
 	if (breakdown->verdict)
@@ -179,12 +260,11 @@ void breakdown_judge(struct breakdown *breakdown)
 	child = leader(breakdown, node);
 	if (child && stands_alone(breakdown, child))
 		node = child;
-	breakdown->bottleneck = node;
-	breakdown->event_to_sample = event_to_sample(breakdown->model, node);
-	breakdown->verdict = xasprintf("%s, %.1f%% of the %s: %s.", quantities[node].label,
-				       share(breakdown, node),
-				       breakdown->figures[STALLED].shown ? "cycles" : "slots",
-				       quantities[node].meaning);
+	breakdown->bottleneck = descend(breakdown, &figures->all[node], &doubt);
+	breakdown->event_to_sample = figure_sample_event(figures, breakdown->bottleneck, context);
+	breakdown->verdict = describe(figures, breakdown->bottleneck);
+	if (doubt)
+		list_take(&breakdown->verdict, " ", doubt);
 }
 
 void breakdown_weigh(struct breakdown *breakdown, double all_cycles)
@@ -200,8 +280,12 @@ void breakdown_weigh(struct breakdown *breakdown, double all_cycles)
 		"Only %.2g%% of the run was counted on this core type, too little to say anything of the program. To measure it there, pin it with taskset.",
 		100 * part);
 	breakdown->empty = breakdown->refusal;
-	breakdown->over_threshold[0] = NO_QUANTITY;
-	breakdown->bottleneck = NO_QUANTITY;
+	for_each_figure(node, &breakdown->figures)
+		node->over_threshold = false;
+	prune(&breakdown->figures);
+	breakdown->over_threshold[0] = NULL;
+	breakdown->bottleneck = NULL;
+	free(breakdown->event_to_sample);
 	breakdown->event_to_sample = NULL;
 	if (breakdown->verdict) {
 		free(breakdown->verdict);

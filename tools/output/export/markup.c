@@ -4,11 +4,8 @@
 #include <string.h>
 
 #include "output/export/markup.h"
+#include "util/embed.h"
 #include "util/text.h"
-
-#define EMBED(name, path)                                                                     \
-	__asm__(".pushsection .rodata\n.global " #name "\n" #name ":\n.incbin \"" path "\"\n" \
-		".byte 0\n.popsection")
 
 EMBED(flame_css, "output/export/flame.css");
 EMBED(flame_js, "output/export/flame.js");

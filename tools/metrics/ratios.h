@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The ratios that stand beside counts: instructions per cycle, miss rates, clock rate. */
-#ifndef COUNTS_METRIC_H
-#define COUNTS_METRIC_H
+#ifndef METRICS_RATIOS_H
+#define METRICS_RATIOS_H
 
 #include "counts/table.h"
 #include "events/event_set.h"
@@ -20,15 +20,15 @@ struct operand operand_of_name(const char *name);
 /* Has the two events of each ratio take their turns together, unless the user has grouped either. */
 void operands_group_ratios(const struct operand *operands, struct event_set *set);
 
-struct metric {
-	const char *name; /* "ipc"; NULL if the event has no metric */
+struct ratio {
+	const char *name; /* "ipc"; NULL if the event has none */
 	const char *unit; /* "instructions per cycle"; begins with % for a percentage */
-	struct bounded ratio;
+	struct bounded is;
 	const char *reason; /* why the ratio is NAN */
 };
 
-/* The metric beside @event in @part of @table. @operands has one for each event. */
-struct metric metric_beside(const struct count_table *table, const struct count_part *part,
-			    const struct operand *operands, unsigned int event);
+/* The ratio beside @event in @part of @table. @operands has one for each event. */
+struct ratio ratio_beside(const struct count_table *table, const struct count_part *part,
+			  const struct operand *operands, unsigned int event);
 
 #endif

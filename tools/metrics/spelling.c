@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/fields.h"
+#include "events/syntax.h"
+#include "metrics/spelling.h"
+#include "util/alloc.h"
+#include "util/names.h"
+
+#define EXTRA_TERMS "config1 offcore_rsp frontend ldlat"
+
+/* The file does not say whose it is, but AMD's event field holds Intel's, and lacks only flags. */
+static uint64_t mask_of(const char *pmu, const char *term)
+{
+	if (pmu && !strncasecmp(pmu, "armv", 4))
+		return field_mask(known_model_by_name("armv8"), term);
+	return field_mask(known_model_by_name("amd"), term) ?:
+		       field_mask(known_model_by_name("intel"), term);
+}
+
+static void take_term(struct spelling *spelling, const struct event_spec *spec,
+		      const struct term *term)
+{
+	uint64_t mask;
+
+	if (!strcasecmp(term->name, "config")) {
+		spelling->config |= term->value & ~X86_CONTROL_BITS;
+		spelling->config_mask = ~0ULL;
+	} else if (match_word(EXTRA_TERMS, term->name)) {
+		spelling->extra = term->value;
+	} else if (strcasecmp(term->name, "period") != 0) {
+		mask = mask_of(spec->pmu, term->name);
+		spelling->foreign |= !field_set(&spelling->config, mask, term->value);
+		spelling->config_mask |= mask;
+	}
+}
+
+static void take_pmu(struct spelling *spelling, const char *pmu)
+{
+	if (!strcasecmp(pmu, "cpu_core"))
+		spelling->core_type = "cpu_core";
+	else if (!strcasecmp(pmu, "cpu_atom"))
+		spelling->core_type = "cpu_atom";
+	else if (!strcasecmp(pmu, "cpu_lowpower"))
+		spelling->core_type = "cpu_lowpower";
+	else if (strcasecmp(pmu, "cpu") && strncasecmp(pmu, "armv", 4))
+		spelling->foreign = true;
+}
+
+struct spelling spelling_parse(const char *text)
+{
+	struct event_spec spec;
+	struct spelling spelling = {
+		.foreign = !spec_parse_saved(&spec, strcasecmp(text, "msr/tsc/") ? text : "TSC"),
+	};
+
+	spelling.modes = (spec.user ? COUNTS_USER : 0) | (spec.kernel ? COUNTS_KERNEL : 0);
+	spelling.modes = spelling.modes ?: COUNTS_BOTH;
+	if (spec.pmu)
+		take_pmu(&spelling, spec.pmu);
+	for (unsigned int i = 0; i < spec.nr_terms; i++)
+		take_term(&spelling, &spec, &spec.terms[i]);
+	snprintf(spelling.name, sizeof(spelling.name), "%s",
+		 spelling.foreign ? text :
+		 spec.name	  ?:
+				    "");
+	spec_free(&spec);
+	return spelling;
+}
+
+/* NAME_P is NAME on a programmable counter. */
+static size_t stem_length(const char *name, size_t length)
+{
+	return length > 2 && !strncasecmp(name + length - 2, "_P", 2) ? length - 2 : length;
+}
+
+bool match_word(const char *words, const char *word)
+{
+	size_t wanted = stem_length(word, strlen(word));
+
+	while (words && *words) {
+		size_t length = strcspn(words, " ");
+
+		if (stem_length(words, length) == wanted && names_begin_alike(words, word, wanted))
+			return true;
+		words += length + !!words[length];
+	}
+	return false;
+}
+
+bool spellings_agree(const struct spelling *one, const struct spelling *other)
+{
+	if (one->config != other->config || one->extra != other->extra)
+		return false;
+	if (!*one->name || !*other->name)
+		return !*one->name && !*other->name;
+	return one->config_mask == other->config_mask && match_word(one->name, other->name);
+}
+
+/* Intel's suffixes, which perf accepts in a name= and so gives back. They cannot say 0. */
+static bool append_terms(char **text, const struct spelling *spelling, bool as_suffixes)
+{
+	static const char *const terms[][2] = {
+		{ "umask", ":u%#x" }, { "cmask", ":c%u" }, { "edge", ":e%u" }, { "inv", ":i%u" },
+		{ "event" },	      { "any" },	   { "eq" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(terms); i++) {
+		uint64_t mask = mask_of(NULL, terms[i][0]);
+		unsigned int value = (spelling->config & mask) >> __builtin_ctzll(mask);
+
+		if (!(spelling->config_mask & mask))
+			continue;
+		if (!as_suffixes)
+			list_append(text, ",", "%s=%#x", terms[i][0], value);
+		else if (value && terms[i][1])
+			list_append(text, "", terms[i][1], value);
+		else
+			return false;
+	}
+	if (spelling->extra && !as_suffixes)
+		list_append(text, ",", "config1=%#" PRIx64, spelling->extra);
+	return !spelling->extra;
+}
+
+char *spelling_text(const struct spelling *spelling, const char *core_type)
+{
+	const char *mode = spelling->modes == COUNTS_BOTH ? "" :
+			   spelling->modes == COUNTS_USER ? ":u" :
+							    ":k";
+	char *name = *spelling->name ? xstrdup(spelling->name) :
+				       xasprintf("r%" PRIx64, spelling->config);
+	struct spelling terms = *spelling;
+	char *text = xstrdup(name), *whole;
+
+	terms.config_mask = *spelling->name ? spelling->config_mask : 0;
+	if (spelling->foreign) {
+		whole = xstrdup(name);
+	} else if (!append_terms(&text, &terms, true)) {
+		append_terms(&name, &terms, false);
+		whole = xasprintf("%s/%s/%s", core_type ?: "cpu", name, mode + !!*mode);
+	} else if (core_type) {
+		whole = xasprintf("%s/%s%s/", core_type, text, mode);
+	} else {
+		whole = xasprintf("%s%s", text, mode);
+	}
+	free(text);
+	free(name);
+	return whole;
+}
