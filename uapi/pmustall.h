@@ -477,7 +477,8 @@ struct pmustall_ibs_op {
 
 enum pmustall_precise_flag {
 	PMUSTALL_PRECISE_NEXT = 1 << 0, /* it is the instruction that ran after the event's */
-	PMUSTALL_PRECISE_NO_LANDING = 1 << 1, /* where the interrupt landed is unknown: ip is a copy */
+	PMUSTALL_PRECISE_NO_LANDING =
+		1 << 1, /* where the interrupt landed is unknown: ip is a copy */
 };
 
 enum pmustall_access {
@@ -519,6 +520,7 @@ enum pmustall_memory_flag {
 	PMUSTALL_MEMORY_REMOTE = 1 << 0, /* the level is another node's */
 	PMUSTALL_MEMORY_LOCKED = 1 << 1,
 	PMUSTALL_MEMORY_WITHHELD = 1 << 2, /* a kernel address that lockdown or the event hides */
+	PMUSTALL_MEMORY_ALSO_STORES = 1 << 3, /* a load that modifies its operand; only IBS tells */
 };
 
 struct pmustall_memory {

@@ -109,6 +109,7 @@ static int end_pass(void *data, struct error *error)
 	/* What was stamped before the last pass ended was in its ring before this one began. */
 	trace_write_round(recorder->writer, recorder->last_pass);
 	spaces_forget(&recorder->follower.spaces, recorder->last_pass, now);
+	spaces_forget(&recorder->follower.data.spaces, recorder->last_pass, now);
 	recorder->last_round = recorder->last_pass;
 	recorder->last_pass = now;
 	return check_writer(recorder, error);
@@ -205,6 +206,15 @@ static bool samples_kernel_code(const struct session *session)
 	return any && session->machine.info.features & PMUSTALL_FEATURE_KERNEL_ADDRESSES;
 }
 
+static bool samples_data(const struct session *session)
+{
+	bool any = false;
+
+	for (unsigned int i = 0; i < session->set->nr_requests; i++)
+		any |= session->set->requests[i].flags & PMUSTALL_EVENT_MEMORY;
+	return any;
+}
+
 static void prepare_names(struct recorder *recorder)
 {
 	struct follower *follower = &recorder->follower;
@@ -212,6 +222,7 @@ static void prepare_names(struct recorder *recorder)
 	follower->kernel =
 		kernel_names_new(recorder->writer, find_kernel_symbol, recorder->session);
 	follower->has_kernel_code = samples_kernel_code(recorder->session);
+	follower->has_data = samples_data(recorder->session);
 	follower->jit.start = session_now();
 	follower->jit.epoll = recorder->sideband ? sideband_fd(recorder->sideband) : -1;
 }
@@ -221,7 +232,8 @@ void recorder_follow(struct recorder *recorder)
 	const struct session *session = recorder->session;
 	bool from_exec = target_is_command(&session->target);
 
-	recorder->sideband = sideband_of_target(&session->target, &session->machine);
+	recorder->sideband =
+		sideband_of_target(&session->target, &session->machine, samples_data(session));
 	if (!recorder->sideband) {
 		notes_add(
 			recorder->session->options->notes, NOTE_WARNING, "no-side-band",

@@ -10,6 +10,7 @@ struct sideband *sideband_of_threads(const struct threads *threads, const struct
 				     uint32_t ring_bytes);
 
 /* Of whole CPUs where this user may, which costs the target less; else of its tasks. */
-struct sideband *sideband_of_target(const struct target *target, const struct machine *machine);
+struct sideband *sideband_of_target(const struct target *target, const struct machine *machine,
+				    bool data_maps);
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "profile/chains.h"
+#include "trace/memory.h"
 #include "util/alloc.h"
 
 #define RECORDS_PER_PROGRESS 65536
@@ -37,7 +38,7 @@ struct samples *samples_new(const struct trace_info *info, const struct samples_
 	samples->only_event = event;
 	summary_init(&samples->summary, samples->info);
 	samples->objects.search = options->search;
-	samples->tasks = tasks_new(&samples->objects);
+	samples->tasks = tasks_new(&samples->objects, trace_has_memory(samples->info));
 	samples->withheld =
 		function_new(objects_get_named(&samples->objects, OBJECT_KERNEL, TRACE_KERNEL_NAME),
 			     "[withheld]");
@@ -69,7 +70,7 @@ void samples_rewind(struct samples *samples)
 {
 	trace_rewind(samples->reader);
 	tasks_free(samples->tasks);
-	samples->tasks = tasks_new(&samples->objects);
+	samples->tasks = tasks_new(&samples->objects, trace_has_memory(samples->info));
 	summary_clear(&samples->summary);
 	summary_init(&samples->summary, samples->info);
 	samples->last_judged = 0;

@@ -162,13 +162,24 @@ static void take_snapshot(struct binaries *binaries, struct binary *binary)
 			       binary_open(binary, &binaries->relatives), false);
 }
 
-void binaries_hit(struct binaries *binaries, struct binary *binary, uint64_t offset, uint64_t end)
+static void mark_hit(struct binaries *binaries, struct binary *binary)
 {
-	binary_add_hit(binary, offset, end);
 	if (binary->hit)
 		return;
 	binary->hit = true;
 	take_snapshot(binaries, binary);
+}
+
+void binaries_hit(struct binaries *binaries, struct binary *binary, uint64_t offset, uint64_t end)
+{
+	binary_add_hit(binary, offset, end);
+	mark_hit(binaries, binary);
+}
+
+void binaries_hit_data(struct binaries *binaries, struct binary *binary, uint64_t offset)
+{
+	hash_set(&binary->data_pages, offset & -DATA_PAGE, 0, binary);
+	mark_hit(binaries, binary);
 }
 
 /* Returns 0, or the errno with which the cache failed. */
@@ -245,10 +256,12 @@ void binaries_free(struct binaries *binaries)
 	snapshots_free(&binaries->snapshots);
 	for (size_t i = 0; i < binaries->nr; i++) {
 		free(binaries->list[i]->hits);
+		hash_clear(&binaries->list[i]->data_pages, NULL);
 		free(binaries->list[i]->path);
 		free(binaries->list[i]);
 	}
 	free(binaries->vdso.hits);
+	hash_clear(&binaries->vdso.data_pages, NULL);
 	free(binaries->list);
 	free(binaries);
 }

@@ -20,6 +20,8 @@ struct mapping {
 	uint64_t device;
 	uint64_t inode;
 	uint64_t generation; /* tells apart files that had one inode number; 0 if unknown */
+	bool is_data; /* not executable */
+	bool is_shared;
 	struct binary *binary; /* from binaries_identify(), if it is known to be of a file */
 };
 
@@ -39,6 +41,9 @@ void binaries_add_relative(struct binaries *binaries, pid_t pid);
 
 /* Notes a sample at @offset, in a map of @binary that reaches the offset @end. */
 void binaries_hit(struct binaries *binaries, struct binary *binary, uint64_t offset, uint64_t end);
+
+/* The same for an access to data, at its offset_beside_code(). */
+void binaries_hit_data(struct binaries *binaries, struct binary *binary, uint64_t offset);
 
 /* Puts what a report will need of the files that were hit into the trace and the cache. */
 void binaries_finish(struct binaries *binaries, struct notes *notes);

@@ -9,6 +9,9 @@
 #include <sys/types.h>
 
 #include "trace/records.h"
+#include "util/hash.h"
+
+#define DATA_PAGE 4096ULL
 
 struct build_id {
 	uint8_t size;
@@ -39,6 +42,7 @@ struct binary {
 	bool hit;
 	unsigned char *hits; /* a bit for each byte of the file; NULL until it is hit */
 	uint64_t hits_size; /* in bytes of the file */
+	struct hash_table data_pages; /* those that were hit, by offset_beside_code() */
 	struct binary_place place; /* the latest */
 
 	/* For record/snapshots.c: */

@@ -51,15 +51,29 @@ void follower_free(struct follower *follower)
 {
 	binaries_free(follower->binaries);
 	spaces_clear(&follower->spaces);
+	data_maps_clear(&follower->data);
 	jit_free(&follower->jit);
 	kernel_names_free(follower->kernel);
 	cgroups_free(&follower->cgroups);
 	free(follower->followed);
 }
 
-void follower_map(struct follower *follower, struct mapping *mapping)
+static void map_code(struct follower *follower, struct mapping *mapping)
 {
 	const struct trace_map *map = &mapping->map;
+	const char *path = mapping->path;
+
+	if (!binaries_identify(follower->binaries, mapping) && strcmp(path, "[vectors]") &&
+	    strcmp(path, "[sigpage]"))
+		jit_watch(&follower->jit, (pid_t)map->pid, map->header.time);
+	spaces_map(&follower->spaces, map->pid, map->header.time,
+		   &(struct map){ map->start, map->start + map->length, map->offset,
+				  mapping->binary });
+	trace_write_map(follower->writer, map, path);
+}
+
+void follower_map(struct follower *follower, struct mapping *mapping)
+{
 	size_t length = strlen(mapping->path);
 	char *path;
 
@@ -69,13 +83,10 @@ void follower_map(struct follower *follower, struct mapping *mapping)
 		length -= strlen(DELETED);
 	path = allocated(strndup(mapping->path, length));
 	mapping->path = path;
-	if (!binaries_identify(follower->binaries, mapping) && strcmp(path, "[vectors]") &&
-	    strcmp(path, "[sigpage]"))
-		jit_watch(&follower->jit, (pid_t)map->pid, map->header.time);
-	spaces_map(&follower->spaces, map->pid, map->header.time,
-		   &(struct map){ map->start, map->start + map->length, map->offset,
-				  mapping->binary });
-	trace_write_map(follower->writer, map, path);
+	if (!mapping->is_data)
+		map_code(follower, mapping);
+	if (follower->has_data)
+		data_map(&follower->data, mapping, follower->writer);
 	free(path);
 }
 
@@ -86,6 +97,8 @@ void follower_comm(struct follower *follower, const struct trace_comm *comm, con
 	if (comm->flags & TRACE_COMM_EXEC) {
 		spaces_exec(&follower->spaces, comm->pid, comm->header.time);
 		jit_begin_process(&follower->jit, (pid_t)comm->pid, comm->header.time);
+		if (follower->has_data)
+			data_exec(&follower->data, comm->pid, comm->header.time);
 	}
 	trace_write_comm(follower->writer, comm, name);
 }
@@ -101,21 +114,25 @@ void follower_fork_or_exit(struct follower *follower, const struct trace_task *t
 		spaces_fork(&follower->spaces, task->pid, task->header.time, task->parent_pid);
 		jit_begin_process(&follower->jit, (pid_t)task->pid, task->header.time);
 		binaries_add_relative(follower->binaries, (pid_t)task->parent_pid);
+		if (follower->has_data)
+			data_fork(&follower->data, task->pid, task->header.time, task->parent_pid);
 	} else if (task->header.type == TRACE_RECORD_EXIT && task->pid == task->tid) {
 		jit_end_process(&follower->jit, (pid_t)task->pid, task->header.time);
 	}
 	trace_write(follower->writer, &task->header);
 }
 
-/* "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH". Returns whether it is executable. */
-static bool parse_map(char *line, struct mapping *mapping)
+/* "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH". Returns whether it is wanted. */
+static bool parse_map(char *line, bool with_data, struct mapping *mapping)
 {
 	unsigned long major, minor;
 	char *at;
 
 	mapping->map.start = strtoull(line, &at, 16);
 	mapping->map.length = strtoull(at + 1, &at, 16) - mapping->map.start;
-	if (at[3] != 'x')
+	mapping->is_data = at[3] != 'x';
+	mapping->is_shared = at[4] == 's';
+	if (mapping->is_data && !with_data)
 		return false;
 	mapping->map.offset = strtoull(at + 5, &at, 16);
 	major = strtoul(at, &at, 16);
@@ -140,7 +157,7 @@ static bool scan_maps(struct follower *follower, pid_t pid, pid_t tid, uint64_t 
 		struct mapping mapping = { .map = { .header.time = time, .pid = pid } };
 
 		any = true;
-		if (parse_map(line, &mapping))
+		if (parse_map(line, follower->has_data, &mapping))
 			follower_map(follower, &mapping);
 	}
 	free(line);

@@ -5,6 +5,7 @@
 
 #include "record/binaries.h"
 #include "record/cgroups.h"
+#include "record/data.h"
 #include "record/jit.h"
 #include "record/kernel.h"
 #include "record/spaces.h"
@@ -14,8 +15,10 @@ struct follower {
 	struct binaries *binaries;
 	struct spaces spaces;
 	struct jit jit;
-	struct kernel_names *kernel; /* the caller sets these two */
+	struct kernel_names *kernel; /* the caller sets these three */
 	bool has_kernel_code; /* samples can be in it, so its BPF programs matter */
+	bool has_data; /* samples have data addresses */
+	struct data_maps data;
 	struct cgroups cgroups;
 	unsigned char *followed; /* a bit for each pid; NULL for all */
 };
@@ -30,7 +33,7 @@ void follower_map(struct follower *follower, struct mapping *mapping);
 void follower_comm(struct follower *follower, const struct trace_comm *comm, const char *name);
 void follower_fork_or_exit(struct follower *follower, const struct trace_task *task);
 
-/* Notes the code that @sample has hit, in any order. All before its time must have been followed. */
+/* Notes the code and data that @sample has hit, in any order. All before its time must have been followed. */
 void follower_sample(struct follower *follower, const struct pmustall_sample *sample);
 
 /*

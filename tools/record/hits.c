@@ -64,4 +64,6 @@ void follower_sample(struct follower *follower, const struct pmustall_sample *sa
 		hit_either(&visit, records.branches[i].to);
 	}
 	hit_either(&visit, sample_exact_ip(sample));
+	if (follower->has_data)
+		data_hit(&follower->data, follower->binaries, sample);
 }

@@ -24,6 +24,7 @@ struct sideband {
 	struct progress *progress; /* for each ring */
 	struct watch *watches;
 	size_t nr_watches;
+	bool data_maps;
 };
 
 /* Returns 0 or an errno. A CPU that is offline, or a thread that has gone, is no failure. */
@@ -38,6 +39,7 @@ static int watch(struct sideband *sideband, pid_t thread, unsigned int cpu)
 	attr.inherit = thread > 0;
 	attr.mmap = 1;
 	attr.mmap2 = 1;
+	attr.mmap_data = sideband->data_maps;
 	attr.build_id = 1;
 	attr.comm = 1;
 	attr.comm_exec = 1;
@@ -54,7 +56,7 @@ static int watch(struct sideband *sideband, pid_t thread, unsigned int cpu)
 }
 
 struct sideband *sideband_open(const struct machine *machine, const pid_t *threads, size_t nr,
-			       uint32_t ring_bytes, bool at_once)
+			       uint32_t ring_bytes, unsigned int flags)
 {
 	struct sideband *sideband = xcalloc(1, sizeof(*sideband));
 	unsigned int nr_cpus = machine->info.nr_cpus;
@@ -64,7 +66,8 @@ struct sideband *sideband_open(const struct machine *machine, const pid_t *threa
 	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++)
 		online[cpu] = machine->cpus[cpu].online;
 	sideband->progress = xcalloc(nr_cpus, sizeof(*sideband->progress));
-	sideband->rings.at_once = at_once;
+	sideband->rings.at_once = flags & SIDEBAND_AT_ONCE;
+	sideband->data_maps = flags & SIDEBAND_DATA_MAPS;
 	failure = perf_rings_open(&sideband->rings, online, nr_cpus, ring_bytes, nr ? 0 : -1);
 	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++)
 		for (size_t i = 0; online[cpu] && !failure && i < (nr ?: 1); i++)

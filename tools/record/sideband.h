@@ -9,15 +9,20 @@
 
 struct sideband;
 
+enum sideband_flag {
+	SIDEBAND_AT_ONCE = 1 << 0,
+	SIDEBAND_DATA_MAPS = 1 << 1, /* also those that are not executable */
+};
+
 /*
  * Watches whole CPUs or, given @nr @threads, those and the tasks that they create. The first
  * needs privilege, and adds nothing to a context switch. NULL, with errno, on failure.
  */
 struct sideband *sideband_open(const struct machine *machine, const pid_t *threads, size_t nr,
-			       uint32_t ring_bytes, bool at_once);
+			       uint32_t ring_bytes, unsigned int flags);
 void sideband_close(struct sideband *sideband);
 
-/* Has input when a ring is filling up or, if it was opened with @at_once, has any record. */
+/* Has input when a ring is filling up or, if it was opened with SIDEBAND_AT_ONCE, has any record. */
 int sideband_fd(const struct sideband *sideband);
 
 /* @header has the CPU and the time of perf's @record. */

@@ -2,6 +2,7 @@
 /* Turns perf's records of maps, tasks, cgroups and BPF programs into ours. */
 #include <linux/perf_event.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/sysmacros.h>
 
@@ -67,6 +68,8 @@ static void decode_map(struct follower *follower, struct pmustall_record header,
 	struct mapping mapping = {
 		.map = { header, from->start, from->length, from->offset, .pid = from->pid },
 		.path = from->path,
+		.is_data = from->header.misc & PERF_RECORD_MISC_MMAP_DATA,
+		.is_shared = from->flags & MAP_SHARED,
 	};
 
 	if (from->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {

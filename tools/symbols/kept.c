@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* FUNCTION records come before the maps that tell which object they belong to, so they wait here. */
+/* These records come before the maps that tell which object they belong to, so they wait here. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "symbols/kept.h"
 
 struct kept_file {
-	struct hash_table by_start;
+	struct hash_table by_start, variables;
 };
 
 void kept_add(struct objects *objects, const struct trace_function *record)
@@ -15,6 +15,14 @@ void kept_add(struct objects *objects, const struct trace_function *record)
 	size_t size = record->header.size;
 
 	memcpy(hash_get_or_add(&file->by_start, record->start, size, size), record, size);
+}
+
+void kept_add_variable(struct objects *objects, const struct trace_variable *record)
+{
+	struct kept_file *file = hash_get_or_add(&objects->kept, record->object, 0, sizeof(*file));
+	size_t size = record->header.size;
+
+	memcpy(hash_get_or_add(&file->variables, record->start, size, size), record, size);
 }
 
 /* Stretches a segment over the function, or makes one. */
@@ -67,11 +75,38 @@ bool kept_apply(struct object *object)
 	return any;
 }
 
+static void add_variable(struct object *object, const struct trace_variable *record)
+{
+	const char *name = trace_text(record, record->name);
+	struct function *variable = symtab_add(&object->variables.symtab, object,
+					       trace_text(record, record->linkage_name),
+					       record->start, record->start + record->length);
+
+	variable->name = *name ? xstrdup(name) : NULL;
+	variable->rank = RANK_MARKER;
+	object->variables.code_bias = record->code_bias;
+	object->variables.bss_page = record->bss_page;
+}
+
+void kept_apply_variables(struct object *object)
+{
+	const struct trace_variable *record;
+
+	for (size_t i = 0; i < object->nr_numbers; i++) {
+		const struct kept_file *file =
+			hash_get(&object->owner->kept, object->numbers[i], 0);
+
+		for (size_t at = 0; file && (record = hash_next(&file->variables, &at));)
+			add_variable(object, record);
+	}
+}
+
 static void free_file(void *value)
 {
 	struct kept_file *file = value;
 
 	hash_clear(&file->by_start, free);
+	hash_clear(&file->variables, free);
 	free(file);
 }
 

@@ -112,6 +112,18 @@ const struct map *maps_next(const struct maps *maps, uint64_t address)
 	return next;
 }
 
+const struct map *maps_previous(const struct maps *maps, uint64_t address)
+{
+	const struct map *previous = NULL;
+
+	for (const struct map_node *node = maps->root; node;) {
+		if (node->map.start < address)
+			previous = &node->map;
+		node = node->map.start < address ? node->above : node->below;
+	}
+	return previous;
+}
+
 void maps_insert(struct maps *maps, const struct map *map)
 {
 	const struct map *first = maps_find(maps, map->start),

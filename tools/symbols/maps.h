@@ -24,6 +24,9 @@ const struct map *maps_find(const struct maps *maps, uint64_t address);
 /* The map at @address, or else the first above it; or NULL. */
 const struct map *maps_next(const struct maps *maps, uint64_t address);
 
+/* The last map that starts below @address, or NULL. */
+const struct map *maps_previous(const struct maps *maps, uint64_t address);
+
 /* The two share their memory, and a change to one copies only a few nodes. */
 struct maps maps_copy(const struct maps *maps);
 void maps_clear(struct maps *maps);

@@ -84,6 +84,7 @@ void objects_clear(struct objects *objects)
 
 		image_close(object->image);
 		symtab_clear(&object->symtab);
+		symtab_clear(&object->variables.symtab);
 		hash_clear(&object->inlined, function_free);
 		function_free(object->unknown);
 		free(object->segments);

@@ -31,6 +31,13 @@ struct segment {
 	uint64_t offset, size, address;
 };
 
+/* A variable is a struct function too. struct trace_variable explains the two numbers. */
+struct variables {
+	struct symtab symtab;
+	uint64_t code_bias, bss_page;
+	bool read;
+};
+
 struct object {
 	char *path;
 	const char *name; /* without the folder */
@@ -40,6 +47,7 @@ struct object {
 	struct timespec built; /* the same; 0 if unknown */
 	struct function *unknown; /* stands for its code outside every function */
 	struct symtab symtab;
+	struct variables variables; /* see object_variables() */
 	struct hash_table inlined; /* functions, by name */
 
 	struct objects *owner;
@@ -84,6 +92,9 @@ static inline const char *object_stable_name(const struct object *object)
 /* The place at @offset in @object's file, and the one at an address of that file. */
 struct place object_place_at_offset(struct object *object, uint64_t offset);
 struct place object_place_at(struct object *object, uint64_t address);
+
+/* Those of its file, and those that the trace keeps. */
+struct variables *object_variables(struct object *object);
 
 /* Its file, which is read when first asked for; NULL if there is none to use. */
 struct image *object_image(struct object *object);

@@ -18,7 +18,9 @@ struct process {
 	uint32_t pid;
 	uint32_t nr_threads;
 	uint64_t version; /* processes of one version give every address the same meaning */
+	uint64_t space; /* differs in each process, and after each exec */
 	struct maps maps;
+	struct maps data; /* of all kinds, as symbols/data.h wants them */
 	struct maps symbols; /* of the functions that the trace carries */
 };
 
@@ -35,6 +37,8 @@ struct tasks {
 	struct hash_table names; /* of threads and cgroups */
 	struct hash_table cgroups;
 	struct carried carried;
+	bool with_data;
+	struct backings backings;
 	struct hash_table timeless; /* struct maps by pid: symbols for every process that has it */
 	struct process kernel;
 	uint64_t last_version;
@@ -43,14 +47,16 @@ struct tasks {
 	struct cached_place cache[CACHE_SLOTS];
 };
 
-struct tasks *tasks_new(struct objects *objects)
+struct tasks *tasks_new(struct objects *objects, bool with_data)
 {
 	struct tasks *tasks = xcalloc(1, sizeof(*tasks));
 
 	tasks->objects = objects;
+	tasks->with_data = with_data;
 	tasks->nowhere = objects_get_named(objects, OBJECT_NONE, "[unknown]");
 	tasks->kernel.pid = TRACE_KERNEL_PID;
 	tasks->kernel.version = ++tasks->last_version;
+	tasks->kernel.space = tasks->kernel.version;
 	return tasks;
 }
 
@@ -59,6 +65,7 @@ static void free_process(void *value)
 	struct process *process = value;
 
 	maps_clear(&process->maps);
+	maps_clear(&process->data);
 	maps_clear(&process->symbols);
 	free(process);
 }
@@ -75,6 +82,7 @@ void tasks_free(struct tasks *tasks)
 	hash_clear(&tasks->processes, free_process);
 	hash_clear(&tasks->timeless, free_maps);
 	carried_clear(&tasks->carried);
+	backings_clear(&tasks->backings);
 	hash_clear(&tasks->cgroups, NULL);
 	hash_clear(&tasks->names, free);
 	maps_clear(&tasks->kernel.maps);
@@ -91,6 +99,7 @@ static struct process *get_process(struct tasks *tasks, uint32_t pid)
 	process = xcalloc(1, sizeof(*process));
 	process->pid = pid;
 	process->version = ++tasks->last_version;
+	process->space = process->version;
 	return hash_set(&tasks->processes, pid, 0, process);
 }
 
@@ -132,6 +141,7 @@ struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
 static struct process copy_memory(const struct process *process)
 {
 	return (struct process){ .maps = maps_copy(&process->maps),
+				 .data = maps_copy(&process->data),
 				 .symbols = maps_copy(&process->symbols) };
 }
 
@@ -139,9 +149,28 @@ static void replace_memory(struct tasks *tasks, struct process *process, struct 
 {
 	maps_clear(&process->maps);
 	maps_clear(&process->symbols);
+	maps_clear(&process->data);
 	process->maps = memory.maps;
 	process->symbols = memory.symbols;
+	process->data = memory.data;
 	process->version = ++tasks->last_version;
+	process->space = process->version;
+}
+
+static void add_data_map(struct tasks *tasks, uint32_t pid, struct map map, const char *path,
+			 uint64_t shared)
+{
+	if (!tasks->with_data || pid == TRACE_KERNEL_PID)
+		return;
+	map.object = backing_get(&tasks->backings, path, shared, map.object);
+	maps_insert(&get_process(tasks, pid)->data, &map);
+}
+
+static void apply_data_map(struct tasks *tasks, const struct trace_data_map *record)
+{
+	struct map map = { record->start, record->start + record->length, record->offset };
+
+	add_data_map(tasks, record->pid, map, trace_text(record, record->path), record->shared);
 }
 
 static void apply_map(struct tasks *tasks, const struct trace_map *record)
@@ -157,6 +186,9 @@ static void apply_map(struct tasks *tasks, const struct trace_map *record)
 
 	maps_insert(&process->maps, &map);
 	process->version = ++tasks->last_version;
+	if (((struct object *)map.object)->kind != OBJECT_FILE)
+		map.object = NULL;
+	add_data_map(tasks, record->pid, map, trace_text(record, record->path), 0);
 }
 
 static void apply_comm(struct tasks *tasks, const struct trace_comm *comm)
@@ -264,6 +296,9 @@ void tasks_apply(struct tasks *tasks, const struct pmustall_record *record)
 	case TRACE_RECORD_MAP:
 		apply_map(tasks, (const void *)record);
 		break;
+	case TRACE_RECORD_DATA_MAP:
+		apply_data_map(tasks, (const void *)record);
+		break;
 	case TRACE_RECORD_COMM:
 		apply_comm(tasks, (const void *)record);
 		break;
@@ -278,6 +313,9 @@ void tasks_apply(struct tasks *tasks, const struct pmustall_record *record)
 		break;
 	case TRACE_RECORD_FUNCTION:
 		kept_add(tasks->objects, (const void *)record);
+		break;
+	case TRACE_RECORD_VARIABLE:
+		kept_add_variable(tasks->objects, (const void *)record);
 		break;
 	case TRACE_RECORD_CGROUP:
 		name_cgroup(tasks, cgroup->id, trace_text(cgroup, cgroup->path));
@@ -327,4 +365,24 @@ void tasks_locate(struct tasks *tasks, const struct thread *thread, struct place
 		}
 		places[i] = cached->place;
 	}
+}
+
+/* Memory samples are of x86, whose kernel has the addresses with the top bit set. */
+struct datum tasks_locate_data(struct tasks *tasks, const struct thread *thread,
+			       const struct pmustall_memory *access)
+{
+	const char *name = access->flags & PMUSTALL_MEMORY_WITHHELD ? "[withheld]" : "[unknown]";
+	const struct process *process = thread->process;
+	struct datum datum = { .offset = access->address };
+
+	if (access->address >> 63) {
+		name = "[kernel]";
+		datum.space = tasks->kernel.space;
+	} else if (access->address && process->pid) {
+		return data_locate(&tasks->backings, tasks->objects, &process->data, process->space,
+				   access->address);
+	}
+	datum.place = (struct place){ data_named(&tasks->backings, tasks->objects, name),
+				      access->address };
+	return datum;
 }

@@ -3,7 +3,7 @@
 #ifndef SYMBOLS_TASKS_H
 #define SYMBOLS_TASKS_H
 
-#include "symbols/object.h"
+#include "symbols/data.h"
 
 struct process;
 struct tasks;
@@ -15,10 +15,11 @@ struct thread {
 	uint64_t exit_number; /* 0 while it lives */
 };
 
-struct tasks *tasks_new(struct objects *objects);
+/* Only @with_data does it keep what tasks_locate_data() needs. */
+struct tasks *tasks_new(struct objects *objects, bool with_data);
 void tasks_free(struct tasks *tasks);
 
-/* Applies a MAP, COMM, FORK, EXIT, SYMBOL, FUNCTION or CGROUP record, and ignores others. */
+/* Applies a record of maps, tasks, names or cgroups, and ignores others. */
 void tasks_apply(struct tasks *tasks, const struct pmustall_record *record);
 
 /* Brings the symbols up to @time, that of the next sample. */
@@ -33,5 +34,9 @@ const char *tasks_cgroup(struct tasks *tasks, uint64_t id);
 /* Resolves @places, which hold addresses of @thread, or of the kernel if @thread is NULL. */
 void tasks_locate(struct tasks *tasks, const struct thread *thread, struct place *places,
 		  size_t nr);
+
+/* What @thread's @access has touched. The names of mappings last as a thread's name does. */
+struct datum tasks_locate_data(struct tasks *tasks, const struct thread *thread,
+			       const struct pmustall_memory *access);
 
 #endif

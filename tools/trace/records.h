@@ -24,6 +24,8 @@ enum trace_record_type {
 	TRACE_RECORD_SKID,
 	TRACE_RECORD_CGROUP,
 	TRACE_RECORD_FUNCTION,
+	TRACE_RECORD_DATA_MAP,
+	TRACE_RECORD_VARIABLE,
 };
 
 /* The owner of the kernel's maps and symbols. */
@@ -61,6 +63,21 @@ struct trace_map {
 	__u8 build_id_size;
 	__u8 reserved;
 	__u8 build_id[TRACE_MAX_BUILD_ID];
+};
+
+#define TRACE_SHARED_MARK (1ULL << 63)
+
+/* Memory that is not executable, in a trace with memory samples. It lasts as a map does. */
+struct trace_data_map {
+	struct pmustall_record header;
+	__aligned_u64 start;
+	__aligned_u64 length;
+	__aligned_u64 offset;
+	/* 0 if private; else it has TRACE_SHARED_MARK, and is the same for the same file. */
+	__aligned_u64 shared;
+	__u32 pid;
+	__u16 path; /* text; also "[heap]", "[stack]" and "//anon" */
+	__u16 reserved;
 };
 
 enum trace_comm_flag {
@@ -124,6 +141,19 @@ struct trace_function {
 	__u16 name; /* text: as it is shown; empty if that is the same */
 	__u32 flags;
 	__u32 reserved;
+};
+
+/* A variable on a page that samples hit, of a file that the trace has no copy of. */
+struct trace_variable {
+	struct pmustall_record header;
+	__aligned_u64 start; /* in the file's addresses */
+	__aligned_u64 length;
+	/* Of the file: */
+	__aligned_u64 code_bias; /* the address of its first code less that code's offset */
+	__aligned_u64 bss_page; /* the address of the first page that can be anonymous memory */
+	__u32 object; /* as in the file's maps */
+	__u16 linkage_name; /* text */
+	__u16 name; /* text: as it is shown; empty if that is the same */
 };
 
 /* An event's totals, once the counters have stopped. */

@@ -109,6 +109,7 @@ static uint32_t block_for(const struct pmustall_record *record, unsigned int typ
 	if (type == TRACE_RECORD_PROPERTY)
 		return TRACE_BLOCK_INFO;
 	if (type == TRACE_RECORD_SYMBOL || type == TRACE_RECORD_FUNCTION ||
+	    type == TRACE_RECORD_VARIABLE ||
 	    (type == TRACE_RECORD_MAP &&
 	     ((const struct trace_map *)record)->pid == TRACE_KERNEL_PID))
 		return TRACE_BLOCK_SYMBOLS;
@@ -143,6 +144,13 @@ void trace_write_map(struct trace_writer *writer, const struct trace_map *map, c
 			 offsetof(struct trace_map, path), path, NULL);
 }
 
+void trace_write_data_map(struct trace_writer *writer, const struct trace_data_map *map,
+			  const char *path)
+{
+	write_with_texts(writer, TRACE_RECORD_DATA_MAP, map, sizeof(*map),
+			 offsetof(struct trace_data_map, path), path, NULL);
+}
+
 void trace_write_comm(struct trace_writer *writer, const struct trace_comm *comm, const char *name)
 {
 	write_with_texts(writer, TRACE_RECORD_COMM, comm, sizeof(*comm),
@@ -161,6 +169,13 @@ void trace_write_function(struct trace_writer *writer, const struct trace_functi
 {
 	write_with_texts(writer, TRACE_RECORD_FUNCTION, function, sizeof(*function),
 			 offsetof(struct trace_function, linkage_name), linkage_name, name);
+}
+
+void trace_write_variable(struct trace_writer *writer, const struct trace_variable *variable,
+			  const char *linkage_name, const char *name)
+{
+	write_with_texts(writer, TRACE_RECORD_VARIABLE, variable, sizeof(*variable),
+			 offsetof(struct trace_variable, linkage_name), linkage_name, name);
 }
 
 void trace_write_cgroup(struct trace_writer *writer, const struct trace_cgroup *cgroup,

@@ -18,10 +18,14 @@ void trace_write(struct trace_writer *writer, const struct pmustall_record *reco
 
 /* These fill in the type, the size and the offsets of the texts. */
 void trace_write_map(struct trace_writer *writer, const struct trace_map *map, const char *path);
+void trace_write_data_map(struct trace_writer *writer, const struct trace_data_map *map,
+			  const char *path);
 void trace_write_comm(struct trace_writer *writer, const struct trace_comm *comm, const char *name);
 void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol,
 			const char *name, const char *object);
 void trace_write_function(struct trace_writer *writer, const struct trace_function *function,
+			  const char *linkage_name, const char *name);
+void trace_write_variable(struct trace_writer *writer, const struct trace_variable *variable,
 			  const char *linkage_name, const char *name);
 void trace_write_cgroup(struct trace_writer *writer, const struct trace_cgroup *cgroup,
 			const char *path);

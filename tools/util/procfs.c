@@ -169,25 +169,36 @@ bool proc_has_exited(pid_t pid, bool thread)
 	return status.state == 'Z' && (thread || status.nr_threads <= 1);
 }
 
-uint64_t proc_age(pid_t pid)
+/* The field that proc(5) gives @number, or 0. */
+static uint64_t stat_field(pid_t pid, int number)
 {
 	FILE *file = proc_open_thread(pid, pid, "stat");
-	char line[1024] = "", *field;
-	struct timespec now;
-	uint64_t up, start;
+	char line[1280] = "", *field;
 
 	if (!file)
 		return 0;
 	line[fread(line, 1, sizeof(line) - 1, file)] = '\0';
 	fclose(file);
-	/* The start is the twentieth field after the name, which may hold anything. */
+	/* The second is the name, which may hold anything. */
 	field = strrchr(line, ')');
-	for (int i = 0; field && i < 20; i++)
+	for (int i = 2; field && i < number; i++)
 		field = strchr(field + 1, ' ');
+	return field ? strtoull(field, NULL, 10) : 0;
+}
+
+uint64_t proc_age(pid_t pid)
+{
+	uint64_t up, start = stat_field(pid, 22) * (1000000000 / sysconf(_SC_CLK_TCK));
+	struct timespec now;
+
 	clock_gettime(CLOCK_BOOTTIME, &now);
 	up = now.tv_sec * 1000000000ULL + now.tv_nsec;
-	start = field ? strtoull(field, NULL, 10) * (1000000000 / sysconf(_SC_CLK_TCK)) : up;
-	return up > start ? up - start : 0;
+	return start && up > start ? up - start : 0;
+}
+
+uint64_t proc_heap_start(pid_t pid)
+{
+	return stat_field(pid, 47);
 }
 
 pid_t *proc_list(pid_t pid, size_t *nr)

@@ -55,6 +55,9 @@ bool proc_has_exited(pid_t pid, bool thread);
 /* Nanoseconds since the process began, to within a hundredth of a second; 0 if it has gone. */
 uint64_t proc_age(pid_t pid);
 
+/* Where brk() begins; 0 if the process has gone or is not ours to see. */
+uint64_t proc_heap_start(pid_t pid);
+
 /* The threads of @pid or, for 0, all processes, in an array to be freed. */
 pid_t *proc_list(pid_t pid, size_t *nr);
 

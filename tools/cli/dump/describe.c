@@ -158,6 +158,16 @@ static void put_map(struct printer *printer, const struct trace_map *map)
 	put(printer, "file_mtime", as_nonzero(map->file_mtime * 1000000000));
 }
 
+static void put_data_map(struct printer *printer, const struct trace_data_map *map)
+{
+	put(printer, "pid", as_owner(map->pid));
+	put(printer, "start", as_hex(map->start));
+	put(printer, "end", as_hex(map->start + map->length));
+	put(printer, "offset", as_hex(map->offset));
+	put(printer, "path", as_text(trace_text(map, map->path)));
+	put(printer, "shared", null_unless(map->shared, as_hex(map->shared)));
+}
+
 static void put_comm(struct printer *printer, const struct trace_comm *comm)
 {
 	put(printer, "pid", as_u64(comm->pid));
@@ -192,6 +202,18 @@ static void put_function(struct printer *printer, const struct trace_function *f
 	put(printer, "start", as_hex(function->start));
 	put(printer, "end", as_hex(function->start + function->length));
 	put(printer, "offset", as_hex(function->offset));
+	put(printer, "name", as_text(*name ? name : linkage_name));
+	put(printer, "linkage_name", as_text(linkage_name));
+}
+
+static void put_variable(struct printer *printer, const struct trace_variable *variable)
+{
+	const char *linkage_name = trace_text(variable, variable->linkage_name);
+	const char *name = trace_text(variable, variable->name);
+
+	put(printer, "object", as_u64(variable->object));
+	put(printer, "start", as_hex(variable->start));
+	put(printer, "end", as_hex(variable->start + variable->length));
 	put(printer, "name", as_text(*name ? name : linkage_name));
 	put(printer, "linkage_name", as_text(linkage_name));
 }
@@ -272,6 +294,9 @@ void describe_record(struct printer *printer, const struct trace_info *info,
 	case TRACE_RECORD_MAP:
 		put_map(begin(printer, "map", record), body);
 		break;
+	case TRACE_RECORD_DATA_MAP:
+		put_data_map(begin(printer, "data-map", record), body);
+		break;
 	case TRACE_RECORD_COMM:
 		put_comm(begin(printer, "comm", record), body);
 		break;
@@ -290,6 +315,9 @@ void describe_record(struct printer *printer, const struct trace_info *info,
 		break;
 	case TRACE_RECORD_FUNCTION:
 		put_function(begin(printer, "function", record), body);
+		break;
+	case TRACE_RECORD_VARIABLE:
+		put_variable(begin(printer, "variable", record), body);
 		break;
 	case TRACE_RECORD_TOTAL:
 		put_total(begin(printer, "total", record), info, body);

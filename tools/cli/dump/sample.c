@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A sample and its sections. An address of zero was withheld. */
 #include "cli/dump/dump.h"
+#include "trace/memory.h"
 #include "trace/sections.h"
 
 static void put_callchain(struct printer *printer, struct callchain chain)
@@ -29,6 +30,33 @@ static void put_branches(struct printer *printer, struct branch_records records)
 		put_row(printer, columns);
 	}
 	close_array(printer);
+}
+
+/* The first value of each of these enums is "unknown". */
+#define name_of(value, ...) name_among(value, (const char *const[]){ NULL, __VA_ARGS__, NULL })
+
+static struct value name_among(unsigned int value, const char *const *names)
+{
+	for (unsigned int i = 1; names[i]; i++)
+		if (i == value)
+			return as_text(names[i]);
+	return NULL_VALUE;
+}
+
+static void put_memory(struct printer *printer, const struct pmustall_memory *access)
+{
+	bool withheld = access->flags & PMUSTALL_MEMORY_WITHHELD;
+
+	put(printer, "access",
+	    access->flags & PMUSTALL_MEMORY_ALSO_STORES ? as_text("load-store") :
+							  name_of(access->access, "load", "store"));
+	put(printer, "data_address", null_unless(access->address, as_hex(access->address)));
+	put(printer, "data_withheld", absent_unless(withheld, as_bool(true)));
+	put(printer, "level", as_text(access_level_name(access)));
+	put(printer, "latency", as_nonzero(access->latency));
+	put(printer, "tlb", name_of(access->tlb, "hit", "miss"));
+	put(printer, "snoop", name_of(access->snoop, "none", "hit", "modified"));
+	put(printer, "locked", as_bool(access->flags & PMUSTALL_MEMORY_LOCKED));
 }
 
 void describe_sample(struct printer *printer, const struct trace_info *info,
@@ -62,6 +90,8 @@ void describe_sample(struct printer *printer, const struct trace_info *info,
 	put(printer, "cgroup", absent_unless(cgroup, as_u64(cgroup)));
 	put(printer, "exact_ip", absent_unless(op, null_unless(exact_ip, as_hex(exact_ip))));
 	put(printer, "ibs_op_data", absent_unless(op, as_hex(op->data)));
+	if (sample_memory(sample))
+		put_memory(printer, sample_memory(sample));
 	put(printer, "kernel_frames", absent_unless(chain.returns, as_u64(chain.nr_kernel)));
 	put(printer, "chain_end", absent_unless(end, as_text(chain_end_name(end))));
 	put(printer, "stack_bytes", absent_unless(stack, as_u64(stack->nr)));
