@@ -10,6 +10,7 @@
 #include <kselftest_harness.h>
 #include <sched.h>
 
+#include "between.h"
 #include "kernel.h"
 #include "machine.h"
 #include "must.h"
@@ -153,15 +154,6 @@ static inline void enable_globally(void)
 		if (!(condition))                            \
 			SKIP(exit(KSFT_SKIP), "%s", reason); \
 	} while (0)
-
-static inline void expect_between(struct __test_metadata *_metadata, int line, const char *what,
-				  double seen, double low, double high)
-{
-	EXPECT_TRUE(seen >= low && seen <= high)
-	TH_LOG("line %d: %s is %.10g, not %.10g to %.10g", line, what, seen, low, high);
-}
-
-#define EXPECT_BETWEEN(seen, low, high) expect_between(_metadata, __LINE__, #seen, seen, low, high)
 
 FIXTURE(model)
 {

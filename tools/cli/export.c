@@ -113,6 +113,7 @@ static int print_view(const struct export_request *request, struct export_view v
 	if (!out)
 		return -1;
 	notes = notes_gather(view.samples, view.ranking);
+	breakdowns_add_notes(view.breakdowns, &notes);
 	notes_warn(&notes);
 	view.notes = &notes;
 	view.count_samples = request->count_samples;
@@ -136,10 +137,12 @@ static int draw(const void *asked, struct samples *samples, struct error *error)
 	struct sample sample;
 	int status;
 
+	view.breakdowns = page ? breakdowns_new(ranking) : NULL;
 	samples->options.observe = page ? timeline_add : NULL;
 	samples->options.observer = timeline;
 	while ((status = trace_input_next(samples, &sample, error)) > 0) {
 		stacks_add(&stacks, samples, &sample);
+		breakdowns_add(view.breakdowns, &sample);
 		if (page)
 			ranking_add(ranking, &sample);
 	}
@@ -149,6 +152,7 @@ static int draw(const void *asked, struct samples *samples, struct error *error)
 	status = status ?: print_view(request, view, error);
 	stacks_clear(&stacks);
 	timeline_clear(timeline);
+	breakdowns_free(view.breakdowns);
 	ranking_free(ranking);
 	free(timeline);
 	return status;

@@ -8,8 +8,6 @@
 #include "events/known.h"
 #include "util/alloc.h"
 
-#define DEFAULT_FREQUENCY 4000
-
 /* At 50,000 samples a second with call chains, the reader may be a sixth of a second late. */
 #define SAMPLING_RING_BYTES (2U << 20)
 /* At 4,000 samples a second with whole stacks, a fifth; less on a machine with many CPUs. */

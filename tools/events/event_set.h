@@ -20,9 +20,10 @@ struct event_set {
 	unsigned int nr;
 	unsigned int nr_groups; /* request.group runs from 1 to this */
 
-	bool user_only; /* the machine's */
+	bool user_only; /* the machine's rule, or the user's wish */
 	bool sampled;
 	bool measure_skid; /* just before the start */
+	const char *topdown_model; /* whose level 1 the samples are for, or NULL */
 	uint32_t flags; /* PMUSTALL_CONFIG_* */
 	uint32_t max_stack; /* frames, or 0; the kernel's part of a chain has its own limit too */
 
@@ -63,6 +64,7 @@ struct event *event_set_add(struct event_set *set, const struct event *event);
 void event_set_add_notes(const struct event_set *set, const struct machine *machine,
 			 struct notes *notes);
 
+#define DEFAULT_FREQUENCY 4000
 #define FREQUENCY_MAX UINT32_MAX
 
 /*

@@ -60,6 +60,7 @@ struct trace_writer *record_begin_trace(int fd, const char *name, const struct s
 			[TRACE_HOST] = system.nodename,
 			[TRACE_RELEASE] = system.release,
 			[TRACE_CPU_MODEL] = set->model->name,
+			[TRACE_TOPDOWN] = set->topdown_model,
 			[TRACE_DATE] = date,
 			[TRACE_RECORDER] = recorder,
 			[TRACE_VIA] = session->ops->name,

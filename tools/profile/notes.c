@@ -11,13 +11,29 @@
 #define FEW_SAMPLES 100
 #define GOOD_COVERAGE 0.95
 
+/* In a trace of record --topdown, each core type's first event is its cycles. */
+static bool only_feeds_topdown(const struct trace_info *info, unsigned int index)
+{
+	for (unsigned int i = 0; info->properties[TRACE_TOPDOWN] && i < index; i++)
+		if (info->events[i].event.core_types == info->events[index].event.core_types)
+			return true;
+	return false;
+}
+
 bool event_is_shown(const struct samples *samples, unsigned int index)
 {
 	const struct pmustall_event *event = &samples->info->events[index].event;
 
 	if (samples->only_event >= 0)
 		return (int)index == samples->only_event;
+	if (only_feeds_topdown(samples->info, index))
+		return false;
 	return event->period || event->frequency || samples->summary.events[index].all.samples > 0;
+}
+
+bool event_has_profile(const struct samples *samples, unsigned int index)
+{
+	return samples->summary.events[index].all.samples > 0 && event_is_shown(samples, index);
 }
 
 bool event_is_clock(const struct samples *samples, unsigned int index)

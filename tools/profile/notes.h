@@ -12,8 +12,10 @@ struct notes notes_gather(const struct samples *samples, const struct ranking *r
 /* The part of notes_gather() that explains skid and idle. */
 void notes_explain(struct notes *notes, const struct samples *samples);
 
-/* Whether event @index was sampled and passes the filter, and whether it is the clock. */
+/* Whether event @index was sampled, passes the filter, and is not only an input of top-down. */
 bool event_is_shown(const struct samples *samples, unsigned int index);
+/* Whether it has samples too. */
+bool event_has_profile(const struct samples *samples, unsigned int index);
 bool event_is_clock(const struct samples *samples, unsigned int index);
 
 /* A few words on a context below NR_CONTEXTS. */

@@ -55,6 +55,10 @@ void summary_add_unfiltered(struct summary *summary, const struct pmustall_recor
 		summary->start = record->time;
 	if (record->time > summary->end)
 		summary->end = record->time;
+	if (record->type == PMUSTALL_RECORD_SLICE) {
+		summary->slices++;
+		summary->slice_time += ((const struct pmustall_slice *)record)->duration;
+	}
 	if (record->type == PMUSTALL_RECORD_SAMPLE)
 		tally_add(&summary->events[sample->event].recorded, sample_weight(sample), 1);
 	else

@@ -38,6 +38,7 @@ struct summary {
 	/* Of the whole recording, whatever the filter: */
 	uint64_t start, end;
 	struct losses gaps;
+	uint64_t slices, slice_time; /* the turns of multiplexing, and their nanoseconds */
 	struct trace_skid skid; /* samples is 0 if it was not measured */
 
 	uint64_t samples;

@@ -18,6 +18,7 @@ const char *trace_property_name(unsigned int key)
 		[TRACE_CPU_MODEL] = "cpu_model", [TRACE_COMMAND] = "command",
 		[TRACE_DATE] = "date",		 [TRACE_BOOT_ID] = "boot_id",
 		[TRACE_RECORDER] = "recorder",	 [TRACE_VIA] = "via",
+		[TRACE_TOPDOWN] = "topdown",
 	};
 
 	return name_of(names, ARRAY_SIZE(names), key);

@@ -22,6 +22,7 @@ enum trace_property_key {
 	TRACE_BOOT_ID,
 	TRACE_RECORDER, /* name and version */
 	TRACE_VIA, /* "module" or "perf" */
+	TRACE_TOPDOWN, /* of record --topdown: the model whose formulas the events are for */
 	TRACE_NR_PROPERTIES,
 };
 

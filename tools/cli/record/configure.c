@@ -23,10 +23,11 @@ static void announce_default(const struct event *event, const struct session *se
 {
 	const struct pmustall_event *request = &event->request;
 
-	cli_note("%ssampling %s %s %s%s", why_no_cycles(session) ?: "", event->name,
+	cli_note("%ssampling %s %s %s%s%s", why_no_cycles(session) ?: "", event->name,
 		 request->frequency ? "at" : "with a period of",
 		 text_grouped(request->frequency ?: request->period).text,
-		 request->frequency ? " Hz" : "");
+		 request->frequency ? " Hz" : "",
+		 session->set->topdown_model ? ", and the events of top-down level 1" : "");
 }
 
 static int choose_call_graph(struct event_set *set, enum call_graph asked,
@@ -57,7 +58,10 @@ int record_configure(struct event_set *set, const struct record_options *options
 	if (!model)
 		return cli_usage_error("%s", error.text);
 	event_set_init(set, model, machine);
-	for (unsigned int i = 0; i < MAX(options->nr_events, 1); i++)
+	set->user_only |= options->all_user;
+	if (options->topdown && record_add_topdown(set, options, machine))
+		return EXIT_FAILURE;
+	for (unsigned int i = 0; !options->topdown && i < MAX(options->nr_events, 1); i++)
 		if (event_set_parse(set, options->events[i] ?: usual, &error))
 			return cli_usage_error("%s", error.text);
 	if (set->nr > PMUSTALL_EVENT_LIMIT)

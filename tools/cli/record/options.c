@@ -49,6 +49,9 @@ const struct cli_option record_options[] = {
 	{ .help = "Sampling:" },
 	{ "event", 'e', "EV,...", "what to sample; cycles, or without a PMU cpu-clock",
 	  .parse = parse_event },
+	{ "topdown", 0, NULL, "sample what report needs to give each function's top-down level 1",
+	  SET(topdown) },
+	{ "all-user", 0, NULL, "user mode only, for events without :u or :k", SET(all_user) },
 	{ "count", 'c', "PERIOD", "a sample every PERIOD events", SET(period), .min = 1,
 	  .max = INT64_MAX },
 	{ "freq", 'F', "HZ", "adapt the period to HZ samples a second; 4000, or 'max'",
@@ -70,6 +73,10 @@ int record_options_finish(struct record_options *options, char **words)
 {
 	if (options->period && options->frequency)
 		return cli_usage_error("-c fixes the period and -F adapts it: choose one");
+	if (options->topdown && options->nr_events)
+		return cli_usage_error("--topdown chooses its own events: leave out -e");
+	if (options->topdown && options->period > UINT32_MAX)
+		return cli_usage_error("with --topdown, -c takes up to %u cycles", UINT32_MAX);
 	if (options->max_stack)
 		parse_call_graph(&options->call_graph, NULL);
 	return cli_target_finish(&options->target, words);
@@ -77,6 +84,7 @@ int record_options_finish(struct record_options *options, char **words)
 
 bool record_options_given(const struct record_options *options)
 {
-	return options->nr_events || options->period || options->frequency || options->flags ||
-	       options->call_graph || options->max_stack || cli_target_given(&options->target);
+	return options->nr_events || options->topdown || options->all_user || options->period ||
+	       options->frequency || options->flags || options->call_graph || options->max_stack ||
+	       cli_target_given(&options->target);
 }

@@ -128,8 +128,10 @@ static int print_report(const struct report_request *request, struct report *rep
 	if (!out)
 		return -1;
 	report->notes = notes_gather(report->samples, report->ranking);
+	breakdowns_add_notes(report->breakdowns, &report->notes);
 	for (unsigned int i = 0; attributor && i < info->nr_events; i++)
-		attribution_notes(&report->notes, attributor, i);
+		if (event_is_shown(report->samples, i))
+			attribution_notes(&report->notes, attributor, i);
 	if ((request->all_callers || request->ranking.by_total) &&
 	    !(info->config_flags & PMUSTALL_CONFIG_CALLCHAIN))
 		notes_add(
@@ -160,11 +162,13 @@ static int rank(const void *asked, struct samples *samples, struct error *error)
 			error,
 			"cannot sort by cgroup, as this trace's samples have no cgroup IDs; record again with this version of pmustall-read and of the module, or sort by task or pid");
 	ranking = ranking_new(samples, &request->ranking);
+	report.breakdowns = breakdowns_new(ranking);
 	if (request->attributed)
 		attributor = attributor_new(samples, request->max_skid);
 	while ((status = trace_input_next(samples, &sample, error)) > 0) {
 		if (samples->info->config_flags & PMUSTALL_CONFIG_BRANCHES)
 			mispredicts_add(&mispredicts, samples, &sample);
+		breakdowns_add(report.breakdowns, &sample);
 		if (attributor) {
 			struct attribution causes = attribute(attributor, &sample);
 
@@ -180,6 +184,7 @@ static int rank(const void *asked, struct samples *samples, struct error *error)
 	status = status ?: print_report(request, &report, attributor, error);
 	mispredicts_clear(&mispredicts);
 	attributor_free(attributor);
+	breakdowns_free(report.breakdowns);
 	ranking_free(ranking);
 	return status;
 }

@@ -50,18 +50,19 @@ static void print_text(struct printer *printer, const struct report *report)
 	print_opening(printer->out, samples);
 	put_notes(printer, &report->notes, NULL);
 	for (int i = 0; i < nr_events; i++)
-		if (events[i].all.samples > 0)
+		if (event_has_profile(samples, i))
 			print_event(printer->out, report, i);
 	notes_print_text(printer->out, &report->notes, NOTE_PROFILE);
 	printer->indent = 2;
 	report_put_branches(printer, report);
 	printer->headed = true;
 	for (int i = 0; i < nr_events; i++)
-		if (events[i].all.samples > 0)
+		if (event_has_profile(samples, i))
 			report_put_overshoot(printer, samples, i);
 	notes_print_text(printer->out, &report->notes, NOTE_OVERSHOOT);
 	for (int i = 0; i < nr_events; i++)
-		if (events[i].by_context[PMUSTALL_CONTEXT_TASK].samples < events[i].all.samples)
+		if (event_has_profile(samples, i) &&
+		    events[i].by_context[PMUSTALL_CONTEXT_TASK].samples < events[i].all.samples)
 			report_put_contexts(printer, samples, i);
 	report_put_idle(printer, samples);
 	notes_print_text(printer->out, &report->notes, NOTE_IDLE);

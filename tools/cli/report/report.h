@@ -4,6 +4,7 @@
 #define CLI_REPORT_REPORT_H
 
 #include "annotate/mispredicts.h"
+#include "breakdown/breakdown.h"
 #include "output/printer.h"
 #include "profile/notes.h"
 
@@ -11,6 +12,7 @@ struct report {
 	const struct samples *samples;
 	const struct ranking *ranking;
 	const struct mispredicts *mispredicts;
+	struct breakdowns *breakdowns; /* or NULL */
 	struct notes notes;
 	bool attributed; /* rows are by cause, not by where the interrupts landed */
 	uint64_t top; /* rows of each event; 0 for all */
@@ -32,6 +34,7 @@ void put_share(struct printer *printer, const struct tally *part, struct share s
 void report_put_rows(struct printer *printer, const struct report *report);
 void report_put_callers(struct printer *printer, const struct report *report,
 			const struct row *row);
+void report_put_topdown(struct printer *printer, const struct row_breakdown *breakdown, int place);
 void report_print_table(FILE *out, const struct report *report, int event);
 void report_print_callers(FILE *out, const struct report *report, int event);
 void report_print_row_name(FILE *out, const struct report *report, const struct row *row);
@@ -50,7 +53,8 @@ static inline bool report_shows_row(const struct report *report, size_t index, i
 	struct row *const *rows = report->ranking->rows;
 	const struct row *row = rows[index];
 
-	if (event != ALL_EVENTS && event != (int)row->event)
+	if (event == ALL_EVENTS ? !event_is_shown(report->samples, row->event) :
+				  event != (int)row->event)
 		return false;
 	return !report->top || index < report->top ||
 	       rows[index - report->top]->event != row->event ||

@@ -13,6 +13,7 @@ enum {
 	AT_BAR,
 	AT_OTHER_SHARE,
 	AT_SAMPLES,
+	AT_TOPDOWN,
 	AT_CPU,
 	AT_PID,
 	AT_TASK,
@@ -78,6 +79,8 @@ static void put_ranked(struct printer *printer, const struct report *report, con
 	bool inlined = row->site.function && row->site.function->inlined;
 	const char *line = row->site.line;
 	unsigned int keys = report->ranking->options.keys;
+	struct row_breakdown breakdown;
+	bool topdown = breakdown_of_row(report->breakdowns, row, &breakdown);
 	const struct column before_shares[] = {
 		{ "event", as_text(report->samples->info->events[row->event].name) },
 		{ "symbol", as_text(symbol), KEY_COLUMN(KEY_SYMBOL, "Symbol", AT_SYMBOL),
@@ -101,7 +104,7 @@ static void put_ranked(struct printer *printer, const struct report *report, con
 		  KEY_COLUMN(KEY_CPU, "CPU", AT_CPU) },
 	};
 	const struct column after_shares[] = {
-		{ NULL, .heading = "", -BAR_WIDTH,
+		{ NULL, .heading = topdown ? NULL : "", -BAR_WIDTH,
 		  text_bar(measure->weight / event->all.weight, BAR_WIDTH), .place = AT_BAR,
 		  .style = STYLE_GREEN },
 		{ NULL, as_count(round(measure->samples)), "Samples",
@@ -118,6 +121,8 @@ static void put_ranked(struct printer *printer, const struct report *report, con
 	put_columns(printer, before_shares);
 	put_shares(printer, report, row);
 	put_columns(printer, after_shares);
+	if (topdown)
+		report_put_topdown(printer, &breakdown, AT_TOPDOWN);
 	if (printer->format == FORMAT_JSON)
 		report_put_callers(printer, report, row);
 }
@@ -136,8 +141,10 @@ static void put_rows(struct printer *printer, const struct report *report, int e
 void report_put_rows(struct printer *printer, const struct report *report)
 {
 	if (printer->format == FORMAT_CSV) {
+		struct row blank = { .next_event = &blank };
+
 		printer->headings_only = true;
-		put_ranked(printer, report, &(struct row){ 0 }, 0);
+		put_ranked(printer, report, &blank, 0);
 		close_row(printer);
 	}
 	open_array(printer, "rows");
@@ -198,7 +205,7 @@ void report_print_row_name(FILE *out, const struct report *report, const struct 
 		shown &= ~KEY_LINE;
 	printer.measuring = true;
 	put_ranked(&printer, report, row, shown | (is_outside_tasks(row) ? KEY_CONTEXT : 0));
-	for (size_t i = printer.nr_cells - 1; printer.cells[i].place > AT_SAMPLES; i--)
+	for (size_t i = printer.nr_cells - 1; printer.cells[i].place > AT_TOPDOWN; i--)
 		fprintf(out, i == printer.nr_cells - 1 ? "  %s" : ", %s", printer.cells[i].cell);
 	fputc('\n', out);
 	close_row(&printer);

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "breakdown/breakdown.h"
 #include "profile/notes.h"
 #include "profile/stacks.h"
 #include "profile/timeline.h"
@@ -15,6 +16,7 @@ struct export_view {
 	const struct stacks *stacks;
 	const struct ranking *ranking; /* by symbol and context; only html needs it */
 	const struct timeline *timeline; /* the same */
+	struct breakdowns *breakdowns; /* the same; NULL without top-down */
 	const struct notes *notes;
 	unsigned int event; /* for the formats that hold only one */
 	bool count_samples; /* folded: in place of the events that they stand for */
@@ -23,6 +25,9 @@ struct export_view {
 void export_folded(FILE *out, const struct export_view *view);
 void export_svg(FILE *out, const struct export_view *view);
 void export_html(FILE *out, const struct export_view *view);
+
+/* The page's table of level 1 for the functions of @event, if the trace gives that. */
+void topdown_print(FILE *out, const struct export_view *view, unsigned int event);
 
 /*
  * Writes all of @reader, opened with TRACE_SYMBOLS_FIRST, to @out: in perf's pipe

@@ -167,7 +167,9 @@ static void print_event(FILE *out, const struct export_view *view, unsigned int 
 		event_coverage_text(summary).text, *chains.text ? ", " : "", chains.text);
 	fputs("<div class=\"window\">", out);
 	flame_print(out, view, event, 0);
-	fputs("</div>\n<div class=\"columns\"><div>\n", out);
+	fputs("</div>\n", out);
+	topdown_print(out, view, event);
+	fputs("<div class=\"columns\"><div>\n", out);
 	print_functions(out, view, event);
 	fputs("</div><div>\n", out);
 	print_skid(out, view, event);
@@ -185,7 +187,7 @@ void export_html(FILE *out, const struct export_view *view)
 		fputs("</section>\n", out);
 	}
 	for (unsigned int i = 0; i < view->samples->info->nr_events; i++)
-		if (view->samples->summary.events[i].all.samples > 0)
+		if (event_has_profile(view->samples, i))
 			print_event(out, view, i);
 	fprintf(out, "<script>\n%s</script>\n</html>\n", flame_js);
 }
