@@ -105,7 +105,7 @@ linux=$(linux_source)
 check clang-format '\.[ch]$' clang-format --dry-run --Werror
 check shellcheck '\.sh$|^\.ci/run$|/init$|\.bash$' shellcheck --external-sources
 check 'no circle of includes' '^tools/.*\.[ch]$' folder_order
-check 'the matrix' '^selftests/(matrix|module|reader|bench)/' matrix
+check 'the matrix' '^selftests/(matrix|module|reader|bench|real)/' matrix
 check 'checkpatch, module' '^(?!kmod/compat.h)(kmod|uapi)/.*\.[ch]$' checkpatch ''
 check 'checkpatch, compat.h' '^kmod/compat.h$' checkpatch LINUX_VERSION_CODE,CONSTANT_COMPARISON
 check 'checkpatch, user space' '^(?!kmod|uapi).*\.[ch]$' checkpatch "$KERNEL_ONLY"

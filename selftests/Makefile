@@ -106,7 +106,7 @@ test: guest-packages
 	@vm/suite.sh $@ '$(ONLY)'
 
 test-ci test-all stress:
-	@$(TOP)/scripts/install-packages.sh build test arm
+	@$(TOP)/scripts/install-packages.sh build test arm $(if $(filter test-all,$@),real)
 	@vm/suite.sh $@ '$(ONLY)'
 
 lint:

@@ -30,7 +30,7 @@ build_dir() {
 programs_in() {
 	local name
 
-	{ grep -oE '\b(module|reader|bench)/[A-Za-z0-9_-]+' <<<"$1" || true; } | sort -u | while read -r name; do
+	{ grep -oE '\b(module|reader|bench|real)/[A-Za-z0-9_-]+' <<<"$1" || true; } | sort -u | while read -r name; do
 		# A fragment may define programs that have no source of their own.
 		if [[ -e $TOP/selftests/$name.c ]] || grep -qsF "$name" "$TOP"/selftests/*/*.mk; then
 			echo "$name"

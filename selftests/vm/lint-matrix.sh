@@ -59,11 +59,11 @@ for machine in "${!commands_of[@]}"; do
 done
 
 read_matrix ci all stress
-runs=$(printf %s "${commands_of[@]}" | grep -oP '(?<![\w/])(module|reader|bench)/[\w-]+[^&|]*' | sort -u)
+runs=$(printf %s "${commands_of[@]}" | grep -oP '(?<![\w/])(module|reader|bench|real)/[\w-]+[^&|]*' | sort -u)
 while read -r program; do
 	[[ $(programs_in "$program") ]] || complain "there is no $program"
 done < <(cut -d' ' -f1 <<<"$runs" | sort -u)
-for source in {module,reader,bench}/*.c; do
+for source in {module,reader,bench,real}/*.c; do
 	check_program "${source%.c}"
 done
 exit $status

@@ -103,7 +103,7 @@ EOF
 list_files() {
 	local ours ko
 
-	mapfile -t ours < <(find "$reader" "$build"/{tools/examples,selftests/workloads} \
+	mapfile -t ours < <(find -H "$reader" "$build"/{tools/examples,selftests/workloads} \
 		"${programs[@]/#/$build/selftests/}" "${added[@]}" -type f -executable)
 	list_settings
 	list_tree "${ours[@]}" "${added[@]}"
