@@ -50,9 +50,12 @@ void tallies_add(struct tallies *tallies, const struct sample *sample,
 	uintptr_t key = (uintptr_t)attribution->blames;
 	struct batch *batch;
 
-	tally_add(&single.samples, sample_weight(sample->raw), 1);
+	tally_add(&single.samples, sample->weight, 1);
 	tally_merge(&tally->sampled, &single.samples, 1);
 	tally->idle += is_idle_edge(sample->raw->context);
+	if (sample->access)
+		accesses_add(&tally_at(&tallies->by_place[single.event], sample->place)->accesses,
+			     &tallies->parts, sample, 1);
 	if (!attribution->shared) {
 		distribute(tallies, &single);
 		return;
@@ -78,6 +81,7 @@ void tallies_finish(struct tallies *tallies)
 void tallies_clear(struct tallies *tallies)
 {
 	hash_clear(&tallies->batch_by_blames, free);
+	hash_clear(&tallies->parts, free);
 	for (unsigned int event = 0; event < PMUSTALL_EVENT_LIMIT; event++)
 		hash_clear(&tallies->by_place[event], free);
 }

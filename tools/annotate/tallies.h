@@ -4,6 +4,7 @@
 #define ANNOTATE_TALLIES_H
 
 #include "annotate/attribute.h"
+#include "profile/accesses.h"
 
 struct address_tally {
 	struct place place;
@@ -13,6 +14,7 @@ struct address_tally {
 	struct tally candidate; /* those that had this one */
 	uint64_t idle; /* of sampled, at idle entry or wake-up */
 	double by_method[NR_METHODS];
+	struct accesses accesses; /* of the samples whose exact address it is */
 };
 
 /* A zeroed one is empty. */
@@ -20,7 +22,7 @@ struct tallies {
 	struct hash_table by_place[PMUSTALL_EVENT_LIMIT];
 	struct tally anywhere[PMUSTALL_EVENT_LIMIT]; /* samples whose cause may be no candidate */
 	struct batch *batches;
-	struct hash_table batch_by_blames;
+	struct hash_table batch_by_blames, parts;
 };
 
 void tallies_add(struct tallies *tallies, const struct sample *sample,

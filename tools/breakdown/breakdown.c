@@ -97,7 +97,7 @@ void breakdowns_add(struct breakdowns *breakdowns, const struct sample *sample)
 	unsigned int event = sample->raw->event;
 
 	if (breakdowns && event == core_of(breakdowns, event)->instructions)
-		visits_add(&breakdowns->visits, sample->place, sample_weight(sample->raw));
+		visits_add(&breakdowns->visits, sample->place, sample->weight);
 }
 
 /* The share of the time that an event was on a counter. */

@@ -129,11 +129,17 @@ static int draw(const void *asked, struct samples *samples, struct error *error)
 	const struct export_request *request = asked;
 	bool page = request->format->print == export_html;
 	struct ranking *ranking = ranking_new(samples, &by_symbol);
+	struct ranking *by_data =
+		ranking_new(samples, &(struct ranking_options){ .keys = KEYS_OF_MEMORY });
+	struct sharing sharing = { 0 };
 	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
 	struct stacks stacks = { 0 };
-	struct export_view view = {
-		.samples = samples, .stacks = &stacks, .ranking = ranking, .timeline = timeline
-	};
+	struct export_view view = { .samples = samples,
+				    .stacks = &stacks,
+				    .ranking = ranking,
+				    .by_data = by_data,
+				    .sharing = &sharing,
+				    .timeline = timeline };
 	struct sample sample;
 	int status;
 
@@ -142,18 +148,26 @@ static int draw(const void *asked, struct samples *samples, struct error *error)
 	samples->options.observer = timeline;
 	while ((status = trace_input_next(samples, &sample, error)) > 0) {
 		stacks_add(&stacks, samples, &sample);
+		if (page && sample.access) {
+			ranking_add(by_data, &sample);
+			sharing_add(&sharing, samples, &sample);
+		}
 		breakdowns_add(view.breakdowns, &sample);
 		if (page)
 			ranking_add(ranking, &sample);
 	}
 	stacks_snapshot(&stacks);
 	ranking_snapshot(ranking);
+	ranking_snapshot(by_data);
+	sharing_finish(&sharing);
 	timeline_finish(timeline);
 	status = status ?: print_view(request, view, error);
 	stacks_clear(&stacks);
 	timeline_clear(timeline);
 	breakdowns_free(view.breakdowns);
 	ranking_free(ranking);
+	ranking_free(by_data);
+	sharing_clear(&sharing);
 	free(timeline);
 	return status;
 }

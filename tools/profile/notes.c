@@ -104,6 +104,23 @@ static void note_objects(struct notes *notes, const struct objects *objects)
 	}
 }
 
+static void note_memory(struct notes *notes, const struct samples *samples, unsigned int index)
+{
+	const struct trace_event *event = &samples->info->events[index];
+	uint64_t threshold =
+		event->event.encodings[__builtin_ctz(event->event.core_types ?: 1)].extra;
+
+	if (event->event.source == PMUSTALL_SOURCE_IBS_OP)
+		notes_add(
+			notes, NOTE_PROFILE, "ibs-latency",
+			"IBS times only loads that miss L1, and other accesses weigh one cycle. Latencies overlap, so they are not stall time.");
+	else if (threshold)
+		notes_add(
+			notes, NOTE_PROFILE, "latency-threshold",
+			"%s samples only loads that took over %u cycles; 'record -e mem-loads/ldlat=N/' changes that. Latencies overlap, so they are not stall time.",
+			event->name, (unsigned int)(threshold & UINT16_MAX));
+}
+
 static void note_event(struct notes *notes, const struct samples *samples, unsigned int index)
 {
 	const struct event_summary *event = &samples->summary.events[index];
@@ -125,6 +142,8 @@ static void note_event(struct notes *notes, const struct samples *samples, unsig
 		notes_add(notes, NOTE_WARNING, "multiplexed",
 			  "%s shared its counter, and was sampled for %.0f%% of the time.", name,
 			  100 * (double)total->running / (double)total->enabled);
+	if (event->of_memory && event->all.samples > 0)
+		note_memory(notes, samples, index);
 	if (event->withheld)
 		notes_add(
 			notes, NOTE_PROFILE, "withheld",
@@ -197,7 +216,10 @@ struct notes notes_gather(const struct samples *samples, const struct ranking *r
 			note_coverage(&notes, &samples->summary.events[i],
 				      samples->info->events[i].name);
 	losses_warn(&samples->summary.losses,
-		    samples->summary.filtered_out ? NAN : (double)samples->summary.samples, &notes);
+		    samples->summary.filtered_out ?
+			    NAN :
+			    (double)(samples->summary.samples + samples->summary.without_access),
+		    &notes);
 	if (cut_short)
 		notes_add(&notes, NOTE_WARNING, "cut-short", "%s", cut_short);
 	note_amount(&notes, samples);

@@ -14,7 +14,8 @@
 struct scope {
 	uint64_t number;
 	uint32_t context, pid, tid, cpu;
-	const char *task, *cgroup;
+	const char *task, *cgroup, *level;
+	struct function *data;
 };
 
 struct ranking *ranking_new(struct samples *samples, const struct ranking_options *options)
@@ -31,10 +32,17 @@ struct ranking *ranking_new(struct samples *samples, const struct ranking_option
 	return ranking;
 }
 
+static void free_row(void *row)
+{
+	free(((struct row *)row)->accesses);
+	free(row);
+}
+
 void ranking_free(struct ranking *ranking)
 {
 	tree_clear(&ranking->callers);
-	hash_clear(&ranking->by_key, free);
+	hash_clear(&ranking->by_key, free_row);
+	hash_clear(&ranking->parts, free);
 	hash_clear(&ranking->scopes, free);
 	hash_clear(&ranking->incomplete, free);
 	hash_clear(&ranking->owners, free);
@@ -95,14 +103,18 @@ static struct site *site_with_line(struct ranking *ranking, const struct place *
 	return hash_set(&ranking->sites_by_address, function | is_frame, address, site);
 }
 
-/* One word that stands for the task and the cgroup. */
+/* One word that stands for the pair. */
+static const void *pair(struct ranking *ranking, const void *first, const void *second)
+{
+	if (!first || !second)
+		return first ?: second;
+	return hash_get_or_add(&ranking->owners, (uintptr_t)first, (uintptr_t)second, 1);
+}
+
 static uintptr_t scope_owner(struct ranking *ranking, const struct scope *scope)
 {
-	uintptr_t task = (uintptr_t)scope->task, cgroup = (uintptr_t)scope->cgroup;
-
-	if (!task || !cgroup)
-		return task | cgroup;
-	return (uintptr_t)hash_get_or_add(&ranking->owners, task, cgroup, 1);
+	return (uintptr_t)pair(ranking, pair(ranking, scope->task, scope->cgroup),
+			       pair(ranking, scope->data, scope->level));
 }
 
 static const struct scope *get_scope(struct ranking *ranking, const struct sample *sample,
@@ -119,6 +131,9 @@ static const struct scope *get_scope(struct ranking *ranking, const struct sampl
 		.cpu = keys & KEY_CPU ? raw->header.cpu : 0,
 		.task = keys & KEY_TASK ? sample->thread->name : NULL,
 		.cgroup = keys & KEY_CGROUP ? tasks_cgroup(tasks, sample_cgroup(raw)) : NULL,
+		.level = keys & KEY_LEVEL && sample->access ? access_level_name(sample->access) :
+							      NULL,
+		.data = keys & KEY_DATA && sample->access ? sample->data.place.function : NULL,
 	};
 	/* A tid belongs to one pid, so one number serves for both. */
 	uint64_t key = (uint64_t)(wanted.tid ?: wanted.pid) << 32 | wanted.cpu << 8 |
@@ -160,6 +175,8 @@ static struct row *add_row(struct ranking *ranking, uintptr_t site, const struct
 		.cpu = scope->cpu,
 		.task = scope->task,
 		.cgroup = scope->cgroup,
+		.level = scope->level,
+		.data = scope->data,
 	};
 	for (unsigned int i = 0; !other && i < ranking->samples->info->nr_events; i++)
 		other = hash_get(&ranking->by_key, site, scope_and_event(scope, i));
@@ -267,6 +284,13 @@ static struct charge with_inlined(struct ranking *ranking, const struct place *p
 	return charge;
 }
 
+static void add_access(struct ranking *ranking, struct row *row, const struct sample *sample,
+		       double fraction)
+{
+	row->accesses = row->accesses ?: xcalloc(1, sizeof(*row->accesses));
+	accesses_add(row->accesses, &ranking->parts, sample, fraction);
+}
+
 static void add_at(struct ranking *ranking, const struct sample *sample, const struct place *place,
 		   const struct charge *charge)
 {
@@ -289,6 +313,8 @@ static void add_at(struct ranking *ranking, const struct sample *sample, const s
 		incomplete->in_kernel += charge->incomplete.in_kernel * charge->fraction;
 		row->in_incomplete += incomplete_for(row, &charge->incomplete) * charge->fraction;
 	}
+	if (sample->access)
+		add_access(ranking, row, sample, charge->fraction);
 	add_callers(ranking, row, charge, 0);
 	add_totals(ranking, scope, event, &whole);
 }
@@ -311,7 +337,7 @@ static bool share_a_row(struct ranking *ranking, const struct blame *blames, siz
 static struct doubt find_doubt(struct ranking *ranking, const struct sample *sample,
 			       const struct blame *blames, size_t nr, bool complete)
 {
-	double period = sample_weight(sample->raw);
+	double period = sample->weight;
 
 	if (!complete || !share_a_row(ranking, blames, nr))
 		return (struct doubt){ period, period };
@@ -325,7 +351,7 @@ static struct doubt find_doubt(struct ranking *ranking, const struct sample *sam
 /* The kernel's part of a chain is whole if user code follows it. */
 static struct incomplete find_incomplete(const struct sample *sample, enum chain_end end)
 {
-	double period = sample_weight(sample->raw);
+	double period = sample->weight;
 	struct callchain chain;
 
 	if (end <= CHAIN_COMPLETE)
@@ -339,7 +365,7 @@ static struct incomplete find_incomplete(const struct sample *sample, enum chain
 void ranking_add_blamed(struct ranking *ranking, const struct sample *sample,
 			const struct blame *blames, size_t nr, bool complete)
 {
-	struct charge charge = { .period = sample_weight(sample->raw) };
+	struct charge charge = { .period = sample->weight };
 	size_t nr_callers = 0;
 	double left = 1;
 
@@ -438,11 +464,18 @@ static int compare_sites(const struct site *a, const struct site *b)
 	return order ?: compare_texts(a->line, b->line);
 }
 
+static const char *data_name(const struct row *row)
+{
+	return row->data ? function_name(row->data) : NULL;
+}
+
 int row_compare_keys(const struct row *a, const struct row *b)
 {
 	int order = compare_sites(&a->site, &b->site);
 
 	order = order ?: COMPARE(a->context, b->context);
+	order = order ?: compare_texts(data_name(a), data_name(b));
+	order = order ?: compare_texts(a->level, b->level);
 	order = order ?: compare_texts(a->cgroup, b->cgroup);
 	order = order ?: compare_texts(a->task, b->task);
 	order = order ?: COMPARE(a->pid, b->pid);

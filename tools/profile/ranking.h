@@ -3,7 +3,7 @@
 #ifndef PROFILE_RANKING_H
 #define PROFILE_RANKING_H
 
-#include "profile/samples.h"
+#include "profile/accesses.h"
 #include "profile/tree.h"
 
 enum row_key {
@@ -16,9 +16,12 @@ enum row_key {
 	KEY_TID = 1 << 6,
 	KEY_CPU = 1 << 7,
 	KEY_CGROUP = 1 << 8,
+	KEY_DATA = 1 << 9,
+	KEY_LEVEL = 1 << 10,
 };
 
 #define KEYS_OF_CODE (KEY_SYMBOL | KEY_OBJECT | KEY_LINE)
+#define KEYS_OF_MEMORY (KEY_DATA | KEY_LEVEL)
 #define ANY_CONTEXT NR_CONTEXTS
 
 struct ranking_options {
@@ -59,13 +62,15 @@ struct row {
 	const struct incomplete *incomplete; /* or NULL */
 	struct node *callers; /* labels are `struct function *`; the heaviest is first */
 	double called; /* their weight together */
+	struct accesses *accesses; /* of its own samples; NULL if they have none */
 	struct row *next_event; /* a ring of the rows of one key */
 	uint16_t event;
 
 	/* The key; 0 or NULL in what the options leave out. */
 	uint16_t context; /* idle entry and wake-up keep theirs in any ranking of code */
 	uint32_t pid, tid, cpu;
-	const char *task, *cgroup;
+	const char *task, *cgroup, *level;
+	struct function *data;
 	struct site site;
 };
 
@@ -80,7 +85,8 @@ struct ranking {
 
 	uint64_t nr_samples;
 	struct function *unattributed;
-	struct hash_table by_key, scopes, incomplete, owners, sites, sites_by_address, strings;
+	struct hash_table by_key, scopes, incomplete, owners, sites, sites_by_address, strings,
+		parts;
 	struct step *path;
 	struct place *frames;
 };

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "profile/chains.h"
-#include "trace/memory.h"
 #include "util/alloc.h"
 
 #define RECORDS_PER_PROGRESS 65536
@@ -194,6 +193,18 @@ static void take_exact_ip(struct samples *samples, struct sample *sample)
 	event->exact_elsewhere += sample->place.function != sample->landed.function;
 }
 
+/* A guest's addresses are not those of the thread that runs it. */
+static void take_access(struct samples *samples, struct sample *sample)
+{
+	const struct pmustall_sample *raw = sample->raw;
+
+	sample->access = samples->summary.events[raw->event].of_memory ? sample_memory(raw) : NULL;
+	if (sample->access && raw->context == PMUSTALL_CONTEXT_GUEST)
+		sample->data = (struct datum){ { samples->guest } };
+	else if (sample->access)
+		sample->data = tasks_locate_data(samples->tasks, sample->thread, sample->access);
+}
+
 bool samples_take(struct samples *samples, const struct pmustall_record *record,
 		  struct sample *sample)
 {
@@ -201,9 +212,13 @@ bool samples_take(struct samples *samples, const struct pmustall_record *record,
 
 	if (!take_record(samples, record))
 		return false;
+	sample->weight = sample_weight(&samples->summary.events[raw->event], raw);
+	if (!sample->weight)
+		return false;
 	tasks_advance(samples->tasks, record->time);
 	sample->raw = raw;
 	sample->thread = tasks_thread(samples->tasks, raw->pid, raw->tid);
+	take_access(samples, sample);
 	if (raw->context == PMUSTALL_CONTEXT_GUEST) {
 		sample->landed = (struct place){ samples->guest, raw->ip };
 		sample->place = sample->landed;
@@ -295,7 +310,7 @@ static enum chain_end resolve_chain(struct samples *samples, const struct sample
 	}
 	/* A sample may go into both a ranking and a flame graph. */
 	if (samples->last_judged != summary->samples)
-		summary->events[sample->raw->event].chains[end] += sample_weight(sample->raw);
+		summary->events[sample->raw->event].chains[end] += sample->weight;
 	samples->last_judged = summary->samples;
 	return end;
 }

@@ -40,6 +40,9 @@ struct sample {
 	const struct thread *thread;
 	struct place landed; /* of the raw IP */
 	struct place place; /* of the exact address if it has one, else the same */
+	double weight; /* see sample_weight() */
+	const struct pmustall_memory *access; /* NULL unless its event samples memory */
+	struct datum data; /* of that access */
 };
 
 struct samples {

@@ -60,7 +60,7 @@ void stacks_add(struct stacks *stacks, struct samples *samples, const struct sam
 	else if (sample->raw->context == PMUSTALL_CONTEXT_IDLE_WAKEUP)
 		path[nr++] = (struct step){ "[idle-wakeup]", FRAME_IDLE };
 	tree_add(&stacks->tree, &stacks->roots[sample->raw->event].children, path, nr, 1,
-		 sample_weight(sample->raw));
+		 sample->weight);
 }
 
 static int compare_names(const void *left, const void *right)

@@ -11,6 +11,8 @@ void summary_init(struct summary *summary, const struct trace_info *info)
 {
 	*summary = (struct summary){ 0 };
 	summary->residency_by_cpu = xcalloc(info->nr_cpus, sizeof(*summary->residency_by_cpu));
+	for (unsigned int i = 0; i < info->nr_events; i++)
+		summary->events[i].of_memory = event_samples_memory(info, i);
 }
 
 void summary_clear(struct summary *summary)
@@ -23,10 +25,15 @@ void summary_clear(struct summary *summary)
 static void add_sample(struct summary *summary, const struct pmustall_sample *sample)
 {
 	struct event_summary *event = &summary->events[sample->event];
+	double weight = sample_weight(event, sample);
 
+	event->events += sample_events(sample);
+	summary->without_access += !weight;
+	if (!weight)
+		return;
 	summary->samples++;
-	tally_add(&event->all, sample_weight(sample), 1);
-	tally_add(&event->by_context[sample_context(sample)], sample_weight(sample), 1);
+	tally_add(&event->all, weight, 1);
+	tally_add(&event->by_context[sample_context(sample)], weight, 1);
 	if (!(sample->flags & PMUSTALL_SAMPLE_NO_OVERSHOOT))
 		overshoot_add(&event->overshoot, sample->overshoot);
 	event->skid_into_kernel += !!(sample->flags & PMUSTALL_SAMPLE_SKID_INTO_KERNEL);
@@ -60,7 +67,7 @@ void summary_add_unfiltered(struct summary *summary, const struct pmustall_recor
 		summary->slice_time += ((const struct pmustall_slice *)record)->duration;
 	}
 	if (record->type == PMUSTALL_RECORD_SAMPLE)
-		tally_add(&summary->events[sample->event].recorded, sample_weight(sample), 1);
+		tally_add(&summary->events[sample->event].recorded, sample_events(sample), 1);
 	else
 		losses_add(&summary->gaps, record);
 }
@@ -125,7 +132,7 @@ static void find_coverage(const struct summary *summary, struct event_summary *e
 	 * period is missing, and the filter gets its part of that.
 	 */
 	if (summary->gaps.samples || summary->gaps.throttles)
-		recorded = event->all.weight;
+		recorded = event->events;
 	event->covered = missed == 0 ? 1 : recorded / (recorded + missed);
 }
 

@@ -7,12 +7,15 @@
 #include "profile/share.h"
 #include "trace/info.h"
 #include "trace/losses.h"
+#include "trace/memory.h"
 #include "trace/sections.h"
 
 /* Those that this version knows, and one for all later ones. */
 #define NR_CONTEXTS (PMUSTALL_CONTEXT_GUEST + 2)
 
 struct event_summary {
+	bool of_memory; /* only its loads and stores count, each with its latency as a factor */
+	double events; /* that the samples within the filter stand for, also those without an access */
 	struct tally all;
 	struct tally by_context[NR_CONTEXTS + 1]; /* the last is of the samples that have none */
 	struct overshoot overshoot;
@@ -42,6 +45,7 @@ struct summary {
 	struct trace_skid skid; /* samples is 0 if it was not measured */
 
 	uint64_t samples;
+	uint64_t without_access; /* more that pass the filter, of ops that IBS tagged in vain */
 	uint64_t filtered_out;
 	struct losses losses;
 	struct residency residency;
@@ -50,9 +54,21 @@ struct summary {
 };
 
 /* A period of 0 still weighs something, so that every sample has a share. */
-static inline double sample_weight(const struct pmustall_sample *sample)
+static inline double sample_events(const struct pmustall_sample *sample)
 {
 	return sample->period ? (double)sample->period : 1;
+}
+
+/* An access whose latency the CPU does not tell weighs one cycle; a sample without one, nothing. */
+static inline double sample_weight(const struct event_summary *event,
+				   const struct pmustall_sample *sample)
+{
+	const struct pmustall_memory *access;
+
+	if (!event->of_memory)
+		return sample_events(sample);
+	access = sample_memory(sample);
+	return access ? sample_events(sample) * (access->latency ?: 1) : 0;
 }
 
 static inline unsigned int sample_context(const struct pmustall_sample *sample)

@@ -3,9 +3,11 @@
 #include <inttypes.h>
 
 #include "cli/annotate/print.h"
+#include "output/accesses.h"
 #include "output/notes.h"
 
 #define BAR_WIDTH 8
+#define CODE_WIDTH 44 /* where columns follow it */
 
 static const char *percent_cell(struct printer *printer, const struct annotation *annotation,
 				const struct tally *part)
@@ -30,7 +32,8 @@ void put_instruction(struct printer *printer, const struct annotation *annotatio
 	const struct address_tally *tally = &instruction->tally;
 	struct function *function = tally->place.function;
 	bool elsewhere = function && function != annotation->function;
-	bool informative = annotation->informative;
+	bool informative = annotation->informative,
+	     of_memory = annotated_event(annotation)->of_memory;
 	struct share share = annotated_share(annotation, instruction);
 	const char *method = tally_method(tally) < NR_METHODS ? method_name(tally_method(tally)) :
 								NULL;
@@ -39,7 +42,7 @@ void put_instruction(struct printer *printer, const struct annotation *annotatio
 		  .only = elsewhere ? 0 : FORMAT_CSV },
 		{ "object", absent_unless(elsewhere, as_text(function->object->path)),
 		  .only = FORMAT_JSON },
-		{ "address", as_hex(tally->place.address), "Code", -1,
+		{ "address", as_hex(tally->place.address), "Code", of_memory ? -CODE_WIDTH : -1,
 		  cell(printer, "%" PRIx64 "  %s", tally->place.address, instruction->text ?: "?"),
 		  .gap = 1, .place = 2 },
 		{ "text", as_text(instruction->text) },
@@ -72,6 +75,8 @@ void put_instruction(struct printer *printer, const struct annotation *annotatio
 
 	open_row(printer);
 	put_columns(printer, columns);
+	if (of_memory)
+		put_accesses(printer, &tally->accesses, (struct access_key){ 0 }, 3, 4);
 	if (printer->format == FORMAT_JSON)
 		put_methods(printer, tally);
 	close_row(printer);

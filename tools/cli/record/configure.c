@@ -22,8 +22,10 @@ static const char *why_no_cycles(const struct session *session)
 static void announce_default(const struct event *event, const struct session *session)
 {
 	const struct pmustall_event *request = &event->request;
+	bool has_stores = request->flags & PMUSTALL_EVENT_MEMORY && session->set->nr > 1;
 
-	cli_note("%ssampling %s %s %s%s%s", why_no_cycles(session) ?: "", event->name,
+	cli_note("%ssampling %s%s%s %s %s%s%s", why_no_cycles(session) ?: "", event->name,
+		 has_stores ? " and " : "", has_stores ? event[1].name : "",
 		 request->frequency ? "at" : "with a period of",
 		 text_grouped(request->frequency ?: request->period).text,
 		 request->frequency ? " Hz" : "",
@@ -54,6 +56,7 @@ int record_configure(struct event_set *set, const struct record_options *options
 	const char *usual = why_no_cycles(session) ? "cpu-clock" : "cycles";
 	struct error error;
 	struct cpu_model *model = cpu_model_open(target->cpu_model, target->events_dir, &error);
+	int status;
 
 	if (!model)
 		return cli_usage_error("%s", error.text);
@@ -61,9 +64,13 @@ int record_configure(struct event_set *set, const struct record_options *options
 	set->user_only |= options->all_user;
 	if (options->topdown && record_add_topdown(set, options, machine))
 		return EXIT_FAILURE;
-	for (unsigned int i = 0; !options->topdown && i < MAX(options->nr_events, 1); i++)
+	for (unsigned int i = 0; i < MAX(options->nr_events, !options->topdown && !options->memory);
+	     i++)
 		if (event_set_parse(set, options->events[i] ?: usual, &error))
 			return cli_usage_error("%s", error.text);
+	status = options->memory ? record_add_memory(set, machine) : EXIT_SUCCESS;
+	if (status)
+		return status;
 	if (set->nr > PMUSTALL_EVENT_LIMIT)
 		return cli_usage_error("at most %d events can be given", PMUSTALL_EVENT_LIMIT);
 	if (event_set_sample(set, machine, options->period, options->frequency, &error))

@@ -52,6 +52,8 @@ const struct cli_option record_options[] = {
 	{ "topdown", 0, NULL, "sample what report needs to give each function's top-down level 1",
 	  SET(topdown) },
 	{ "all-user", 0, NULL, "user mode only, for events without :u or :k", SET(all_user) },
+	{ "mem", 0, NULL, "sample loads and stores, with their data, cache level and latency",
+	  SET(memory) },
 	{ "count", 'c', "PERIOD", "a sample every PERIOD events", SET(period), .min = 1,
 	  .max = INT64_MAX },
 	{ "freq", 'F', "HZ", "adapt the period to HZ samples a second; 4000, or 'max'",
@@ -73,6 +75,8 @@ int record_options_finish(struct record_options *options, char **words)
 {
 	if (options->period && options->frequency)
 		return cli_usage_error("-c fixes the period and -F adapts it: choose one");
+	if (options->topdown && options->memory)
+		return cli_usage_error("--topdown and --mem each choose the events: record twice");
 	if (options->topdown && options->nr_events)
 		return cli_usage_error("--topdown chooses its own events: leave out -e");
 	if (options->topdown && options->period > UINT32_MAX)
@@ -84,7 +88,7 @@ int record_options_finish(struct record_options *options, char **words)
 
 bool record_options_given(const struct record_options *options)
 {
-	return options->nr_events || options->topdown || options->all_user || options->period ||
-	       options->frequency || options->flags || options->call_graph || options->max_stack ||
-	       cli_target_given(&options->target);
+	return options->nr_events || options->topdown || options->memory || options->all_user ||
+	       options->period || options->frequency || options->flags || options->call_graph ||
+	       options->max_stack || cli_target_given(&options->target);
 }

@@ -22,7 +22,7 @@ struct record_options {
 	uint64_t frequency;
 	enum call_graph call_graph;
 	uint64_t max_stack;
-	bool topdown, all_user;
+	bool topdown, memory, all_user;
 	uint32_t flags; /* PMUSTALL_CONFIG_* */
 };
 
@@ -44,6 +44,9 @@ int record_configure(struct event_set *set, const struct record_options *options
 /* The part of that which fills @set for --topdown. Returns the exit status. */
 int record_add_topdown(struct event_set *set, const struct record_options *options,
 		       const struct machine *machine);
+
+/* The same for --mem: the events that @set has, or else the usual ones, sample memory. */
+int record_add_memory(struct event_set *set, const struct machine *machine);
 
 struct record_destination {
 	const char *name; /* a path, or with fd what to call that */

@@ -32,7 +32,8 @@ static int parse_keys(void *keys, const char *text)
 		{ "dso", KEY_OBJECT },	  { "line", KEY_LINE },	 { "srcline", KEY_LINE },
 		{ "task", KEY_TASK },	  { "comm", KEY_TASK },	 { "pid", KEY_PID },
 		{ "tid", KEY_TID },	  { "cpu", KEY_CPU },	 { "context", KEY_CONTEXT },
-		{ "cgroup", KEY_CGROUP },
+		{ "cgroup", KEY_CGROUP }, { "data", KEY_DATA },	 { "symbol_daddr", KEY_DATA },
+		{ "level", KEY_LEVEL },	  { "mem", KEY_LEVEL },
 	};
 
 	for (const char *at = text;; at++) {
@@ -43,7 +44,7 @@ static int parse_keys(void *keys, const char *text)
 			i++;
 		if (i == ARRAY_SIZE(names))
 			return cli_usage_error(
-				"cannot sort by '%.*s'; the keys are symbol, object, line, context, cgroup, task, pid, tid and cpu",
+				"cannot sort by '%.*s'; the keys are symbol, object, line, context, cgroup, task, pid, tid, cpu, data and level",
 				(int)length, at);
 		*(unsigned int *)keys |= names[i].key;
 		at += length;
@@ -96,7 +97,7 @@ static int parse_no_children(void *by_total, const char *text)
 
 static const struct cli_option options[] = {
 	{ "sort", 's', "KEY,...",
-	  "one row for each symbol, object, line, context, cgroup, task, pid, tid or cpu (default symbol,context)",
+	  "one row for each symbol, object, line, context, cgroup, task, pid, tid or cpu (default symbol,context); after record --mem also data or level (default symbol,data,level)",
 	  PARSE(ranking.keys, parse_keys) },
 	{ "attributed", 0, NULL, "rank by the code that caused the samples, as annotate finds it",
 	  SET(attributed) },
@@ -142,12 +143,30 @@ static int print_report(const struct report_request *request, struct report *rep
 	return cli_close_output(out, request->input.output, error);
 }
 
+static int choose_keys(unsigned int *keys, const struct trace_info *info, struct error *error)
+{
+	if (!*keys)
+		*keys = KEY_SYMBOL | (trace_has_memory(info) ? KEYS_OF_MEMORY : KEY_CONTEXT);
+	if (*keys & KEY_CGROUP && !(info->config_flags & PMUSTALL_CONFIG_CGROUP_IDS))
+		return error_set(
+			error,
+			"cannot sort by cgroup, as this trace's samples have no cgroup IDs; record again with this version of pmustall-read and of the module, or sort by task or pid");
+	if (*keys & KEYS_OF_MEMORY && !trace_has_memory(info))
+		return error_set(
+			error,
+			"cannot sort by data or level, as this trace has no memory samples; 'pmustall-read record --mem' takes them");
+	return 0;
+}
+
 static int rank(const void *asked, struct samples *samples, struct error *error)
 {
 	const struct report_request *request = asked;
 	struct attributor *attributor = NULL;
 	struct mispredicts mispredicts = { 0 };
+	struct ranking_options by = request->ranking;
+	struct sharing sharing = { 0 };
 	struct report report = { .samples = samples,
+				 .sharing = &sharing,
 				 .mispredicts = &mispredicts,
 				 .attributed = request->attributed,
 				 .top = request->top,
@@ -156,12 +175,9 @@ static int rank(const void *asked, struct samples *samples, struct error *error)
 	struct sample sample;
 	int status;
 
-	if (request->ranking.keys & KEY_CGROUP &&
-	    !(samples->info->config_flags & PMUSTALL_CONFIG_CGROUP_IDS))
-		return error_set(
-			error,
-			"cannot sort by cgroup, as this trace's samples have no cgroup IDs; record again with this version of pmustall-read and of the module, or sort by task or pid");
-	ranking = ranking_new(samples, &request->ranking);
+	if (choose_keys(&by.keys, samples->info, error))
+		return -1;
+	ranking = ranking_new(samples, &by);
 	report.breakdowns = breakdowns_new(ranking);
 	if (request->attributed)
 		attributor = attributor_new(samples, request->max_skid);
@@ -169,6 +185,7 @@ static int rank(const void *asked, struct samples *samples, struct error *error)
 		if (samples->info->config_flags & PMUSTALL_CONFIG_BRANCHES)
 			mispredicts_add(&mispredicts, samples, &sample);
 		breakdowns_add(report.breakdowns, &sample);
+		sharing_add(&sharing, samples, &sample);
 		if (attributor) {
 			struct attribution causes = attribute(attributor, &sample);
 
@@ -180,9 +197,11 @@ static int rank(const void *asked, struct samples *samples, struct error *error)
 	}
 	ranking_snapshot(ranking);
 	mispredicts_finish(&mispredicts);
+	sharing_finish(&sharing);
 	report.ranking = ranking;
 	status = status ?: print_report(request, &report, attributor, error);
 	mispredicts_clear(&mispredicts);
+	sharing_clear(&sharing);
 	attributor_free(attributor);
 	breakdowns_free(report.breakdowns);
 	ranking_free(ranking);
@@ -198,8 +217,6 @@ static int run_report(char **argv)
 
 	if (trace_input_operands(&request.input, cli_parse(argv, &request)))
 		return EXIT_USAGE;
-	if (!ranking->keys)
-		ranking->keys = KEY_SYMBOL | KEY_CONTEXT;
 	/* A number alone says little, so it brings the task's name. */
 	if (ranking->keys & (KEY_PID | KEY_TID))
 		ranking->keys |= KEY_TASK;

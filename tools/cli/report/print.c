@@ -11,6 +11,9 @@ static void print_opening(FILE *out, const struct samples *samples)
 	const char *command = samples->info->properties[TRACE_COMMAND];
 
 	text_printf(out, STYLE_BOLD "%s samples" STYLE_PLAIN, text_grouped(summary->samples).text);
+	if (summary->without_access)
+		fprintf(out, " (%s more neither load nor store)",
+			text_grouped(summary->without_access).text);
 	if (summary->filtered_out)
 		fprintf(out, " (%s more filtered out)", text_grouped(summary->filtered_out).text);
 	text_printf(out, ", %s lost, %s, over %.3f s%s%s\n",
@@ -28,10 +31,13 @@ static void print_event(FILE *out, const struct report *report, int index)
 	const struct tally *all = &event->all;
 	struct coverage_text chains = chains_text(event);
 
-	text_printf(out, "\n" STYLE_BOLD "%s" STYLE_PLAIN ": %s samples stand for ",
+	text_printf(out, "\n" STYLE_BOLD "%s" STYLE_PLAIN ": %s samples%s",
 		    report->samples->info->events[index].name,
-		    text_grouped((uint64_t)all->samples).text);
-	if (event_is_clock(report->samples, index))
+		    text_grouped((uint64_t)all->samples).text,
+		    event->of_memory ? "" : " stand for ");
+	if (event->of_memory)
+		fputs(" of memory, weighed by latency", out);
+	else if (event_is_clock(report->samples, index))
 		fprintf(out, "%.3f s", all->weight / 1e9);
 	else
 		fprintf(out, "%s events", text_grouped((uint64_t)fmin(all->weight, 1e19)).text);
@@ -53,6 +59,7 @@ static void print_text(struct printer *printer, const struct report *report)
 		if (event_has_profile(samples, i))
 			print_event(printer->out, report, i);
 	notes_print_text(printer->out, &report->notes, NOTE_PROFILE);
+	report_put_shared_lines(printer, report);
 	printer->indent = 2;
 	report_put_branches(printer, report);
 	printer->headed = true;
@@ -86,7 +93,10 @@ static void put_event(struct printer *printer, const struct samples *samples, un
 
 	open_object(printer, NULL);
 	put(printer, "name", as_text(samples->info->events[index].name));
-	put(printer, "unit", as_text(event_is_clock(samples, index) ? "ns" : "events"));
+	put(printer, "unit",
+	    as_text(event->of_memory		   ? "cycles" :
+		    event_is_clock(samples, index) ? "ns" :
+						     "events"));
 	put(printer, "samples", as_count(event->all.samples));
 	put(printer, "period", as_count(event->all.weight));
 	put(printer, "coverage", as_real(event->coverage));
@@ -119,6 +129,7 @@ static void print_json(struct printer *printer, const struct report *report)
 	close_array(printer);
 	report_put_idle(printer, samples);
 	report_put_rows(printer, report);
+	report_put_shared_lines(printer, report);
 	report_put_branches(printer, report);
 	close_object(printer);
 }

@@ -7,11 +7,13 @@
 #include "breakdown/breakdown.h"
 #include "output/printer.h"
 #include "profile/notes.h"
+#include "profile/sharing.h"
 
 struct report {
 	const struct samples *samples;
 	const struct ranking *ranking;
 	const struct mispredicts *mispredicts;
+	const struct sharing *sharing;
 	struct breakdowns *breakdowns; /* or NULL */
 	struct notes notes;
 	bool attributed; /* rows are by cause, not by where the interrupts landed */
@@ -46,6 +48,7 @@ void report_put_contexts(struct printer *printer, const struct samples *samples,
 			 unsigned int index);
 void report_put_idle(struct printer *printer, const struct samples *samples);
 void report_put_branches(struct printer *printer, const struct report *report);
+void report_put_shared_lines(struct printer *printer, const struct report *report);
 
 /* Whether the row at @index is of @event, and within --top. Idle entry and wake-up always are. */
 static inline bool report_shows_row(const struct report *report, size_t index, int event)

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "cli/report/report.h"
+#include "output/accesses.h"
 
 #define BAR_WIDTH 10
 
@@ -14,6 +15,8 @@ enum {
 	AT_OTHER_SHARE,
 	AT_SAMPLES,
 	AT_TOPDOWN,
+	AT_LATENCY,
+	AT_DATA,
 	AT_CPU,
 	AT_PID,
 	AT_TASK,
@@ -121,6 +124,10 @@ static void put_ranked(struct printer *printer, const struct report *report, con
 	put_columns(printer, before_shares);
 	put_shares(printer, report, row);
 	put_columns(printer, after_shares);
+	if (printer->format == FORMAT_TEXT ? event->of_memory :
+					     trace_has_memory(report->samples->info))
+		put_accesses(printer, row->accesses, (struct access_key){ row->data, row->level },
+			     AT_LATENCY, AT_DATA);
 	if (topdown)
 		report_put_topdown(printer, &breakdown, AT_TOPDOWN);
 	if (printer->format == FORMAT_JSON)

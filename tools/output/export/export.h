@@ -7,6 +7,7 @@
 
 #include "breakdown/breakdown.h"
 #include "profile/notes.h"
+#include "profile/sharing.h"
 #include "profile/stacks.h"
 #include "profile/timeline.h"
 #include "trace/reader.h"
@@ -15,6 +16,8 @@ struct export_view {
 	const struct samples *samples; /* read to the end */
 	const struct stacks *stacks;
 	const struct ranking *ranking; /* by symbol and context; only html needs it */
+	const struct ranking *by_data; /* and level; the same */
+	const struct sharing *sharing; /* the same */
 	const struct timeline *timeline; /* the same */
 	struct breakdowns *breakdowns; /* the same; NULL without top-down */
 	const struct notes *notes;

@@ -9,21 +9,14 @@
 
 #define TOP_ROWS 16
 
-static void print_element(FILE *out, const char *open, const char *text, const char *close)
-{
-	fputs(open, out);
-	markup_text(out, text);
-	fputs(close, out);
-}
-
 static void print_notes(FILE *out, const struct notes *notes, enum note_topic topic)
 {
 	for (size_t i = 0; i < notes->nr; i++)
 		if (notes->all[i].topic == topic)
-			print_element(out,
-				      topic == NOTE_WARNING ? "<p class=\"warning\">" :
-							      "<p class=\"note\">",
-				      notes->all[i].message, "</p>\n");
+			markup_element(out,
+				       topic == NOTE_WARNING ? "<p class=\"warning\">" :
+							       "<p class=\"note\">",
+				       notes->all[i].message, "</p>\n");
 }
 
 static void print_header(FILE *out, const struct export_view *view)
@@ -36,9 +29,9 @@ static void print_header(FILE *out, const struct export_view *view)
 
 	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n", out);
 	fputs("<meta name=\"viewport\" content=\"width=device-width\">\n", out);
-	print_element(out, "<title>", title, "</title>\n");
+	markup_element(out, "<title>", title, "</title>\n");
 	fprintf(out, "<style>\n%s%s</style>\n", page_css, flame_css);
-	print_element(out, "<h1>", title, "</h1>\n");
+	markup_element(out, "<h1>", title, "</h1>\n");
 	fprintf(out, "<p class=\"facts\"><b>%s samples</b>", text_grouped(summary->samples).text);
 	if (summary->filtered_out)
 		fprintf(out, " <span>%s filtered out</span>",
@@ -48,34 +41,23 @@ static void print_header(FILE *out, const struct export_view *view)
 		(double)(summary->end - summary->start) / 1e9, trace_machine_name(info->machine));
 	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
 		if (info->properties[facts[i]])
-			print_element(out, " <span>", info->properties[facts[i]], "</span>");
+			markup_element(out, " <span>", info->properties[facts[i]], "</span>");
 	fputs("</p>\n", out);
 	print_notes(out, view->notes, NOTE_WARNING);
-}
-
-static void print_bar(FILE *out, double percent)
-{
-	fprintf(out, "<td class=\"bar\"><i style=\"width:%.1f%%\"></i>", fmin(percent, 100));
-}
-
-static void print_share(FILE *out, struct share share)
-{
-	fprintf(out, "<td class=\"number\">%s%.2f%% <small>%s</small>",
-		share.is_least ? "&ge;" : "", share.percent, share_interval(&share).text);
 }
 
 static void print_function(FILE *out, const struct ranking *ranking, const struct row *row,
 			   double heaviest, bool total)
 {
 	fputs(is_idle_edge(row->context) ? "<tr class=\"edge\">" : "<tr>", out);
-	print_share(out, ranking_share(ranking, row, &row->self));
-	print_bar(out, 100 * row->self.weight / heaviest);
+	markup_share(out, ranking_share(ranking, row, &row->self));
+	markup_bar(out, 100 * row->self.weight / heaviest);
 	if (total)
-		print_share(out, ranking_share(ranking, row, &row->total));
-	print_element(out, "<td class=\"name\">", function_name(row->site.function), "");
-	print_element(out, "<td>", row->site.object->name, "");
-	print_element(out, "<td>",
-		      row->context == ANY_CONTEXT ? "" : trace_context_name(row->context), "\n");
+		markup_share(out, ranking_share(ranking, row, &row->total));
+	markup_element(out, "<td class=\"name\">", function_name(row->site.function), "");
+	markup_element(out, "<td>", row->site.object->name, "");
+	markup_element(out, "<td>",
+		       row->context == ANY_CONTEXT ? "" : trace_context_name(row->context), "\n");
 }
 
 static void print_functions(FILE *out, const struct export_view *view, unsigned int event)
@@ -123,7 +105,7 @@ static void print_skid(FILE *out, const struct export_view *view, unsigned int e
 			most = bins[i].samples;
 	for (size_t i = 0; i < nr; i++) {
 		fprintf(out, "<tr><td class=\"number\">%s", overshoot_bin_name(&bins[i]).text);
-		print_bar(out, 100 * (double)bins[i].samples / (double)most);
+		markup_bar(out, 100 * (double)bins[i].samples / (double)most);
 		fprintf(out, "<td class=\"number\">%.1f%%\n",
 			100 * (double)bins[i].samples / (double)overshoot->nr);
 	}
@@ -147,8 +129,8 @@ static void print_contexts(FILE *out, const struct export_view *view, unsigned i
 		if (tally->samples <= 0)
 			continue;
 		fputs(is_idle_edge(context) ? "<tr class=\"edge\">" : "<tr>", out);
-		print_share(out, event_share(event, tally));
-		print_bar(out, 100 * tally->weight / event->all.weight);
+		markup_share(out, event_share(event, tally));
+		markup_bar(out, 100 * tally->weight / event->all.weight);
 		fprintf(out, "<td>%s<td class=\"words\">%s\n", trace_context_name(context),
 			context_meaning(context));
 	}
@@ -161,7 +143,7 @@ static void print_event(FILE *out, const struct export_view *view, unsigned int 
 	const struct event_summary *summary = &view->samples->summary.events[event];
 	struct coverage_text chains = chains_text(summary);
 
-	print_element(out, "<section><h2>", view->samples->info->events[event].name, "");
+	markup_element(out, "<section><h2>", view->samples->info->events[event].name, "");
 	fprintf(out, " <small>%s samples, %s%s%s</small></h2>\n",
 		text_grouped((uint64_t)summary->all.samples).text,
 		event_coverage_text(summary).text, *chains.text ? ", " : "", chains.text);
@@ -170,6 +152,7 @@ static void print_event(FILE *out, const struct export_view *view, unsigned int 
 	fputs("</div>\n", out);
 	topdown_print(out, view, event);
 	fputs("<div class=\"columns\"><div>\n", out);
+	data_print(out, view, event);
 	print_functions(out, view, event);
 	fputs("</div><div>\n", out);
 	print_skid(out, view, event);
@@ -189,5 +172,6 @@ void export_html(FILE *out, const struct export_view *view)
 	for (unsigned int i = 0; i < view->samples->info->nr_events; i++)
 		if (event_has_profile(view->samples, i))
 			print_event(out, view, i);
+	shared_lines_print(out, view);
 	fprintf(out, "<script>\n%s</script>\n</html>\n", flame_js);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Escaping for XML and HTML, and the style sheets and script that pages carry. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,4 +23,22 @@ void markup_text(FILE *out, const char *bytes)
 			fputc(*at, out);
 	}
 	free(text);
+}
+
+void markup_element(FILE *out, const char *open, const char *text, const char *close)
+{
+	fputs(open, out);
+	markup_text(out, text);
+	fputs(close, out);
+}
+
+void markup_bar(FILE *out, double percent)
+{
+	fprintf(out, "<td class=\"bar\"><i style=\"width:%.1f%%\"></i>", fmin(percent, 100));
+}
+
+void markup_share(FILE *out, struct share share)
+{
+	fprintf(out, "<td class=\"number\">%s%.2f%% <small>%s</small>",
+		share.is_least ? "&ge;" : "", share.percent, share_interval(&share).text);
 }

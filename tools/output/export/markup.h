@@ -10,6 +10,11 @@ extern const char flame_css[], flame_js[], page_css[];
 
 /* Prints @bytes so that they stay text, in an element or in a quoted attribute. */
 void markup_text(FILE *out, const char *bytes);
+void markup_element(FILE *out, const char *open, const char *text, const char *close);
+
+/* Cells of a table. */
+void markup_bar(FILE *out, double percent);
+void markup_share(FILE *out, struct share share);
 
 /* An <svg> element with @event's flame graph at @top pixels, and the height that it takes. */
 void flame_print(FILE *out, const struct export_view *view, unsigned int event, int top);
@@ -17,5 +22,9 @@ int flame_height(const struct export_view *view, unsigned int event);
 
 /* The HTML of the CPUs' timeline. */
 void timeline_print(FILE *out, const struct export_view *view);
+
+/* These print nothing for an event or a trace without memory samples. */
+void data_print(FILE *out, const struct export_view *view, unsigned int event);
+void shared_lines_print(FILE *out, const struct export_view *view);
 
 #endif

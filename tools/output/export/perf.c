@@ -9,6 +9,7 @@
 
 #include "output/export/export.h"
 #include "output/export/perf_header.h"
+#include "output/export/perf_memory.h"
 #include "profile/summary.h"
 #include "trace/sections.h"
 #include "util/alloc.h"
@@ -138,6 +139,8 @@ static void add_branches(struct perf_record *record, const struct pmustall_sampl
 static void convert_sample(struct perf_record *record, const struct trace_info *info,
 			   const struct pmustall_sample *sample)
 {
+	const struct pmustall_memory none = { 0 }, *access = sample_memory(sample) ?: &none;
+	bool of_memory = event_samples_memory(info, sample->event);
 	struct address address = address_of(info, sample);
 
 	begin(record, PERF_RECORD_SAMPLE, address.misc);
@@ -145,12 +148,18 @@ static void convert_sample(struct perf_record *record, const struct trace_info *
 	add(record, address.ip);
 	add_pair(record, sample->pid, sample->tid);
 	add(record, sample->header.time);
+	if (of_memory)
+		add(record, access->address);
 	add(record, sample->header.cpu);
 	add(record, sample->period);
 	if (info->config_flags & PMUSTALL_CONFIG_CALLCHAIN)
 		add_callchain(record, sample, address);
 	if (info->config_flags & PMUSTALL_CONFIG_BRANCHES)
 		add_branches(record, sample);
+	if (of_memory) {
+		add(record, access->latency);
+		add(record, perf_data_source(access));
+	}
 }
 
 /*
@@ -185,6 +194,22 @@ static void convert_map(struct perf_record *record, const struct trace_info *inf
 	add_pair(record, PROT_READ | PROT_EXEC, MAP_PRIVATE);
 	add_text(record, is_image ? kernel_map_name(info, map) : path, MAX_PATH);
 	add_sample_id(record, &map->header, map->pid, tid);
+}
+
+/* perf tells shared memory apart by its device and inode, for which our one number serves. */
+static void convert_data_map(struct perf_record *record, const struct trace_data_map *map)
+{
+	begin(record, PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_DATA);
+	add_pair(record, map->pid, map->pid);
+	add(record, map->start);
+	add(record, map->length);
+	add(record, map->offset);
+	add(record, 0);
+	add(record, map->shared);
+	add(record, 0);
+	add_pair(record, PROT_READ | PROT_WRITE, map->shared ? MAP_SHARED : MAP_PRIVATE);
+	add_text(record, trace_text(map, map->path), MAX_PATH);
+	add_sample_id(record, &map->header, map->pid, map->pid);
 }
 
 static void convert_comm(struct perf_record *record, const struct trace_comm *comm)
@@ -248,6 +273,9 @@ static bool convert(struct perf_record *record, struct perf_file *file,
 		if (map->build_id_size)
 			perf_file_add_build_id(file, map);
 		convert_map(record, file->info, map);
+		return true;
+	case TRACE_RECORD_DATA_MAP:
+		convert_data_map(record, body);
 		return true;
 	case TRACE_RECORD_COMM:
 		convert_comm(record, body);

@@ -119,6 +119,10 @@ static void put_attr(FILE *out, const struct trace_info *info, unsigned int inde
 		attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
 		attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
 	}
+	if (event->flags & PMUSTALL_EVENT_MEMORY) {
+		attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC;
+		attr.mmap_data = 1;
+	}
 	fwrite(&attr, ATTR_SIZE, 1, out);
 }
 
