@@ -22,12 +22,16 @@
 #endif
 #define NR_USER_REGISTERS ((unsigned int)__builtin_popcountll(USER_REGISTERS))
 #define X86_INTERRUPTS_ON (1 << 9)
+#define LEAST_STACKS_IN_RING 32
 
 /*
  * perf takes the room of a whole stack for every sample, and cannot shorten one. So a ring that
  * the limit on locked memory keeps small gets short stacks from the start.
  */
-#define LEAST_STACKS_IN_RING 32
+static uint32_t stack_bytes(const struct perf_measurement *perf)
+{
+	return MIN(perf->rings.bytes / LEAST_STACKS_IN_RING, PMUSTALL_USER_STACK_BYTES);
+}
 
 void perf_ask_for_sections(const struct perf_measurement *perf, const struct pmustall_event *event,
 			   struct perf_event_attr *attr)
@@ -48,8 +52,7 @@ void perf_ask_for_sections(const struct perf_measurement *perf, const struct pmu
 	if (flags & PMUSTALL_CONFIG_USER_STACK) {
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = USER_REGISTERS;
-		attr->sample_stack_user =
-			MIN(perf->rings.bytes / LEAST_STACKS_IN_RING, PMUSTALL_USER_STACK_BYTES);
+		attr->sample_stack_user = stack_bytes(perf);
 	}
 	if (flags & PMUSTALL_CONFIG_BRANCHES) {
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
@@ -115,12 +118,13 @@ static const uint64_t *add_branches(struct pmustall_sample *sample, const uint64
 }
 
 /* @regs are in perf's order. Its copy starts at the stack pointer, without the red zone. */
-static const uint64_t *add_user_stack(struct pmustall_sample *sample, const uint64_t *regs,
+static const uint64_t *add_user_stack(const struct perf_measurement *perf,
+				      struct pmustall_sample *sample, const uint64_t *regs,
 				      const uint64_t *from)
 {
 	uint64_t room = *from++, copied = room ? from[room / sizeof(*from)] : 0;
 	struct pmustall_user_stack *stack = begin_section(sample, PMUSTALL_SECTION_USER_STACK);
-	bool shortened = copied == room && room < PMUSTALL_USER_STACK_BYTES;
+	bool shortened = copied == stack_bytes(perf) && copied < PMUSTALL_USER_STACK_BYTES;
 
 	if (regs) {
 		*stack = (struct pmustall_user_stack){ regs[USER_IP], regs[USER_SP] };
@@ -152,7 +156,7 @@ void perf_add_sections(const struct perf_measurement *perf, struct pmustall_samp
 	if (abi != PERF_SAMPLE_REGS_ABI_NONE)
 		at += type & PERF_SAMPLE_STACK_USER ? NR_USER_REGISTERS : 1;
 	if (type & PERF_SAMPLE_STACK_USER)
-		at = add_user_stack(sample, abi == PERF_SAMPLE_REGS_ABI_64 ? regs : NULL, at);
+		at = add_user_stack(perf, sample, abi == PERF_SAMPLE_REGS_ABI_64 ? regs : NULL, at);
 	if (abi == PERF_SAMPLE_REGS_ABI_32 && sizeof(long) == 8)
 		sample->flags |= PMUSTALL_SAMPLE_COMPAT;
 	if (type & PERF_SAMPLE_REGS_INTR && *at++ && !(*at++ & X86_INTERRUPTS_ON))
