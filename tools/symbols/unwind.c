@@ -165,7 +165,7 @@ static enum chain_end follow_pointers(struct unwind *unwind, struct unwind_frame
 		unwind->returns[unwind->nr++] = unwind->by_pointer[at];
 		if (rule->kind == UNWIND_OUTERMOST)
 			return CHAIN_COMPLETE;
-		if (unwind_has_cfi(rule) && !rule->keeps_frame_pointer)
+		if (unwind_has_cfi(rule) && !rule->keeps_frame_pointer && !rule->is_go)
 			break;
 	}
 	return CHAIN_OUT_OF_STACK;
@@ -224,27 +224,37 @@ static enum chain_end step(struct walk *walk, const struct unwind_rule *rule)
 	return end;
 }
 
-static enum chain_end walk_frames(struct walk *walk)
+/* A signal's trampoline ends with its system call, so a task in that call stands just past it. */
+static const struct unwind_rule *first_rule(const struct unwind *unwind, const struct map **map)
 {
 	static const struct unwind_rule unmapped = { UNWIND_NO_CFI };
+	uint64_t ip = unwind->stack->ip;
+	const struct unwind_rule *rule = rule_at(unwind, ip, map);
+
+	if (!rule || unwind_has_cfi(rule))
+		return rule ?: &unmapped;
+	rule = rule_at(unwind, ip - 1, map);
+	return rule && rule->kind == UNWIND_SIGNAL ? rule : rule_at(unwind, ip, map);
+}
+
+static enum chain_end walk_frames(struct walk *walk)
+{
 	struct unwind *unwind = walk->unwind;
 	struct unwind_frame *frame = &walk->frame;
 	const struct map *map = NULL;
-	const struct unwind_rule *rule = rule_at(unwind, frame->pc, &map) ?: &unmapped;
+	const struct unwind_rule *rule = first_rule(unwind, &map);
 
 	for (unwind->nr = 0; !is_outermost(walk, rule);) {
-		bool has_cfi = unwind_has_cfi(rule),
-		     has_record = !has_cfi || rule->keeps_frame_pointer;
+		bool has_cfi = unwind_has_cfi(rule);
 		uint64_t fp = frame->regs[unwind->machine->fp];
 		enum chain_end end = step(walk, rule);
 
-		if (end == CHAIN_OUT_OF_STACK && has_record)
+		if (end == CHAIN_NO_CFI && rule->is_go)
+			end = CHAIN_OUT_OF_STACK;
+		if (end == CHAIN_OUT_OF_STACK && (!has_cfi || rule->keeps_frame_pointer))
 			return follow_pointers(unwind, frame, fp);
 		if (end != CHAIN_COMPLETE)
 			return end;
-		/* Go's CFI for x86 does not mark a goroutine's first frame. */
-		if (has_cfi && !frame->pc && !frame->regs[unwind->machine->fp])
-			break;
 		/* A signal's trampoline was not called: its first instruction names it. */
 		if (frame->interrupted && unwind->nr)
 			unwind->returns[unwind->nr - 1]++;

@@ -5,24 +5,16 @@
 #include "symbols/unwind_table.h"
 #include "util/hash.h"
 
-#define CACHE_SLOTS 32768
-
-/* Beyond either, all tables are dropped, and those still in use are read again. */
+/* At a limit all rules or tables are dropped, and those that are still in use are made again. */
+#define MAX_RULES 32000
 #define MAX_TABLES 2048
 #define MAX_TABLE_BYTES (256U << 20)
-
-struct cached_rule {
-	void *file;
-	uint64_t offset;
-	struct unwind_rule *rule;
-};
 
 struct unwind_rules {
 	unwind_table_fn *make_table;
 	void *context;
-	struct hash_table tables;
+	struct hash_table tables, cache;
 	size_t table_bytes;
-	struct cached_rule cache[CACHE_SLOTS];
 };
 
 const struct unwind_machine *unwind_machine(unsigned int id)
@@ -50,12 +42,7 @@ struct unwind_rules *unwind_rules_new(unwind_table_fn *make_table, void *context
 
 static void drop_tables(struct unwind_rules *rules)
 {
-	for (size_t i = 0; rules->tables.nr && i < CACHE_SLOTS; i++) {
-		if (rules->cache[i].rule) {
-			free(rules->cache[i].rule);
-			rules->cache[i] = (struct cached_rule){ 0 };
-		}
-	}
+	hash_clear(&rules->cache, free);
 	hash_clear(&rules->tables, unwind_table_free);
 	rules->table_bytes = 0;
 }
@@ -83,16 +70,13 @@ static const struct unwind_table *table_of(struct unwind_rules *rules, void *fil
 const struct unwind_rule *unwind_rule_at(struct unwind_rules *rules, void *file, uint64_t offset)
 {
 	static const struct unwind_rule none = { UNWIND_NO_CFI };
-	struct cached_rule *cached =
-		&rules->cache[hash_words((uintptr_t)file, offset) % CACHE_SLOTS];
-	struct unwind_rule *rule;
+	const struct unwind_rule *rule = file ? hash_get(&rules->cache, (uintptr_t)file, offset) :
+						&none;
 
-	if (!file)
-		return &none;
-	if (cached->file == file && cached->offset == offset)
-		return cached->rule;
-	rule = unwind_table_rule(table_of(rules, file), offset);
-	free(cached->rule);
-	*cached = (struct cached_rule){ file, offset, rule };
-	return rule;
+	if (rule)
+		return rule;
+	if (rules->cache.nr == MAX_RULES)
+		hash_clear(&rules->cache, free);
+	return hash_set(&rules->cache, (uintptr_t)file, offset,
+			unwind_table_rule(table_of(rules, file), offset));
 }

@@ -44,7 +44,8 @@ enum unwind_kind {
 struct unwind_rule {
 	enum unwind_kind kind;
 	bool keeps_frame_pointer; /* it points at the caller's, with the return address above */
-	int64_t frame_offset; /* then, of that pair from the CFA */
+	bool is_go; /* so the frame pointer is good, even without a frame or from another stack */
+	int64_t frame_offset; /* of that pair from the CFA */
 	struct unwind_location cfa;
 	unsigned int nr_saved;
 	struct unwind_location saved[]; /* any other register keeps its value */

@@ -8,11 +8,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "symbols/go_table.h"
 #include "symbols/unwind_table.h"
 #include "util/alloc.h"
 
 /* The dynamic linker's start-up code has no CFI, and makes its last call within this. */
 #define ENTRY_BYTES 128
+
+#define WORD ((int64_t)sizeof(uint64_t))
 
 struct code_range {
 	uint64_t offset, size, address;
@@ -24,6 +27,7 @@ struct unwind_table {
 	size_t bytes;
 	Dwarf *dwarf;
 	Dwarf_CFI *eh_frame, *debug_frame;
+	struct go_table go;
 	uint64_t entry; /* 0 if it has none, or CFI covers it */
 	struct code_range *segments;
 	size_t nr_segments;
@@ -61,7 +65,7 @@ static bool scan_sections(struct unwind_table *table)
 		if (!strncmp(name, ".plt", strlen(".plt")) || !strcmp(name, ".iplt")) {
 			add_range(&table->stubs, &table->nr_stubs,
 				  (struct code_range){ header.sh_offset, header.sh_size });
-		} else if (!strcmp(name, ".debug_frame") || !strcmp(name, ".zdebug_frame")) {
+		} else if (!strcmp(name, ".debug_frame")) {
 			has_debug_frame = true;
 			table->bytes += header.sh_size;
 		} else if (!strcmp(name, ".eh_frame")) {
@@ -87,7 +91,7 @@ static Dwarf_Frame *find_row(const struct unwind_table *table, uint64_t address)
 }
 
 /* Returns false for a file that is not of this machine. */
-static bool read_eh_frame(struct unwind_table *table, Elf *elf)
+static bool read_tables(struct unwind_table *table, Elf *elf)
 {
 	GElf_Ehdr header;
 	Dwarf_Frame *row;
@@ -95,7 +99,10 @@ static bool read_eh_frame(struct unwind_table *table, Elf *elf)
 	if (!gelf_getehdr(elf, &header) || header.e_machine != table->machine->id ||
 	    header.e_ident[EI_CLASS] != ELFCLASS64)
 		return false;
-	table->eh_frame = dwarf_getcfi_elf(elf);
+	if (unwind_section_is_sound(elf, ".eh_frame"))
+		table->eh_frame = dwarf_getcfi_elf(elf);
+	table->go = go_table_find(elf);
+	table->bytes += table->go.size;
 	row = find_row(table, header.e_entry);
 	table->entry = row ? 0 : header.e_entry;
 	free(row);
@@ -111,9 +118,11 @@ static void read_the_rest(struct unwind_table *table)
 			add_range(&table->segments, &table->nr_segments,
 				  (struct code_range){ header.p_offset, header.p_filesz,
 						       header.p_vaddr });
-	if (scan_sections(table))
+	/* Go's says neither where the frame pointer is saved, nor where a stack ends. */
+	if (scan_sections(table) && !table->go.size)
 		table->dwarf = dwarf_begin_elf(table->elf, DWARF_C_READ, NULL);
-	table->debug_frame = dwarf_getcfi(table->dwarf);
+	if (table->dwarf && unwind_section_is_sound(table->elf, ".debug_frame"))
+		table->debug_frame = dwarf_getcfi(table->dwarf);
 }
 
 struct unwind_table *unwind_table_read(const struct unwind_machine *machine, int fd)
@@ -124,7 +133,7 @@ struct unwind_table *unwind_table_read(const struct unwind_machine *machine, int
 	if (fd < 0)
 		return table;
 	table->elf = elf_begin(fd, ELF_C_READ, NULL);
-	if (read_eh_frame(table, table->elf))
+	if (read_tables(table, table->elf))
 		read_the_rest(table);
 	elf_cntl(table->elf, ELF_C_FDDONE);
 	close(fd);
@@ -136,7 +145,7 @@ struct unwind_table *unwind_table_borrow(const struct unwind_machine *machine, E
 	struct unwind_table *table = xcalloc(1, sizeof(*table));
 
 	table->machine = machine;
-	if (read_eh_frame(table, elf))
+	if (read_tables(table, elf))
 		add_range(&table->segments, &table->nr_segments,
 			  (struct code_range){ .size = UINT64_MAX });
 	return table;
@@ -245,20 +254,44 @@ static void find_frame_record(const struct unwind_machine *machine, struct unwin
 	rule->frame_offset = fp ? fp->offset : 0;
 }
 
-/* A PLT stub only jumps. Not every linker says so in the CFI. */
-static void describe_stub(const struct unwind_machine *machine, struct unwind_rule *rule)
+static void add_slot(struct unwind_rule *rule, uint8_t target, int64_t offset)
 {
-	int64_t pushed = machine->has_link_register ? 0 : sizeof(uint64_t);
-
-	rule->kind = UNWIND_CALL;
-	rule->cfa = (struct unwind_location){ .base = machine->sp, .offset = pushed };
-	rule->saved[0] = (struct unwind_location){
-		.target = machine->ra,
-		.base = UNWIND_CFA,
-		.in_memory = true,
-		.offset = -pushed,
+	rule->saved[rule->nr_saved++] = (struct unwind_location){
+		.target = target, .base = UNWIND_CFA, .in_memory = true, .offset = offset
 	};
-	rule->nr_saved = !machine->has_link_register;
+}
+
+/* Code that has not touched the stack. A PLT stub is such, though not every linker says so. */
+static void describe_frameless(const struct unwind_machine *machine, struct unwind_rule *rule)
+{
+	rule->kind = UNWIND_CALL;
+	rule->cfa = (struct unwind_location){ .base = machine->sp };
+	if (machine->has_link_register)
+		return;
+	rule->cfa.offset = WORD;
+	add_slot(rule, machine->ra, -WORD);
+}
+
+/* Every Go function with a frame has a record: at its top on x86, and just below it on Arm. */
+static void describe_go(const struct unwind_machine *machine, const struct go_frame *frame,
+			struct unwind_rule *rule)
+{
+	int64_t size = frame->size;
+
+	rule->is_go = true;
+	rule->keeps_frame_pointer = size;
+	if (frame->is_outermost)
+		rule->kind = UNWIND_OUTERMOST;
+	if (frame->is_outermost || frame->switches_stacks)
+		return;
+	describe_frameless(machine, rule);
+	if (!size)
+		return;
+	rule->cfa.offset += size;
+	rule->frame_offset = machine->has_link_register ? -size - WORD : -2 * WORD;
+	add_slot(rule, machine->fp, rule->frame_offset);
+	if (machine->has_link_register)
+		add_slot(rule, machine->ra, -size);
 }
 
 struct unwind_rule *unwind_table_rule(const struct unwind_table *table, uint64_t offset)
@@ -272,17 +305,20 @@ struct unwind_rule *unwind_table_rule(const struct unwind_table *table, uint64_t
 			  UNWIND_REGISTERS * sizeof(struct unwind_location)];
 	} made;
 	struct unwind_rule *rule = memset(&made, 0, sizeof(*rule));
+	struct go_frame go;
 	size_t size;
 
 	if (row)
 		rule->kind = read_row(table->machine, row, rule);
+	else if (segment && go_table_frame(&table->go, address, &go))
+		describe_go(table->machine, &go, rule);
 	else if (find_range(table->stubs, table->nr_stubs, offset))
-		describe_stub(table->machine, rule);
+		describe_frameless(table->machine, rule);
 	else if (table->entry && address - table->entry < ENTRY_BYTES)
 		rule->kind = UNWIND_ENTRY;
-	free(row);
-	if (rule->kind == UNWIND_CALL)
+	if (row && rule->kind == UNWIND_CALL)
 		find_frame_record(table->machine, rule);
+	free(row);
 	size = sizeof(*rule) + rule->nr_saved * sizeof(*rule->saved);
 	return memcpy(allocated(malloc(size)), rule, size);
 }

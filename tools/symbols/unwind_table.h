@@ -17,4 +17,7 @@ void unwind_table_free(void *table);
 /* Free it. Its expressions last as long as @table. */
 struct unwind_rule *unwind_table_rule(const struct unwind_table *table, uint64_t offset);
 
+/* unwind_check.c: whether @elf has that section of CFI, and libdw can safely be given it. */
+bool unwind_section_is_sound(Elf *elf, const char *name);
+
 #endif
