@@ -7,6 +7,9 @@
 /* Enough for the nearest callers. */
 #define SHORT_STACK_BYTES SZ_1K
 
+/* The default limit of a stack, and so the size of a thread's. */
+#define USUAL_STACK_BYTES SZ_8M
+
 /*
  * A reader that falls behind gets shorter stacks before it loses samples. Whole ones stop when
  * three quarters of the ring are in use, and short ones at seven eighths.
@@ -21,45 +24,59 @@ static unsigned long spare_bytes(const struct pmustall_cpu_context *ctx)
 	return round_down(max(room - capacity / 4, for_short), sizeof(u64));
 }
 
-/* Returns where the copy ended. A fault is the usual end: it is the top of a thread's stack. */
-static unsigned long copy_stack(struct pmustall_user_stack *stack, unsigned long sp,
-				unsigned long end)
+/*
+ * The end of the stack that holds @sp, or 0 if it is unknown. Above the main thread's frames lie
+ * the arguments and the environment. C libraries put any other's thread pointer above its stack.
+ */
+static unsigned long top_of_stack(unsigned long sp)
 {
-	unsigned long at = stack->start;
+	unsigned long first = READ_ONCE(current->mm->start_stack);
+	unsigned long thread = pmustall_arch_thread_pointer();
 
-	while (at < end) {
-		size_t size = min(end - at, PAGE_SIZE - offset_in_page(at));
+	if (thread - sp <= USUAL_STACK_BYTES && thread - sp < first - sp)
+		return thread;
+	return first - sp <= USUAL_STACK_BYTES ? first : 0;
+}
 
-		if (!pmustall_arch_read_user((void *)(stack + 1) + (at - stack->start), at, size)) {
-			if (at + size > sp)
-				break;
-			/* The red zone reaches into a page that was never touched. */
-			stack->start = at + size;
-		}
-		at += size;
+/*
+ * Returns where the copy ended. A page that is not there may be part of a large buffer that was
+ * never touched. Unless the stack is known to go on, it is taken for the end.
+ */
+static unsigned long copy_stack(struct pmustall_user_stack *stack, unsigned long end,
+				unsigned long goes_on_to)
+{
+	unsigned long copied = stack->start;
+
+	for (unsigned long at = stack->start, size; at < end; at += size) {
+		void *to = (void *)(stack + 1) + (at - stack->start);
+
+		size = min(end - at, PAGE_SIZE - offset_in_page(at));
+		if (pmustall_arch_read_user(to, at, size))
+			copied = at + size;
+		else if (at + size > goes_on_to)
+			break;
+		else
+			memset(to, 0, size);
 	}
-	return at;
+	return copied;
 }
 
 static void *fill_section(const struct pmustall_cpu_context *ctx, struct pmustall_section *section,
 			  unsigned long sp)
 {
 	struct pmustall_user_stack *stack = (void *)(section + 1);
-	unsigned long start = round_down(stack->start, sizeof(u64));
-	unsigned long wanted = round_down(sp, sizeof(u64)) + PMUSTALL_USER_STACK_BYTES;
-	unsigned long top = round_down(READ_ONCE(current->mm->start_stack), sizeof(u64));
+	unsigned long top = top_of_stack(sp);
+	unsigned long wanted = min(sp + PMUSTALL_USER_STACK_BYTES, top ?: ULONG_MAX);
 	unsigned long allowed, end;
 
-	/* Above the main stack's frames lie the arguments and the environment. */
-	if (start <= top)
-		wanted = min(wanted, top);
-	allowed = min(wanted, start + spare_bytes(ctx));
-	stack->start = start;
-	end = copy_stack(stack, sp, allowed);
+	stack->start = round_down(stack->start, sizeof(u64));
+	wanted = round_down(wanted, sizeof(u64));
+	allowed = min(wanted, (unsigned long)stack->start + spare_bytes(ctx));
+	end = copy_stack(stack, allowed, top ?: sp);
 	section->type = PMUSTALL_SECTION_USER_STACK;
 	section->nr = end - stack->start;
 	section->size = PMUSTALL_EMPTY_STACK_BYTES + section->nr;
-	section->info = end == allowed && allowed < wanted ? PMUSTALL_STACK_SHORTENED : 0;
+	section->info = allowed < wanted && (top || end == allowed) ? PMUSTALL_STACK_SHORTENED : 0;
 	return (void *)section + section->size;
 }
 

@@ -43,6 +43,9 @@ unsigned int pmustall_arch_user_frames(struct pt_regs *regs, u64 *frames, unsign
 bool pmustall_arch_save_user_regs(struct pmustall_user_stack *to, struct pt_regs *user,
 				  struct pt_regs *interrupted);
 
+/* Likewise. That of current's user code, as of its last context switch at least. */
+unsigned long pmustall_arch_thread_pointer(void);
+
 /* Likewise. Copies part of one page, unless that would fault. */
 bool pmustall_arch_read_user(void *to, unsigned long from, size_t size);
 

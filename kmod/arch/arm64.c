@@ -92,7 +92,8 @@ unsigned int pmustall_arch_kernel_frames(struct pt_regs *regs, u64 *frames, unsi
 unsigned int pmustall_arch_user_frames(struct pt_regs *regs, u64 *frames, unsigned int max)
 {
 	struct frame_link frame = { .fp = regs->regs[29] };
-	unsigned long floor = regs->sp;
+	/* Go's records begin just below the stack pointer. */
+	unsigned long floor = regs->sp - sizeof(frame.fp);
 	unsigned int nr = 0;
 
 	if (compat_user_mode(regs))
@@ -121,6 +122,11 @@ bool pmustall_arch_save_user_regs(struct pmustall_user_stack *to, struct pt_regs
 	memcpy(to->regs, user->regs, sizeof(user->regs));
 	to->regs[ARRAY_SIZE(user->regs)] = user->sp;
 	return true;
+}
+
+unsigned long pmustall_arch_thread_pointer(void)
+{
+	return current->thread.uw.tp_value;
 }
 
 /* The raw copy, as the hardened one can take the vmalloc lock to check a ring. */

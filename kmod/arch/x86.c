@@ -166,6 +166,11 @@ bool pmustall_arch_save_user_regs(struct pmustall_user_stack *to, struct pt_regs
 	return true;
 }
 
+unsigned long pmustall_arch_thread_pointer(void)
+{
+	return current->thread.fsbase;
+}
+
 bool pmustall_arch_read_user(void *to, unsigned long from, size_t size)
 {
 	return !copy_from_user_nmi(to, (void __user *)from, size);

@@ -11,9 +11,11 @@
 
 #ifdef __x86_64__
 #define SP 7
+#define RED_ZONE 128
 #define MARKED_REGISTER 12
 #else
 #define SP 31
+#define RED_ZONE 0
 #define MARKED_REGISTER 19
 #endif
 
@@ -87,11 +89,12 @@ static const struct pmustall_sample *sample_on(uintptr_t sp)
 	return records.samples[i];
 }
 
-/* @size patterned bytes, between two pages that are not mapped. */
+/* @size patterned bytes, between two pages that are not mapped, and far from any thread's own stack. */
 static char *fenced_stack(size_t size)
 {
 	size_t page = getpagesize();
-	char *all = mmap(NULL, size + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *all = mmap((void *)0x40000000, size + 2 * page, PROT_NONE,
+			 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	uint64_t *words = (uint64_t *)(all + page);
 
 	MUST(all != MAP_FAILED && !mprotect(words, size, PROT_READ | PROT_WRITE));
@@ -126,16 +129,16 @@ TEST_F(pmu, the_copy_is_exact_up_to_the_limit_or_a_fault)
 	uintptr_t bottom = (uintptr_t)fenced_stack(size), top = bottom + size;
 
 	for (size_t i = 0; i < ARRAY_SIZE(depths); i++) {
-		uintptr_t sp = top - depths[i];
+		uintptr_t sp = top - depths[i], first = MAX(bottom, sp - RED_ZONE);
 		const struct pmustall_sample *sample = sample_on(sp);
 		const struct pmustall_user_stack *stack = stack_of(sample);
 
 		EXPECT_EQ(stack->ip, sample->ip);
 		EXPECT_EQ(stack->regs[MARKED_REGISTER], PATTERN);
-		EXPECT_EQ(stack->start, MAX(bottom, SP == 7 ? sp - 128 : sp));
+		EXPECT_EQ(stack->start, sp - RED_ZONE);
 		ASSERT_EQ(end_of(sample), MIN(top, sp + PMUSTALL_USER_STACK_BYTES));
-		EXPECT_EQ(memcmp(stack + 1, (void *)(uintptr_t)stack->start,
-				 section_of(sample)->nr),
+		EXPECT_EQ(memcmp((const char *)(stack + 1) + (first - stack->start), (void *)first,
+				 end_of(sample) - first),
 			  0);
 		EXPECT_EQ(section_of(sample)->info, 0);
 	}
