@@ -27,15 +27,14 @@ static bool may_see_names(const struct file *file)
 /* "NAME+0xOFFSET/0xLENGTH [MODULE]", or only a number if the address has no symbol. */
 static int parse_symbol(char *text, struct pmustall_symbol *symbol)
 {
-	char *numbers = strrchr(text, '+');
+	char *name = strsep(&text, "+"), *numbers = strsep(&text, "[");
 	u64 offset;
 
-	BUILD_BUG_ON(sizeof(symbol->module) != 64);
-	if (!numbers ||
-	    sscanf(numbers, "+%llx/%llx [%63[^]]", &offset, &symbol->length, symbol->module) < 2)
+	if (!numbers || sscanf(numbers, "%llx/%llx", &offset, &symbol->length) != 2)
 		return -ENOENT;
-	*numbers = '\0';
-	strscpy(symbol->name, text, sizeof(symbol->name));
+	strscpy(symbol->name, name, sizeof(symbol->name));
+	if (text)
+		strscpy(symbol->module, strsep(&text, "]"), sizeof(symbol->module));
 	symbol->start = symbol->address - offset;
 	return symbol->length > offset ? 0 : -ENOENT;
 }

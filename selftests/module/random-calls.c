@@ -172,7 +172,8 @@ static void any_call(int fd)
 		call_configure(fd);
 		break;
 	case 1:
-		call_plain(fd, PMUSTALL_IOC_INFO, sizeof(struct pmustall_info));
+		call_plain(fd, one_in(2) ? PMUSTALL_IOC_INFO : PMUSTALL_IOC_SYMBOL,
+			   sizeof(struct pmustall_info));
 		break;
 	case 2:
 		call_plain(fd, PMUSTALL_IOC_CPU_INFO, sizeof(struct pmustall_cpu_info));

@@ -164,6 +164,19 @@ TEST_F_TIMEOUT(record, a_contained_server_reports_after_its_files_are_gone, 120)
 	EXPECT_EQ(NULL, strchr(run_reader("dump", self->trace).out, '\033'));
 }
 
+/* It lives for 10 ms, and its root goes with it. */
+TEST_F_TIMEOUT(record, a_short_process_in_a_container_keeps_its_symbols, 120)
+{
+	const char *root = scratch_path("root");
+	const char *line = xasprintf(
+		"mount -t tmpfs none %s && cp %s %s/svc && exec chroot %s /svc %s", root,
+		WORKLOAD("loop"), root, root, has_icount() ? "5000000" : loop_iterations());
+
+	ASSERT_EQ(0, mkdir(root, 0700));
+	ASSERT_EQ(0, RECORD("unshare", "-mpf", "sh", "-c", line).status);
+	EXPECT_GT(samples_of(self->trace, "symbol", "loop"), 20);
+}
+
 TEST_F_TIMEOUT(record, a_program_deleted_meanwhile_keeps_its_symbols, 120)
 {
 	const char *line = xasprintf("p=%s; cp %s $p; %s; rm $p", scratch_path("server"),
@@ -261,6 +274,23 @@ TEST_F(record, jit_symbols_that_were_hit_travel_in_the_trace)
 	remove_map(&run);
 	EXPECT_GT(samples_of(self->trace, "symbol", "LazyCompile:*hot loop.js:1"), 10);
 	EXPECT_EQ(0, count_having(dumped(self->trace), "name", "never run"));
+}
+
+/* The time of the second line is known to within a tick, which is a tenth of the run. */
+TEST_F(record, a_reused_jit_address_has_each_name_in_its_time)
+{
+	long first, second;
+	struct run run;
+
+	if (on_host_clock())
+		SKIP(return, "needs the guest's own clock");
+	run = RECORD(WORKLOAD("jit-reuse"));
+	remove_map(&run);
+	first = samples_of(self->trace, "symbol", "first");
+	second = samples_of(self->trace, "symbol", "second");
+	TH_LOG("%ld and %ld samples, for a true 1 : 3", first, second);
+	EXPECT_GT(first * 100, (first + second) * 14);
+	EXPECT_LT(first * 100, (first + second) * 36);
 }
 
 TEST_F(record, a_strangers_jit_map_is_refused)

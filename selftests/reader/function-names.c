@@ -101,6 +101,20 @@ TEST_F(stubs, are_named_after_their_targets)
 	}
 }
 
+TEST(a_stub_has_no_version)
+{
+	scratch_text("versions", "V1 { global: *; };\n");
+	scratch_text("p.c", "static void *resolve(void) { return 0; }\n"
+			    "static int chosen(void) __attribute__((ifunc(\"resolve\")));\n"
+			    "int pick(void) __attribute__((ifunc(\"resolve\")));\n"
+			    "asm(\".symver pick, pick@@V1, remove\");\n"
+			    "int call(void) { return chosen() + 1; }\n");
+	ASSERT_EQ(
+		0,
+		IN_SCRATCH("gcc -O1 -shared -fPIC -Wl,--version-script=versions -o p p.c").status);
+	EXPECT_STREQ("pick@plt", name_at(open_object("p"), call_target("", "call")));
+}
+
 TEST(a_static_programs_stubs_are_named)
 {
 	scratch_text("p.c", "#include <string.h>\n"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/ioctl.h>
 
 #include "measure/measurement.h"
 #include "util/alloc.h"
@@ -144,6 +145,11 @@ static int module_drain(const struct measurement *measurement, pmustall_visit_fn
 	return result;
 }
 
+static int module_find_symbol(const struct measurement *measurement, struct pmustall_symbol *symbol)
+{
+	return ioctl(measurement->fd, PMUSTALL_IOC_SYMBOL, symbol) ? -errno : 0;
+}
+
 static bool has_event(unsigned int cpu, uint64_t config)
 {
 	struct pmustall_event event = { .encodings[0].config = config };
@@ -178,5 +184,6 @@ const struct measurement_ops module_ops = {
 	.stop = module_stop,
 	.read = module_read,
 	.drain = module_drain,
+	.find_symbol = module_find_symbol,
 	.close = module_close,
 };

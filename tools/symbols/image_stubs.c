@@ -165,10 +165,13 @@ static void name_stubs(struct stubs *stubs, struct symtab *symtab, struct object
 			find_targets(stubs->image, section, &header, &by_slot, symtab);
 	hash_clear(&by_slot, NULL);
 	for (const struct stub *stub = stubs->all; stub < stubs->all + stubs->nr; stub++) {
-		char *name = stub->target ? xasprintf("%s@plt", stub->target) : NULL;
+		char *name;
 
-		if (name)
-			symtab_add(symtab, object, name, stub->start, stub->end);
+		if (!stub->target)
+			continue;
+		/* An IFUNC's symbol may have a version behind it. */
+		name = xasprintf("%.*s@plt", (int)strcspn(stub->target, "@"), stub->target);
+		symtab_add(symtab, object, name, stub->start, stub->end);
 		free(name);
 	}
 }

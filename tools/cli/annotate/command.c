@@ -61,7 +61,7 @@ static void add_notes(const struct annotate_request *request, struct annotate_ou
 	if (annotation->sources.newer)
 		notes_add(
 			&output->notes, NOTE_WARNING, "source-newer",
-			"Source that is newer than %s may not match its line numbers, and is not shown: %s. Build again to see it.",
+			"Source that is newer than %s may not match its line numbers, and is not shown: %s. Build and record again to see it.",
 			annotation->function->object->name, annotation->sources.newer);
 	if (annotation->namesakes)
 		notes_add(
