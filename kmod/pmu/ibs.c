@@ -12,6 +12,7 @@
 #include <linux/bitfield.h>
 #include <asm/perf_event.h>
 
+#include "pmu/ibs_memory.h"
 #include "pmu/x86.h"
 
 #define OP_CONTROL 0xc0011033
@@ -25,6 +26,10 @@
 #define OP_RIP 0xc0011034
 #define OP_DATA 0xc0011035
 #define DATA_RIP_INVALID BIT_ULL(38)
+#define OP_DATA_2 0xc0011036
+#define OP_DATA_3 0xc0011037
+#define OP_DATA_ADDRESS 0xc0011038
+#define CAPS_ZEN4 BIT(11)
 
 /* The newest CPUs have a second switch, by which perf stops IBS and leaves it enabled. */
 #define OP_CONTROL_2 0xc001103e
@@ -41,6 +46,8 @@ struct ibs_state {
 	bool valid; /* op has a sample that is not handled yet */
 	bool displaced; /* by someone else, since the last audit */
 	struct pmustall_ibs_op op;
+	bool wants_memory;
+	struct pmustall_memory access; /* of op, if that was asked for and it has one */
 	bool hidden; /* from perf's NMI handler */
 	u64 hidden_control; /* 0 unless it had the valid bit */
 	u64 saved_control;
@@ -48,6 +55,7 @@ struct ibs_state {
 };
 
 static u32 ibs_features __ro_after_init;
+static struct ibs_memory_quirks memory_quirks __ro_after_init;
 
 /*
  * The count starts here, or on average here, and ends as much later. So the random start does
@@ -85,8 +93,18 @@ static void ibs_bind(unsigned int cpu, struct pmustall_hw_event *hwc)
 static void keep_op(struct ibs_state *ibs, struct pmustall_ibs_op op)
 {
 	ibs->op = op;
+	ibs->access.access = PMUSTALL_ACCESS_UNKNOWN;
 	ibs->valid = true;
 	ibs->value = 0;
+}
+
+static noinline void fetch_access(struct ibs_state *ibs)
+{
+	u64 data3 = msr_get(OP_DATA_3);
+
+	if (data3 & (DATA3_LOAD | DATA3_STORE))
+		ibs->access = ibs_decode_access(data3 & DATA3_L1_MISS ? msr_get(OP_DATA_2) : 0,
+						data3, msr_get(OP_DATA_ADDRESS), memory_quirks);
 }
 
 static void fetch_op(struct ibs_state *ibs)
@@ -98,6 +116,8 @@ static void fetch_op(struct ibs_state *ibs)
 		op.flags = PMUSTALL_IBS_IP_VALID;
 	}
 	keep_op(ibs, op);
+	if (ibs->wants_memory)
+		fetch_access(ibs);
 }
 
 static bool has_control_2(void)
@@ -312,7 +332,10 @@ static void *ibs_add_section(struct pmustall_hw *hw, const struct pmustall_hw_ev
 		.nr = 1,
 	};
 	*op = ibs->op;
-	return op + 1;
+	end = op + 1;
+	if (ibs->op.flags & PMUSTALL_IBS_IP_VALID)
+		end = pmustall_put_precise(end, ibs->op.ip, 0);
+	return ibs->access.access ? pmustall_put_memory(hwc, end, ibs->access) : end;
 }
 
 static u64 ibs_update(struct pmustall_hw *hw)
@@ -408,6 +431,7 @@ static void ibs_program(struct pmustall_hw *hw)
 	struct ibs_state *ibs = hw->state;
 
 	ibs->valid = false;
+	ibs->wants_memory = hw->nr_loaded && hw->loaded[0]->wants_memory;
 }
 
 static const struct pmustall_pmu ibs_pmu = {
@@ -432,6 +456,19 @@ static const struct pmustall_pmu ibs_pmu = {
 	.add_sections = ibs_add_section,
 };
 
+static struct ibs_memory_quirks find_memory_quirks(void)
+{
+	unsigned int family = boot_cpu_data.x86, model = boot_cpu_data.x86_model;
+	bool zen4 = ibs_features & CAPS_ZEN4;
+
+	return (struct ibs_memory_quirks){
+		.zen4_sources = zen4,
+		.has_l2_bit = family >= 0x17,
+		.has_line_state = family != 0x19 || zen4, /* Zen 3 lacks it */
+		.erratum_1293 = family == 0x19 && model <= 0xf,
+	};
+}
+
 /* The kernel reports IBS only once it has routed its interrupt to the NMI. */
 const struct pmustall_pmu *pmustall_ibs_detect(void)
 {
@@ -441,5 +478,6 @@ const struct pmustall_pmu *pmustall_ibs_detect(void)
 	if (!(ibs_features & IBS_CAPS_OPSAM) || rdmsrq_safe(OP_CONTROL, &control))
 		return NULL;
 	lead = ibs_features & IBS_CAPS_RDWROPCNT ? (FIELD_MAX(CONTROL_RANDOM) + 1) / 2 : 0;
+	memory_quirks = find_memory_quirks();
 	return &ibs_pmu;
 }
