@@ -68,6 +68,8 @@ TEST_F(pmu, ibs_samples_withhold_kernel_addresses)
 	struct pmustall_event ibs = { .source = PMUSTALL_SOURCE_IBS_OP, .period = 50000 };
 
 	expect_no_kernel_address(_metadata, thread_plan(ibs));
+	ibs.flags = PMUSTALL_EVENT_MEMORY;
+	expect_no_kernel_address(_metadata, thread_plan(ibs));
 }
 
 TEST_HARNESS_MAIN

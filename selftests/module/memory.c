@@ -16,11 +16,27 @@
 			       has_feature(PMUSTALL_FEATURE_PRECISE)), \
 		"needs the emulated PMU, with PEBS or IBS")
 
+/* Not the module's fixture, which would take what perf leaves in the registers for a fault. */
+FIXTURE(memory)
+{
+	int unused;
+};
+
+FIXTURE_SETUP(memory)
+{
+}
+
+FIXTURE_TEARDOWN(memory)
+{
+	if (on_model())
+		model_reset();
+}
+
 /* Every load counts, not only the slow ones. */
 static const char *all_accesses(void)
 {
-	return is_intel() ? "-e mem-loads/ldlat=3/u,mem-stores:u -c 2003" :
-			    "-e ibs_op/cnt_ctl=1/u -c 4001";
+	return is_intel() ? "-e mem-loads/ldlat=3/u,mem-stores:u -c 10007" :
+			    "-e ibs_op/cnt_ctl=1/u -c 30011";
 }
 
 static const char *record(const char *options, const char *command)
@@ -44,32 +60,32 @@ static void expect_large_array_first(struct __test_metadata *_metadata, const ch
 	EXPECT_GT(json_double_at(report, "/events/0/coverage"), 0.95);
 }
 
-TEST_F_TIMEOUT(pmu, the_array_that_misses_comes_first, TIME_LIMIT)
+TEST_F_TIMEOUT(memory, the_array_that_misses_comes_first, TIME_LIMIT)
 {
 	REQUIRE_MEMORY();
 	model_set_random_skid(100, 300, 1);
 	expect_large_array_first(_metadata, record("", PROGRAM " arrays 4000000"));
 }
 
-TEST_F_TIMEOUT(pmu, perf_events_give_the_same, TIME_LIMIT)
+TEST_F_TIMEOUT(memory, perf_events_give_the_same, TIME_LIMIT)
 {
 	REQUIRE_MEMORY();
 	expect_large_array_first(_metadata, record("--via perf", PROGRAM " arrays 4000000"));
 }
 
-/* IBS gives perf the same levels, but this perf mem does not know it. */
-TEST_F_TIMEOUT(pmu, perf_mem_agrees, TIME_LIMIT)
+/* This perf mem cannot record on AMD, so there perf record does. */
+TEST_F_TIMEOUT(memory, perf_mem_agrees, TIME_LIMIT)
 {
 	REQUIRE_MEMORY();
 	struct run perf = run_shell(
-		"cd %s && perf %s -q --no-bpf-event -B -N -o perf.data -- %s arrays 400000 && "
+		"cd %s && perf %s -q --no-bpf-event -B -N -o perf.data -- %s arrays 1000000 && "
 		"perf mem report -i perf.data --stdio -q -s mem,dso_daddr,symbol | grep -m 1 %%",
 		scratch_path(""),
-		is_intel() ? "mem -t load record -c 2003" :
-			     "record -d -W -e ibs_op/cnt_ctl=1/ -c 4000",
+		is_intel() ? "mem -t load record -c 10007" :
+			     "record -d -W -e ibs_op/cnt_ctl=1/ -c 30000",
 		PROGRAM);
 	struct json_object *report = report_json("--sort", "level,symbol",
-						 record(all_accesses(), PROGRAM " arrays 400000"));
+						 record(all_accesses(), PROGRAM " arrays 1000000"));
 
 	EXPECT_SAID(perf.out, "RAM");
 	EXPECT_SAID(perf.out, "sum_arrays");
@@ -77,7 +93,7 @@ TEST_F_TIMEOUT(pmu, perf_mem_agrees, TIME_LIMIT)
 	EXPECT_STREQ("sum_arrays", json_string_at(report, "/rows/0/symbol"));
 }
 
-TEST_F_TIMEOUT(pmu, names_outlast_the_program, TIME_LIMIT)
+TEST_F_TIMEOUT(memory, names_outlast_the_program, TIME_LIMIT)
 {
 	REQUIRE_MEMORY();
 	const char *copy = scratch_path("data");
@@ -85,7 +101,7 @@ TEST_F_TIMEOUT(pmu, names_outlast_the_program, TIME_LIMIT)
 	char *command;
 
 	ASSERT_EQ(0, run_command("cp", PROGRAM, copy).status);
-	ASSERT_GT(asprintf(&command, "%s arrays 400000", copy), 0);
+	ASSERT_GT(asprintf(&command, "%s arrays 1000000", copy), 0);
 	setenv("PMUSTALL_BUILD_ID_CACHE", "", 1);
 	record(all_accesses(), command);
 	ASSERT_EQ(0, unlink(copy));
@@ -96,11 +112,11 @@ TEST_F_TIMEOUT(pmu, names_outlast_the_program, TIME_LIMIT)
 	EXPECT_STREQ("L1", json_string_at(small, "/level"));
 }
 
-TEST_F_TIMEOUT(pmu, mappings_name_the_rest, TIME_LIMIT)
+TEST_F_TIMEOUT(memory, mappings_name_the_rest, TIME_LIMIT)
 {
 	REQUIRE_MEMORY();
 	static const char *const names[] = { "[heap]", "[stack]", "[anon]", "constant_table" };
-	struct json_object *report = report_json(record(all_accesses(), PROGRAM " places"));
+	struct json_object *report = report_json(record(all_accesses(), PROGRAM " places 4000000"));
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		EXPECT_GT(report_samples(report, "data", names[i]), 20)
@@ -109,7 +125,7 @@ TEST_F_TIMEOUT(pmu, mappings_name_the_rest, TIME_LIMIT)
 	EXPECT_EQ(0, report_samples(report, "data", "[unknown]"));
 }
 
-TEST_F_TIMEOUT(pmu, a_running_process_has_its_data_too, TIME_LIMIT)
+TEST_F_TIMEOUT(memory, a_running_process_has_its_data_too, TIME_LIMIT)
 {
 	REQUIRE_MEMORY();
 	struct run run = run_shell("%s arrays 1000000000 & sleep 0.02; "
@@ -121,11 +137,12 @@ TEST_F_TIMEOUT(pmu, a_running_process_has_its_data_too, TIME_LIMIT)
 	expect_large_array_first(_metadata, scratch_path("trace"));
 }
 
-TEST_F_TIMEOUT(pmu, neighbours_share_one_line, TIME_LIMIT)
+TEST_F_TIMEOUT(memory, neighbours_share_one_line, TIME_LIMIT)
 {
 	REQUIRE_MEMORY();
 	REQUIRE(nr_online() > 1, "needs two CPUs");
-	struct json_object *report = report_json(record(all_accesses(), PROGRAM " neighbours"));
+	struct json_object *report =
+		report_json(record(all_accesses(), PROGRAM " neighbours 2000000"));
 	struct json_object *line = json_at(report, "/shared_lines/0");
 
 	EXPECT_STREQ("false sharing", json_string_at(line, "/kind"));

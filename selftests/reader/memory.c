@@ -35,11 +35,11 @@ static void map_data(struct synth *synth, uint64_t start, uint64_t end, uint64_t
 }
 
 /* As the kernel loads it. The bss is what readelf's sizes in memory and in the file differ by. */
-static void map_program(struct synth *synth)
+static void map_program(struct synth *synth, const char *path)
 {
 	struct run segments = run_shell("readelf -lW " PROGRAM " | grep LOAD | grep -v 'R E'");
 
-	synth_map(synth, PROGRAM, BASE);
+	synth_map(synth, path, BASE);
 	for (char *line; (line = strsep(&segments.out, "\n")) && *line;) {
 		unsigned long long offset, address, in_file, in_memory, end;
 
@@ -47,14 +47,14 @@ static void map_program(struct synth *synth)
 			   &in_memory) != 4)
 			abort();
 		end = BASE + ((address + in_file + PAGE - 1) & -PAGE);
-		map_data(synth, BASE + (address & -PAGE), end, offset & -PAGE, PROGRAM, 0);
+		map_data(synth, BASE + (address & -PAGE), end, offset & -PAGE, path, 0);
 		if (in_memory > in_file)
 			map_data(synth, end, BASE + ((address + in_memory + PAGE - 1) & -PAGE), 0,
 				 "//anon", 0);
 	}
 }
 
-static struct synth begin(void)
+static struct synth begin_with(const char *program)
 {
 	struct trace_info info = synth_info();
 	struct synth synth;
@@ -64,11 +64,13 @@ static struct synth begin(void)
 	info.events[0].event.source = PMUSTALL_SOURCE_IBS_OP;
 	info.events[0].event.flags = PMUSTALL_EVENT_MEMORY;
 	synth = synth_begin("trace", &info);
-	map_program(&synth);
+	map_program(&synth, program);
 	map_data(&synth, HEAP, HEAP + 16 * PAGE, 0, "[heap]", 0);
 	synth.sample.ip = at("sum_arrays");
 	return synth;
 }
+
+#define begin() begin_with(PROGRAM)
 
 /* With an access of all zeroes, the op has none. */
 static void add(struct synth *synth, unsigned int count, struct pmustall_memory access)
@@ -175,6 +177,22 @@ TEST(what_is_no_variable_is_named_by_its_mapping)
 		TH_LOG("%s", names[i]);
 	}
 	EXPECT_IN(run_reader("export", "-f", "html", synth.path).out, ">/srv/table &#60;1&#62;<");
+}
+
+TEST(a_stripped_program_still_has_a_bss)
+{
+	const char *stripped = scratch_path("stripped");
+	struct json_object *report;
+	struct synth synth;
+
+	ASSERT_EQ(0, run_command("strip", "-o", stripped, PROGRAM).status);
+	synth = begin_with(stripped);
+	add(&synth, 1, LOAD(at("large_array") + 1000000, L2, 9));
+	add(&synth, 2, LOAD(at("small_array"), L2, 9));
+	setenv("PMUSTALL_BUILD_ID_CACHE", "", 1);
+	report = report_json(synth_end(&synth));
+	EXPECT_EQ(1, report_samples(report, "data", "[bss of stripped]"));
+	EXPECT_EQ(2, report_samples(report, "data", stripped));
 }
 
 TEST(memory_in_the_place_of_an_unloaded_file_has_none_of_its_names)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * data arrays|places|neighbours [TURNS]: loads and stores whose data is known.
+ * data arrays|places|moved|neighbours [TURNS]: loads and stores whose data is known.
  *
  * The sizes are for the emulated PMU, whose last cache has 1 MiB.
  */
@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define LINE 64
 #define LARGE (2 << 20)
@@ -57,6 +58,16 @@ static void visit_places(void)
 	free(heap);
 }
 
+/* It then stays for a while, as the recorder must find the memory in /proc. */
+static void visit_moved_memory(void)
+{
+	const int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+
+	sweep(mremap(mmap(NULL, PIECE, PROT_READ, flags, -1, 0), PIECE, PIECE,
+		     MREMAP_MAYMOVE | MREMAP_FIXED, (void *)0x40000000));
+	sleep(1);
+}
+
 static pthread_barrier_t both_ready;
 
 /* The rounds make the two interleave, also where an emulator runs one CPU at a time. */
@@ -99,10 +110,12 @@ int main(int argc, char **argv)
 		sum_arrays(large_array, small_array);
 	} else if (!strcmp(mode, "places")) {
 		visit_places();
+	} else if (!strcmp(mode, "moved")) {
+		visit_moved_memory();
 	} else if (!strcmp(mode, "neighbours")) {
 		run_neighbours();
 	} else {
-		fputs("usage: data arrays|places|neighbours [TURNS]\n", stderr);
+		fputs("usage: data arrays|places|moved|neighbours [TURNS]\n", stderr);
 		return 2;
 	}
 	return 0;

@@ -60,26 +60,31 @@ static bool is_on_a_hit_page(const struct binary *binary, uint64_t offset, uint6
 	return false;
 }
 
+static void write_variable(const struct binary *binary, struct function *variable,
+			   uint64_t code_bias, struct trace_writer *writer)
+{
+	struct trace_variable record = {
+		.start = variable->start,
+		.length = variable->end - variable->start,
+		.code_bias = code_bias,
+		.object = binary->id,
+	};
+
+	if (variable->start < variable->end &&
+	    is_on_a_hit_page(binary, record.start - code_bias, record.length))
+		trace_write_variable(writer, &record, variable->linkage_name, shown_name(variable));
+}
+
 static void write_variables(const struct binary *binary, struct variables *variables,
 			    struct trace_writer *writer)
 {
 	size_t nr = symtab_sort(&variables->symtab);
 
-	for (size_t i = 0; i < nr; i++) {
-		struct function *variable = variables->symtab.functions[i];
-		struct trace_variable record = {
-			.start = variable->start,
-			.length = variable->end - variable->start,
-			.code_bias = variables->code_bias,
-			.bss_page = variables->bss_page,
-			.object = binary->id,
-		};
-
-		if (variable->start < variable->end &&
-		    is_on_a_hit_page(binary, record.start - record.code_bias, record.length))
-			trace_write_variable(writer, &record, variable->linkage_name,
-					     shown_name(variable));
-	}
+	for (size_t i = 0; i < nr; i++)
+		write_variable(binary, variables->symtab.functions[i], variables->code_bias,
+			       writer);
+	if (variables->bss)
+		write_variable(binary, variables->bss, variables->code_bias, writer);
 }
 
 /* A debug file beside the program is rebuilt with it. */

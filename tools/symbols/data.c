@@ -5,6 +5,10 @@
 
 #include "symbols/data.h"
 
+#define SMALLEST_PAGE 4096
+/* A file has a few, and one more for each part whose protection has changed. */
+#define MAX_SEGMENTS 16
+
 struct backing *backing_get(struct backings *backings, const char *path, uint64_t shared,
 			    void *code)
 {
@@ -33,9 +37,6 @@ static bool is_anonymous(const struct map *map)
 {
 	return backing_of(map)->path[0] != '/';
 }
-
-/* A file has a few segments, and one more for each part whose protection has changed. */
-#define MAX_SEGMENTS 16
 
 static const struct map *find_code(const struct maps *maps, const struct map *map, bool below)
 {
@@ -73,16 +74,22 @@ static struct place find_variable(const struct maps *maps, const struct map *map
 {
 	const struct map *code = maps_code_of(maps, map);
 	struct variables *variables;
+	struct function *variable, *bss;
 	uint64_t in_file;
 
 	if (!code)
 		return (struct place){ 0 };
 	variables = object_variables(backing_of(code)->code);
 	in_file = offset_beside_code(code, address) + variables->code_bias;
+	variable = symtab_find(&variables->symtab, in_file);
+	if (!is_anonymous(map))
+		return (struct place){ variable, in_file };
+	bss = variables->bss;
 	/* Nothing reports an unmap, so this memory may have taken the place of a library's data. */
-	if (is_anonymous(map) && in_file - (address - map->start) < variables->bss_page)
+	if (!bss || in_file >= bss->end ||
+	    in_file - (address - map->start) < (bss->start & -SMALLEST_PAGE))
 		return (struct place){ 0 };
-	return (struct place){ symtab_find(&variables->symtab, in_file), in_file };
+	return (struct place){ variable ?: bss, in_file };
 }
 
 struct datum data_locate(struct backings *backings, struct objects *objects,

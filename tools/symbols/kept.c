@@ -22,7 +22,8 @@ void kept_add_variable(struct objects *objects, const struct trace_variable *rec
 	struct kept_file *file = hash_get_or_add(&objects->kept, record->object, 0, sizeof(*file));
 	size_t size = record->header.size;
 
-	memcpy(hash_get_or_add(&file->variables, record->start, size, size), record, size);
+	memcpy(hash_get_or_add(&file->variables, record->start, record->length << 16 | size, size),
+	       record, size);
 }
 
 /* Stretches a segment over the function, or makes one. */
@@ -77,15 +78,20 @@ bool kept_apply(struct object *object)
 
 static void add_variable(struct object *object, const struct trace_variable *record)
 {
+	const char *linkage_name = trace_text(record, record->linkage_name);
 	const char *name = trace_text(record, record->name);
-	struct function *variable = symtab_add(&object->variables.symtab, object,
-					       trace_text(record, record->linkage_name),
-					       record->start, record->start + record->length);
+	uint64_t end = record->start + record->length;
+	struct function *variable;
 
+	object->variables.code_bias = record->code_bias;
+	if (!*linkage_name) {
+		if (!object->variables.bss)
+			object_set_bss(object, record->start, end);
+		return;
+	}
+	variable = symtab_add(&object->variables.symtab, object, linkage_name, record->start, end);
 	variable->name = *name ? xstrdup(name) : NULL;
 	variable->rank = RANK_MARKER;
-	object->variables.code_bias = record->code_bias;
-	object->variables.bss_page = record->bss_page;
 }
 
 void kept_apply_variables(struct object *object)

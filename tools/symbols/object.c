@@ -85,6 +85,7 @@ void objects_clear(struct objects *objects)
 		image_close(object->image);
 		symtab_clear(&object->symtab);
 		symtab_clear(&object->variables.symtab);
+		function_free(object->variables.bss);
 		hash_clear(&object->inlined, function_free);
 		function_free(object->unknown);
 		free(object->segments);

@@ -31,10 +31,11 @@ struct segment {
 	uint64_t offset, size, address;
 };
 
-/* A variable is a struct function too. struct trace_variable explains the two numbers. */
+/* A variable is a struct function too. */
 struct variables {
 	struct symtab symtab;
-	uint64_t code_bias, bss_page;
+	struct function *bss; /* all of it, for what has no symbol there; or NULL */
+	uint64_t code_bias; /* as in struct trace_variable */
 	bool read;
 };
 
@@ -95,6 +96,7 @@ struct place object_place_at(struct object *object, uint64_t address);
 
 /* Those of its file, and those that the trace keeps. */
 struct variables *object_variables(struct object *object);
+void object_set_bss(struct object *object, uint64_t start, uint64_t end);
 
 /* Its file, which is read when first asked for; NULL if there is none to use. */
 struct image *object_image(struct object *object);

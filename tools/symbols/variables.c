@@ -2,22 +2,33 @@
 /* A file's variables. They are kept like functions, in a table that is read when first needed. */
 #include "symbols/kept.h"
 
-#define SMALLEST_PAGE 4096
-
-static void read_layout(const struct image *image, struct variables *variables)
+void object_set_bss(struct object *object, uint64_t start, uint64_t end)
 {
+	struct function *bss = function_new(object, "");
+
+	bss->name = xasprintf("[bss of %s]", object->name);
+	bss->start = start;
+	bss->end = end;
+	object->variables.bss = bss;
+}
+
+static void read_layout(struct object *object)
+{
+	struct variables *variables = &object->variables;
 	bool has_code = false;
 	GElf_Phdr segment;
 
-	variables->bss_page = UINT64_MAX;
-	for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
+	for (int i = 0; gelf_getphdr(object->image->elf, i, &segment); i++) {
 		if (segment.p_type != PT_LOAD)
 			continue;
 		if (segment.p_flags & PF_X && !has_code)
 			variables->code_bias = segment.p_vaddr - segment.p_offset;
 		has_code |= segment.p_flags & PF_X;
-		if (segment.p_memsz > segment.p_filesz && variables->bss_page == UINT64_MAX)
-			variables->bss_page = (segment.p_vaddr + segment.p_filesz) & -SMALLEST_PAGE;
+		if (segment.p_memsz <= segment.p_filesz)
+			continue;
+		if (!variables->bss)
+			object_set_bss(object, segment.p_vaddr + segment.p_filesz, 0);
+		variables->bss->end = segment.p_vaddr + segment.p_memsz;
 	}
 }
 
@@ -53,7 +64,7 @@ static void read_variables(struct object *object)
 	int nr_symbols = dwfl_module_getsymtab(object->image->module);
 	const char *source = NULL;
 
-	read_layout(object->image, &object->variables);
+	read_layout(object);
 	for (int i = 1; i < nr_symbols; i++)
 		add_variable(object, i, &source);
 	symtab_tell_apart(&object->variables.symtab);

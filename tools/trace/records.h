@@ -143,14 +143,15 @@ struct trace_function {
 	__u32 reserved;
 };
 
-/* A variable on a page that samples hit, of a file that the trace has no copy of. */
+/*
+ * A variable on a page that samples hit, of a file that the trace has no copy of. One without
+ * a linkage name is the whole bss.
+ */
 struct trace_variable {
 	struct pmustall_record header;
 	__aligned_u64 start; /* in the file's addresses */
 	__aligned_u64 length;
-	/* Of the file: */
-	__aligned_u64 code_bias; /* the address of its first code less that code's offset */
-	__aligned_u64 bss_page; /* the address of the first page that can be anonymous memory */
+	__aligned_u64 code_bias; /* the address of the file's first code less that code's offset */
 	__u32 object; /* as in the file's maps */
 	__u16 linkage_name; /* text */
 	__u16 name; /* text: as it is shown; empty if that is the same */

@@ -212,8 +212,10 @@ void report_print_row_name(FILE *out, const struct report *report, const struct 
 		shown &= ~KEY_LINE;
 	printer.measuring = true;
 	put_ranked(&printer, report, row, shown | (is_outside_tasks(row) ? KEY_CONTEXT : 0));
-	for (size_t i = printer.nr_cells - 1; printer.cells[i].place > AT_TOPDOWN; i--)
-		fprintf(out, i == printer.nr_cells - 1 ? "  %s" : ", %s", printer.cells[i].cell);
+	for (size_t i = printer.nr_cells - 1; printer.cells[i].place > AT_LATENCY; i--)
+		if (*printer.cells[i].cell)
+			fprintf(out, i == printer.nr_cells - 1 ? "  %s" : ", %s",
+				printer.cells[i].cell);
 	fputc('\n', out);
 	close_row(&printer);
 }

@@ -113,5 +113,9 @@ void flame_print(FILE *out, const struct export_view *view, unsigned int event, 
 		print_frames(&flame, root, 0, 0);
 	fprintf(out,
 		"<text class=\"status\" y=\"%d\">Width is the share of %s; frames under %g%% are left out.</text>\n</svg>\n",
-		height - 6, event_is_clock(view->samples, event) ? "time" : "events", MIN_PERCENT);
+		height - 6,
+		event_samples_memory(view->samples->info, event) ? "latency" :
+		event_is_clock(view->samples, event)		 ? "time" :
+								   "events",
+		MIN_PERCENT);
 }
