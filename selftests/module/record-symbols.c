@@ -342,7 +342,9 @@ TEST_F_TIMEOUT(record, without_perf_events_proc_serves, 120)
 	if (read_setting("/proc/sys/kernel/perf_event_paranoid") < 3)
 		SKIP(return, "needs Debian's kernel.perf_event_paranoid=3");
 	ASSERT_EQ(0, prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN));
-	run = RECORD("sh", "-c", serve(WORKLOAD("server"), ":"));
+	/* The server starts after the recorder's first look at /proc. */
+	run = RECORD("sh", "-c",
+		     xasprintf("sleep 0.6; %s", serve(WORKLOAD("server"), "sleep 0.3")));
 	EXPECT_EQ(0, run.status);
 	EXPECT_NE(NULL, strstr(run.err, "cannot follow new processes"));
 	EXPECT_GT(samples_of(self->trace, "symbol", "serve_request"), 0);

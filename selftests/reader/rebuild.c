@@ -138,6 +138,25 @@ TEST_F(rebuild, symfs_takes_a_flat_folder_and_loses_no_other_file)
 	EXPECT_GT(report_samples(report, "line", scratch_path("p.c:2")), PLENTY);
 }
 
+/* The side band says nothing of mremap(). The program runs on until the trace has the new map. */
+TEST_F(rebuild, code_that_was_moved_has_its_names)
+{
+	scratch_text(
+		"moved.c",
+		"#define _GNU_SOURCE\n#include <stdlib.h>\n#include <sys/mman.h>\n"
+		"__attribute__((aligned(4096), section(\"own\")))\n"
+		"void before(void) { for (volatile int i = 0; i < 200000000; i++); }\n"
+		"__attribute__((aligned(4096), section(\"own\"))) void pad(void) {}\n"
+		"int main(void) {\n"
+		"  void (*moved)(void) = mremap(before, 4096, 4096, MREMAP_MAYMOVE | MREMAP_FIXED,\n"
+		"    mmap(0, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));\n"
+		"  for (int i = 0; i < 50; i++) { moved();\n"
+		"    if (!system(\"$READER dump trace | grep -c path=$PWD/p | grep -q 2\")) break; }\n"
+		"}\n");
+	ASSERT_EQ(0, IN_SCRATCH("gcc -o p moved.c").status ?: record().status);
+	EXPECT_TRUE(has_names(self->trace));
+}
+
 TEST_F(rebuild, the_oldest_give_way_and_other_files_stay)
 {
 	ASSERT_EQ(0, IN_SCRATCH("mkdir cache && cd cache && "

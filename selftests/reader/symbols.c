@@ -70,6 +70,16 @@ TEST(program_library_plt_and_cplusplus)
 	EXPECT_EQ(0, json_object_array_length(json_at(report, "/warnings")));
 }
 
+TEST(many_samples_in_no_map_are_a_warning)
+{
+	struct synth synth = synth_begin("trace", NULL);
+
+	synth_map(&synth, SPLIT, BASE);
+	synth_samples(&synth, 1, in_split("seventy"));
+	synth_samples(&synth, 3, 0x1234);
+	EXPECT_TRUE(warns(report_json(synth_end(&synth)), "unmapped", "75%"));
+}
+
 TEST(source_lines_need_no_address_index)
 {
 	char *wanted =

@@ -56,6 +56,7 @@ static void take_sample(struct recorder *recorder, const struct pmustall_sample 
 	if (sample->header.time > recorder->followed_until)
 		follow_tasks(recorder, session_now());
 	name_cgroup(recorder, sample_cgroup(sample));
+	follower_check_mapped(&recorder->follower, sample);
 	recorder->samples++;
 	if (recorder->chains)
 		sample = chains_unwind(recorder->chains, sample);
@@ -222,6 +223,7 @@ static void prepare_names(struct recorder *recorder)
 	follower->kernel =
 		kernel_names_new(recorder->writer, find_kernel_symbol, recorder->session);
 	follower->has_kernel_code = samples_kernel_code(recorder->session);
+	follower->has_no_sideband = !recorder->sideband;
 	follower->has_data = samples_data(recorder->session);
 	follower->jit.start = session_now();
 	follower->jit.epoll = recorder->sideband ? sideband_fd(recorder->sideband) : -1;

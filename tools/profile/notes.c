@@ -9,6 +9,7 @@
 #include "util/text.h"
 
 #define FEW_SAMPLES 100
+#define UNMAPPED_SHARE 0.1
 #define GOOD_COVERAGE 0.95
 
 /* In a trace of record --topdown, each core type's first event is its cycles. */
@@ -185,8 +186,27 @@ static void note_amount(struct notes *notes, const struct samples *samples)
 			"This is a stream of the device, which holds no maps or symbols. 'pmustall-read record' saves those too.");
 }
 
+static void note_unmapped(struct notes *notes, const struct ranking *ranking)
+{
+	const struct object *nowhere = ranking->samples->unknown->object;
+	double samples = 0, all = (double)ranking->samples->summary.samples;
+
+	for (size_t i = 0; i < ranking->nr_rows; i++) {
+		const struct row *row = ranking->rows[i];
+
+		if (row->site.function == nowhere->unknown)
+			samples += row->self.samples;
+	}
+	if (samples > UNMAPPED_SHARE * all && ranking->samples->info->version)
+		notes_add(
+			notes, NOTE_WARNING, "unmapped",
+			"%.0f%% of the samples lie in no known map, and so have no names: their processes ended before the recorder could look at them, or were out of its reach. Record as root, in the outermost pid namespace.",
+			100 * samples / all);
+}
+
 static void note_rows(struct notes *notes, const struct ranking *ranking)
 {
+	note_unmapped(notes, ranking);
 	if (ranking->callers.cut)
 		notes_add(
 			notes, NOTE_WARNING, "callers-cut",

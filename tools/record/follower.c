@@ -13,6 +13,9 @@
 /* The kernel's PID_MAX_LIMIT. */
 #define PID_LIMIT (1U << 22)
 
+#define LOOK_INTERVAL 100000000 /* nanoseconds, for each process */
+#define MAX_LOOKED 4096
+
 #define DELETED " (deleted)"
 
 /* A task outside our pid namespace has pid 0, and one that has been reaped -1. */
@@ -55,6 +58,7 @@ void follower_free(struct follower *follower)
 	jit_free(&follower->jit);
 	kernel_names_free(follower->kernel);
 	cgroups_free(&follower->cgroups);
+	hash_clear(&follower->looked, free);
 	free(follower->followed);
 }
 
@@ -145,8 +149,12 @@ static bool parse_map(char *line, bool with_data, struct mapping *mapping)
 	return true;
 }
 
-/* Returns false if the thread has no maps, as a leader that has exited before the others. */
-static bool scan_maps(struct follower *follower, pid_t pid, pid_t tid, uint64_t time)
+/*
+ * Follows the map that holds @address, or for 0 all. Returns false if the thread has none, as a
+ * leader that has exited before the others.
+ */
+static bool scan_maps(struct follower *follower, pid_t pid, pid_t tid, uint64_t time,
+		      uint64_t address)
 {
 	FILE *file = proc_open_thread(pid, tid, "maps");
 	char *line = NULL;
@@ -157,7 +165,8 @@ static bool scan_maps(struct follower *follower, pid_t pid, pid_t tid, uint64_t 
 		struct mapping mapping = { .map = { .header.time = time, .pid = pid } };
 
 		any = true;
-		if (parse_map(line, follower->has_data, &mapping))
+		if (parse_map(line, follower->has_data, &mapping) &&
+		    (!address || address - mapping.map.start < mapping.map.length))
 			follower_map(follower, &mapping);
 	}
 	free(line);
@@ -178,9 +187,30 @@ static void scan_process(struct follower *follower, pid_t pid, uint64_t time)
 
 		if (name.found)
 			follower_comm(follower, &comm, name.text);
-		mapped = mapped || scan_maps(follower, pid, tids[i], time);
+		mapped = mapped || scan_maps(follower, pid, tids[i], time, 0);
 	}
 	free(tids);
+}
+
+void follower_check_mapped(struct follower *follower, const struct pmustall_sample *sample)
+{
+	uint64_t time = sample->header.time, *last;
+
+	if (sample->mode != PMUSTALL_MODE_USER || sample->context == PMUSTALL_CONTEXT_GUEST ||
+	    maps_find(spaces_at(&follower->spaces, sample->pid, time), sample->ip))
+		return;
+	if (follower->looked.nr == MAX_LOOKED)
+		hash_clear(&follower->looked, free);
+	last = hash_get_or_add(&follower->looked, sample->pid, 0, sizeof(*last));
+	if (!sample->pid || (*last && time < *last + LOOK_INTERVAL))
+		return;
+	*last = time;
+	/* It has a sample, so it is of the target, even if its FORK was never seen. */
+	set_followed(follower, sample->pid, true);
+	if (follower->has_no_sideband)
+		scan_process(follower, (pid_t)sample->pid, time);
+	else
+		scan_maps(follower, (pid_t)sample->pid, (pid_t)sample->tid, time, sample->ip);
 }
 
 void follower_scan(struct follower *follower, uint64_t time, bool adopt)

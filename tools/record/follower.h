@@ -15,11 +15,13 @@ struct follower {
 	struct binaries *binaries;
 	struct spaces spaces;
 	struct jit jit;
-	struct kernel_names *kernel; /* the caller sets these three */
+	struct kernel_names *kernel; /* the caller sets these four */
 	bool has_kernel_code; /* samples can be in it, so its BPF programs matter */
+	bool has_no_sideband; /* so /proc is all there is */
 	bool has_data; /* samples have data addresses */
 	struct data_maps data;
 	struct cgroups cgroups;
+	struct hash_table looked; /* by pid: when /proc was last asked about a stray sample */
 	unsigned char *followed; /* a bit for each pid; NULL for all */
 };
 
@@ -35,6 +37,9 @@ void follower_fork_or_exit(struct follower *follower, const struct trace_task *t
 
 /* Notes the code and data that @sample has hit, in any order. All before its time must have been followed. */
 void follower_sample(struct follower *follower, const struct pmustall_sample *sample);
+
+/* Asks /proc about a user sample if it lies in no known map, as after mremap(). */
+void follower_check_mapped(struct follower *follower, const struct pmustall_sample *sample);
 
 /*
  * Writes what /proc has on the followed processes, as of @time. With @adopt, also on
