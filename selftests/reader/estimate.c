@@ -168,6 +168,32 @@ TEST(intervals_hold_the_truth_and_are_not_too_wide)
 	}
 }
 
+/* A steady program, in whose first 150 microseconds the event does not occur. */
+static unsigned int covered_after_a_quiet_start(bool doubt_ends)
+{
+	unsigned int covered = 0;
+
+	memset(goes_idle, 0, sizeof(goes_idle));
+	for (unsigned int time = 0; time < LENGTH_US; time++)
+		so_far[time + 1] = so_far[time] + (time < 150 ? 0 : 100);
+	for (int trial = 0; trial < TRIALS; trial++) {
+		struct simulation simulation = { new_estimator(1, NR_EVENTS) };
+
+		if (doubt_ends)
+			estimator_doubt_ends(simulation.estimator);
+		rotate(&simulation, 0, LENGTH_US / 10);
+		covered += count_of(&simulation, 0).low <= (double)so_far[LENGTH_US / 10];
+		estimator_free(simulation.estimator);
+	}
+	return covered;
+}
+
+TEST(a_start_that_no_turn_saw_is_allowed_for_where_turns_are_long)
+{
+	EXPECT_GE(covered_after_a_quiet_start(true), 95 * TRIALS / 100);
+	EXPECT_LT(covered_after_a_quiet_start(false), 80 * TRIALS / 100);
+}
+
 static double ratio(const double *values, void *data)
 {
 	return values[0] / values[1];

@@ -30,6 +30,7 @@ struct estimator {
 	unsigned int nr_cpus;
 	unsigned int nr_events;
 	unsigned short random[3];
+	bool doubts_ends;
 };
 
 struct estimator *estimator_new(unsigned int nr_cpus, unsigned int nr_events, uint32_t seed)
@@ -54,6 +55,11 @@ void estimator_free(struct estimator *estimator)
 	}
 	free(estimator->cpus);
 	free(estimator);
+}
+
+void estimator_doubt_ends(struct estimator *estimator)
+{
+	estimator->doubts_ends = true;
 }
 
 static bool is_kind(const struct kind *kind, const struct slice_events *events)
@@ -172,6 +178,7 @@ static bool collect(const struct estimator *estimator, const bool *cpus, unsigne
 				turns_collect(turns, gap_after(cpu, kind), overhead(cpu), sums);
 		}
 	}
+	sums->edges += estimator->doubts_ends ? fabs(sums->outer) : 0;
 	return !lost;
 }
 

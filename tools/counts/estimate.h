@@ -17,6 +17,12 @@ struct estimator *estimator_new(unsigned int nr_cpus, unsigned int nr_events, ui
 void estimator_free(struct estimator *estimator);
 
 /*
+ * For turns so long that a program's start or its exit fits between two of an event's, and
+ * leaves no trace in them: what is estimated before the first and after the last may all be wrong.
+ */
+void estimator_doubt_ends(struct estimator *estimator);
+
+/*
  * Takes any record of @cpu, in order. Slices and losses matter. Where several measurements are
  * estimated together, each has CPU numbers of its own.
  */

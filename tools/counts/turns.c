@@ -84,6 +84,8 @@ void turns_add(struct turns *turns, struct turn turn, struct span gap, unsigned 
 
 	if (turns->last.time.planned > 0)
 		add_change(turns, &turn, gap, random);
+	else
+		sums->outer += fill(turns, &turn, gap);
 	sums->turns++;
 	sums->counted += turn.count;
 	sums->counted_time += turn.time.actual;
@@ -104,6 +106,7 @@ void turns_collect(const struct turns *turns, struct span gap, double overhead,
 	sums->counted_time += own->counted_time;
 	sums->filled += own->filled;
 	sums->filled_time += own->filled_time;
+	sums->outer += own->outer;
 	sums->disturbed += overhead * fmax(own->counted + own->filled, 0);
 	sums->changes += own->changes;
 	sums->changes_time += own->changes_time;
@@ -114,7 +117,10 @@ void turns_collect(const struct turns *turns, struct span gap, double overhead,
 	for (unsigned int r = 0; r < COUNT_REPLICATES; r++)
 		sums->errors[r] += own->errors[r];
 	if (turns->last.time.planned > 0) {
-		sums->filled += fill(turns, &(struct turn){ 0 }, gap);
+		double after = fill(turns, &(struct turn){ 0 }, gap);
+
+		sums->filled += after;
+		sums->outer += after;
 		sums->filled_time += gap.actual;
 		sums->edges += EDGE_SHARE * fabs(surplus(turns, &turns->last));
 	}

@@ -27,6 +27,7 @@ struct turn_sums {
 	double counted, counted_time;
 	double filled, filled_time; /* the estimate for the gaps */
 	double edges; /* how far off it may be for want of turns before the start and after the end */
+	double outer; /* of filled, the part before the first turn and after the last */
 	double disturbed; /* how much of the count may be the measurement's own doing */
 	double changes, changes_time; /* the gaps that have a turn on both sides */
 	double squares; /* weighted squares of the change in rate from one turn to the next */

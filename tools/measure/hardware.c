@@ -33,6 +33,8 @@ void hardware_init(struct hardware_counts *hardware, const struct session *sessi
 		.present = xcalloc(nr_contexts, sizeof(bool)),
 		.chosen = xcalloc(nr_contexts, sizeof(bool)),
 	};
+	if (session->ops == &perf_ops)
+		estimator_doubt_ends(hardware->estimator);
 }
 
 void hardware_free(struct hardware_counts *hardware)
