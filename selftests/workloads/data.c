@@ -21,13 +21,13 @@ char large_array[LARGE] __attribute__((aligned(LINE)));
 char small_array[SMALL] __attribute__((aligned(LINE))) = { 1 };
 const char constant_table[PIECE] = { 1 };
 
-/* A compiler may put variables anywhere. Here two share a line, and two have one each. */
-extern long left_counter, right_counter, left_alone, right_alone;
-#define VARIABLE(name) \
-	".globl " #name "\n.type " #name ", %object\n.size " #name ", 8\n" #name ": .quad 0\n"
-#define NEW_LINE ".balign 64\n"
-asm(".pushsection .data\n" NEW_LINE VARIABLE(left_counter) VARIABLE(right_counter)
-	    NEW_LINE VARIABLE(left_alone) NEW_LINE VARIABLE(right_alone) NEW_LINE ".popsection");
+/* In this order, two share a line, and two have one each. */
+#define IN_ORDER(alignment) __attribute__((section(".data.counters"), no_reorder, aligned(alignment)))
+long left_counter IN_ORDER(LINE) = 1;
+long right_counter IN_ORDER(8) = 1;
+long left_alone IN_ORDER(LINE) = 1;
+long right_alone IN_ORDER(LINE) = 1;
+long rest_of_the_data IN_ORDER(LINE) = 1;
 
 static unsigned long turns = 1000000;
 
