@@ -123,6 +123,9 @@ TEST_F_TIMEOUT(memory, mappings_name_the_rest, TIME_LIMIT)
 		TH_LOG("%s", names[i]);
 	}
 	EXPECT_EQ(0, report_samples(report, "data", "[unknown]"));
+	report = report_json(record(all_accesses(), PROGRAM " moved 4000000"));
+	EXPECT_GT(report_samples(report, "data", "[anon]"), 20);
+	EXPECT_EQ(0, report_samples(report, "data", "[unknown]"));
 }
 
 TEST_F_TIMEOUT(memory, a_running_process_has_its_data_too, TIME_LIMIT)

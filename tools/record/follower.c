@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "record/follower.h"
+#include "trace/memory.h"
 #include "util/alloc.h"
 #include "util/procfs.h"
 
@@ -192,12 +193,26 @@ static void scan_process(struct follower *follower, pid_t pid, uint64_t time)
 	free(tids);
 }
 
+/* The user address of @sample's code or data that is in no known map, or 0. */
+static uint64_t stray_address(struct follower *follower, const struct pmustall_sample *sample)
+{
+	const struct pmustall_memory *access = follower->has_data ? sample_memory(sample) : NULL;
+	uint64_t time = sample->header.time;
+
+	if (sample->mode == PMUSTALL_MODE_USER &&
+	    !maps_find(spaces_at(&follower->spaces, sample->pid, time), sample->ip))
+		return sample->ip;
+	if (access && !(access->address >> 63) &&
+	    !maps_find(spaces_at(&follower->data.spaces, sample->pid, time), access->address))
+		return access->address;
+	return 0;
+}
+
 void follower_check_mapped(struct follower *follower, const struct pmustall_sample *sample)
 {
-	uint64_t time = sample->header.time, *last;
+	uint64_t time = sample->header.time, address = stray_address(follower, sample), *last;
 
-	if (sample->mode != PMUSTALL_MODE_USER || sample->context == PMUSTALL_CONTEXT_GUEST ||
-	    maps_find(spaces_at(&follower->spaces, sample->pid, time), sample->ip))
+	if (!address || sample->context == PMUSTALL_CONTEXT_GUEST)
 		return;
 	if (follower->looked.nr == MAX_LOOKED)
 		hash_clear(&follower->looked, free);
@@ -210,7 +225,7 @@ void follower_check_mapped(struct follower *follower, const struct pmustall_samp
 	if (follower->has_no_sideband)
 		scan_process(follower, (pid_t)sample->pid, time);
 	else
-		scan_maps(follower, (pid_t)sample->pid, (pid_t)sample->tid, time, sample->ip);
+		scan_maps(follower, (pid_t)sample->pid, (pid_t)sample->tid, time, address);
 }
 
 void follower_scan(struct follower *follower, uint64_t time, bool adopt)

@@ -38,7 +38,7 @@ void follower_fork_or_exit(struct follower *follower, const struct trace_task *t
 /* Notes the code and data that @sample has hit, in any order. All before its time must have been followed. */
 void follower_sample(struct follower *follower, const struct pmustall_sample *sample);
 
-/* Asks /proc about a user sample if it lies in no known map, as after mremap(). */
+/* Asks /proc about a sample whose user code or data lies in no known map, as after mremap(). */
 void follower_check_mapped(struct follower *follower, const struct pmustall_sample *sample);
 
 /*
