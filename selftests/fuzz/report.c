@@ -29,10 +29,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static const struct trace_info info = {
 	.machine = EM_X86_64,
 	.nr_cpus = 4,
-	.nr_events = 2,
+	.nr_events = 3,
 	.config_flags = PMUSTALL_CONFIG_CALLCHAIN | PMUSTALL_CONFIG_BRANCHES,
 	.events = { { "first", USER_EVENT(INSTRUCTIONS) },
-		    { "second", USER_EVENT(BRANCH_MISSES) } },
+		    { "second", USER_EVENT(BRANCH_MISSES) },
+		    { "third", { .flags = PMUSTALL_EVENT_MEMORY, .period = 1 } } },
 };
 
 union any_record {
@@ -41,14 +42,18 @@ union any_record {
 	struct trace_map map;
 	struct trace_comm comm;
 	struct trace_symbol symbol;
+	struct trace_data_map data_map;
+	struct trace_variable variable;
 	struct {
 		struct pmustall_sample sample;
-		struct pmustall_section chain;
+		struct pmustall_section chain; /* or the memory section */
+		struct pmustall_memory access;
 	};
 };
 
 struct analysis {
-	struct ranking *ranking;
+	struct ranking *ranking, *by_data;
+	struct sharing sharing;
 	struct attributor *attributor;
 	struct mispredicts mispredicts;
 	struct tallies tallies;
@@ -64,7 +69,8 @@ static void write_record(struct trace_writer *writer, union any_record *record)
 	char text[9] = "";
 
 	memcpy(text, &record->words[RECORD_WORDS - 1], sizeof(text) - 1);
-	header->type = header->type % 8 + (header->type & 8 ? TRACE_RECORD_MAP : 1);
+	header->type = header->type & 16 ? TRACE_RECORD_MAP + header->type % 16 :
+					   header->type % 8 + 1;
 	header->size = sizeof(*record);
 	header->cpu %= info.nr_cpus;
 	if (header->type == PMUSTALL_RECORD_SAMPLE) {
@@ -74,6 +80,11 @@ static void write_record(struct trace_writer *writer, union any_record *record)
 		record->chain.size = sizeof(*record) - sizeof(record->sample);
 		record->chain.nr %= record->chain.size / sizeof(uint64_t);
 		record->chain.info %= record->chain.nr + 1;
+		if (event_samples_memory(&info, record->sample.event)) {
+			record->chain.type = PMUSTALL_SECTION_MEMORY;
+			record->access.address %= record->sample.pid ? UINT64_MAX :
+								       2 * REAL_CODE_BYTES;
+		}
 	}
 	if (header->type == TRACE_RECORD_MAP)
 		trace_write_map(writer, &record->map, paths[record->map.path % ARRAY_SIZE(paths)]);
@@ -81,6 +92,11 @@ static void write_record(struct trace_writer *writer, union any_record *record)
 		trace_write_comm(writer, &record->comm, text);
 	else if (header->type == TRACE_RECORD_SYMBOL)
 		trace_write_symbol(writer, &record->symbol, text, text + 4);
+	else if (header->type == TRACE_RECORD_DATA_MAP)
+		trace_write_data_map(writer, &record->data_map,
+				     paths[record->data_map.path % ARRAY_SIZE(paths)]);
+	else if (header->type == TRACE_RECORD_VARIABLE)
+		trace_write_variable(writer, &record->variable, text, text + 4);
 	else if (!trace_check_record(&info, header))
 		trace_write(writer, header);
 }
@@ -115,6 +131,9 @@ static void take_sample(struct analysis *analysis, const struct sample *sample, 
 	else
 		ranking_add(analysis->ranking, sample);
 	mispredicts_add(&analysis->mispredicts, samples, sample);
+	if (sample->access)
+		ranking_add(analysis->by_data, sample);
+	sharing_add(&analysis->sharing, samples, sample);
 	stacks_add(&analysis->stacks, samples, sample);
 }
 
@@ -134,10 +153,22 @@ static void print_annotation(FILE *out, struct analysis *analysis, struct notes 
 static void print_everything(struct analysis *analysis)
 {
 	const struct ranking *ranking = analysis->ranking;
-	struct report report = { ranking->samples, ranking, &analysis->mispredicts,
-				 notes_gather(ranking->samples, ranking) };
-	struct export_view view = { ranking->samples, &analysis->stacks, ranking,
-				    &analysis->timeline, &report.notes };
+	struct report report = {
+		.samples = ranking->samples,
+		.ranking = ranking,
+		.mispredicts = &analysis->mispredicts,
+		.sharing = &analysis->sharing,
+		.notes = notes_gather(ranking->samples, ranking),
+	};
+	struct export_view view = {
+		.samples = ranking->samples,
+		.stacks = &analysis->stacks,
+		.ranking = ranking,
+		.by_data = analysis->by_data,
+		.sharing = &analysis->sharing,
+		.timeline = &analysis->timeline,
+		.notes = &report.notes,
+	};
 	FILE *out = allocated(fopen("/dev/null", "we"));
 
 	attribution_notes(&report.notes, analysis->attributor, 0);
@@ -160,6 +191,8 @@ static void free_analysis(struct analysis *analysis)
 	mispredicts_clear(&analysis->mispredicts);
 	attributor_free(analysis->attributor);
 	ranking_free(analysis->ranking);
+	ranking_free(analysis->by_data);
+	sharing_clear(&analysis->sharing);
 	free(analysis);
 }
 
@@ -177,16 +210,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!reader)
 		return 0;
 	keys.keys = data[0] && data[1] & 2 ? data[0] : KEY_SYMBOL | KEY_CONTEXT;
+	keys.keys |= data[1] & 8 ? KEYS_OF_MEMORY : 0;
 	keys.by_total = data[1] & 1;
 	analysis = xcalloc(1, sizeof(*analysis));
 	samples = samples_open(reader, &options, &error);
 	analysis->ranking = ranking_new(samples, &keys);
+	analysis->by_data = ranking_new(samples, &(struct ranking_options){ KEYS_OF_MEMORY });
 	analysis->attributor = attributor_new(samples, MEASURED_SKID);
 	samples->options.observe = timeline_add;
 	samples->options.observer = &analysis->timeline;
 	while (samples_next(samples, &sample, &error) > 0)
 		take_sample(analysis, &sample, data[1] & 4);
 	ranking_snapshot(analysis->ranking);
+	ranking_snapshot(analysis->by_data);
+	sharing_finish(&analysis->sharing);
 	mispredicts_finish(&analysis->mispredicts);
 	tallies_finish(&analysis->tallies);
 	timeline_finish(&analysis->timeline);
