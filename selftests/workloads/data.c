@@ -22,7 +22,8 @@ char small_array[SMALL] __attribute__((aligned(LINE))) = { 1 };
 const char constant_table[PIECE] = { 1 };
 
 /* In this order, two share a line, and two have one each. */
-#define IN_ORDER(alignment) __attribute__((section(".data.counters"), no_reorder, aligned(alignment)))
+#define IN_ORDER(alignment) \
+	__attribute__((section(".data.counters"), no_reorder, aligned(alignment)))
 long left_counter IN_ORDER(LINE) = 1;
 long right_counter IN_ORDER(8) = 1;
 long left_alone IN_ORDER(LINE) = 1;
