@@ -32,8 +32,9 @@ static bool has_warning(struct json_object *report, const char *prefix)
 
 static struct run start_recording(unsigned long seconds)
 {
-	const char *build = xasprintf("while make -s -B -j%u -C %s O=%s; do :; done",
-				      2 * nr_online(), SOURCE_PATH("tools"), scratch_path("build"));
+	const char *build =
+		xasprintf("while make -s -B -j%u -C %s O=%s STAGE_EVENTS=no; do :; done",
+			  2 * nr_online(), SOURCE_PATH("tools"), scratch_path("build"));
 
 	unsetenv("MAKEFLAGS");
 	return start_reader("record", "-g", "-e", "cpu-clock", "--", "timeout",
