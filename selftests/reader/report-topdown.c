@@ -254,8 +254,8 @@ TEST(a_function_that_is_short_against_the_skid_is_marked)
 	synth_skid(&synth, 19);
 	trace = synth_end(&synth);
 	report = report_json(trace);
-	EXPECT_BETWEEN(json_double_at(row_of(report, "first"), "/skid_percent"), 0, 2);
-	EXPECT_BETWEEN(json_double_at(row_of(report, "second"), "/skid_percent"), 20, 22);
+	EXPECT_BETWEEN(json_double_at(row_of(report, "first"), "/skid_percent"), 2, 3);
+	EXPECT_BETWEEN(json_double_at(row_of(report, "second"), "/skid_percent"), 22, 23);
 	EXPECT_GT(width_of(row_of(report, "second"), "backend_bound"), 40);
 	EXPECT_NE(NULL, json_find(report, "/notes", "code", "topdown-skid"));
 	EXPECT_SAID(run_reader("report", trace).out, "~ jit     second");
@@ -289,9 +289,14 @@ TEST(each_core_type_has_its_own_formulas)
 	for (unsigned int i = 0; i < ARRAY_SIZE(names); i++)
 		info.events[i].event.core_types = strstr(names[i], "cpu_core") ? 1 : 2;
 	synth = begin_with(&info);
-	for (; synth.sample.event < ARRAY_SIZE(names); synth.sample.event++)
+	for (; synth.sample.event < ARRAY_SIZE(names); synth.sample.event++) {
 		synth_samples(&synth, samples[synth.sample.event], FUNCTION(0));
+		synth_total(&synth, (struct trace_total){ .enabled = 2,
+							  .running = 1,
+							  .flags = PMUSTALL_COUNT_PARTIAL });
+	}
 	report = report_json(synth_end(&synth));
+	EXPECT_EQ(0, json_object_array_length(json_at(report, "/warnings")));
 	EXPECT_STREQ("cpu_core/cycles/", json_string_at(report, "/rows/0/event"));
 	EXPECT_FIGURE(report, "/rows/0/stalls/retiring", 50);
 	EXPECT_FIGURE(report, "/rows/0/ipc", 3);

@@ -105,9 +105,7 @@ static double running_share(const struct event_summary *event)
 {
 	const struct trace_total *total = &event->total;
 
-	if (!(total->flags & PMUSTALL_COUNT_MULTIPLEXED))
-		return 1;
-	return (double)total->running / (double)total->enabled;
+	return total->enabled ? (double)total->running / (double)total->enabled : 1;
 }
 
 static bool is_spoiled(const struct breakdowns *breakdowns, const struct event_summary *event)
@@ -132,9 +130,10 @@ static double variance_of_turns(const struct summary *summary, const struct even
 					LONGEST_TURN;
 	double missed = 2 - running_share(event) - running_share(cycles);
 
-	if (missed <= 0 || event->total.running == cycles->total.running)
+	if (!((event->total.flags | cycles->total.flags) & PMUSTALL_COUNT_MULTIPLEXED) ||
+	    event->total.running == cycles->total.running)
 		return 0;
-	return missed * part->squares *
+	return fmax(missed, 0) * part->squares *
 	       (1 + event->recorded.samples * turn / (double)event->total.running);
 }
 
@@ -350,8 +349,9 @@ static void note_row(struct breakdowns *breakdowns, const struct row *row, struc
 	else if (outcome == KNOWN && result.skid_percent >= LARGE_SKID_PERCENT)
 		notes_add(
 			notes, NOTE_PROFILE, "topdown-skid",
-			"Skid is large against the functions marked ~, or they have too few samples to rule that out. Samples land up to %llu instructions late, so the figures of a short function mix with those of the code that ran before. The errors allow for that; with -g, --total joins a function with its callees.",
-			(unsigned long long)breakdowns->summary->skid.most + 1);
+			"Skid is large against the functions marked ~, or they have too few samples to rule that out. Samples land up to %llu instruction%s late, so the figures of a short function mix with those of the code that ran before. The errors allow for that; with -g, --total joins a function with its callees.",
+			(unsigned long long)breakdowns->summary->skid.most + 1,
+			breakdowns->summary->skid.most ? "s" : "");
 }
 
 void breakdowns_add_notes(struct breakdowns *breakdowns, struct notes *notes)

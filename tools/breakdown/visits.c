@@ -52,18 +52,18 @@ static double visits_at(const struct visits *visits, const struct code *code, ui
 	return runs / MAX(at - first, 1);
 }
 
-/* No sample at its start does not prove that calls are rare, so that gets half of a @period more. */
+/* No sample at its start does not prove that calls are rare, so that gets one @period more. */
 static double count_visits(const struct visits *visits, struct function *function, double period)
 {
 	struct code_cache cache = { 0 };
 	struct code *code = code_of(&cache, function);
 	/* A trace holds no kernel or JIT code, so there only the first instruction is known. */
-	double sum = code->nr ? 0 : runs_of(visits, function, function->start) + period / 2;
+	double sum = code->nr ? 0 : runs_of(visits, function, function->start) + period;
 
 	code_link(&cache, code);
 	for (uint32_t i = 0; i < code->nr; i++)
 		if (!i || code->instructions[i - 1].flow == FLOW_CALL)
-			sum += visits_at(visits, code, i, i ? 0 : period / 2);
+			sum += visits_at(visits, code, i, i ? 0 : period);
 	code_cache_clear(&cache);
 	return sum;
 }

@@ -136,7 +136,8 @@ static void note_event(struct notes *notes, const struct samples *samples, unsig
 			notes, NOTE_WARNING, "invalid",
 			"The count of %s was spoiled during the recording, so samples may be missing, and nothing says how many.",
 			name);
-	if (total->flags & PMUSTALL_COUNT_PARTIAL)
+	/* Top-down gives each core type cycles of its own. */
+	if (total->flags & PMUSTALL_COUNT_PARTIAL && !samples->info->properties[TRACE_TOPDOWN])
 		notes_add(notes, NOTE_WARNING, "partial",
 			  "Some CPUs lack %s, and what ran on them has no samples.", name);
 	if (total->flags & PMUSTALL_COUNT_MULTIPLEXED && total->enabled)

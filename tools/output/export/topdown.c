@@ -4,7 +4,7 @@
 
 #include "output/export/markup.h"
 
-#define TOP_ROWS 25
+#define TOP_ROWS 16
 
 static void print_headings(FILE *out, const struct row_breakdown *breakdown)
 {
