@@ -12,9 +12,9 @@ _pmustall_read_item() {
 	__ltrim_colon_completions "$cur"
 }
 
-# The events of the model and directory that the line names, else of this CPU.
+# The events of the model and directory that the line names, else of this CPU. $2 may be --metrics.
 _pmustall_read_events() {
-	local i options=()
+	local i options=("${@:2}")
 
 	for ((i = 2; i < ${#words[@]}; i++)); do
 		case ${words[i]} in
@@ -29,6 +29,7 @@ _pmustall_read_events() {
 _pmustall_read_value() {
 	case $2/$prev in
 	*/-e | */--event) _pmustall_read_events "$1" ;;
+	stat/-M | stat/--metrics) _pmustall_read_events "$1" --metrics ;;
 	*/--cpu-model) _pmustall_read_item "$("$1" list --models --names 2>/dev/null)" ;;
 	*/--events-dir | */--symfs) _filedir -d ;;
 	*/-i | */--input | */--from | */-o | */--output) _filedir ;;
@@ -37,7 +38,7 @@ _pmustall_read_value() {
 	*/--via) _pmustall_read_item 'module perf' ;;
 	*/--user) _usergroup -u ;;
 	*/--call-graph) _pmustall_read_item fp ;;
-	stalls/-l | stalls/--level) _pmustall_read_item '1 2' ;;
+	stalls/-l | stalls/--level) _pmustall_read_item '1 2 3 4 5 6' ;;
 	stalls/--smt) _pmustall_read_item 'off thread core' ;;
 	export/-f | export/--format) _pmustall_read_item 'perf folded svg html' ;;
 	report/-s | report/--sort) _pmustall_read_item 'symbol object line context cgroup task pid tid cpu' ;;

@@ -124,12 +124,15 @@ void count_add(struct count *sum, const struct count *part)
 #define RELATIVE_STEP 1e-6
 #define SMALLEST_STEP 1e-3
 
-static double slope(double *values, unsigned int index, double base, count_formula_fn formula,
-		    void *data)
+static double slope(double *values, unsigned int index, double high, double base,
+		    count_formula_fn formula, void *data)
 {
 	double value = values[index], step = fmax(RELATIVE_STEP * fabs(value), SMALLEST_STEP);
 	double moved;
 
+	/* a / (a + b) leaps where both are 0, so a count of 0 takes all of its interval as a step. */
+	if (value == 0 && high > 0)
+		step = high;
 	values[index] = value + step;
 	moved = formula(values, data);
 	values[index] = value;
@@ -160,7 +163,7 @@ struct bounded count_formula(const struct count *const *inputs, unsigned int nr,
 
 		if (!input || !count_has_value(input) || input->status == COUNT_EXACT)
 			continue;
-		weight = slope(values, i, value, formula, data);
+		weight = slope(values, i, input->high, value, formula, data);
 		if (weight == 0)
 			continue;
 		/* A count read from a file has its bounds at most, and counts as independent. */

@@ -54,7 +54,7 @@ static bool is_wanted(const struct list_reader *reader, const char *text)
 	char *folded, *quoted;
 	bool mentioned;
 
-	if (!reader->wanted)
+	if (!reader->wanted || (reader->with_metrics && strstr(basename(reader->path), "metric")))
 		return true;
 	folded = name_fold(xstrdup(text));
 	quoted = name_fold(xasprintf("\"%s\"", reader->wanted));

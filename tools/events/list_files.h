@@ -10,7 +10,7 @@
 
 struct list_reader {
 	bool with_metrics; /* also the files that have nothing else */
-	const char *wanted; /* only the files that have this string, unless it is NULL */
+	const char *wanted; /* unless it is NULL, the other files are read only if they have it */
 	int (*take)(struct list_reader *reader, struct json_object *item); /* returns 0 or -1 */
 	void *data;
 	struct error *error;

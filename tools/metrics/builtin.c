@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/generic.h"
 #include "metrics/builtin.h"
 #include "util/embed.h"
 
@@ -65,9 +64,12 @@ static void inherit(struct json_object *flat, const char *id)
 
 static void add_alias(struct builtin_model *model, const char *other, const char *usual)
 {
-	model->aliases = array_grow(model->aliases, model->nr_aliases, sizeof(struct alias));
-	model->aliases[model->nr_aliases++] =
-		(struct alias){ spelling_parse(other), spelling_parse(usual) };
+	struct alias alias = { spelling_parse(other), spelling_parse(usual) };
+
+	/* Arm's CPU_CYCLES is also a spelling of the generic name, and is to stay as it is. */
+	snprintf(alias.usual.name, sizeof(alias.usual.name), "%s", usual);
+	model->aliases = array_grow(model->aliases, model->nr_aliases, sizeof(alias));
+	model->aliases[model->nr_aliases++] = alias;
 }
 
 static void read_aliases(struct builtin_model *model, struct json_object *aliases)
@@ -171,10 +173,6 @@ const struct builtin_model *builtin_for(const char *cpu_model, const char *core_
 
 struct spelling builtin_respell(const struct builtin_model *model, struct spelling spelling)
 {
-	const char *generic_spelling = generic_name(spelling.name);
-
-	if (generic_spelling)
-		snprintf(spelling.name, sizeof(spelling.name), "%s", generic_spelling);
 	/* Backwards, so that a model's own come before its base's. */
 	for (unsigned int i = model->nr_aliases; i--;) {
 		struct spelling usual = model->aliases[i].usual;

@@ -26,7 +26,7 @@ struct run {
 	bool share;
 
 	const double *values;
-	unsigned long pass;
+	unsigned long pass, first_pass; /* the first has the counts as they are */
 	const struct expr *flipped; /* a choice that is made the other way */
 	const struct expr *probed; /* a choice whose margin is the result */
 	double margin;
@@ -155,7 +155,9 @@ static double operate(struct run *run, const struct expr *expr, double a, double
 		return expr_apply(expr->op == EXPR_MIN ? EXPR_MAX : EXPR_MIN, a, b);
 	if (expr == run->flipped)
 		return 1 - expr_apply(expr->op, a, b);
-	if (run->share && expr->op == EXPR_DIVIDE && a == 0 && b == 0)
+	/* A 0 / 0 stays 0 while its first count is moved to find the slope. */
+	if (run->share && expr->op == EXPR_DIVIDE && b == 0 &&
+	    (a == 0 || run->pass > run->first_pass))
 		return 0;
 	return expr_apply(expr->op, a, b);
 }
@@ -209,6 +211,7 @@ static struct bounded run_linear(struct run *run, const struct expr *probed,
 {
 	run->probed = probed;
 	run->flipped = flipped;
+	run->first_pass = run->evaluation->nr_passes + 1;
 	return count_formula(run->counts, run->nr_counts, run_once, run);
 }
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A parser by recursive descent, with the operators' precedence in a table. */
+/* Expressions from text, by recursive descent, and back. */
 #include <ctype.h>
 #include <math.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -330,4 +331,83 @@ struct expr *expr_parse(const char *text, struct error *error)
 		return expr;
 	expr_free(expr);
 	return expected(&parser, "an operator");
+}
+
+static const struct binary *binary_for(enum expr_op op)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(binaries); i++)
+		if (binaries[i].op == op)
+			return &binaries[i];
+	return NULL;
+}
+
+static void print_name(FILE *out, const char *name)
+{
+	for (; *name; name++)
+		fprintf(out, strchr("-,=", *name) ? "\\%c" : "%c", *name == '/' ? '@' : *name);
+}
+
+/* With the fewest digits that give it back. */
+static void print_number(FILE *out, double number)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%.15g", number);
+	fprintf(out, strtod(text, NULL) == number ? "%.15g" : "%.17g", number);
+}
+
+static void print(FILE *out, const struct expr *expr, int least);
+
+static void print_call(FILE *out, const struct expr *expr)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
+		if (functions[i].op == expr->op)
+			fprintf(out, "%s(", functions[i].name);
+	if (expr->name) {
+		print_name(out, expr->name);
+	} else {
+		print(out, expr->args[0], 0);
+		fputs(", ", out);
+		print(out, expr->args[1], 0);
+	}
+	fputc(')', out);
+}
+
+/* In parentheses if it binds less tightly than @least. A conditional has 0. */
+static void print(FILE *out, const struct expr *expr, int least)
+{
+	const struct binary *binary = binary_for(expr->op);
+	bool enclosed = binary ? binary->precedence < least : expr->op == EXPR_IF && least;
+
+	fputs(enclosed ? "(" : "", out);
+	if (binary) {
+		print(out, expr->args[0], binary->precedence);
+		fprintf(out, " %c ", binary->sign);
+		print(out, expr->args[1], binary->precedence + 1);
+	} else if (expr->op == EXPR_IF) {
+		print(out, expr->args[0], 1);
+		fputs(" if ", out);
+		print(out, expr->args[1], 1);
+		fputs(" else ", out);
+		print(out, expr->args[2], 0);
+	} else if (expr->op == EXPR_NUMBER) {
+		print_number(out, expr->number);
+	} else if (expr->op == EXPR_NAME || expr->op == EXPR_LITERAL) {
+		fputs(expr->op == EXPR_LITERAL ? "#" : "", out);
+		print_name(out, expr->name);
+	} else {
+		print_call(out, expr);
+	}
+	fputs(enclosed ? ")" : "", out);
+}
+
+char *expr_text(const struct expr *expr)
+{
+	size_t length;
+	char *text;
+	FILE *out = allocated(open_memstream(&text, &length));
+
+	print(out, expr, 0);
+	fclose(out);
+	return text;
 }

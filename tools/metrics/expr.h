@@ -54,6 +54,9 @@ void expr_free(struct expr *expr);
 struct expr *expr_new(enum expr_op op, struct expr *a, struct expr *b, struct expr *c);
 struct expr *expr_number(double number);
 
+/* Text that parses to the same, if @expr has no inputs or steps. Free it. */
+char *expr_text(const struct expr *expr);
+
 /* An operator of two arguments. The result is unknown where that of either could change it. */
 double expr_apply(enum expr_op op, double a, double b);
 

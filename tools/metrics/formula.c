@@ -270,12 +270,16 @@ static const struct formula *make(struct context *context, const struct metric *
 	return hash_set(&context->formulas, (uintptr_t)expr, 0, formula);
 }
 
+const struct formula *formula_replacing(struct context *context, const struct metric *metric)
+{
+	if (metric->level != 1 && metric->level != 2)
+		return NULL;
+	return formula_builtin(context, vendor_node_key(metric->name));
+}
+
 const struct formula *formula_of(struct context *context, const struct metric *metric)
 {
-	bool is_ours = metric->level == 1 || metric->level == 2;
-
-	return make(context, metric, metric->expr,
-		    is_ours ? formula_builtin(context, vendor_node_key(metric->name)) : NULL);
+	return make(context, metric, metric->expr, formula_replacing(context, metric));
 }
 
 const struct formula *formula_of_threshold(struct context *context, const struct metric *metric)
@@ -289,4 +293,31 @@ const struct formula *formula_builtin(struct context *context, const char *name)
 	const struct formula *formula = metric && metric->expr ? formula_of(context, metric) : NULL;
 
 	return formula && !formula->impossible ? formula : NULL;
+}
+
+static struct expr *written_out(const struct context *context, const struct formula *formula,
+				const struct expr *expr)
+{
+	struct expr *args[ARRAY_SIZE(expr->args)] = { 0 }, *copy;
+
+	if (expr->op == EXPR_STEP) {
+		formula = formula->steps.all[expr->index];
+		return written_out(context, formula, formula->expr);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(args) && expr->args[i]; i++)
+		args[i] = written_out(context, formula, expr->args[i]);
+	copy = expr_new(expr->op == EXPR_INPUT ? EXPR_NAME : expr->op, args[0], args[1], args[2]);
+	copy->number = expr->number;
+	if (expr->op == EXPR_INPUT)
+		copy->name = xstrdup(context->inputs.all[expr->index]->name);
+	return copy;
+}
+
+char *formula_text(const struct context *context, const struct formula *formula)
+{
+	struct expr *expr = written_out(context, formula, formula->expr);
+	char *text = expr_text(expr);
+
+	expr_free(expr);
+	return text;
 }

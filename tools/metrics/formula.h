@@ -40,6 +40,12 @@ const struct formula *formula_of_threshold(struct context *context, const struct
 /* The built-in model's formula @name; NULL if it has none, or an impossible one. */
 const struct formula *formula_builtin(struct context *context, const char *name);
 
+/* The one that formula_of() takes in place of the vendor's @metric, or NULL. */
+const struct formula *formula_replacing(struct context *context, const struct metric *metric);
+
+/* With all its steps written out. Free it. */
+char *formula_text(const struct context *context, const struct formula *formula);
+
 void formula_free(void *formula);
 
 /* Unless it is there. */

@@ -27,16 +27,9 @@ struct checker {
 	struct error *error;
 };
 
-/* Two words of FNV-1a, so that names collide no more than 128 bits do. */
 static struct hash_slot key_of(const char *name)
 {
-	struct hash_slot key = { 0xcbf29ce484222325, 0x6c62272e07bb0142 };
-
-	for (; *name; name++) {
-		key.a = (key.a ^ (unsigned char)name_fold_letter(*name)) * 0x100000001b3;
-		key.b = (key.b ^ key.a >> 29) * 0x9e3779b97f4a7c15;
-	}
-	return key;
+	return (struct hash_slot){ name_hash(name, strlen(name)), strlen(name) };
 }
 
 const struct metric *metric_find(const struct metric_set *set, const char *name)

@@ -50,6 +50,20 @@ void selection_clear(struct selection *selection)
 	*selection = (struct selection){ selection->options };
 }
 
+void selection_filter(struct selection *selection, const char *pattern, bool by_description)
+{
+	unsigned int nr = 0;
+
+	for (unsigned int i = 0; i < selection->nr; i++) {
+		const struct metric *metric = selection->all[i].metric;
+
+		if (name_matches(pattern, metric->name) || match_word(metric->groups, pattern) ||
+		    (by_description && name_matches(pattern, metric->description ?: "")))
+			selection->all[nr++] = selection->all[i];
+	}
+	selection->nr = nr;
+}
+
 /* stalls leaves out the "tma_", so that is allowed here too. */
 static bool is_called(const struct metric *metric, const char *name)
 {
@@ -197,9 +211,12 @@ static int finish_planner(struct planner *planner, struct error *error)
 static struct metric_needs needs_of(struct planner *planner, const struct metric *metric)
 {
 	const struct formula *formula = formula_of(&planner->context, metric);
+	const struct formula *builtin = formula_replacing(&planner->context, metric);
 	struct inputs inputs = formula_all_inputs(formula), lacks = { 0 };
 	struct metric_needs needs = { inputs_text(&inputs, UINT_MAX) };
 
+	if (builtin)
+		needs.builtin_formula = formula_text(&planner->context, builtin);
 	planner_find_lacks(planner, formula, &lacks);
 	needs.obstacle = inputs_obstacle(&lacks);
 	for (unsigned int i = 0; i < lacks.nr; i++)
@@ -207,6 +224,13 @@ static struct metric_needs needs_of(struct planner *planner, const struct metric
 	free(inputs.all);
 	free(lacks.all);
 	return needs;
+}
+
+static void needs_clear(struct metric_needs *needs)
+{
+	free(needs->events);
+	free(needs->builtin_formula);
+	free(needs->obstacle);
 }
 
 static bool has_type(const struct selection *selection, unsigned int type)
@@ -220,12 +244,10 @@ static bool has_type(const struct selection *selection, unsigned int type)
 struct metric_needs *selection_needs(const struct selection *selection, struct error *error)
 {
 	struct metric_needs *needs = xcalloc(selection->nr + 1, sizeof(*needs));
-	struct metric_options options = selection->options;
+	const struct metric_options options = { .this_machine = true }; /* as in a live run */
 	struct event_set set;
 	int status = 0;
 
-	/* A live run knows the machine's constants. */
-	options.this_machine = true;
 	event_set_init(&set, selection->cpu, NULL);
 	for (unsigned int type = 0; type <= ALL_CORE_TYPES && !status; type++) {
 		struct planner planner;
@@ -245,10 +267,8 @@ struct metric_needs *selection_needs(const struct selection *selection, struct e
 
 void metric_needs_free(struct metric_needs *needs, unsigned int nr)
 {
-	for (unsigned int i = 0; i < nr; i++) {
-		free(needs[i].events);
-		free(needs[i].obstacle);
-	}
+	for (unsigned int i = 0; i < nr; i++)
+		needs_clear(&needs[i]);
 	free(needs);
 }
 
@@ -280,8 +300,7 @@ static int plan_type(struct selection *selection, struct event_set *set, unsigne
 			formulas_add(&formulas, formula_of(&planner.context, one->metric));
 		else if (one->by_name)
 			status = refuse_metric(one->metric, &needs, error);
-		free(needs.events);
-		free(needs.obstacle);
+		needs_clear(&needs);
 	}
 	planner_sort(&formulas);
 	planner_place(&planner, &formulas, true);
@@ -292,10 +311,13 @@ static int plan_type(struct selection *selection, struct event_set *set, unsigne
 int selection_plan(struct selection *selection, struct event_set *set, struct error *error)
 {
 	selection->options.this_machine = true;
-	for (unsigned int type = 0; type <= ALL_CORE_TYPES; type++)
-		if (has_type(selection, type) && (type == ALL_CORE_TYPES || set->counters[type]) &&
-		    plan_type(selection, set, type, error))
+	for (unsigned int type = 0; type <= ALL_CORE_TYPES; type++) {
+		bool offline = type != ALL_CORE_TYPES && set->model->nr_core_types > 1 &&
+			       !set->counters[type];
+
+		if (has_type(selection, type) && !offline && plan_type(selection, set, type, error))
 			return -1;
+	}
 	event_set_merge_fixed(set);
 	return 0;
 }

@@ -34,6 +34,9 @@ int selection_add_all(struct selection *selection, struct cpu_model *cpu, struct
 int selection_add(struct selection *selection, struct cpu_model *cpu, const char *list,
 		  struct error *error);
 
+/* Keeps those whose name, group or, with @by_description, description matches as in list. */
+void selection_filter(struct selection *selection, const char *pattern, bool by_description);
+
 void selection_clear(struct selection *selection);
 
 /*
@@ -45,6 +48,7 @@ int selection_plan(struct selection *selection, struct event_set *set, struct er
 /* What one metric would take on a CPU with all its counters. */
 struct metric_needs {
 	char *events; /* all of its inputs, with commas between; NULL if it has none */
+	char *builtin_formula; /* which takes the place of the vendor's; or NULL */
 	char *obstacle; /* why it cannot be counted: "it needs ..."; or NULL */
 	bool uncore;
 };

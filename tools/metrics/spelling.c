@@ -5,20 +5,26 @@
 #include <string.h>
 
 #include "events/fields.h"
+#include "events/generic.h"
 #include "events/syntax.h"
 #include "metrics/spelling.h"
-#include "util/alloc.h"
+#include "util/hash.h"
 #include "util/names.h"
 
+#define MOST_REMEMBERED 4096
 #define EXTRA_TERMS "config1 offcore_rsp frontend ldlat"
 
 /* The file does not say whose it is, but AMD's event field holds Intel's, and lacks only flags. */
 static uint64_t mask_of(const char *pmu, const char *term)
 {
+	static const struct known_model *arm, *amd, *intel;
+
+	arm = arm ?: known_model_by_name("armv8");
+	amd = amd ?: known_model_by_name("amd");
+	intel = intel ?: known_model_by_name("intel");
 	if (pmu && !strncasecmp(pmu, "armv", 4))
-		return field_mask(known_model_by_name("armv8"), term);
-	return field_mask(known_model_by_name("amd"), term) ?:
-		       field_mask(known_model_by_name("intel"), term);
+		return field_mask(arm, term);
+	return field_mask(amd, term) ?: field_mask(intel, term);
 }
 
 static void take_term(struct spelling *spelling, const struct event_spec *spec,
@@ -50,12 +56,19 @@ static void take_pmu(struct spelling *spelling, const char *pmu)
 		spelling->foreign = true;
 }
 
-struct spelling spelling_parse(const char *text)
+/* NAME_P is NAME on a programmable counter. */
+static size_t stem_length(const char *name, size_t length)
+{
+	return length > 2 && !strncasecmp(name + length - 2, "_P", 2) ? length - 2 : length;
+}
+
+static struct spelling parse(const char *text)
 {
 	struct event_spec spec;
 	struct spelling spelling = {
 		.foreign = !spec_parse_saved(&spec, strcasecmp(text, "msr/tsc/") ? text : "TSC"),
 	};
+	const char *name;
 
 	spelling.modes = (spec.user ? COUNTS_USER : 0) | (spec.kernel ? COUNTS_KERNEL : 0);
 	spelling.modes = spelling.modes ?: COUNTS_BOTH;
@@ -63,18 +76,31 @@ struct spelling spelling_parse(const char *text)
 		take_pmu(&spelling, spec.pmu);
 	for (unsigned int i = 0; i < spec.nr_terms; i++)
 		take_term(&spelling, &spec, &spec.terms[i]);
-	snprintf(spelling.name, sizeof(spelling.name), "%s",
-		 spelling.foreign ? text :
-		 spec.name	  ?:
-				    "");
+	name = spelling.foreign ? text : (spec.name ?: "");
+	snprintf(spelling.name, sizeof(spelling.name), "%s", generic_name(name) ?: name);
+	spelling.stem = name_hash(spelling.name, stem_length(spelling.name, strlen(spelling.name)));
 	spec_free(&spec);
 	return spelling;
 }
 
-/* NAME_P is NAME on a programmable counter. */
-static size_t stem_length(const char *name, size_t length)
+/* Each interval of a file has the same names, and each model that is tried reads them again. */
+struct spelling spelling_parse(const char *text)
 {
-	return length > 2 && !strncasecmp(name + length - 2, "_P", 2) ? length - 2 : length;
+	static struct hash_table texts, parsed;
+	struct spelling *spelling;
+	uintptr_t key;
+
+	if (texts.nr > MOST_REMEMBERED) {
+		hash_clear(&texts, free);
+		hash_clear(&parsed, free);
+	}
+	key = (uintptr_t)hash_intern(&texts, text);
+	spelling = hash_get(&parsed, key, 0);
+	if (!spelling) {
+		spelling = hash_get_or_add(&parsed, key, 0, sizeof(*spelling));
+		*spelling = parse(text);
+	}
+	return *spelling;
 }
 
 bool match_word(const char *words, const char *word)
@@ -93,11 +119,9 @@ bool match_word(const char *words, const char *word)
 
 bool spellings_agree(const struct spelling *one, const struct spelling *other)
 {
-	if (one->config != other->config || one->extra != other->extra)
+	if (one->stem != other->stem || one->config != other->config || one->extra != other->extra)
 		return false;
-	if (!*one->name || !*other->name)
-		return !*one->name && !*other->name;
-	return one->config_mask == other->config_mask && match_word(one->name, other->name);
+	return !*one->name || one->config_mask == other->config_mask;
 }
 
 /* Intel's suffixes, which perf accepts in a name= and so gives back. They cannot say 0. */
@@ -108,7 +132,7 @@ static bool append_terms(char **text, const struct spelling *spelling, bool as_s
 		{ "event" },	      { "any" },	   { "eq" },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(terms); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(terms) && spelling->config_mask; i++) {
 		uint64_t mask = mask_of(NULL, terms[i][0]);
 		unsigned int value = (spelling->config & mask) >> __builtin_ctzll(mask);
 

@@ -16,12 +16,14 @@ enum {
 struct spelling {
 	const char *core_type; /* "cpu_core", "cpu_atom", "cpu_lowpower" or NULL */
 	char name[160]; /* empty if there is only an encoding; all of the text if it is foreign */
+	uint64_t stem; /* a hash of the name, which is the same for NAME_P */
 	uint64_t config, config_mask; /* the bits that terms gave */
 	uint64_t extra;
 	unsigned int modes; /* COUNTS_* */
 	bool foreign; /* it is of another PMU than the core's, or has a term that we do not know */
 };
 
+/* A generic event gets its usual name. */
 struct spelling spelling_parse(const char *text);
 
 /* By name and terms, whatever the modes and the core types. */

@@ -19,6 +19,7 @@ struct loader {
 	struct json_object *standard; /* by name, what Arm's ArchStdEvent refers to */
 };
 
+/* Returns whether the formula has changed. */
 static bool correct(const struct loader *loader, struct json_object *item,
 		    struct json_object *correction)
 {
@@ -34,7 +35,7 @@ static bool correct(const struct loader *loader, struct json_object *item,
 			  at + strlen(wrong));
 	json_object_object_add(item, key, allocated(json_object_new_string(right)));
 	free(right);
-	return true;
+	return !strcmp(key, "MetricExpr");
 }
 
 static int take_standard(struct list_reader *reader, struct json_object *item)
@@ -75,14 +76,14 @@ static int take_metric(struct list_reader *reader, struct json_object *item)
 
 static int read_files(struct loader *loader, const struct event_files *files, struct error *error)
 {
-	struct list_reader reader = { true, "MetricExpr", take_standard, loader, error };
+	struct list_reader reader = { true, NULL, take_standard, loader, error };
 	struct error cause;
 
 	if (loader->core->known->family & ANY_ARM && list_read(&reader, files->root))
 		return -1;
 	/* Intel's uncore events are told by their names, so its long lists need no parsing. */
-	if (!(loader->core->known->family & ANY_INTEL))
-		reader.wanted = NULL;
+	if (loader->core->known->family & ANY_INTEL)
+		reader.wanted = "MetricExpr";
 	reader.take = take_metric;
 	if (list_read(&reader, files->path))
 		return -1;

@@ -23,3 +23,12 @@ char *name_fold(char *text)
 		*at = name_fold_letter(*at);
 	return text;
 }
+
+uint64_t name_hash(const char *name, size_t length)
+{
+	uint64_t hash = 0xcbf29ce484222325ULL;
+
+	while (length--)
+		hash = (hash ^ (unsigned char)name_fold_letter(*name++)) * 0x100000001b3ULL;
+	return hash;
+}

@@ -6,6 +6,7 @@
 #include "cli/options.h"
 #include "events/explain.h"
 #include "events/model.h"
+#include "metrics/selection.h"
 #include "output/printer.h"
 
 /* Starts zeroed. */
@@ -24,12 +25,28 @@ struct cpu_model *catalog_options_model(const struct catalog_options *options);
 struct list_options {
 	struct catalog_options catalog;
 	const char *pattern; /* or NULL */
-	bool models, names;
+	bool models, metrics, names;
 };
 
 /* Puts the models that match, and marks @model. Returns 0 or -1. */
 int list_models(struct printer *printer, const struct list_options *options,
 		struct cpu_model *model, struct error *error);
+
+/* Starts zeroed. */
+struct described_metrics {
+	struct selection selection;
+	struct metric_needs *needs; /* of each */
+};
+
+/* Call it once the selection is complete. Returns 0 or -1. */
+int described_metrics_init(struct described_metrics *metrics, struct error *error);
+void described_metrics_clear(struct described_metrics *metrics);
+
+/* As list has them. They are @continued if text has come before. */
+void put_metrics(struct printer *printer, const struct described_metrics *metrics, bool continued);
+void print_metric_names(FILE *out, const struct selection *selection, bool with_groups);
+
+void explain_metrics(FILE *out, enum format format, const struct described_metrics *metrics);
 
 struct explain_report {
 	struct explanations list;

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmustall-read explain: what events mean on one model, or on all. */
+/* pmustall-read explain: what events mean on one model or on all, and what metrics do. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/events/events.h"
+#include "events/resolve.h"
 #include "util/alloc.h"
 
 struct explain_options {
@@ -68,19 +69,59 @@ static int explain_on_all(struct explain_report *report, struct cpu_model *model
 	return report->list.nr ? 0 : explain_on_model(report, model, specs, error);
 }
 
-static int print(const struct explain_report *report, const struct catalog_options *options,
-		 struct error *error)
+static int print(const struct explain_report *report, const struct described_metrics *metrics,
+		 const struct catalog_options *options, struct error *error)
 {
 	FILE *out = cli_open_output(options->output_path, stdout, error);
 
 	if (!out)
 		return -1;
-	explain_print(out, options->format, report);
+	if (metrics->needs)
+		explain_metrics(out, options->format, metrics);
+	else
+		explain_print(out, options->format, report);
 	return cli_close_output(out, options->output_path, error);
+}
+
+static bool is_event(struct cpu_model *model, const struct event_spec *spec)
+{
+	struct meaning meaning;
+	struct error ignored;
+
+	for (unsigned int type = 0; type < model->nr_core_types; type++)
+		if (resolve(model, type, spec, &meaning, &ignored) != RESOLVE_ABSENT)
+			return true;
+	return generic_name(spec->name) || software_by_name(spec->name);
+}
+
+/* Leaves @metrics empty unless some name is a metric's or a group's, and no event's. */
+static int find_metrics(struct described_metrics *metrics, struct cpu_model *model,
+			const struct spec_list *specs, struct error *error)
+{
+	const char *other = NULL;
+
+	for (const struct event_spec *spec = specs->specs; spec < specs->specs + specs->nr;
+	     spec++) {
+		int status = is_event(model, spec) ?
+				     SELECTION_UNKNOWN :
+				     selection_add(&metrics->selection, model, spec->text, error);
+
+		if (status < 0)
+			return -1;
+		other = status ? spec->text : other;
+	}
+	if (!metrics->selection.nr)
+		return 0;
+	if (other)
+		return error_set(error,
+				 "%s has no metric '%s'; explain events and metrics separately",
+				 model->name, other);
+	return described_metrics_init(metrics, error);
 }
 
 static int explain(const struct explain_options *options, const struct spec_list *specs)
 {
+	struct described_metrics metrics = {};
 	struct explain_report report = {};
 	struct error error;
 	struct cpu_model *model = catalog_options_model(&options->catalog);
@@ -91,9 +132,11 @@ static int explain(const struct explain_options *options, const struct spec_list
 	if (options->all_models)
 		failed = explain_on_all(&report, model, specs, &error);
 	else
-		failed = explain_on_model(&report, model, specs, &error);
+		failed = find_metrics(&metrics, model, specs, &error) ||
+			 (!metrics.needs && explain_on_model(&report, model, specs, &error));
 	cpu_model_check_events_dir(model, &command_notes);
-	failed = failed || print(&report, &options->catalog, &error);
+	failed = failed || print(&report, &metrics, &options->catalog, &error);
+	described_metrics_clear(&metrics);
 	explanations_free(&report.list);
 	cpu_model_close(model);
 	return failed ? cli_fail(&error) : 0;
@@ -124,7 +167,7 @@ static int run(char **argv)
 	for (char **word = cli_parse(argv, &options); *word; word++)
 		add_events(&options.events, *word);
 	if (!options.events)
-		status = cli_usage_error("explain needs an event");
+		status = cli_usage_error("explain needs an event or a metric");
 	else if (spec_list_parse(&specs, options.events, &error))
 		status = cli_usage_error("%s", error.text);
 	else if (options.all_models && specs.nr > 1)
@@ -138,12 +181,13 @@ static int run(char **argv)
 
 const struct command explain_command = {
 	.name = "explain",
-	.summary = "what an event counts on this CPU, on another, or on all",
-	.operands = "EVENT[,EVENT...]",
+	.summary = "what an event or a metric counts on this CPU or another",
+	.operands = "EVENT[,EVENT...]\nMETRIC[,METRIC...]",
 	.description =
 		"Gives an event's encoding, its source, its counters and its caveats. For several "
 		"events, it also shows how they would share the counters. EVENT is a name in "
-		"perf's, Intel's or libpfm4's spelling, or a raw code. Needs no module.",
+		"perf's, Intel's or libpfm4's spelling, or a raw code. For a metric or a group "
+		"of them, it gives the meaning, the formula and the events. Needs no module.",
 	.example = "pmustall-read explain r8208 --cpu-model haswell",
 	.options = explain_options,
 	.run = run,

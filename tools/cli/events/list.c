@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmustall-read list: the events of a model, or the models. */
+/* pmustall-read list: the events and metrics of a model, or the models. */
 #include <string.h>
 
 #include "cli/events/events.h"
@@ -42,17 +42,14 @@ static void put_event(struct printer *printer, const struct cpu_model *model,
 	put_row(printer, columns);
 }
 
-static void put_events(struct printer *printer, const char *pattern, const struct cpu_model *model,
+static void put_events(struct printer *printer, const struct cpu_model *model,
 		       const struct listing *listing)
 {
 	bool text = printer->format == FORMAT_TEXT;
 
-	printer->indent = 2;
 	printer->headings_only = printer->format == FORMAT_CSV;
 	if (printer->headings_only)
 		put_event(printer, model, &(struct listed_event){ 0 });
-	open_document(printer, "list");
-	put(printer, "model", as_text(model->name));
 	open_array(printer, "events");
 	for (size_t i = 0; i < listing->nr; i++) {
 		const struct listed_event *event = &listing->events[i];
@@ -67,10 +64,23 @@ static void put_events(struct printer *printer, const char *pattern, const struc
 			text_wrap(printer->out, 6, "%s", event->description);
 	}
 	close_array(printer);
+}
+
+static void put_document(struct printer *printer, const struct list_options *options,
+			 const struct cpu_model *model, const struct listing *listing,
+			 const struct described_metrics *metrics)
+{
+	printer->indent = 2;
+	open_document(printer, "list");
+	put(printer, "model", as_text(model->name));
+	if (!options->metrics)
+		put_events(printer, model, listing);
+	if (metrics->needs)
+		put_metrics(printer, metrics, listing->nr);
 	/* Last, so that they do not scroll away. */
-	if (!listing->nr)
-		notes_add(&command_notes, NOTE_INFO, "no-match", "no event of %s matches '%s'",
-			  model->name, pattern);
+	if (!listing->nr && !metrics->selection.nr)
+		notes_add(&command_notes, NOTE_INFO, "no-match", "no %s of %s matches '%s'",
+			  options->metrics ? "metric" : "event", model->name, options->pattern);
 	if (model_lacks_event_list(model))
 		notes_add(&command_notes, NOTE_INFO, "no-event-list",
 			  "no vendor event list was found for %s; see --events-dir", model->name);
@@ -91,20 +101,40 @@ static void print_names(FILE *out, const struct listing *listing)
 	}
 }
 
+static int find_metrics(struct described_metrics *metrics, const struct list_options *options,
+			struct cpu_model *model, struct error *error)
+{
+	if (selection_add_all(&metrics->selection, model, error))
+		return -1;
+	if (options->pattern)
+		selection_filter(&metrics->selection, options->pattern, !options->names);
+	return described_metrics_init(metrics, error);
+}
+
 static int list_events(struct printer *printer, const struct list_options *options,
 		       struct cpu_model *model, struct error *error)
 {
 	struct listing listing = { .pattern = options->pattern, .by_description = !options->names };
+	bool names_only = printer->format == FORMAT_TEXT && options->names;
+	/* Bare names, and the one table of CSV, are of events or of metrics. */
+	bool with_metrics = options->metrics || (!names_only && printer->format != FORMAT_CSV);
+	struct described_metrics metrics = { 0 };
+	int status = options->metrics ? 0 : listing_make(&listing, model, error);
 
-	if (listing_make(&listing, model, error))
-		return -1;
-	cpu_model_check_events_dir(model, &command_notes);
-	if (printer->format == FORMAT_TEXT && options->names)
-		print_names(printer->out, &listing);
-	else
-		put_events(printer, options->pattern, model, &listing);
+	if (!status && with_metrics)
+		status = find_metrics(&metrics, options, model, error);
+	if (!status) {
+		cpu_model_check_events_dir(model, &command_notes);
+		if (!names_only)
+			put_document(printer, options, model, &listing, &metrics);
+		else if (options->metrics)
+			print_metric_names(printer->out, &metrics.selection, !options->pattern);
+		else
+			print_names(printer->out, &listing);
+	}
+	described_metrics_clear(&metrics);
 	listing_free(&listing);
-	return 0;
+	return status;
 }
 
 static int print(const struct list_options *options, struct cpu_model *model, struct error *error)
@@ -125,6 +155,8 @@ static int print(const struct list_options *options, struct cpu_model *model, st
 static const struct cli_option list_options[] = {
 	{ "models", 0, NULL, "list CPU models instead; * marks the one in use",
 	  CLI_SET(struct list_options, models) },
+	{ "metrics", 0, NULL, "list the metrics alone; PATTERN may also be a group",
+	  CLI_SET(struct list_options, metrics) },
 	{ "names", 0, NULL, "print names alone, and match them alone",
 	  CLI_SET(struct list_options, names) },
 	{ CLI_GROUP(struct list_options, catalog, catalog_options) },
@@ -141,6 +173,8 @@ static int run(char **argv)
 
 	if (words[0] && words[1])
 		return cli_usage_error("list takes one pattern; quote a wildcard");
+	if (options.models && options.metrics)
+		return cli_usage_error("choose one of --models and --metrics");
 	options.pattern = words[0];
 	model = catalog_options_model(&options.catalog);
 	if (!model)
@@ -152,11 +186,11 @@ static int run(char **argv)
 
 const struct command list_command = {
 	.name = "list",
-	.summary = "the events of this CPU, or of another",
+	.summary = "the events and metrics of this CPU, or of another",
 	.operands = "[PATTERN]",
 	.description =
-		"Lists the events whose name or description holds PATTERN, which may have the "
-		"wildcards * and ?. Letter case makes no difference. Needs no module.",
+		"Lists the events and metrics whose name or description holds PATTERN, which may "
+		"have the wildcards * and ?. Letter case makes no difference. Needs no module.",
 	.example = "pmustall-read list 'dtlb*walk*' --cpu-model ivybridge",
 	.options = list_options,
 	.run = run,

@@ -305,7 +305,7 @@ static const char *why_empty(const struct count_rows *rows)
 static void refuse_if_empty(struct breakdown *breakdown, const struct count_rows *rows)
 {
 	for_each_figure(figure, &breakdown->figures)
-		if (figure_known(figure) && (figure->level <= 2 || figure->formula->inputs.nr))
+		if (figure_known(figure) && !figure->constant)
 			return;
 	breakdown->empty = true;
 	breakdown->refusal = breakdown_warn(breakdown, "no-counts",

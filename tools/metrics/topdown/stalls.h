@@ -35,6 +35,7 @@ struct figure {
 	bool pruned; /* below level 2, and neither it nor a sibling leads to a node over its threshold */
 	struct bounded is; /* the value is NAN if unknown; the bounds, if there are none */
 	bool upper_bound;
+	bool constant; /* it cannot occur on this machine, as stalls on persistent memory may not */
 	bool above_parent;
 	bool impossible; /* it is unknown because a check has refused it */
 	bool over_threshold;

@@ -172,6 +172,7 @@ static void add_vendor_node(struct figures *figures, struct context *context,
 	node->metric = metric;
 	node->formula = formula_of(context, metric);
 	node->threshold = formula_of_threshold(context, metric);
+	node->constant = node->formula->expr->op == EXPR_NUMBER;
 	node->upper_bound = node->formula->upper_bound;
 }
 

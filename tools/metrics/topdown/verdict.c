@@ -56,7 +56,8 @@ static void prune(struct figures *figures)
 		     node->over_threshold && on_path->level > 2;
 		     on_path = &figures->all[on_path->what.parent])
 			for_each_figure(sibling, figures)
-				sibling->pruned &= sibling->what.parent != on_path->what.parent;
+				sibling->pruned &= sibling->constant ||
+						   sibling->what.parent != on_path->what.parent;
 }
 
 void breakdown_rank(struct breakdown *breakdown)
