@@ -222,6 +222,37 @@ TEST(a_count_that_cannot_be_scaled_gives_none)
 	}
 }
 
+TEST(perf_may_have_taken_turns_in_a_trace_that_was_cut_short)
+{
+	struct trace_info info = topdown_info("skylake", skylake, NR_EVENTS);
+	struct synth synth;
+
+	info.properties[TRACE_VIA] = "perf";
+	synth = begin_with(&info);
+	add_samples(&synth, FUNCTION(0), mixed);
+	EXPECT_FALSE(has_stalls(report_json(synth_end(&synth))));
+}
+
+/* As perf does, which throttles each event by itself. The truth is 20% frontend bound. */
+TEST(an_event_that_lost_more_than_the_others_is_less_certain)
+{
+	struct synth synth = begin();
+	struct json_object *row;
+
+	add_samples(&synth, FUNCTION(0), mixed);
+	for (synth.sample.event = 0; synth.sample.event < NR_EVENTS; synth.sample.event++) {
+		uint64_t kept = mixed[synth.sample.event];
+		uint64_t lost = synth.sample.event == FRONTEND ? kept : 0;
+
+		synth_total(&synth, (struct trace_total){ .count = (kept + lost) * SYNTH_PERIOD,
+							  .samples = kept,
+							  .lost = lost });
+	}
+	row = row_of(report_json(synth_end(&synth)), "first");
+	EXPECT_BETWEEN(json_double_at(row, "/stalls_high/frontend_bound"), 20, 21);
+	EXPECT_BETWEEN(width_of(row, "retiring"), 0, 1);
+}
+
 TEST(too_few_samples_and_impossible_shares_are_withheld)
 {
 	struct synth synth = begin();

@@ -2,6 +2,7 @@
 /* A row's samples of each event estimate its count of that event. The formulas are level1.h's. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "breakdown/breakdown.h"
 #include "breakdown/visits.h"
@@ -110,11 +111,12 @@ static double running_share(const struct event_summary *event)
 
 static bool is_spoiled(const struct breakdowns *breakdowns, const struct event_summary *event)
 {
+	const char *via = breakdowns->info->properties[TRACE_VIA] ?: "";
 	uint32_t flags = event->total.flags;
 
-	/* Without its totals, a trace that took turns does not say how to scale its samples. */
+	/* Only the totals say how to scale for turns, and perf events take turns without a record. */
 	if (!event->has_total)
-		return breakdowns->summary->slices;
+		return breakdowns->summary->slices || !strcmp(via, "perf");
 	return !(running_share(event) > 0) ||
 	       (flags & PMUSTALL_COUNT_INVALID && !(flags & PMUSTALL_COUNT_INCOMPLETE));
 }
@@ -158,17 +160,25 @@ static double events_of_interrupts(const struct breakdowns *breakdowns, const st
 	return 3 * samples * overshoot->sum / (double)overshoot->nr;
 }
 
-/* Lost and throttled samples are missing from all events alike, so ratios need no correction. */
+/* Gaps that all events share leave their ratios alone, but perf throttles each event by itself. */
+static double uneven_loss(const struct summary *summary, const struct event_summary *event,
+			  const struct event_summary *cycles)
+{
+	if (!summary->gaps.samples && !summary->gaps.throttles)
+		return 0;
+	return event->coverage > 0 ? fmax(fabs(cycles->coverage / event->coverage - 1), 0) : 0;
+}
+
 static struct count estimate_count(const struct breakdowns *breakdowns, const struct row *row,
 				   unsigned int index)
 {
 	const struct event_summary *event = &breakdowns->summary->events[index];
+	const struct event_summary *cycles = ranking_event(breakdowns->ranking, row);
 	const struct row *value = row_value(row, index);
 	struct tally part = value ? *ranking_measure(breakdowns->ranking, value) :
 				    (struct tally){ 0 };
 	struct share share = share_of(&part, &event->recorded, 1);
-	double turns = variance_of_turns(breakdowns->summary, event,
-					 ranking_event(breakdowns->ranking, row), &part);
+	double turns = variance_of_turns(breakdowns->summary, event, cycles, &part);
 	/* A count between two multiples of the period looks like the lower one. */
 	double error = (double)breakdowns->info->events[index].event.period;
 	double scale = 1 / running_share(event);
@@ -178,6 +188,7 @@ static struct count estimate_count(const struct breakdowns *breakdowns, const st
 		error = hypot(error, event->recorded.weight * share.error / 100);
 	error = scale * hypot(error, Z_95 * sqrt(turns));
 	error = hypot(error, events_of_interrupts(breakdowns, row, index));
+	error += count.value * uneven_loss(breakdowns->summary, event, cycles);
 	count.status = COUNT_ESTIMATED;
 	count.low = count.value - error;
 	count.high = count.value + error;
@@ -281,7 +292,7 @@ static enum outcome compute(struct breakdowns *breakdowns, const struct row *row
 	if (ranking_measure(breakdowns->ranking, row)->samples < FEWEST_CYCLE_SAMPLES ||
 	    is_idle_edge(row->context) || (row->site.function && row->site.function->inlined))
 		return UNKNOWN;
-	result->ipc = count_formula(ratio, ARRAY_SIZE(ratio), quotient, NULL);
+	result->ipc = count_formula(ratio, 2, quotient, NULL);
 	allow_for_skid(breakdowns, core, row, result);
 	result->ipc = clamped(result->ipc, INFINITY);
 	return is_possible(result) ? KNOWN : IMPOSSIBLE;
