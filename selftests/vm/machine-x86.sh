@@ -19,7 +19,7 @@ sort_options() {
 	for option in ${1//,/ }; do
 		case $option in
 		smt=on | smt=off) smt=${option#smt=} ;;
-		family=* | model=* | hypervisor=*) cpu+=,$option ;;
+		family=* | model=* | stepping=* | hypervisor=*) cpu+=,$option ;;
 		*) device+=,$option ;;
 		esac
 	done

@@ -64,6 +64,7 @@ enum model_tally {
 	MODEL_RDPMCS,
 	MODEL_PMIS, /* that reached the CPU */
 	MODEL_MASKED_PMIS, /* that found their LVT entry masked, and were dropped */
+	MODEL_PEBS_RECORDS,
 	MODEL_TALLIES,
 };
 
@@ -87,7 +88,7 @@ enum model_late_pmi {
 	MODEL_IBS_AFTER_STOP, /* of an op that retires just as IBS is turned off, and leaves no sample */
 };
 
-/* The overflow of a counter that interrupts, or an instruction that IBS tagged. */
+/* The overflow of a counter that interrupts, or an instruction that IBS or PEBS noted. */
 struct model_overflow {
 	uint64_t ip; /* of the instruction that caused it */
 	uint64_t cpu;

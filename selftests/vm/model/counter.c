@@ -99,6 +99,7 @@ static void overflow_counter(struct pmu_cpu *cpu, unsigned int index)
 		return;
 	}
 	cpu->state.global_status |= PMU_BIT(index);
+	pebs_arm(cpu, index);
 	if (!(cpu->state.interrupting & PMU_BIT(index)))
 		return;
 	signal_overflow(cpu, SIGNAL_PMI, index);
@@ -122,10 +123,14 @@ static uint64_t receive_leaks(struct pmu_cpu *cpu)
 
 void counters_update(struct pmu_cpu *cpu)
 {
-	uint64_t overflowed = cpu->sibling ? receive_leaks(cpu) : 0;
+	uint64_t overflowed = cpu->sibling ? receive_leaks(cpu) : 0, advanced = 0;
 
-	for_each_bit(i, cpu->state.running)
-		overflowed |= (uint64_t)advance_counter(cpu, i, fresh_events(cpu, i)) << i;
+	for_each_bit(i, cpu->state.running) {
+		uint64_t events = fresh_events(cpu, i);
+
+		overflowed |= (uint64_t)advance_counter(cpu, i, events) << i;
+		advanced |= (uint64_t)(events != 0) << i;
+	}
 	memset(cpu->exits, 0, sizeof(cpu->exits));
 	metrics_update(cpu);
 
@@ -135,10 +140,11 @@ void counters_update(struct pmu_cpu *cpu)
 	}
 	memset(cpu->pipe.fresh, 0, sizeof(cpu->pipe.fresh));
 
-	if (!overflowed)
+	if (!overflowed && !(advanced & cpu->state.pebs.armed))
 		return;
 	for_each_bit(index, overflowed)
 		overflow_counter(cpu, index);
+	pebs_record(cpu, advanced);
 	counters_configure(cpu);
 	cpu->pipe.budget = 0;
 }
@@ -207,10 +213,12 @@ void counters_plan(struct pmu_cpu *cpu)
 	enum tracing tracing = TRACE_OFF;
 
 	memset(cpu->pipe.cost, 0, sizeof(cpu->pipe.cost));
-	for_each_bit(index, state->running & state->interrupting & ~state->starved) {
+	for_each_bit(index, state->running & (state->interrupting | state->pebs.counters) &
+				    ~state->starved) {
 		const struct pmu_counter *counter = &state->counter[index];
+		bool armed = state->pebs.armed & PMU_BIT(index);
 
-		plan_counter(cpu, counter, events_to_overflow(cpu, counter), &horizon);
+		plan_counter(cpu, counter, armed ? 1 : events_to_overflow(cpu, counter), &horizon);
 	}
 	for_each_bit(index, state->running & state->leaking)
 		plan_counter(cpu, &state->counter[index], LEAK_BATCH, &horizon);

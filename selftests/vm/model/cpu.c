@@ -66,6 +66,7 @@ void pmu_retire(struct pmu_cpu *cpu, uint64_t next_ip, bool faulted)
 		pipeline_repeat(&cpu->pipe, cpu->run_mode);
 	}
 	cpu->retired_ip = last_ip;
+	cpu->next_ip = next_ip;
 	cpu->retired_mode = cpu->run_mode;
 	cpu->retired_instruction = run.instructions;
 	if (!run.instructions && run.last_kind == KIND_PLAIN)

@@ -69,6 +69,7 @@ static const struct pmu_event nehalem_and_westmere[] = {
 	{ 0x0108, .one = ON(LOAD_TLB_MISS) }, /* DTLB_LOAD_MISSES.ANY */
 	{ 0x010b, .one = LOADS }, /* MEM_INST_RETIRED */
 	{ 0x020b, .one = ON(STORE) },
+	{ 0x100b, .one = LOAD_L1_MISSES, .needs = EXTRA_LOAD_LATENCY },
 	{ 0x010c, .one = ON(STORE_TLB_MISS) }, /* MEM_STORE_RETIRED.DTLB_MISS */
 	{ 0x010e, UOPS_ISSUED },
 	{ 0x0151, .one = L1_MISSES, .counters = 3 }, /* L1D.REPL */
@@ -141,6 +142,7 @@ static const struct pmu_event snb[] = {
 	{ 0x06a3, .one = L1_MISS_WAITS, .scale = 0x06, .counters = 4 }, /* STALLS_L1D_PENDING */
 	{ 0x01c2, UOPS_RETIRED },
 	{ 0x01cd, .one = LOAD_L1_MISSES, .needs = EXTRA_LOAD_LATENCY, .counters = 8 },
+	{ 0x02cd, .one = ON(STORE), .counters = 8 }, /* MEM_TRANS_RETIRED.PRECISE_STORE */
 	{ 0xf1d0, .one = LOADS }, /* perf's L1-dcache-loads and -stores */
 	{ 0xf2d0, .one = ON(STORE) },
 	{ 0x02d4, .one = ON(LOAD_LLC_MISS) }, /* MEM_LOAD_UOPS_MISC_RETIRED.LLC_MISS */
@@ -151,6 +153,7 @@ static const struct pmu_event snb[] = {
 static const struct pmu_event haswell[] = {
 	{ 0x06a3, .one = LOAD_WAITS, .scale = 0x06 }, /* CYCLE_ACTIVITY.STALLS_LDM_PENDING */
 	{ 0x0ca3, .one = L1_MISS_WAITS, .scale = 0x0c, .counters = 4 }, /* STALLS_L1D_PENDING */
+	{ 0x01cd, .one = LOAD_L1_MISSES, .needs = EXTRA_LOAD_LATENCY },
 	{}
 };
 
@@ -235,13 +238,16 @@ static const struct pmu_event golden_cove[] = {
 	{ 0x09b0, .one = ON(DIVIDE) }, /* ARITH.DIV_ACTIVE */
 	{ 0x01c2, .wide = ON(MICROCODE) }, /* UOPS_RETIRED.HEAVY, .MS */
 	{ 0x04c2, .wide = ON(MICROCODE) },
+	{ 0x02cd, .one = ON(STORE), .counters = 1 }, /* MEM_TRANS_RETIRED.STORE_SAMPLE */
 	{ 0x03e5, .one = ACCESSES }, /* MEM_UOP_RETIRED.ANY */
 	{}
 };
 
-static const struct pmu_event lion_cove[] = { { 0x10a4, .wide = MEMORY_WAITS,
-						.counters = 8 }, /* TOPDOWN.MEMORY_BOUND_SLOTS */
-					      {} };
+static const struct pmu_event lion_cove[] = {
+	{ 0x10a4, .wide = MEMORY_WAITS, .counters = 8 }, /* TOPDOWN.MEMORY_BOUND_SLOTS */
+	{ 0x02cd, .one = ON(STORE), .counters = 3 },
+	{},
+};
 
 static const struct pmu_event gracemont[] = {
 	{ 0x0e08, .one = ON(LOAD_TLB_MISS) },
@@ -261,6 +267,8 @@ static const struct pmu_event gracemont[] = {
 	{ 0x01c2, .wide = ON(MICROCODE) },
 	{ 0xf7c4, .one = ON(RETURN) },
 	{ 0xf7c5, .one = ON(WRONG_RETURN) },
+	{ 0x05d0, .one = LOAD_L1_MISSES, .needs = EXTRA_LOAD_LATENCY, .counters = 3 },
+	{ 0x06d0, .one = ON(STORE) }, /* MEM_UOPS_RETIRED.STORE_LATENCY */
 	{ 0x81d0, .one = LOADS },
 	{ 0x82d0, .one = ON(STORE) },
 	{}

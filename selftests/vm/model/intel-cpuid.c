@@ -4,12 +4,23 @@
 
 #include "pmu.h"
 
+#define LEAF1_ECX_DS_64 PMU_BIT(2)
+#define LEAF1_EDX_DS PMU_BIT(21)
 #define LEAF1_ECX_PDCM PMU_BIT(15)
 #define LEAF7_EDX_TSX_FORCE_ABORT PMU_BIT(13)
 #define LEAF7_EDX_HYBRID PMU_BIT(15)
 #define LEAF7_EDX_ARCH_LBR PMU_BIT(19)
 #define LEAF7_1_EAX_PERFMON_EXT PMU_BIT(8)
 #define LEAFA_EDX_NO_ANY_THREAD PMU_BIT(15)
+
+static void describe_basics(const struct pmu_cpu *cpu, uint32_t *regs)
+{
+	regs[CPUID_ECX] |= LEAF1_ECX_PDCM;
+	if (pebs_kind(cpu) == PEBS_NONE)
+		return;
+	regs[CPUID_ECX] |= LEAF1_ECX_DS_64;
+	regs[CPUID_EDX] |= LEAF1_EDX_DS;
+}
 
 static void describe_features(const struct pmu_cpu *cpu, uint32_t subleaf, uint32_t *regs)
 {
@@ -74,7 +85,7 @@ void intel_cpuid(const struct pmu_cpu *cpu, uint32_t leaf, uint32_t subleaf, uin
 	if (!profile->version)
 		return;
 	if (leaf == 0x1)
-		regs[CPUID_ECX] |= LEAF1_ECX_PDCM;
+		describe_basics(cpu, regs);
 	else if (leaf == 0x7 && profile->version >= 4)
 		describe_features(cpu, subleaf, regs);
 	else if (leaf == 0xa)

@@ -19,11 +19,9 @@ enum intel_msr {
 	INTEL_GLOBAL_CONTROL = 0x38f,
 	INTEL_STATUS_RESET = 0x390,
 	INTEL_STATUS_SET = 0x391,
-	INTEL_PEBS_ENABLE = 0x3f1,
 	INTEL_LOAD_LATENCY = 0x3f6,
 	INTEL_FRONTEND = 0x3f7,
 	INTEL_WIDE_COUNTER = 0x4c1,
-	INTEL_DS_AREA = 0x600,
 	INTEL_V6_COUNTERS = 0x1900, /* four addresses each; the fixed ones start at the 32nd */
 };
 
@@ -48,6 +46,8 @@ static struct pmu_register intel_select(struct pmu_cpu *cpu, unsigned int index)
 		writable &= ~SELECT_ANY_THREAD;
 	if (cpu->profile->version >= 6)
 		writable |= SELECT_EQUAL | SELECT_HIGH_BITS;
+	if (pebs_is_adaptive(cpu))
+		writable |= SELECT_ADAPTIVE;
 	return register_select(cpu, index, writable);
 }
 
@@ -102,16 +102,18 @@ static uint64_t perf_capabilities(const struct pmu_cpu *cpu)
 {
 	const struct pmu_profile *profile = cpu->profile;
 
-	return lbr_format(cpu) | (profile->full_width_writes ? CAPABLE_OF_FULL_WIDTH : 0) |
+	return lbr_format(cpu) | pebs_capabilities(cpu) |
+	       (profile->full_width_writes ? CAPABLE_OF_FULL_WIDTH : 0) |
 	       (profile->metrics && !profile->unlisted_metrics ? CAPABLE_OF_METRICS : 0);
 }
 
-static uint64_t fixed_control_bits(const struct pmu_profile *profile)
+static uint64_t fixed_control_bits(const struct pmu_cpu *cpu)
 {
 	uint64_t bits = 0;
 
-	for_each_bit(n, fixed_counters(profile))
-		bits |= (profile->any_thread ? 0xfULL : 0xbULL) << 4 * n;
+	for_each_bit(n, fixed_counters(cpu->profile))
+		bits |= (cpu->profile->any_thread ? 0xfULL : 0xbULL) << 4 * n |
+			(pebs_is_adaptive(cpu) ? FIXED_ADAPTIVE(n) : 0);
 	return bits;
 }
 
@@ -154,7 +156,7 @@ static struct pmu_register intel_register(struct pmu_cpu *cpu, uint32_t msr)
 	case INTEL_V6_COUNTERS ... INTEL_V6_COUNTERS + 4 * PMU_COUNTERS - 1:
 		return v6_register(cpu, msr - INTEL_V6_COUNTERS);
 	case INTEL_FIXED_CONTROL:
-		return register_plain(&state->fixed_control, fixed_control_bits(profile));
+		return register_plain(&state->fixed_control, fixed_control_bits(cpu));
 	case INTEL_GLOBAL_CONTROL:
 		return register_plain(&state->global_control, global_control_bits(profile));
 	case INTEL_GLOBAL_STATUS:
@@ -175,9 +177,10 @@ static struct pmu_register intel_register(struct pmu_cpu *cpu, uint32_t msr)
 	case INTEL_TSX_FORCE_ABORT:
 		return register_if(pmu_machine.tsx_force_abort,
 				   register_plain(&state->force_abort, 1));
-	case INTEL_PEBS_ENABLE:
-	case INTEL_DS_AREA:
-		return (struct pmu_register){ .kind = REGISTER_ABSENT };
+	case PEBS_MSR_ENABLE:
+	case PEBS_MSR_GROUPS:
+	case PEBS_MSR_DS_AREA:
+		return pebs_find_msr(cpu, msr);
 	default:
 		return lbr_find_msr(cpu, msr);
 	}
@@ -215,15 +218,15 @@ static struct pmu_register intel_find_pmc(struct pmu_cpu *cpu, uint32_t index)
 static const struct pmu_event *general_event(struct pmu_cpu *cpu, unsigned int index)
 {
 	const struct pmu_state *state = &cpu->state;
-	const struct pmu_event *event =
-		event_find_on(cpu->profile->events, state->counter[index].select, index);
+	uint64_t select = state->counter[index].select & ~SELECT_ADAPTIVE;
+	const struct pmu_event *event = event_find_on(cpu->profile->events, select, index);
 
 	if (!event || (event->needs && !*extra_value(cpu, event->needs)))
 		return NULL;
 	/* The microcode that works around the TSX erratum has the use of counter 3. */
 	if (index == 3 && pmu_machine.tsx_force_abort && !state->force_abort)
 		return NULL;
-	return event;
+	return pebs_refine_event(cpu, index, event);
 }
 
 static void configure_fixed(struct pmu_cpu *cpu, unsigned int n, uint64_t allowed)
@@ -263,6 +266,7 @@ static void intel_configure(struct pmu_cpu *cpu)
 		configure_general(cpu, i, allowed);
 	for_each_bit(n, fixed_counters(cpu->profile) & 0x7f)
 		configure_fixed(cpu, n, allowed);
+	pebs_configure(cpu);
 	state->recording_branches = lbr_is_recording(cpu);
 }
 

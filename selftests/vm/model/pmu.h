@@ -30,6 +30,13 @@ static inline uint64_t lowest_bit(uint64_t mask)
 #define GLOBAL_METRICS PMU_BIT(48)
 #define STATUS_LBR_FROZEN PMU_BIT(58)
 #define STATUS_COUNTERS_FROZEN PMU_BIT(59)
+#define STATUS_PEBS PMU_BIT(62)
+
+#define PEBS_MSR_ENABLE 0x3f1
+#define PEBS_MSR_GROUPS 0x3f2
+#define PEBS_MSR_DS_AREA 0x600
+#define SELECT_ADAPTIVE PMU_BIT(34)
+#define FIXED_ADAPTIVE(n) PMU_BIT(32 + 4 * (n))
 
 #define DEBUGCTL_LBR PMU_BIT(0)
 #define DEBUGCTL_FREEZE_LBR PMU_BIT(11)
@@ -74,6 +81,14 @@ struct lbr_stack {
 	uint64_t info[LBR_MAX_DEPTH];
 };
 
+struct pebs {
+	uint64_t enable;
+	uint64_t groups;
+	uint64_t area;
+	uint64_t counters; /* those that enable names */
+	uint64_t armed;
+};
+
 enum ibs_register {
 	IBS_OP_CONTROL,
 	IBS_OP_RIP,
@@ -116,6 +131,7 @@ struct pmu_state {
 	uint64_t ibs[IBS_REGISTERS];
 	uint32_t ibs_lvt;
 	struct lbr_stack lbr;
+	struct pebs pebs;
 	struct pmu_counter counter[PMU_COUNTERS];
 };
 
@@ -125,6 +141,7 @@ struct pmu_cpu {
 	enum cpu_mode run_mode;
 	/* What retired last, and so caused any overflow */
 	uint64_t retired_ip;
+	uint64_t next_ip;
 	enum cpu_mode retired_mode;
 	bool retired_instruction;
 
@@ -243,6 +260,11 @@ void host_set_tracing(struct pmu_cpu *cpu);
 void host_deliver_lvtpc(struct pmu_cpu *cpu);
 void host_deliver_nmi(struct pmu_cpu *cpu);
 bool host_is_halted(const struct pmu_cpu *cpu);
+uint64_t host_register(const struct pmu_cpu *cpu, unsigned int number);
+uint64_t host_tsc(struct pmu_cpu *cpu);
+/* As the supervisor, through the page tables of the moment. A missing page ends the emulator. */
+void host_access_memory(struct pmu_cpu *cpu, uint64_t address, void *bytes, unsigned int size,
+			bool write);
 
 /* cpu.c: what the emulator tells the model */
 void pmu_cpu_reset(struct pmu_cpu *cpu);
@@ -292,6 +314,7 @@ uint64_t hypervisor_events(const struct pmu_cpu *cpu, const struct pmu_counter *
 void signal_send(struct pmu_cpu *cpu, enum signal signal, uint32_t delay);
 /* From 0 to @limit - 1, in a sequence that the skid's seed decides. */
 uint32_t draw_random(struct pmu_cpu *cpu, uint64_t limit);
+void log_overflow(const struct pmu_cpu *cpu, unsigned int counter, uint64_t skid);
 /* Log the overflow of @counter at the last instruction, and start @signal on its skid. */
 void signal_overflow(struct pmu_cpu *cpu, enum signal signal, unsigned int counter);
 /* Deliver the signals that have arrived; when @halting, all that are in flight. */
@@ -315,6 +338,20 @@ bool lbr_set_depth(struct pmu_cpu *cpu, uint64_t depth);
 bool lbr_is_recording(const struct pmu_cpu *cpu);
 void lbr_turn_off(struct pmu_cpu *cpu);
 void lbr_record(struct pmu_cpu *cpu, const struct branch *branch);
+
+/* pebs.c */
+enum pebs_kind pebs_kind(const struct pmu_cpu *cpu);
+bool pebs_is_adaptive(const struct pmu_cpu *cpu);
+uint64_t pebs_capabilities(const struct pmu_cpu *cpu);
+struct pmu_register pebs_find_msr(struct pmu_cpu *cpu, uint32_t msr);
+/* What counter @index counts in place of @event: under PEBS, loads go by the latency threshold. */
+const struct pmu_event *pebs_refine_event(const struct pmu_cpu *cpu, unsigned int index,
+					  const struct pmu_event *event);
+void pebs_configure(struct pmu_cpu *cpu);
+/* Counter @index has overflowed. */
+void pebs_arm(struct pmu_cpu *cpu, unsigned int index);
+/* The last instruction has added to @counters. */
+void pebs_record(struct pmu_cpu *cpu, uint64_t counters);
 
 /* ibs.c */
 bool ibs_present(const struct pmu_cpu *cpu);

@@ -14,6 +14,8 @@
 			 [EXTRA_LOAD_LATENCY] = 0xffff, \
 			 [EXTRA_FRONTEND] = (frontend) }
 
+#define PEBS(kind, format) .pebs = PEBS_##kind, .pebs_format = (format)
+
 #define GOLDEN_COVE                                                             \
 	.events = &golden_cove_events, .metrics = 8, .full_width_writes = true, \
 	.lbr_format = LBR_ARCHITECTURAL, .lbr_depth = 32, EXTRA_BITS(0x3fffffffff, 0x7fff1f)
@@ -31,13 +33,13 @@
 	LUNAR_LAKE_CORE, .events = &skymont_events, .extended_events = 0x1f7f, .core_type = 0x20, \
 			 .topdown_counters = true, EXTRA_BITS(0x3ff3ffffffffff, 0)
 
-static const struct pmu_profile skymont_v5 = { INTEL(5, 8, 3, 13), SKYMONT };
-static const struct pmu_profile skymont_v6 = { INTEL(6, 8, 3, 13), SKYMONT };
+static const struct pmu_profile skymont_v5 = { INTEL(5, 8, 3, 13), SKYMONT, PEBS(SKYMONT, 5) };
+static const struct pmu_profile skymont_v6 = { INTEL(6, 8, 3, 13), SKYMONT, PEBS(SKYMONT, 6) };
 
 static const struct pmu_profile gracemont_core = {
 	INTEL(5, 6, 3, 7), .events = &gracemont_events, .core_type = 0x20,
 	.core_model = 1,   .full_width_writes = true,	.lbr_format = LBR_ARCHITECTURAL,
-	.lbr_depth = 32,   EXTRA_BITS(0x3fffffffff, 0),
+	.lbr_depth = 32,   EXTRA_BITS(0x3fffffffff, 0), PEBS(GRACEMONT, 4),
 };
 
 static const struct pmu_profile profiles[] = {
@@ -52,6 +54,7 @@ static const struct pmu_profile profiles[] = {
 		.events = &core2_events,
 		.lbr_format = LBR_ADDRESSES,
 		.lbr_depth = 4,
+		PEBS(NEHALEM, 0),
 	},
 	{
 		/* Lynnfield denies the reference clock and mispredicted branches. */
@@ -64,6 +67,7 @@ static const struct pmu_profile profiles[] = {
 		.lbr_format = LBR_FLAG_IN_FROM,
 		.lbr_depth = 16,
 		.extra_valid = { [EXTRA_OFFCORE_0] = 0xffff, [EXTRA_LOAD_LATENCY] = 0xffff },
+		PEBS(NEHALEM, 1),
 	},
 	{
 		.name = "westmere",
@@ -76,6 +80,7 @@ static const struct pmu_profile profiles[] = {
 		.lbr_format = LBR_FLAG_IN_FROM,
 		.lbr_depth = 16,
 		EXTRA_BITS(0xffff, 0),
+		PEBS(NEHALEM, 1),
 	},
 	{
 		.name = "snb",
@@ -87,6 +92,7 @@ static const struct pmu_profile profiles[] = {
 		.lbr_format = LBR_FLAG_IN_FROM,
 		.lbr_depth = 16,
 		EXTRA_BITS(0x3fffff8fff, 0),
+		PEBS(SANDY_BRIDGE, 1),
 	},
 	{
 		.name = "haswell",
@@ -98,6 +104,7 @@ static const struct pmu_profile profiles[] = {
 		.lbr_format = LBR_TSX_FLAGS_IN_FROM,
 		.lbr_depth = 16,
 		EXTRA_BITS(0x3fffff8fff, 0),
+		PEBS(HASWELL, 2),
 	},
 	{
 		.name = "skylake",
@@ -108,6 +115,7 @@ static const struct pmu_profile profiles[] = {
 		.lbr_format = LBR_WITH_INFO,
 		.lbr_depth = 32,
 		EXTRA_BITS(0x3fffff8fff, 0x7fff17),
+		PEBS(SKYLAKE, 3),
 	},
 	{
 		.name = "icelake",
@@ -119,11 +127,14 @@ static const struct pmu_profile profiles[] = {
 		.lbr_format = LBR_WITH_INFO,
 		.lbr_depth = 32,
 		EXTRA_BITS(0x3fffffbfff, 0x7fff17),
+		PEBS(ICE_LAKE, 4),
 	},
 	{
 		.name = "spr",
 		INTEL(5, 8, 4, 8),
 		GOLDEN_COVE,
+		PEBS(GOLDEN_COVE, 4),
+		.loads_need_aux = true,
 	},
 	{
 		/* Like Alder Lake, it enumerates only what both kinds of core have. */
@@ -136,24 +147,30 @@ static const struct pmu_profile profiles[] = {
 		.core_model = 1,
 		.unlisted_metrics = true,
 		.odd_cpus = &gracemont_core,
+		PEBS(GOLDEN_COVE, 4),
+		.loads_need_aux = true,
 	},
 	{
 		.name = "alderlake-p",
 		INTEL(5, 8, 4, 8),
 		GOLDEN_COVE,
 		.unlisted_metrics = true,
+		PEBS(GOLDEN_COVE, 4),
+		.loads_need_aux = true,
 	},
 	{
 		.name = "arrowlake-h",
 		INTEL(5, 10, 4, 13),
 		LION_COVE,
 		.odd_cpus = &skymont_v5,
+		PEBS(LION_COVE, 5),
 	},
 	{
 		.name = "lunarlake",
 		INTEL(6, 10, 4, 13),
 		LION_COVE,
 		.odd_cpus = &skymont_v6,
+		PEBS(LION_COVE, 6),
 	},
 	{
 		.name = "v6",
@@ -161,12 +178,14 @@ static const struct pmu_profile profiles[] = {
 		GOLDEN_COVE,
 		.listed_general = 8,
 		.extended_events = 0xff,
+		PEBS(GOLDEN_COVE, 5),
 	},
 	{
 		.name = "future",
 		INTEL(5, 6, 3, 7),
 		.events = &architectural_events,
 		.full_width_writes = true,
+		PEBS(ARCHITECTURAL, 15),
 	},
 	{
 		.name = "kvm-skx",

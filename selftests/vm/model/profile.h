@@ -16,6 +16,21 @@ enum lbr_format {
 	LBR_AMD,
 };
 
+/* Whose PEBS it is. Those from Ice Lake on have adaptive records. */
+enum pebs_kind {
+	PEBS_NONE,
+	PEBS_ARCHITECTURAL, /* only announced */
+	PEBS_NEHALEM,
+	PEBS_SANDY_BRIDGE,
+	PEBS_HASWELL,
+	PEBS_SKYLAKE,
+	PEBS_ICE_LAKE,
+	PEBS_GOLDEN_COVE,
+	PEBS_LION_COVE,
+	PEBS_GRACEMONT,
+	PEBS_SKYMONT,
+};
+
 struct pmu_profile {
 	const char *name;
 	const struct pmu_vendor *vendor;
@@ -46,6 +61,9 @@ struct pmu_profile {
 	bool any_thread;
 	bool restart_is_speculation; /* in PERF_METRICS; Ice Lake's formulas move it back */
 	uint64_t extra_valid[EXTRA_REGISTERS]; /* 0: no such register */
+	enum pebs_kind pebs;
+	unsigned int pebs_format;
+	bool loads_need_aux; /* their source is valid only while event 0x8203 counts */
 
 	/* AMD */
 	bool core_counters; /* six at their own addresses, and IBS */

@@ -28,7 +28,7 @@ void signal_send(struct pmu_cpu *cpu, enum signal signal, uint32_t delay)
 	cpu->state.arrival[signal] = pmu_instructions(cpu) + delay;
 }
 
-static void log_overflow(const struct pmu_cpu *cpu, unsigned int counter, uint64_t skid)
+void log_overflow(const struct pmu_cpu *cpu, unsigned int counter, uint64_t skid)
 {
 	uint64_t index = __atomic_fetch_add(&pmu_machine.log_length, 1, __ATOMIC_RELAXED);
 
@@ -68,7 +68,7 @@ static bool pmi_still_requested(const struct pmu_cpu *cpu)
 {
 	const struct pmu_state *state = &cpu->state;
 
-	return pmu_machine.reraise && state->global_status & state->interrupting &&
+	return pmu_machine.reraise && state->global_status & (state->interrupting | STATUS_PEBS) &&
 	       !state->holding_pmi && !(state->in_flight & PMU_BIT(SIGNAL_LATE_PMI));
 }
 

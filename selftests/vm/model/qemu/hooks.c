@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Between QEMU's CPU and the model, at run time. */
 #include "qemu/osdep.h"
+#include "qemu/error-report.h"
 #include "qemu/main-loop.h"
 #include "qemu/seqlock.h"
 #include "qemu/timer.h"
@@ -16,6 +17,7 @@
 #include "tracing.h"
 
 #define INT3 0xcc
+#define MISC_ENABLE_NO_BTS PMU_BIT(11)
 
 /* The block that is executing must be left before its next instruction. */
 static __thread bool must_leave_block;
@@ -29,6 +31,30 @@ void host_set_tracing(struct pmu_cpu *cpu)
 bool host_is_halted(const struct pmu_cpu *cpu)
 {
 	return CPU(cpu->host)->halted;
+}
+
+uint64_t host_register(const struct pmu_cpu *cpu, unsigned int number)
+{
+	return X86_CPU(cpu->host)->env.regs[number];
+}
+
+uint64_t host_tsc(struct pmu_cpu *cpu)
+{
+	CPUX86State *env = &X86_CPU(cpu->host)->env;
+
+	/* With -icount, QEMU wants to be told that reading the clock here is deliberate. */
+	current_cpu->can_do_io = 1;
+	return cpu_get_tsc(env) + env->tsc_offset;
+}
+
+void host_access_memory(struct pmu_cpu *cpu, uint64_t address, void *bytes, unsigned int size,
+			bool write)
+{
+	if (!cpu_memory_rw_debug(cpu->host, address, bytes, size, write))
+		return;
+	error_report("PEBS on CPU %u needs address %#" PRIx64 ", which is not mapped at %#" PRIx64,
+		     cpu->index, address, cpu->retired_ip);
+	_exit(1);
 }
 
 static void raise_nmi(DeviceState *cpu)
@@ -220,6 +246,9 @@ bool pmu_hook_rdmsr(CPUX86State *env, uintptr_t retaddr)
 {
 	struct pmu_register reg;
 
+	/* The DS area serves PEBS only. */
+	if (env->pmu && pebs_kind(env->pmu) && (uint32_t)env->regs[R_ECX] == MSR_IA32_MISC_ENABLE)
+		env->msr_ia32_misc_enable |= MISC_ENABLE_NO_BTS;
 	if (!begin_msr_access(env, MODEL_MSR_READS, &reg))
 		return false;
 	read_into_edx_eax(env, reg, retaddr);
