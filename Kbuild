@@ -10,7 +10,8 @@ pmustall-$(CONFIG_CGROUPS) += kmod/cgroup.o
 pmustall-$(CONFIG_64BIT) += kmod/stack.o
 pmustall-$(CONFIG_X86_64) += $(addprefix kmod/, arch/x86.o pmu/x86_nmi.o pmu/x86_reserve.o \
 	pmu/x86_guest.o pmu/x86_rdpmc.o pmu/intel.o pmu/intel_caps.o pmu/intel_claim.o \
-	pmu/intel_events.o pmu/intel_lbr.o pmu/intel_metrics.o pmu/intel_smt.o pmu/amd.o \
+	pmu/intel_events.o pmu/intel_lbr.o pmu/intel_metrics.o pmu/intel_smt.o pmu/intel_pebs.o \
+	pmu/intel_rewind.o pmu/intel_sources.o pmu/x86_length.o precise.o pmu/amd.o \
 	pmu/amd_lbr.o pmu/ibs.o)
 arm-pmu := $(patsubst $(src)/kmod/%.c,%.o,$(wildcard $(src)/kmod/pmu/arm*.c))
 pmustall-$(CONFIG_ARM64) += $(addprefix kmod/, arch/arm64.o $(arm-pmu))
@@ -18,6 +19,12 @@ pmustall-$(CONFIG_ARM) += $(addprefix kmod/, arch/arm.o $(arm-pmu))
 
 obj-$(CONFIG_KUNIT:y=m) += pmustall-kunit.o
 pmustall-kunit-y := $(patsubst $(src)/%.c,%.o,$(wildcard $(src)/kmod/tests/*.c))
+
+# The guests of the tests also get a stand-in for a hypervisor.
+ifdef PMUSTALL_TESTVMM
+obj-$(CONFIG_X86_64:y=m) += testvmm.o
+testvmm-y := kmod/tests/vmm/vmm.o
+endif
 
 # `make module PMUSTALL_FLOOR=1` builds the benchmark's floor instead.
 ifdef PMUSTALL_FLOOR

@@ -119,8 +119,9 @@ static bool make_loaded(struct pmustall_cpu_context *ctx)
 
 static void start_sampling(struct pmustall_cpu_context *ctx)
 {
+	/* A precise event that is past zero stays so: its next event is the sample. */
 	for_each_in_slice(hwc, ctx)
-		if (hwc->period)
+		if (hwc->period && !(hwc->precision && hwc_has_wrapped(hwc, hwc->previous)))
 			pmustall_hw_rearm(ctx->hw, hwc);
 	ctx->hw->active |= ctx->slice_counters;
 	pmustall_hw_resume(ctx->hw);

@@ -103,6 +103,8 @@ static u64 features(void)
 		found |= PMUSTALL_FEATURE_IBS_OP;
 	if (facts && facts->caps.branch_depth)
 		found |= PMUSTALL_FEATURE_BRANCHES;
+	if (facts && facts->caps.precise)
+		found |= PMUSTALL_FEATURE_PRECISE;
 	if (pmustall_arch_user_can_read())
 		found |= PMUSTALL_FEATURE_RDPMC;
 	if (!security_locked_down(LOCKDOWN_PERF))

@@ -113,7 +113,10 @@ void pmustall_hw_load(struct pmustall_hw *hw)
 	pmustall_hw_resume(hw);
 }
 
-/* What is counted outside its target is thrown away, so other tasks' guests are not slowed. */
+/*
+ * What is counted outside its target is thrown away, so other tasks' guests are not slowed.
+ * A precise event writes to memory, and must never be on in any guest.
+ */
 u64 pmustall_hw_meet_guest(struct pmustall_hw *hw)
 {
 	u64 excluded = 0;
@@ -121,10 +124,10 @@ u64 pmustall_hw_meet_guest(struct pmustall_hw *hw)
 	for (unsigned int i = 0; i < hw->nr_loaded; i++) {
 		struct pmustall_hw_event *hwc = hw->loaded[i];
 
-		if (hwc->credit && hwc->counts_guests) {
+		if (hwc->credit && hwc->counts_guests && !hwc->precision) {
 			hwc->saw_guest = true;
 			hw->eventful = true;
-		} else if (hwc->credit) {
+		} else if (hwc->credit || hwc->precision) {
 			excluded |= BIT_ULL(hwc->counter);
 		}
 	}

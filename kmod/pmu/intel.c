@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Intel: programming the counters, and their interrupt. */
 #include "pmu/intel.h"
+#include "pmu/x86_lbr.h"
 
 /* Without full-width writes the CPU takes 32 bits and extends their sign. */
 #define NARROW_LOAD (BIT_ULL(31) - 64)
@@ -29,7 +30,7 @@ static u64 intel_read(struct pmustall_hw *hw, const struct pmustall_hw_event *hw
 {
 	if (unlikely(hwc->setup.in_memory))
 		return *intel_metric_total(hw->state, hwc->counter);
-	return x86_read(hw, hwc);
+	return hwc->precision ? intel_read_precise(hw, hwc) : x86_read(hw, hwc);
 }
 
 static void intel_write(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc, u64 value)
@@ -40,14 +41,22 @@ static void intel_write(struct pmustall_hw *hw, const struct pmustall_hw_event *
 		x86_write(hw, hwc, value);
 }
 
+/* GLOBAL_CTRL's bits for @counters, which do not interrupt by themselves. */
+static u64 quiet_counters(const struct intel_state *intel, u64 counters)
+{
+	const u64 metrics = BIT_ULL(INTEL_SLOTS_COUNTER) | BIT_ULL(PMUSTALL_COUNTER_METRICS);
+
+	return (counters & intel->pebs.counters) | (counters & intel->pebs.paired) << 1 |
+	       (counters & INTEL_TOPDOWN_COUNTERS ? metrics : 0);
+}
+
 static void intel_start(struct pmustall_hw *hw)
 {
 	struct intel_state *intel = hw->state;
 
 	intel->running_ctrl = intel->stopped_ctrl | (hw->running & intel->interrupting);
 	if (hw->running & ~intel->interrupting)
-		intel->running_ctrl |= BIT_ULL(INTEL_SLOTS_COUNTER) |
-				       BIT_ULL(PMUSTALL_COUNTER_METRICS);
+		intel->running_ctrl |= quiet_counters(intel, hw->running & ~intel->interrupting);
 	msr_put(INTEL_GLOBAL_CTRL, intel->running_ctrl);
 }
 
@@ -59,16 +68,10 @@ static void intel_stop(struct pmustall_hw *hw)
 	msr_put(INTEL_GLOBAL_CTRL, intel->stopped_ctrl);
 }
 
-/* Adds a register to those that intel_audit() checks. */
-static void expect(struct intel_state *intel, u32 reg, u64 value)
-{
-	intel->settings[intel->nr_settings++] = (struct x86_setting){ reg, value };
-}
-
 static void set_register(struct intel_state *intel, u32 reg, u64 value)
 {
 	msr_put(reg, value);
-	expect(intel, reg, value);
+	intel_expect(intel, reg, value);
 }
 
 /* A hypervisor may lack the register, and a CPU some of its bits. */
@@ -86,7 +89,7 @@ static bool program_extra(struct intel_state *intel, const struct pmustall_deman
 	}
 	if (wrmsrq_safe(extra->reg, demand->extra_value))
 		return false;
-	expect(intel, extra->reg, demand->extra_value);
+	intel_expect(intel, extra->reg, demand->extra_value);
 	return true;
 }
 
@@ -97,6 +100,10 @@ static void program_general(struct pmustall_hw *hw, struct pmustall_hw_event *hw
 	if (hwc->setup.demand.extra_register && !program_extra(intel, &hwc->setup.demand))
 		pmustall_invalidate(hw, hwc);
 	set_register(intel, intel_select_msr(&intel->caps, hwc->counter), hwc->setup.select);
+	if (unlikely(hwc->setup.demand.flags & PMUSTALL_DEMAND_PAIR))
+		set_register(intel, intel_select_msr(&intel->caps, hwc->counter + 1),
+			     INTEL_LOADS_AUX | SELECT_ENABLE |
+				     (hwc->setup.select & (SELECT_USER | SELECT_KERNEL)));
 }
 
 static void program_fixed(struct intel_state *intel, const struct pmustall_hw_event *hwc)
@@ -106,7 +113,7 @@ static void program_fixed(struct intel_state *intel, const struct pmustall_hw_ev
 	u64 bits = (select & SELECT_KERNEL ? FIXED_KERNEL : 0) |
 		   (select & SELECT_USER ? FIXED_USER : 0) |
 		   (select & INTEL_SELECT_ANY_THREAD ? FIXED_ANY_THREAD : 0) |
-		   (hwc->setup.in_memory ? 0 : FIXED_INTERRUPT);
+		   (hwc->setup.in_memory || hwc->precision ? 0 : FIXED_INTERRUPT);
 
 	intel->fixed_ctrl &= ~intel_fixed_field(counter, FIXED_FIELD);
 	intel->fixed_ctrl |= intel_fixed_field(counter, bits);
@@ -135,9 +142,11 @@ static void reset_nehalem_counters(struct pmustall_hw *hw)
 static void intel_program(struct pmustall_hw *hw)
 {
 	struct intel_state *intel = hw->state;
-	u64 counters = 0;
-	u8 branches = 0;
+	u64 counters = 0, selected;
+	u8 branches = 0, precise = 0;
 
+	if (unlikely(intel->pebs.area))
+		pmustall_pebs_release(hw);
 	reset_nehalem_counters(hw);
 	intel->fixed_ctrl = intel->saved_fixed_ctrl;
 	intel->metrics.on = false;
@@ -154,20 +163,44 @@ static void intel_program(struct pmustall_hw *hw)
 		else
 			counters |= BIT_ULL(hwc->counter);
 		branches |= hwc->setup.branches;
+		precise |= hwc->precision;
 	}
-	/* Others may set every bit of GLOBAL_CTRL, so a counter that is not in use is turned off. */
-	for_each_bit(counter, intel->selected & ~counters)
-		msr_put(intel_select_msr(&intel->caps, counter), 0);
 	if (intel->caps.counters & INTEL_FIXED_COUNTERS)
 		msr_put(INTEL_FIXED_CTRL, intel->fixed_ctrl);
 	if (counters & INTEL_FIXED_COUNTERS || intel->metrics.on)
-		expect(intel, INTEL_FIXED_CTRL, intel->fixed_ctrl);
-	intel->selected = counters & PMUSTALL_GENERAL_COUNTERS;
-	intel->interrupting = counters;
+		intel_expect(intel, INTEL_FIXED_CTRL, intel->fixed_ctrl);
+	if (unlikely(precise))
+		pmustall_pebs_program(hw);
+	/* Others may set every bit of GLOBAL_CTRL, so a counter that is not in use is turned off. */
+	selected = (counters & PMUSTALL_GENERAL_COUNTERS) | intel->pebs.paired << 1;
+	for_each_bit(counter, intel->selected & ~selected)
+		msr_put(intel_select_msr(&intel->caps, counter), 0);
+	intel->selected = selected;
+	intel->interrupting = counters & ~intel->pebs.counters;
 	if (intel->metrics.on)
 		pmustall_metrics_clear(intel);
 	if (branches != intel->lbr.modes)
 		pmustall_lbr_set_modes(hw, branches);
+	intel->has_more = precise || intel->lbr.freezes;
+	intel->indirect = precise || intel->metrics.on;
+}
+
+/* Out of line, so that a plain sample pays one test for it all. */
+static noinline unsigned int handle_more(struct pmustall_hw *hw, unsigned int handled)
+{
+	const struct intel_state *intel = hw->state;
+
+	if (intel->pebs.counters)
+		handled += pmustall_pebs_drain(hw, !handled);
+	if (intel->lbr.freezes)
+		pmustall_lbr_thaw(hw);
+	return handled;
+}
+
+static bool is_pmi_pending(const struct intel_state *intel)
+{
+	return msr_get(INTEL_GLOBAL_STATUS) &
+	       (intel->interrupting | (intel->pebs.counters ? INTEL_STATUS_PEBS : 0));
 }
 
 /*
@@ -186,9 +219,7 @@ static __always_inline unsigned int handle_overflows(struct pmustall_hw *hw)
 		status = intel->interrupting;
 	for_each_bit(counter, status)
 		handled += pmustall_overflow(&x86_plain_counters, hw, hw->on_counter[counter]);
-	if (unlikely(intel->lbr.freezes))
-		pmustall_lbr_thaw(hw);
-	return handled;
+	return unlikely(intel->has_more) ? handle_more(hw, handled) : handled;
 }
 
 static void intel_collect(struct pmustall_hw *hw, unsigned int delivered)
@@ -208,7 +239,7 @@ static noinline int handle_later(struct pmustall_hw *hw, struct pt_regs *regs)
 {
 	const struct intel_state *intel = hw ? hw->state : NULL;
 
-	if (!intel || !(msr_get(INTEL_GLOBAL_STATUS) & intel->interrupting))
+	if (!intel || !is_pmi_pending(intel))
 		return pmustall_nmi_aside(hw, regs);
 	pmustall_defer_interrupt(hw, regs);
 	return NMI_HANDLED;
@@ -220,9 +251,7 @@ static noinline int handle_later(struct pmustall_hw *hw, struct pt_regs *regs)
  */
 static noinline void recover_masked_overflow(struct pmustall_hw *hw)
 {
-	const struct intel_state *intel = hw->state;
-
-	if (msr_get(INTEL_GLOBAL_STATUS) & intel->interrupting)
+	if (is_pmi_pending(hw->state))
 		pmustall_collect_soon(hw);
 }
 
@@ -254,9 +283,12 @@ static int intel_interrupt(unsigned int type, struct pt_regs *regs)
 	return pmustall_nmi_result(hw, regs, handled);
 }
 
-static noinline u64 update_with_metrics(struct pmustall_hw *hw)
+static noinline u64 update_indirectly(struct pmustall_hw *hw)
 {
-	pmustall_metrics_latch(hw);
+	const struct intel_state *intel = hw->state;
+
+	if (intel->metrics.on)
+		pmustall_metrics_latch(hw);
 	return pmustall_update_all(&intel_pmu, hw);
 }
 
@@ -264,7 +296,7 @@ static __always_inline u64 intel_update(struct pmustall_hw *hw)
 {
 	const struct intel_state *intel = hw->state;
 
-	return unlikely(intel->metrics.on) ? update_with_metrics(hw) : x86_update(hw);
+	return unlikely(intel->indirect) ? update_indirectly(hw) : x86_update(hw);
 }
 
 /* A counter that is past zero without having overflowed was written. */
@@ -277,6 +309,19 @@ static noinline u32 find_written(const struct pmustall_hw *hw, u64 wrapped)
 	if (!written || pmustall_nmi_comes(hw))
 		return 0;
 	return hw->on_counter[__ffs64(written)]->reg;
+}
+
+static noinline u32 audit_sampling(struct pmustall_hw *hw)
+{
+	const struct intel_state *intel = hw->state;
+	u64 wrapped;
+	u32 changed;
+
+	if (pmustall_lvtpc_repair(hw))
+		return APIC_LVTPC;
+	wrapped = intel_update(hw);
+	changed = wrapped ? find_written(hw, wrapped) : 0;
+	return changed || !intel->pebs.counters ? changed : pmustall_pebs_audit(hw, wrapped);
 }
 
 static u32 intel_audit(struct pmustall_hw *hw)
@@ -292,10 +337,18 @@ static u32 intel_audit(struct pmustall_hw *hw)
 	changed = x86_find_changed(intel->settings, intel->nr_settings);
 	if (unlikely(changed))
 		return changed;
-	if (unlikely(hw->samples) && pmustall_lvtpc_repair(hw))
-		return APIC_LVTPC;
+	if (unlikely(hw->samples))
+		return audit_sampling(hw);
 	wrapped = intel_update(hw);
 	return unlikely(wrapped) ? find_written(hw, wrapped) : 0;
+}
+
+static void *intel_add_sections(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc,
+				struct pmustall_sample *sample, void *end)
+{
+	if (hwc->setup.branches && !(hwc->setup.branches & LBR_UNREPORTED))
+		end = pmustall_lbr_add_section(hw, hwc, end);
+	return hwc->precision ? pmustall_pebs_add_sections(hw->state, hwc, end) : end;
 }
 
 static enum pmustall_reason intel_claim(void)
@@ -306,6 +359,7 @@ static enum pmustall_reason intel_claim(void)
 static const struct pmustall_pmu intel_pmu = {
 	.id = PMUSTALL_BACKEND_INTEL,
 	.source = PMUSTALL_SOURCE_COUNTER,
+	.precise = true,
 	.state_size = sizeof(struct intel_state),
 	.probe = pmustall_intel_probe,
 	.translate = pmustall_intel_translate,
@@ -327,7 +381,8 @@ static const struct pmustall_pmu intel_pmu = {
 	.collect = intel_collect,
 	.update = intel_update,
 	.audit = intel_audit,
-	.add_sections = pmustall_lbr_add_section,
+	.withhold = pmustall_pebs_withhold,
+	.add_sections = intel_add_sections,
 	.test_branches = pmustall_lbr_works,
 	.clear_branches = pmustall_lbr_clear,
 };

@@ -4,12 +4,14 @@
 #define PMUSTALL_INTEL_H
 
 #include "pmu/x86.h"
+#include "precise.h"
 
 #define INTEL_FIXED_CTRL 0x38d
 #define INTEL_GLOBAL_STATUS 0x38e
 #define INTEL_GLOBAL_CTRL 0x38f
 #define INTEL_GLOBAL_ACK 0x390
 #define INTEL_METRICS 0x329
+#define INTEL_PEBS_ENABLE 0x3f1
 
 #define INTEL_MAX_GENERAL 16
 #define INTEL_FIXED_COUNTERS GENMASK_ULL(PMUSTALL_COUNTER_METRICS - 1, PMUSTALL_COUNTER_FIXED)
@@ -22,6 +24,9 @@
 #define INTEL_RDPMC_FIXED BIT(30)
 #define INTEL_RDPMC_METRICS BIT(29)
 #define INTEL_STATUS_LBR_FROZEN BIT_ULL(58)
+#define INTEL_STATUS_PEBS BIT_ULL(62)
+
+#define INTEL_PEBS_ADAPTIVE 4 /* the first such format */
 
 /* The registers that an event can need beside its select; rules.c lists them. */
 #define INTEL_MAX_EXTRAS 4
@@ -58,6 +63,11 @@ struct intel_caps {
 	u8 lbr_kind; /* enum intel_lbr_kind */
 	u8 lbr_format;
 	u8 lbr_depth;
+	u8 pebs_format;
+	bool pebs_traps; /* a record has the state after its instruction */
+	bool pebs_groups; /* records can have more than the basic group */
+	const struct pebs_core *pebs; /* NULL if we do not know the core's */
+	u64 foreign_pebs; /* while the CPU is claimed: the held counters that use it */
 };
 
 struct intel_extra {
@@ -80,16 +90,31 @@ struct intel_metrics {
 	u64 totals[1 + INTEL_NR_METRICS];
 };
 
+/* All zero while no precise event is loaded. */
+struct intel_pebs {
+	struct pebs_area *area;
+	u64 counters;
+	u64 paired; /* among them, those with an auxiliary event on the next counter */
+	u64 enable;
+	const void *record; /* of the sample that is being taken */
+	bool froze_branches; /* the buffer's first record did, and no other counter */
+	u64 saved_area;
+	u64 saved_enable;
+	u64 saved_groups;
+};
+
 struct intel_state {
-	u64 interrupting; /* the loaded counters that can overflow */
+	u64 interrupting; /* the loaded counters whose overflow raises the PMI */
+	bool has_more; /* the handler must also look at the branch records or at PEBS */
+	bool indirect; /* a count takes more than reading its register */
 	u64 running_ctrl; /* GLOBAL_CTRL, outside the interrupt */
 	u64 stopped_ctrl; /* the bits of the held counters */
 	struct intel_caps caps;
 	u64 fixed_ctrl;
 	u64 selected; /* general counters whose select is enabled */
-	/* What the loaded events need: a select and an extra register each, and FIXED_CTRL. */
+	/* What the loaded events need: a select and an extra register each, FIXED_CTRL and PEBS's. */
 	unsigned int nr_settings;
-	struct x86_setting settings[2 * INTEL_MAX_GENERAL + 1];
+	struct x86_setting settings[2 * INTEL_MAX_GENERAL + 4];
 
 	u64 ctrl_before_placeholder; /* GLOBAL_CTRL */
 	u32 lvtpc_before_placeholder;
@@ -100,7 +125,14 @@ struct intel_state {
 	struct intel_extra extras[INTEL_MAX_EXTRAS];
 	struct intel_lbr lbr;
 	struct intel_metrics metrics;
+	struct intel_pebs pebs;
 };
+
+/* Adds a register to those that the audit checks. */
+static inline void intel_expect(struct intel_state *intel, u32 reg, u64 value)
+{
+	intel->settings[intel->nr_settings++] = (struct x86_setting){ reg, value };
+}
 
 /* Whether this is family 6 and one of an array of model numbers. */
 #define INTEL_MODEL_IS(models) intel_model_is(models, sizeof(models))
@@ -133,6 +165,9 @@ static inline u64 intel_fixed_field(unsigned int counter, u64 bits)
 /* intel_caps.c */
 DECLARE_PER_CPU(struct intel_caps, pmustall_intel_caps);
 void pmustall_intel_probe(struct pmustall_caps *caps);
+struct pmustall_core pmustall_intel_core(const struct intel_caps *caps);
+/* Whether PEBS can be used. If not, @why is an enum pmustall_imprecision. */
+bool pmustall_intel_has_pebs(const struct intel_caps *caps, u64 *why);
 
 static inline u32 intel_select_msr(const struct intel_caps *caps, unsigned int counter)
 {
@@ -201,6 +236,31 @@ void pmustall_lbr_set_modes(struct pmustall_hw *hw, u8 modes);
 void pmustall_lbr_thaw(struct pmustall_hw *hw);
 void pmustall_lbr_clear(struct pmustall_hw *hw);
 void *pmustall_lbr_add_section(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc,
-			       struct pmustall_sample *sample, void *end);
+			       void *end);
+/* Of the legacy records. */
+struct pmustall_branch pmustall_lbr_newest(const struct intel_state *intel);
+
+/* intel_pebs.c. The first two need the counters stopped, and selects change only between them. */
+void pmustall_pebs_release(struct pmustall_hw *hw);
+void pmustall_pebs_program(struct pmustall_hw *hw);
+void pmustall_pebs_withhold(struct pmustall_hw *hw);
+/* Takes a sample for each record. Returns the number of interrupts that they account for. */
+unsigned int pmustall_pebs_drain(struct pmustall_hw *hw, bool froze_branches);
+void *pmustall_pebs_add_sections(const struct intel_state *intel,
+				 const struct pmustall_hw_event *hwc, void *end);
+/* After an update that found @wrapped past zero: a register that someone has changed, or 0. */
+u32 pmustall_pebs_audit(struct pmustall_hw *hw, u64 wrapped);
+
+/* A record resets its counter, which may have been read while it counted on and waited. */
+static __always_inline u64 intel_read_precise(struct pmustall_hw *hw,
+					      const struct pmustall_hw_event *hwc)
+{
+	u64 raw = x86_read(hw, hwc);
+
+	return hwc_has_wrapped(hwc, hwc->previous) ? max(raw, hwc->previous) : raw;
+}
+
+/* intel_rewind.c: the instruction that ran before the one at @next, or 0 if it cannot be told. */
+u64 pmustall_pebs_rewind(const struct intel_state *intel, u64 next);
 
 #endif

@@ -9,8 +9,13 @@
 #define LEAF_PERFMON_EXTENDED 0x23
 
 #define HYBRID_SMALL_CORE 0x20
+#define CAPABILITY_PEBS_TRAPS BIT(6)
+#define CAPABILITY_PEBS_FORMAT GENMASK(11, 8)
 #define CAPABILITY_FULL_WIDTH BIT(13)
+#define CAPABILITY_PEBS_GROUPS BIT(14)
 #define CAPABILITY_METRICS BIT(15)
+
+#define LAST_PEBS_FORMAT 6 /* 15 is architectural PEBS, which has other registers */
 
 struct leaf {
 	u32 eax, ebx, ecx, edx;
@@ -138,12 +143,68 @@ static enum intel_unmask unmask_time(const struct intel_caps *caps)
 	return caps->small_core ? INTEL_UNMASK_MIDDLE : INTEL_UNMASK_LATE;
 }
 
+struct pmustall_core pmustall_intel_core(const struct intel_caps *caps)
+{
+	return (struct pmustall_core){
+		.backend = PMUSTALL_BACKEND_INTEL,
+		.family = boot_cpu_data.x86,
+		.model = boot_cpu_data.x86_model,
+		.version = caps->version,
+		.small = caps->small_core,
+		.counters = caps->counters,
+		.optional_bits = caps->optional_bits,
+		.absent_events = { caps->absent_events },
+	};
+}
+
+static void probe_pebs(struct intel_caps *caps, u64 capabilities)
+{
+	struct pmustall_core core = pmustall_intel_core(caps);
+
+	caps->pebs = pmustall_pebs_core(&core);
+	caps->pebs_format = FIELD_GET(CAPABILITY_PEBS_FORMAT, capabilities);
+	caps->pebs_traps = capabilities & CAPABILITY_PEBS_TRAPS;
+	caps->pebs_groups = caps->pebs_format >= INTEL_PEBS_ADAPTIVE &&
+			    capabilities & CAPABILITY_PEBS_GROUPS;
+}
+
+/* Sandy Bridge's PEBS is broken without these updates, which Linux asks for too. */
+static bool lacks_pebs_microcode(void)
+{
+	static const u8 client[] = { 0x2a }, server[] = { 0x2d };
+	u32 revision = boot_cpu_data.microcode;
+	u8 stepping = boot_cpu_data.x86_stepping;
+
+	if (INTEL_MODEL_IS(client))
+		return stepping != 7 || revision < 0x28;
+	return INTEL_MODEL_IS(server) &&
+	       !((stepping == 6 && revision >= 0x618) || (stepping == 7 && revision >= 0x70c));
+}
+
+bool pmustall_intel_has_pebs(const struct intel_caps *caps, u64 *why)
+{
+	static const u8 merom[] = { 0x0f };
+
+	if (!boot_cpu_has(X86_FEATURE_PEBS) || !boot_cpu_has(X86_FEATURE_DTES64))
+		*why = caps->pebs_format > LAST_PEBS_FORMAT ? PMUSTALL_IMPRECISE_FORMAT :
+							      PMUSTALL_IMPRECISE_CPU;
+	else if (INTEL_MODEL_IS(merom))
+		*why = PMUSTALL_IMPRECISE_ERRATUM;
+	else if (!caps->pebs_format || caps->pebs_format > LAST_PEBS_FORMAT || !caps->pebs)
+		*why = PMUSTALL_IMPRECISE_FORMAT;
+	else if (lacks_pebs_microcode())
+		*why = PMUSTALL_IMPRECISE_MICROCODE;
+	else
+		return true;
+	return false;
+}
+
 void pmustall_intel_probe(struct pmustall_caps *result)
 {
 	struct intel_caps *caps = this_cpu_ptr(&pmustall_intel_caps);
 	bool hybrid = boot_cpu_has(X86_FEATURE_HYBRID_CPU);
 	u32 core_id = read_leaf(LEAF_HYBRID, 0).eax;
-	u64 capabilities = 0;
+	u64 capabilities = 0, why;
 
 	if (boot_cpu_has(X86_FEATURE_PDCM) &&
 	    rdmsrq_safe(MSR_IA32_PERF_CAPABILITIES, &capabilities))
@@ -159,6 +220,7 @@ void pmustall_intel_probe(struct pmustall_caps *result)
 	caps->full_width = caps->version >= 6 || capabilities & CAPABILITY_FULL_WIDTH;
 	caps->unmask = unmask_time(caps);
 	pmustall_lbr_probe(caps, capabilities);
+	probe_pebs(caps, capabilities);
 
 	*result = (struct pmustall_caps){
 		.counters = caps->counters,
@@ -166,5 +228,6 @@ void pmustall_intel_probe(struct pmustall_caps *result)
 		.version = caps->version,
 		.counter_bits = hweight64(caps->counter_mask),
 		.branch_depth = caps->lbr_depth,
+		.precise = pmustall_intel_has_pebs(caps, &why),
 	};
 }

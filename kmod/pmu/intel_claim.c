@@ -37,10 +37,14 @@ static void inspect_registers(void *data)
 {
 	struct pmustall_hw *hw = data;
 	struct intel_state *intel = hw->state;
+	u64 why;
 
 	intel->ctrl_before_placeholder = msr_get(INTEL_GLOBAL_CTRL);
 	intel->lvtpc_before_placeholder = lvtpc_read();
 	note_held_counters(hw);
+	if (hw->unusable.held && pmustall_intel_has_pebs(&intel->caps, &why))
+		this_cpu_write(pmustall_intel_caps.foreign_pebs,
+			       msr_get(INTEL_PEBS_ENABLE) & hw->unusable.held);
 }
 
 enum pmustall_reason pmustall_intel_claim_cpu(struct pmustall_hw *hw)
@@ -80,6 +84,7 @@ static void undo_placeholder(void *data)
 
 void pmustall_intel_release_cpu(struct pmustall_hw *hw)
 {
+	per_cpu(pmustall_intel_caps, hw->cpu).foreign_pebs = 0;
 	if (!hw->placeholder)
 		return;
 	perf_event_release_kernel(hw->placeholder);
@@ -112,6 +117,8 @@ void pmustall_intel_save(struct pmustall_hw *hw)
 	intel->selected = 0;
 	intel->nr_extras = 0;
 	intel->metrics.on = false;
+	intel->has_more = false;
+	intel->indirect = false;
 	pmustall_lvtpc_save();
 }
 
@@ -119,6 +126,7 @@ void pmustall_intel_restore(struct pmustall_hw *hw)
 {
 	struct intel_state *intel = hw->state;
 
+	pmustall_pebs_release(hw);
 	pmustall_lbr_set_modes(hw, 0);
 	for_each_bit(counter, our_counters(hw) & PMUSTALL_GENERAL_COUNTERS)
 		msr_put(intel_select_msr(&intel->caps, counter), intel->saved_selects[counter]);

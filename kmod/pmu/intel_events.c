@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What an Intel CPU asks of an event beyond the rules of rules.c: privilege, and periods. */
+/* What an Intel CPU asks of an event beyond the rules of rules.c: privilege, periods, PEBS. */
 #include <linux/capability.h>
 
 #include "pmu/intel.h"
+
+#define SELECT_ADAPTIVE BIT_ULL(34)
 
 /* Errata HSD11 and BDM11: shorter periods give wrong overflows. Nehalem needs 32 too. */
 static void limit_period(struct pmustall_setup *setup)
@@ -31,31 +33,74 @@ static u64 extra_resource(u32 reg)
 	return 0;
 }
 
+/* What is left of a core's PEBS here, where a hypervisor may offer only a part. */
+static enum pmustall_reason check_pebs(const struct intel_caps *caps, u32 flags,
+				       struct pmustall_refusal *refusal)
+{
+	bool basic_only = caps->pebs_format >= INTEL_PEBS_ADAPTIVE && !caps->pebs_groups;
+	bool cannot_rewind = caps->pebs_format == 1 && caps->pebs_traps && !caps->lbr_depth;
+
+	if (!pmustall_intel_has_pebs(caps, &refusal->value))
+		return PMUSTALL_REASON_NOT_PRECISE;
+	if (!pmustall_guests_are_followed())
+		return refuse_value(refusal, PMUSTALL_REASON_NOT_PRECISE,
+				    PMUSTALL_IMPRECISE_GUESTS);
+	if (basic_only && flags & PMUSTALL_EVENT_MEMORY)
+		return refuse_value(refusal, PMUSTALL_REASON_NOT_PRECISE, PMUSTALL_IMPRECISE_CPU);
+	if (cannot_rewind && PMUSTALL_PRECISION_OF(flags) > 1)
+		return refuse_value(refusal, PMUSTALL_REASON_NOT_PRECISE, PMUSTALL_IMPRECISE_LEVEL);
+	if (!caps->foreign_pebs)
+		return PMUSTALL_REASON_NONE;
+	refusal->counter = __ffs64(caps->foreign_pebs);
+	refusal->reg = INTEL_PEBS_ENABLE;
+	return refuse_value(refusal, PMUSTALL_REASON_COUNTER_HELD, caps->foreign_pebs);
+}
+
+static enum pmustall_reason translate_precise(const struct intel_caps *caps,
+					      const struct pmustall_event *event,
+					      const struct pmustall_encoding *encoding,
+					      struct pmustall_setup *setup,
+					      struct pmustall_refusal *refusal)
+{
+	const struct pmustall_core core = pmustall_intel_core(caps);
+	enum pmustall_reason reason = check_pebs(caps, event->flags, refusal);
+	struct pebs_event pebs;
+
+	reason = reason ?:
+			  pmustall_pebs_demand(&core, encoding, event->flags, &setup->demand, &pebs,
+					       &refusal->value);
+	if (reason)
+		return reason;
+	/* The record interrupts, and the overflow must not as well. */
+	setup->select = select_for(event, pebs.config) & ~SELECT_INTERRUPT;
+	if (caps->pebs_groups && event->flags & PMUSTALL_EVENT_MEMORY)
+		setup->select |= SELECT_ADAPTIVE;
+	if (caps->pebs_format >= INTEL_PEBS_ADAPTIVE && !caps->pebs_groups)
+		setup->demand.counters &= PMUSTALL_GENERAL_COUNTERS;
+	setup->min_period = max(setup->min_period, pebs.min_period);
+	setup->detail = pebs.detail;
+	return PMUSTALL_REASON_NONE;
+}
+
 enum pmustall_reason pmustall_intel_translate(unsigned int cpu, const struct pmustall_event *event,
 					      const struct pmustall_encoding *encoding,
 					      struct pmustall_setup *setup,
 					      struct pmustall_refusal *refusal)
 {
 	const struct intel_caps *caps = per_cpu_ptr(&pmustall_intel_caps, cpu);
-	const struct pmustall_core core = {
-		.backend = PMUSTALL_BACKEND_INTEL,
-		.family = boot_cpu_data.x86,
-		.model = boot_cpu_data.x86_model,
-		.version = caps->version,
-		.small = caps->small_core,
-		.counters = caps->counters,
-		.optional_bits = caps->optional_bits,
-		.absent_events = { caps->absent_events },
-	};
+	const struct pmustall_core core = pmustall_intel_core(caps);
 	u64 config = encoding->config;
 	enum pmustall_reason reason;
 
-	reason = pmustall_demand_for(&core, encoding, &setup->demand, &refusal->value);
+	setup->select = select_for(event, config);
+	if (event->flags & PMUSTALL_EVENT_PRECISION)
+		reason = translate_precise(caps, event, encoding, setup, refusal);
+	else
+		reason = pmustall_demand_for(&core, encoding, &setup->demand, &refusal->value);
 	if (reason)
 		return reason;
 	if (config & INTEL_SELECT_ANY_THREAD && !capable(CAP_SYS_ADMIN))
 		return PMUSTALL_REASON_PRIVILEGE;
-	setup->select = select_for(event, config);
 	setup->dense = pmustall_is_dense(&core, config);
 	limit_period(setup);
 	setup->needs = extra_resource(setup->demand.extra_register);

@@ -85,13 +85,25 @@ void pmustall_lbr_probe(struct intel_caps *caps, u64 perf_capabilities)
 		probe_legacy(caps);
 }
 
+static bool must_rewind(const struct pmustall_plan *plan, const struct intel_caps *caps)
+{
+	for (unsigned int i = 0; i < plan->nr; i++)
+		if (plan->events[i].precision)
+			return caps->pebs_format == 1 && caps->pebs_traps && caps->lbr_depth;
+	return false;
+}
+
 enum pmustall_reason pmustall_lbr_plan(struct pmustall_plan *plan)
 {
-	if (!plan->branches)
+	const struct intel_caps *caps = per_cpu_ptr(&pmustall_intel_caps, plan->cpu);
+	u8 extra = must_rewind(plan, caps) ? LBR_FREEZE : 0;
+
+	if (!plan->branches && !extra)
 		return PMUSTALL_REASON_NONE;
-	if (!per_cpu(pmustall_intel_caps, plan->cpu).lbr_depth)
+	if (!caps->lbr_depth)
 		return PMUSTALL_REASON_NO_BRANCHES;
-	lbr_assign(plan, lbr_wanted_modes(plan), INTEL_LBR_RESOURCE);
+	extra |= plan->branches ? 0 : LBR_UNREPORTED;
+	lbr_assign(plan, lbr_wanted_modes(plan) | extra, INTEL_LBR_RESOURCE);
 	return PMUSTALL_REASON_NONE;
 }
 
@@ -156,7 +168,8 @@ static void take_registers(struct pmustall_hw *hw)
 	struct intel_state *intel = hw->state;
 	struct intel_lbr *lbr = &intel->lbr;
 
-	lbr->freezes = lbr->modes & LBR_KERNEL || intel->caps.lbr_kind == INTEL_LBR_CORE;
+	lbr->freezes = lbr->modes & (LBR_KERNEL | LBR_FREEZE) ||
+		       intel->caps.lbr_kind == INTEL_LBR_CORE;
 	lbr->saved_debugctl = msr_get(LBR_DEBUGCTL) & DEBUGCTL_OURS;
 	if (intel->caps.lbr_kind == INTEL_LBR_ARCH) {
 		lbr->saved_control = msr_get(ARCH_LBR_CONTROL);
@@ -230,8 +243,16 @@ static void read_branch(const struct intel_caps *caps, unsigned int index,
 	branch->flags = lbr_branch_flags(flags);
 }
 
+struct pmustall_branch pmustall_lbr_newest(const struct intel_state *intel)
+{
+	struct pmustall_branch branch;
+
+	read_branch(&intel->caps, msr_get(LBR_TOP) & (intel->caps.lbr_depth - 1), &branch);
+	return branch;
+}
+
 void *pmustall_lbr_add_section(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc,
-			       struct pmustall_sample *sample, void *end)
+			       void *end)
 {
 	const struct intel_state *intel = hw->state;
 	const struct intel_caps *caps = &intel->caps;

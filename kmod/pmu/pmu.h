@@ -34,6 +34,7 @@ struct pmustall_caps {
 	u32 version;
 	u32 counter_bits;
 	u32 branch_depth;
+	bool precise;
 };
 
 /* An event as one CPU's hardware takes it. */
@@ -43,6 +44,7 @@ struct pmustall_setup {
 	u32 min_period; /* the core sets 2 beforehand */
 	u32 period_step; /* a power of two that periods are rounded up to; 1 beforehand */
 	u8 branches; /* which branches to record, in the back end's terms; 0 for none */
+	u8 detail; /* what a precise sample says of memory, likewise */
 	bool dense; /* instructions or cycles, of which any code has plenty */
 	bool timer; /* the overshoot is a timer's lateness, and says nothing of the handler */
 	bool in_memory; /* the back end keeps the count, so user space cannot read it */
@@ -144,6 +146,12 @@ struct pmustall_pmu {
 
 	/* Returns a register that someone else has changed; or else updates, and returns 0. */
 	u32 (*audit)(struct pmustall_hw *hw);
+
+	/*
+	 * Optional. hw->withheld has changed, or whether guests can be followed. It may halt the
+	 * counters, which the caller resumes.
+	 */
+	void (*withhold)(struct pmustall_hw *hw);
 
 	/* Optional. Appends up to PMUSTALL_MAX_BACKEND_BYTES at @end, and returns the new end. */
 	void *(*add_sections)(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc,

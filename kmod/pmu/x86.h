@@ -201,6 +201,9 @@ static __always_inline int pmustall_nmi_result(struct pmustall_hw *hw, struct pt
 int pmustall_guests_watch(void);
 void pmustall_guests_unwatch(void);
 
+/* False if, while we watch, a hypervisor could enter a guest without our hearing of it. */
+bool pmustall_guests_are_followed(void);
+
 /* x86_rdpmc.c */
 
 int pmustall_zeroing_watch(void);

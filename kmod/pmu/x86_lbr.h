@@ -15,6 +15,8 @@
 #define LBR_ON BIT(0)
 #define LBR_USER BIT(1)
 #define LBR_KERNEL BIT(2)
+#define LBR_FREEZE BIT(3) /* even without the kernel's branches */
+#define LBR_UNREPORTED BIT(4) /* they serve the back end, and get no section */
 
 #define LBR_DEBUGCTL 0x1d9
 #define DEBUGCTL_FREEZE_LBR BIT_ULL(11)

@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "machine.h"
@@ -187,8 +188,11 @@ static struct cost sample_cost(struct cost plain)
 	return difference(nmi_meter(), before, model_tally(0, MODEL_NMIS) - nmis);
 }
 
-/* perf gets the fields that `perf record -c` asks for. */
-static struct cost perf_sample_cost(bool callchain, struct cost plain)
+/*
+ * perf gets the fields that `perf record -c` asks for. With a clock of the user's choice, as ours
+ * is, it takes an interrupt for each PEBS record, as it does at a frequency or with call chains.
+ */
+static struct cost perf_sample_cost(bool callchain, unsigned int precision, struct cost plain)
 {
 	struct perf_event_attr attr = {
 		.config = PERF_COUNT_HW_INSTRUCTIONS,
@@ -196,6 +200,9 @@ static struct cost perf_sample_cost(bool callchain, struct cost plain)
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 			       (callchain ? PERF_SAMPLE_CALLCHAIN : 0),
 		.sample_id_all = 1,
+		.precise_ip = precision,
+		.use_clockid = !!precision,
+		.clockid = precision ? CLOCK_MONOTONIC : 0,
 	};
 	struct cost cost;
 
@@ -205,14 +212,16 @@ static struct cost perf_sample_cost(bool callchain, struct cost plain)
 	return cost;
 }
 
-static void compare_samples(const char *work, unsigned int depth, const char *target)
+static void compare_samples(const char *work, unsigned int depth, unsigned int precision,
+			    const char *target)
 {
-	struct plan plan = thread_plan(every(PERIOD, user_only(instructions())));
+	struct plan plan =
+		thread_plan(precisely(precision, every(PERIOD, user_only(instructions()))));
 	struct cost plain, perf;
 
 	frames = depth ? depth : 1;
 	plain = on_model() ? (struct cost){ 0 } : cost_of(twenty_periods, 1, 20);
-	perf = perf_sample_cost(depth, plain);
+	perf = perf_sample_cost(depth, precision, plain);
 	plan.flags = depth ? PMUSTALL_CONFIG_CALLCHAIN : 0;
 	plan.ring_bytes = RING_PAGES * getpagesize();
 	ours = measure(&plan);
@@ -227,7 +236,7 @@ static void compare_floor(const char *module)
 
 	frames = 1;
 	plain = cost_of(twenty_periods, 1, 20);
-	perf = perf_sample_cost(false, plain);
+	perf = perf_sample_cost(false, 0, plain);
 	MUST(run_command("insmod", module).status == 0);
 	print_row("  the floor: a handler that only reloads", perf, sample_cost(plain), "");
 	MUST(run_command("rmmod", "floor").status == 0);
@@ -516,11 +525,13 @@ int main(int argc, char **argv)
 		puts("\nCycles of the time-stamp counter; register accesses are not counted");
 	printf("%-42s %7s %4s %9s %4s %6s  %s\n", "", "perf", "MSRs", "pmustall", "MSRs", "ratio",
 	       "target");
-	compare_samples("A sample", 0, "0.40, 4 MSRs");
+	compare_samples("A sample", 0, 0, "0.40, 4 MSRs");
 	if (argc > 1)
 		compare_floor(argv[1]);
-	compare_samples("A sample with 2 frames", 2, "0.45");
-	compare_samples("A sample with 10 frames", 10, "0.45");
+	compare_samples("A sample with 2 frames", 2, 0, "0.45");
+	compare_samples("A sample with 10 frames", 10, 0, "0.45");
+	if (has_feature(PMUSTALL_FEATURE_PRECISE))
+		compare_samples("A precise sample", 0, 2, "0.50");
 	compare_switches("Four counters, added to a context switch", true, "0.30, no write");
 	compare_switches("  to or from a task that is not measured", false, "");
 	compare_two_measured("  between two measurements", attach_same);

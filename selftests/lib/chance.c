@@ -44,7 +44,9 @@ static struct pmustall_event any_counter_event(bool sampled)
 		event.frequency = 1 + below(machine()->max_sample_rate);
 	else if (sampled)
 		event.period = one_in(8) ? 1 : 1000 + below(200000);
-	return event;
+	return sampled && has_feature(PMUSTALL_FEATURE_PRECISE) && one_in(2) ?
+		       precisely(1 + below(2), event) :
+		       event;
 }
 
 static void choose_events(struct plan *plan)

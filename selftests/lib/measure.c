@@ -48,10 +48,18 @@ struct pmustall_event kernel_only(struct pmustall_event event)
 	return event;
 }
 
+struct pmustall_event precisely(unsigned int level, struct pmustall_event event)
+{
+	event.flags |= PMUSTALL_EVENT_PRECISE(level);
+	return event;
+}
+
 struct pmustall_event every(uint64_t period, struct pmustall_event event)
 {
 	event.period = period;
-	return event;
+	if (event.source != PMUSTALL_SOURCE_COUNTER || !period)
+		return event;
+	return precisely(number_from_environment("TEST_PRECISION", 0), event);
 }
 
 struct pmustall_event on_counters(uint64_t counters, struct pmustall_event event)

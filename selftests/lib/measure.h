@@ -23,6 +23,8 @@ struct pmustall_event user_work(void);
 
 struct pmustall_event user_only(struct pmustall_event event);
 struct pmustall_event kernel_only(struct pmustall_event event);
+struct pmustall_event precisely(unsigned int level, struct pmustall_event event);
+/* With $TEST_PRECISION, a counter samples at that level, so that any test can run with PEBS. */
 struct pmustall_event every(uint64_t period, struct pmustall_event event);
 struct pmustall_event on_counters(uint64_t counters, struct pmustall_event event);
 

@@ -26,6 +26,8 @@ static const struct {
 	{ 0x10f, 1 }, /* TSX force-abort */
 	{ 0x1a6, 2, 1 }, /* offcore response */
 	{ 0x3f6, 2, 1 }, /* load latency and front end */
+	{ 0x3f1, 2, 1 }, /* PEBS's switches and groups */
+	{ 0x600, 1 }, /* the DS area */
 	{ 0x1d9, 1 }, /* DEBUGCTL */
 	{ 0x1c8, 1 }, /* LBR filter */
 	{ 0x14ce, 2, 1 }, /* architectural LBR control and depth */

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# These two need x86's headers.
+# These are for x86 alone.
 ifdef TRIPLET
-TESTS := $(filter-out module/intel module/guests,$(TESTS))
+TESTS := $(filter-out module/intel module/guests module/pebs,$(TESTS))
 endif

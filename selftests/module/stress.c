@@ -19,6 +19,7 @@ static struct progress {
 	pid_t readers[NR_READERS];
 	unsigned long started[NR_KINDS];
 	unsigned long clocks;
+	unsigned long precise;
 	unsigned long shared; /* started while another was running */
 	unsigned long records;
 	unsigned long replugs;
@@ -90,6 +91,7 @@ static void run_measurement(struct pmustall *handle, const struct plan *plan, un
 
 	count_up(&progress->started[kind_of(plan)], 1);
 	count_up(&progress->clocks, plan->events[0].source == PMUSTALL_SOURCE_CLOCK);
+	count_up(&progress->precise, !!(plan->events[0].flags & PMUSTALL_EVENT_PRECISION));
 	count_up(&progress->shared, current_info().nr_measurements > 1);
 	if (depth < MOST_NESTED && one_in(3))
 		try_measurement(depth + 1);
@@ -217,9 +219,9 @@ static void run_rounds(struct __test_metadata *_metadata, unsigned int percent)
 		rounds++;
 	} while (now_ns() < end);
 	started = progress->started;
-	TH_LOG("measurements: %lu of CPUs, %lu of tasks, %lu of self, %lu of cgroups; %lu clocks, %lu beside others",
+	TH_LOG("measurements: %lu of CPUs, %lu of tasks, %lu of self, %lu of cgroups; %lu clocks, %lu precise, %lu beside others",
 	       started[KIND_CPUS], started[KIND_TASKS], started[KIND_SELF], started[KIND_CGROUP],
-	       progress->clocks, progress->shared);
+	       progress->clocks, progress->precise, progress->shared);
 	TH_LOG("%lu records, %lu CPUs replugged, %lu changes to cgroups, %u reloads",
 	       progress->records, progress->replugs, progress->cgroup_changes, rounds);
 	/* A short run on a busy host may get no further than its first few. */
@@ -231,6 +233,7 @@ static void run_rounds(struct __test_metadata *_metadata, unsigned int percent)
 	for (int kind = 0; kind < NR_KINDS - !has_cgroups(); kind++)
 		EXPECT_GT(started[kind], 0);
 	EXPECT_GT(progress->clocks, 0);
+	EXPECT_EQ(progress->precise > 0, has_feature(PMUSTALL_FEATURE_PRECISE));
 	EXPECT_GT(progress->shared, 0);
 }
 

@@ -165,7 +165,7 @@ module_dir() {
 	if [[ ! -e $out/built-$inputs ]]; then
 		say MODULE "for ${2##*/}"
 		rm -f "$out"/built-*
-		locked "$out.lock" kbuild "$1" "$2" "$out" KCFLAGS=-Werror
+		locked "$out.lock" kbuild "$1" "$2" "$out" KCFLAGS=-Werror PMUSTALL_TESTVMM=1
 		touch "$out/built-$inputs"
 	fi
 	echo "$out"

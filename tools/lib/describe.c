@@ -24,7 +24,7 @@ static const char *const plain_reasons[] = {
 	[PMUSTALL_REASON_GROUP_TOO_BIG] =
 		"the event's group does not fit on the counters at once; split the group",
 	[PMUSTALL_REASON_NO_BRANCHES] =
-		"no branch records here: they need Intel's LBR, which a hypervisor may hide, and a hardware event; record without them",
+		"no branch records here: they need a counter's event and an LBR (Intel, or AMD from Zen 4), which a hypervisor may hide and some Zen 4 cannot use for the kernel alone; record without them",
 	[PMUSTALL_REASON_NO_TASK] = "no such task is running in this pid namespace; check the pid",
 	[PMUSTALL_REASON_NO_CGROUP] =
 		"that is no directory of cgroup v2, or it has been removed; see /sys/fs/cgroup",
@@ -40,13 +40,13 @@ static const char *describe_imprecision(unsigned long long why)
 {
 	switch (why) {
 	case PMUSTALL_IMPRECISE_FORMAT:
-		return "the module cannot read this CPU's kind of PEBS record; use --via perf, or leave out the p";
+		return "the module cannot read this CPU's kind of PEBS (Core 2's, or architectural PEBS); leave out the p, or use --via perf on a kernel that can";
 	case PMUSTALL_IMPRECISE_ERRATUM:
 		return "an erratum makes PEBS unusable on this CPU; leave out the p, and let 'annotate' walk back over the skid";
 	case PMUSTALL_IMPRECISE_MICROCODE:
-		return "PEBS can hang this CPU with its present microcode; install the intel-microcode package, or leave out the p";
+		return "PEBS is broken on this CPU with its present microcode; install the intel-microcode package, or leave out the p";
 	case PMUSTALL_IMPRECISE_EVENT:
-		return "the CPU cannot sample this event precisely; leave out the p, or choose one that 'pmustall-read explain' calls precise";
+		return "the CPU cannot sample this event precisely; leave out the p, or choose one that counts at retirement, as those named *_RETIRED do";
 	case PMUSTALL_IMPRECISE_LEVEL:
 		return "the CPU cannot sample this event that precisely; use one p fewer";
 	case PMUSTALL_IMPRECISE_MEMORY:
