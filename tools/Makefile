@@ -34,7 +34,7 @@ NAME_OBJS := $(addprefix $(OUT)/,lib/event.o events/generic.o events/identify.o 
 LIB_OBJS := $(filter-out $(NAME_OBJS),$(patsubst %.c,$(OUT)/%.o,$(wildcard lib/*.c))) \
 	$(OUT)/lib/names.o
 READER_SOURCES := $(sort $(filter-out lib/% examples/%,$(wildcard */*.c */*/*.c */*/*/*.c)))
-READER_OBJS := $(READER_SOURCES:%.c=$(OUT)/%.o) $(OUT)/kmod/assign.o $(OUT)/kmod/rules.o
+READER_OBJS := $(READER_SOURCES:%.c=$(OUT)/%.o) $(addprefix $(OUT)/kmod/,assign.o rules.o precise.o)
 EXAMPLES := $(patsubst %.c,$(OUT)/%,$(wildcard examples/*.c))
 
 all: $(READER) $(OUT)/libreader.a $(OUT)/libpmustall.a $(OUT)/$(SONAME) $(EXAMPLES)

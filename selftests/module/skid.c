@@ -29,7 +29,7 @@ struct score {
 	uint64_t next_overflow; /* in the model's log */
 	uint64_t measured_skid;
 	struct hash_table caused; /* the true number of samples, by address in workloads/culprit */
-	uint64_t exact, exact_and_right, exact_and_certain; /* with a valid address from IBS */
+	uint64_t exact, exact_and_right, exact_and_certain; /* with an address from PEBS or IBS */
 	double landed; /* the raw IP is the cause */
 	double just_after; /* it is the next instruction to run, as with no skid at all */
 	double certain; /* the right instruction is the only one given */
@@ -217,6 +217,25 @@ TEST_F(pmu, gzip_with_ibs)
 	EXPECT_GT(score.exact, score.samples * 97 / 100);
 }
 
+TEST_F(pmu, ibs_through_perf_events)
+{
+	REQUIRE(on_model() && has_feature(PMUSTALL_FEATURE_IBS_OP), "needs the emulated IBS");
+	struct json_object *report;
+
+	snapshot_forget(&self->before);
+	model_set_random_skid(100, 300, SEED);
+	ASSERT_EQ(0, run_reader("record", "--via", "perf", "-a", "-e", "cycles:up", "-c", "20000",
+				"-o", scratch_path("trace"), WORKLOAD("culprit"), "loads_called")
+			     .status);
+	report = report_json(scratch_path("trace"));
+	/* Its one load takes most of the cycles, and no interrupt can land that soon. */
+	EXPECT_STREQ("loads_called_culprit", json_string_at(report, "/rows/0/symbol"));
+	EXPECT_GT(json_u64_at(report, "/events/0/exact/landed_elsewhere"),
+		  json_u64_at(report, "/events/0/samples") / 2);
+	EXPECT_EQ(NULL, strstr(run_reader("dump", "--json", scratch_path("trace")).out,
+			       "\"exact_ip\":\"0xffff"));
+}
+
 /* The candidates that annotate lists, and the culprit's place among them: 1 is first, 0 none. */
 struct verdict {
 	size_t nr_candidates, rank;
@@ -285,6 +304,42 @@ TEST_F_TIMEOUT(pmu, one_load_of_five_misses, 200)
 		find_culprit(_metadata, short_skid, LOAD_MISSES, "loads_apart")));
 	for (size_t i = 1; i < ARRAY_SIZE(skids); i++)
 		find_culprit(_metadata, skids[i], LOAD_MISSES, "loads_apart");
+}
+
+#define REQUIRE_PEBS() \
+	REQUIRE(on_model() && has_feature(PMUSTALL_FEATURE_PRECISE), "needs the emulated PEBS")
+
+static const char *const ways[] = { "module", "perf" };
+
+TEST_F_TIMEOUT(pmu, gzip_with_pebs, 200)
+{
+	REQUIRE_PEBS();
+	snapshot_forget(&self->before);
+	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
+		struct score score = record(_metadata, skids[2],
+					    xasprintf("--via %s -e cycles:upp -c 40009", ways[i]),
+					    COMPRESS);
+		struct json_object *event =
+			json_at(report_json(scratch_path("trace")), "/events/0");
+
+		EXPECT_EQ(score.samples, score.exact_and_right);
+		EXPECT_EQ(score.samples, score.exact_and_certain);
+		EXPECT_TRUE(score.landed < 10);
+		EXPECT_TRUE(json_double_at(event, "/coverage") > 0.99);
+		EXPECT_EQ(score.samples, json_u64_at(event, "/exact/samples"));
+		EXPECT_GT(json_u64_at(event, "/exact/landed_elsewhere"), 0);
+		EXPECT_GT(json_u64_at(event, "/exact/bytes_apart/median"), 0);
+	}
+}
+
+TEST_F_TIMEOUT(pmu, pebs_names_the_one_of_five_close_loads, 200)
+{
+	REQUIRE_PEBS();
+	snapshot_forget(&self->before);
+	for (size_t i = 0; i < ARRAY_SIZE(ways); i++)
+		EXPECT_TRUE(is_first_and_alone(find_culprit(
+			_metadata, skids[2], xasprintf("--via %s -e r20d1:upp -c 521", ways[i]),
+			"loads_close")));
 }
 
 TEST_F_TIMEOUT(pmu, loads_that_are_close_or_called, 200)

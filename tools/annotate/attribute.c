@@ -5,6 +5,8 @@
 #include <sys/param.h>
 
 #include "annotate/attribute.h"
+#include "events/event.h"
+#include "events/fields.h"
 #include "trace/sections.h"
 #include "util/alloc.h"
 
@@ -24,6 +26,7 @@ const char *method_name(enum method method)
 {
 	static const char *const names[] = {
 		[METHOD_IBS] = "ibs",
+		[METHOD_PEBS] = "pebs",
 		[METHOD_TIMER] = "timer",
 		[METHOD_BRANCH_RECORDS] = "branch-records",
 		[METHOD_CONTROL_FLOW] = "control-flow",
@@ -227,6 +230,22 @@ static struct attribution by_walking(struct attributor *attributor, const struct
 	return result;
 }
 
+static struct attribution by_exact_ip(struct attributor *attributor, const struct sample *sample,
+				      const struct pmustall_event *event)
+{
+	struct attribution result;
+
+	if (!sample_exact_ip(sample->raw))
+		return left_alone(METHOD_NO_PATH);
+	if (event->source == PMUSTALL_SOURCE_IBS_OP)
+		return charge(attributor, METHOD_IBS, sample->place);
+	result = charge(attributor, METHOD_PEBS, sample->place);
+	for (unsigned int type = 0; type < PMUSTALL_MAX_CORE_TYPES; type++)
+		if (event_encoding(event, type))
+			result.complete &= pebs_names_cause(event_encoding(event, type)->config);
+	return result;
+}
+
 static struct attribution choose_method(struct attributor *attributor, const struct sample *sample)
 {
 	const struct pmustall_sample *raw = sample->raw;
@@ -235,9 +254,8 @@ static struct attribution choose_method(struct attributor *attributor, const str
 	/* A guest's call chain is its host thread's, which did not cause the sample. */
 	if (raw->context == PMUSTALL_CONTEXT_GUEST)
 		return left_alone(METHOD_NO_CODE);
-	if (event->source == PMUSTALL_SOURCE_IBS_OP)
-		return sample_exact_ip(raw) ? charge(attributor, METHOD_IBS, sample->place) :
-					      left_alone(METHOD_NO_PATH);
+	if (request_is_precise(event))
+		return by_exact_ip(attributor, sample, event);
 	if (is_idle_edge(raw->context))
 		return left_alone(METHOD_IDLE);
 	if (raw->flags & PMUSTALL_SAMPLE_NO_INTERRUPT)
@@ -268,8 +286,9 @@ bool attribution_is_informative(const struct attributor *attributor, unsigned in
 {
 	enum event_kind cause = attributor->events[event].cause;
 
+	if (request_is_precise(&attributor->samples->info->events[event].event))
+		return true;
 	if (cause == CAUSE_EVERY_INSTRUCTION)
 		return !counts_kernel(attributor, event);
-	return cause != CAUSE_ANY ||
-	       attributor->samples->info->events[event].event.source == PMUSTALL_SOURCE_IBS_OP;
+	return cause != CAUSE_ANY;
 }

@@ -9,6 +9,7 @@
 
 static const char *const outcomes[NR_METHODS] = {
 	[METHOD_IBS] = "have the exact address that IBS gave",
+	[METHOD_PEBS] = "have the exact address that PEBS gave",
 	[METHOD_TIMER] = "stay where the timer found the task",
 	[METHOD_BRANCH_RECORDS] = "were walked back along their branch records",
 	[METHOD_CONTROL_FLOW] = "had only one path back",
@@ -58,7 +59,8 @@ void attribution_remedy(struct notes *notes, const struct attributor *attributor
 			name,
 			info->backend == PMUSTALL_BACKEND_AMD ?
 				", and cycles:p gives exact addresses" :
-				"");
+			can_branch ? ", and cycles:pp gives exact addresses where there is PEBS" :
+				     "");
 	else if (!user_only)
 		notes_add(
 			notes, NOTE_PROFILE, "kernel-counted",

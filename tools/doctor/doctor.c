@@ -48,7 +48,9 @@ static void describe_pmu(struct diagnosis *diagnosis, const struct session *sess
 		    __builtin_popcountll(cpu->counters & FIXED_COUNTERS), bits ?: "",
 		    cpu->counters >> PMUSTALL_COUNTER_METRICS ? ", PERF_METRICS" : "",
 		    cpu->branch_depth ? ", LBR" : no_lbr,
-		    session->machine.info.features & PMUSTALL_FEATURE_IBS_OP ? ", IBS" : "");
+		    session->machine.info.features & PMUSTALL_FEATURE_IBS_OP  ? ", IBS" :
+		    session->machine.info.features & PMUSTALL_FEATURE_PRECISE ? ", PEBS" :
+										"");
 	free(version);
 	free(bits);
 }

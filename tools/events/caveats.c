@@ -71,7 +71,7 @@ static void add_from_entry(struct explanation *item, const struct catalog_entry 
 			  "The vendor has deprecated this name.");
 	if (entry->flags & ENTRY_NEEDS_PEBS)
 		notes_add(&item->caveats, NOTE_WARNING, "needs-pebs",
-			  "It counts only under PEBS, which pmustall does not use.");
+			  "It counts only under PEBS, so only 'record' can measure it.");
 	if (entry->flags & ENTRY_ALONE)
 		notes_add(&item->caveats, NOTE_WARNING, "alone",
 			  "It must have the general counters to itself.");

@@ -8,8 +8,10 @@
 #include "util/alloc.h"
 
 #define IBS_COUNT_OPS (1 << 19)
-#define AMD_CYCLES 0x76
-#define AMD_RETIRED_OPS 0xc1
+
+#define HIGHEST_PRECISION 3
+#define USUAL_PRECISION 2
+#define LEAST_LOAD_LATENCY 3
 
 static int describe(struct event *event, struct cpu_model *model, unsigned int type,
 		    struct meaning *meaning, struct error *error)
@@ -29,9 +31,12 @@ static int describe(struct event *event, struct cpu_model *model, unsigned int t
 	if (meaning->respelt && meaning->entry)
 		notes_add(&event->notes, NOTE_INFO, "respelt", "on %s, %s is %s", where.text,
 			  event->name, meaning->entry->name);
-	if (meaning->entry && meaning->entry->flags & ENTRY_NEEDS_PEBS)
+	if (meaning->of_memory || (meaning->entry && meaning->entry->flags & ENTRY_NEEDS_PEBS)) {
+		request_precision(&event->request, USUAL_PRECISION);
 		notes_add(&event->notes, NOTE_WARNING, "needs-pebs",
-			  "%s counts only under PEBS, which pmustall does not use", event->name);
+			  "%s counts only under PEBS, so only 'record' can measure it",
+			  event->name);
+	}
 	if (meaning->unlisted && core->catalog->complete)
 		notes_add(
 			&event->notes, NOTE_WARNING, "unlisted",
@@ -63,6 +68,8 @@ static void take_meaning(const struct event *first, struct event *event,
 		event->kind = CAUSE_ANY;
 	event->request.core_types |= 1U << type;
 	event->request.encodings[type] = meaning->encoding;
+	if (meaning->of_memory)
+		event->request.flags |= PMUSTALL_EVENT_MEMORY;
 	if (flags & ENTRY_ALONE)
 		event->request.flags |= PMUSTALL_EVENT_ALONE;
 	for (size_t i = event - first; !(flags & ENTRY_ONE_REGISTER) && i--;)
@@ -74,6 +81,11 @@ static void take_meaning(const struct event *first, struct event *event,
 static int mark_unsupported(struct event *event, struct cpu_model *model,
 			    const struct event_spec *spec, struct error *error)
 {
+	if (is_memory_event(spec->name))
+		return error_set(error, "%s has no event %s; %s", model->name, spec->name,
+				 model->vendor == CPU_VENDOR_AMD ?
+					 "'record --mem' samples loads and stores with IBS" :
+					 "it takes PEBS with data addresses");
 	event->generic = generic_name(spec->name);
 	if (!event->generic)
 		return refuse_unknown_event(model, spec, error);
@@ -101,6 +113,11 @@ static int set_counter_event(const struct event *first, struct event *event,
 			return -1;
 		if (found == RESOLVE_ABSENT || (meaning.generic && meaning.generic->difference[0]))
 			continue;
+		if (meaning.of_memory && meaning.encoding.extra < LEAST_LOAD_LATENCY &&
+		    pmustall_extra_register(known_model_core(model->core_types[type].known),
+					    meaning.encoding.config))
+			return error_set(error, "%s: ldlat must be at least %d", spec->text,
+					 LEAST_LOAD_LATENCY);
 		if (describe(event, model, type, &meaning, error))
 			return -1;
 		take_meaning(first, event, model->core_types[type].known, type, &meaning);
@@ -140,29 +157,77 @@ static int set_software_event(struct event *event, const struct cpu_model *model
 	return 0;
 }
 
-static int make_precise(struct event *event, const struct cpu_model *model, struct error *error)
+/* Lists tie these two to their fixed counters, which before Ice Lake have no PEBS. */
+static void free_of_fixed_counter(const struct pmustall_core *core,
+				  struct pmustall_encoding *encoding)
+{
+	uint64_t fixed = pmustall_fixed_counter(core, encoding->config);
+	const struct pebs_core *pebs = pmustall_pebs_core(core);
+
+	if (encoding->config & INTEL_SELECT_ANY_THREAD)
+		return;
+	if (fixed == PMUSTALL_FIXED(1))
+		*encoding = (struct pmustall_encoding){ INTEL_CYCLES };
+	else if (fixed == PMUSTALL_FIXED(0) && !(pebs && pebs->counters & fixed))
+		*encoding = (struct pmustall_encoding){ INTEL_INSTRUCTIONS };
+}
+
+static void use_pebs(struct event *event, const struct cpu_model *model, unsigned int level)
+{
+	request_precision(&event->request, level);
+	for (unsigned int type = 0; type < model->nr_core_types; type++) {
+		struct pmustall_encoding *encoding = &event->request.encodings[type];
+		const struct pmustall_core *core = known_model_core(model->core_types[type].known);
+		const struct pebs_core *pebs = pmustall_pebs_core(core);
+
+		if (!event_encoding(&event->request, type))
+			continue;
+		free_of_fixed_counter(core, encoding);
+		if (pebs && pebs->any_event && !pebs_names_cause(encoding->config))
+			notes_add(
+				&event->notes, NOTE_WARNING, "not-at-retirement",
+				"%s does not count at retirement, so a precise sample has an instruction that retired soon after the event, and not its cause",
+				event->name);
+	}
+}
+
+static int use_ibs(struct event *event, struct error *error)
 {
 	struct pmustall_event *request = &event->request;
 	uint64_t config = request->encodings[0].config;
 
-	if (request->source != PMUSTALL_SOURCE_COUNTER)
-		return 0;
-	if (model->vendor != CPU_VENDOR_AMD)
-		return error_set(
-			error,
-			"%s: precise sampling (%s) is not supported; leave out the p, record%s, and let 'annotate' walk back over the skid",
-			event->name, model->vendor == CPU_VENDOR_INTEL ? "PEBS" : "SPE",
-			model->vendor == CPU_VENDOR_INTEL ? " with -b" : "");
 	if (config != AMD_CYCLES && config != AMD_RETIRED_OPS)
-		return error_set(
-			error,
-			"%s: AMD samples only cycles and ops precisely; use cycles:p or ibs_op/cnt_ctl=1/, or leave out the p",
-			event->name);
+		return event->most_precise ?
+			       0 :
+			       error_set(
+				       error,
+				       "%s: AMD samples only cycles and ops precisely; use cycles:p or ibs_op/cnt_ctl=1/, or leave out the p",
+				       event->name);
 	event->kind = CAUSE_ANY;
 	request->source = PMUSTALL_SOURCE_IBS_OP;
 	request->encodings[0] = (struct pmustall_encoding){
 		.config = config == AMD_RETIRED_OPS ? IBS_COUNT_OPS : 0,
 	};
+	return 0;
+}
+
+static int make_precise(struct event *event, const struct cpu_model *model,
+			const struct event_spec *spec, struct error *error)
+{
+	if (spec->precision > HIGHEST_PRECISION)
+		return error_set(error, "%s: the most is ppp", event->name);
+	if (event->request.source != PMUSTALL_SOURCE_COUNTER || event->software)
+		return 0;
+	event->most_precise = spec->most_precise;
+	if (model->vendor == CPU_VENDOR_AMD)
+		return use_ibs(event, error);
+	if (model->vendor == CPU_VENDOR_INTEL)
+		use_pebs(event, model, spec->most_precise ? HIGHEST_PRECISION : spec->precision);
+	else if (!spec->most_precise)
+		return error_set(
+			error,
+			"%s: precise sampling (SPE) is not supported; leave out the p, record, and let 'annotate' walk back over the skid",
+			event->name);
 	return 0;
 }
 
@@ -205,7 +270,9 @@ int event_from_spec(struct event *event, struct cpu_model *model, const struct e
 		status = set_software_event(event, model, spec, error);
 	else
 		status = set_counter_event(first, event, model, spec, error);
-	return !status && spec->precise ? make_precise(event, model, error) : status;
+	if (status || !(spec->precision || spec->most_precise))
+		return status;
+	return make_precise(event, model, spec, error);
 }
 
 void event_free(struct event *event)

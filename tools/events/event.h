@@ -22,6 +22,7 @@ struct event {
 	bool modes_given; /* as :u, :k or :uk; else it takes those that may be measured */
 	bool unsupported; /* the CPU has no such event, or no counter for it */
 	bool optional; /* if the machine refuses it, it is unsupported, and the rest is counted */
+	bool most_precise; /* its precision goes down until the machine takes it */
 	bool loose; /* its group is only a wish, and is broken up if it does not fit */
 	bool fixed; /* groups.c has planned it for a fixed counter */
 };
@@ -38,6 +39,18 @@ void event_free(struct event *event);
 static inline bool event_is_time(const struct event *event)
 {
 	return event->request.source == PMUSTALL_SOURCE_CLOCK;
+}
+
+static inline bool request_is_precise(const struct pmustall_event *request)
+{
+	return request->source == PMUSTALL_SOURCE_IBS_OP ||
+	       request->flags & PMUSTALL_EVENT_PRECISION;
+}
+
+static inline void request_precision(struct pmustall_event *request, unsigned int level)
+{
+	request->flags = (request->flags & ~PMUSTALL_EVENT_PRECISION) |
+			 PMUSTALL_EVENT_PRECISE(level);
 }
 
 /* The encoding for core type @type, or NULL if that lacks the event. */

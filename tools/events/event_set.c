@@ -175,8 +175,15 @@ void event_set_add_notes(const struct event_set *set, const struct machine *mach
 			 struct notes *notes)
 {
 	cpu_model_check_events_dir(set->model, notes);
-	for (unsigned int i = 0; i < set->nr && has_counters(machine); i++)
-		notes_add_all(notes, &set->events[i].notes);
+	for (unsigned int i = 0; i < set->nr && has_counters(machine); i++) {
+		const struct notes *own = &set->events[i].notes;
+
+		/* Sampling has PEBS, and counting no addresses to be wrong. */
+		for (const struct note *note = own->all; note < own->all + own->nr; note++)
+			if (strcmp(note->code, set->sampled ? "needs-pebs" : "not-at-retirement") !=
+			    0)
+				notes_add(notes, note->topic, note->code, "%s", note->message);
+	}
 }
 
 static int check_sampled(const struct event *event, const struct machine *machine,
@@ -234,6 +241,7 @@ int event_set_prepare(struct event_set *set, const struct machine *machine, stru
 		if (!set->sampled) {
 			request.period = 0;
 			request.frequency = 0;
+			request.flags &= ~(PMUSTALL_EVENT_PRECISION | PMUSTALL_EVENT_MEMORY);
 		}
 		set->rows[set->nr_requests] = row;
 		set->requests[set->nr_requests++] = request;
@@ -304,6 +312,18 @@ static void break_up_group(struct event_set *set, uint32_t group)
 			set->events[row].request.group = 0;
 }
 
+static bool lower_precision(struct event *event)
+{
+	unsigned int level = PMUSTALL_PRECISION_OF(event->request.flags);
+	bool needs_some = notes_find(&event->notes, "needs-pebs") ||
+			  event->request.flags & PMUSTALL_EVENT_MEMORY;
+
+	if (!event->most_precise || level <= needs_some)
+		return false;
+	request_precision(&event->request, level - 1);
+	return true;
+}
+
 bool event_set_adapt(struct event_set *set, const struct machine *machine,
 		     const struct pmustall_refusal *refusal)
 {
@@ -320,6 +340,8 @@ bool event_set_adapt(struct event_set *set, const struct machine *machine,
 	    (reason == PMUSTALL_REASON_OWNED && (!some_left || set->replan)))
 		return false;
 	event = &set->events[set->rows[refusal->event]];
+	if (reason == PMUSTALL_REASON_NOT_PRECISE)
+		return lower_precision(event);
 	if (!absent && event->loose && event->request.group) {
 		break_up_group(set, event->request.group);
 		return true;

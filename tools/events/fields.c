@@ -136,6 +136,25 @@ uint64_t counters_for_encoding(const struct known_model *known,
 	return demand.counters;
 }
 
+const char *precise_modifier(const struct known_model *known,
+			     const struct pmustall_encoding *encoding)
+{
+	const struct pmustall_core *core = known_model_core(known);
+	struct pmustall_demand demand;
+	struct pebs_event event;
+	__u64 why;
+
+	if (known->family & ANY_ZEN)
+		return encoding->config == AMD_CYCLES || encoding->config == AMD_RETIRED_OPS ? "p" :
+											       NULL;
+	if (!pebs_names_cause(encoding->config) || known->family & INTEL_OTHER ||
+	    pmustall_pebs_demand(core,
+				 &(struct pmustall_encoding){ encoding->config, encoding->extra },
+				 PMUSTALL_EVENT_PRECISE(2), &demand, &event, &why))
+		return NULL;
+	return "pp";
+}
+
 uint64_t core2_counters(uint64_t config)
 {
 	switch (config & 0xff) {

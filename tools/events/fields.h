@@ -8,6 +8,11 @@
 /* User, kernel, interrupt and enable: libpfm4 prints them, but they are the module's to set. */
 #define X86_CONTROL_BITS 0x530000ULL
 
+#define AMD_CYCLES 0x76
+#define AMD_RETIRED_OPS 0xc1
+#define INTEL_CYCLES 0x3c
+#define INTEL_INSTRUCTIONS 0xc0
+
 /* The bits of the field that perf calls @name, or 0 if these cores have none. */
 uint64_t field_mask(const struct known_model *known, const char *name);
 
@@ -40,6 +45,16 @@ bool offcore_follow(const struct known_model *known, const struct pmustall_encod
 /* The model's counters that can take @encoding, with the fixed one. */
 uint64_t counters_for_encoding(const struct known_model *known,
 			       const struct pmustall_encoding *encoding);
+
+/* Whether a PEBS record of @config has the instruction to blame. For cycles, the one that waited. */
+static inline bool pebs_names_cause(uint64_t config)
+{
+	return config == INTEL_CYCLES || pmustall_pebs_is_exact(config);
+}
+
+/* The modifier with which @encoding gives the instruction to blame on these cores, or NULL. */
+const char *precise_modifier(const struct known_model *known,
+			     const struct pmustall_encoding *encoding);
 
 /* Core 2's counter constraints, which libpfm4 keeps to itself; 0 for any counter. */
 uint64_t core2_counters(uint64_t config);

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-#include "../../kmod/rules.h"
+#include "../../kmod/precise.h"
 #include "events/model.h"
 
 /* Cores of one family agree on the built-in events. Tables hold sets of families. */

@@ -9,6 +9,9 @@
 #include "util/alloc.h"
 #include "util/names.h"
 
+/* In cycles, as in perf mem: loads that L1 or L2 serve stay below it. */
+#define DEFAULT_LOAD_LATENCY 30
+
 static const char *const extra_terms[] = {
 	"config1", "offcore_rsp", "ldlat", "frontend", "snoop_rsp",
 };
@@ -70,12 +73,37 @@ static void take_entry(const struct catalog *catalog, struct meaning *meaning)
 	meaning->source = catalog_source_of(catalog, meaning->entry);
 }
 
+bool is_memory_event(const char *name)
+{
+	return name && (!strcasecmp(name, "mem-loads") || !strcasecmp(name, "mem-stores"));
+}
+
+static enum resolution resolve_memory_event(const struct known_model *known, const char *name,
+					    struct meaning *meaning)
+{
+	const struct pebs_core *pebs = pmustall_pebs_core(known_model_core(known));
+	bool loads = !strcasecmp(name, "mem-loads");
+
+	if (!pebs || !(loads ? pebs->loads : pebs->stores))
+		return RESOLVE_ABSENT;
+	meaning->encoding = (struct pmustall_encoding){
+		.config = loads ? pebs->loads : pebs->stores,
+		.extra = loads ? DEFAULT_LOAD_LATENCY : 0,
+		.counters = loads ? pebs->load_counters : pebs->store_counters,
+	};
+	meaning->source = SOURCE_BUILT_IN;
+	meaning->of_memory = true;
+	return RESOLVED;
+}
+
 static enum resolution resolve_name(struct cpu_model *model, unsigned int type, const char *name,
 				    struct meaning *meaning, struct error *error)
 {
 	const char *generic = generic_name(name);
 	const struct catalog *catalog;
 
+	if (is_memory_event(name))
+		return resolve_memory_event(model->core_types[type].known, name, meaning);
 	meaning->generic = generic ? generic_by_name(model->core_types[type].known, generic) : NULL;
 	if (meaning->generic) {
 		meaning->encoding.config = meaning->generic->config;

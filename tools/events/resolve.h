@@ -15,6 +15,7 @@ struct meaning {
 	const char *source;
 	bool coded; /* the encoding was typed or put together, not looked up */
 	bool respelt; /* the name was not the catalog's, separators and case aside */
+	bool of_memory; /* it was typed as mem-loads or mem-stores */
 	bool unlisted; /* the catalog has no event with these selector fields */
 };
 
@@ -23,6 +24,9 @@ enum resolution {
 	RESOLVED,
 	RESOLVE_ABSENT, /* this core type has no such event */
 };
+
+/* Whether @name is mem-loads or mem-stores, which exist only as precise events. */
+bool is_memory_event(const char *name);
 
 /* Loads the catalog only for what neither a generic name nor its encoding covers. */
 enum resolution resolve(struct cpu_model *model, unsigned int type, const struct event_spec *spec,

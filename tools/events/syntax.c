@@ -92,7 +92,9 @@ static bool take_modifiers(struct event_spec *spec, const char *word)
 		return false;
 	spec->user |= !!strpbrk(word, "uU");
 	spec->kernel |= !!strpbrk(word, "kK");
-	spec->precise |= !!strpbrk(word, "pP");
+	spec->most_precise |= !!strchr(word, 'P');
+	for (; *word; word++)
+		spec->precision += *word == 'p';
 	return true;
 }
 

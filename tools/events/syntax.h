@@ -25,7 +25,8 @@ struct event_spec {
 	unsigned int nr_terms;
 	unsigned int group; /* from 1, or 0 */
 	bool user, kernel; /* neither means both */
-	bool precise;
+	unsigned int precision; /* the number of p */
+	bool most_precise; /* P */
 	bool saved; /* it has been counted already, so modifiers that we cannot honour are no error */
 };
 

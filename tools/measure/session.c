@@ -167,7 +167,8 @@ int session_open_measurements(struct session *session, struct error *error)
 			return -1;
 		if (!add_measurements(session, error))
 			return 0;
-	} while (event_set_adapt(session->set, &session->machine, &session->refusal));
+	} while (session_fall_back(session) ||
+		 event_set_adapt(session->set, &session->machine, &session->refusal));
 	return -1;
 }
 

@@ -2,6 +2,7 @@
 /* The choice between the module and perf events. */
 #include <errno.h>
 
+#include "measure/perf/pmu.h"
 #include "measure/session.h"
 
 static const char *why_not_the_module(int code)
@@ -27,18 +28,30 @@ int session_choose_way(struct session *session, struct error *error)
 	return -1;
 }
 
+/* Why perf events may succeed where the module has refused; or NULL. */
+static const char *why_perf_may(const struct pmustall_refusal *refusal)
+{
+	if (refusal->reason == PMUSTALL_REASON_WATCHDOG_OR_PERF)
+		return refusal->value == PMUSTALL_RIVAL_WATCHDOG ?
+			       "the NMI watchdog is to go on" :
+			       "perf or a KVM guest is using the counters";
+	if (refusal->reason != PMUSTALL_REASON_NOT_PRECISE || !perf_has_pebs())
+		return NULL;
+	if (refusal->value == PMUSTALL_IMPRECISE_GUESTS)
+		return "the module cannot keep PEBS out of this hypervisor's guests";
+	return refusal->value == PMUSTALL_IMPRECISE_FORMAT ?
+		       "the module cannot read this CPU's PEBS records" :
+		       NULL;
+}
+
 bool session_fall_back(struct session *session)
 {
-	const struct pmustall_refusal *refusal = &session->refusal;
+	const char *why = session->way_is_settled ? NULL : why_perf_may(&session->refusal);
 	struct error ignored;
 
-	if (session->way_is_settled || refusal->reason != PMUSTALL_REASON_WATCHDOG_OR_PERF ||
-	    session->set->requests->source != PMUSTALL_SOURCE_COUNTER ||
-	    perf_ops.describe(&session->machine, &ignored))
+	if (!why || perf_ops.describe(&session->machine, &ignored))
 		return false;
-	session->why_perf = refusal->value == PMUSTALL_RIVAL_WATCHDOG ?
-				    "the NMI watchdog is to go on" :
-				    "perf or a KVM guest is using the counters";
+	session->why_perf = why;
 	session_close_measurements(session);
 	session->ops = &perf_ops;
 	session->way_is_settled = true;
@@ -48,7 +61,7 @@ bool session_fall_back(struct session *session)
 int session_settle_way(struct session *session, struct error *error)
 {
 	bool in_doubt = !session->way_is_settled && session->set->nr_requests &&
-			session->set->requests->source == PMUSTALL_SOURCE_COUNTER;
+			session->set->requests->source != PMUSTALL_SOURCE_CLOCK;
 
 	return in_doubt ?
 		       session_start(session, error) ?: session_open_measurements(session, error) :
@@ -61,7 +74,9 @@ static const char *what_is_missing(const struct session *session)
 
 	if (!session->set->sampled)
 		return session->machine.user_only ? "kernel mode" : NULL;
-	if (first->source == PMUSTALL_SOURCE_COUNTER && !first->frequency)
+	if (first->source == PMUSTALL_SOURCE_IBS_OP ||
+	    (first->source == PMUSTALL_SOURCE_COUNTER && !first->frequency &&
+	     !request_is_precise(first)))
 		return session->machine.user_only ? "kernel mode, contexts and idle time" :
 						    "contexts and idle time";
 	return session->machine.user_only ? "kernel mode, overshoot, contexts and idle time" :

@@ -53,14 +53,26 @@ static void explain_source(struct notes *notes, const struct samples *samples)
 				"");
 }
 
-static void explain_ibs(struct notes *notes, const struct event_summary *event)
+static void explain_precise(struct notes *notes, const struct event_summary *event,
+			    const struct trace_event *named)
 {
-	if (event->exact)
+	if (!event->exact)
+		return;
+	if (named->event.source == PMUSTALL_SOURCE_IBS_OP)
 		notes_add(
 			notes, NOTE_OVERSHOOT, "ibs",
 			"IBS counts no overshoot, but gave the exact address of %s samples. In %.1f%% of them the interrupt landed in another function. Profiles go by the exact address; annotate and dump show both.",
 			text_grouped(event->exact).text,
 			100 * (double)event->exact_elsewhere / (double)event->exact);
+	else
+		notes_add(
+			notes, NOTE_OVERSHOOT, "pebs",
+			"Profiles go by the address that PEBS gave; annotate and dump also show where the interrupt landed. The distance is from the record to its interrupt, and need not be the skid of a sample without PEBS.");
+	if (event->one_late)
+		notes_add(
+			notes, NOTE_OVERSHOOT, "one-late",
+			"%s samples of %s have the address of the next instruction, as this CPU's records do, and the branch records did not lead back from it. annotate leaves them unattributed.",
+			text_grouped(event->one_late).text, named->name);
 }
 
 static bool has_context(const struct samples *samples, unsigned int context)
@@ -112,7 +124,7 @@ static void explain_via(struct notes *notes, const struct samples *samples)
 	if (via && !strcmp(via, "perf"))
 		notes_add(
 			notes, NOTE_PROFILE, "via-perf",
-			"Recorded through perf events, which give no contexts or idle time, and overshoot only for a counter with a fixed period (-c). So samples of interrupts and of the idle loop are not set apart; the module would do that.");
+			"Recorded through perf events, which give no contexts or idle time, and overshoot only for a counter with a fixed period (-c) that is not precise. So samples of interrupts and of the idle loop are not set apart; the module would do that.");
 }
 
 void notes_explain(struct notes *notes, const struct samples *samples)
@@ -120,6 +132,6 @@ void notes_explain(struct notes *notes, const struct samples *samples)
 	explain_via(notes, samples);
 	explain_source(notes, samples);
 	for (unsigned int i = 0; i < samples->info->nr_events; i++)
-		explain_ibs(notes, &samples->summary.events[i]);
+		explain_precise(notes, &samples->summary.events[i], &samples->info->events[i]);
 	explain_idle(notes, samples);
 }

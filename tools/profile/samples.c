@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/event.h"
 #include "profile/chains.h"
 #include "util/alloc.h"
 
@@ -184,13 +185,22 @@ struct place samples_locate(struct samples *samples, const struct sample *sample
 static void take_exact_ip(struct samples *samples, struct sample *sample)
 {
 	struct event_summary *event = &samples->summary.events[sample->raw->event];
-	uint64_t exact = sample_exact_ip(sample->raw);
+	struct precise_ip precise = sample_precise_ip(sample->raw);
+	uint64_t landed = sample->raw->ip;
 
-	if (!exact)
+	if (!precise.ip)
 		return;
 	event->exact++;
-	sample->place = samples_locate(samples, sample, exact);
-	event->exact_elsewhere += sample->place.function != sample->landed.function;
+	event->one_late += !!(precise.flags & PMUSTALL_PRECISE_NEXT);
+	sample->place = samples_locate(samples, sample, precise.ip);
+	if (precise.flags & PMUSTALL_PRECISE_NO_LANDING ||
+	    sample->raw->flags & PMUSTALL_SAMPLE_NO_INTERRUPT)
+		return;
+	if (sample->place.function != sample->landed.function)
+		event->exact_elsewhere++;
+	else
+		overshoot_add(&event->apart,
+			      landed > precise.ip ? landed - precise.ip : precise.ip - landed);
 }
 
 /* A guest's addresses are not those of the thread that runs it. */
@@ -226,7 +236,7 @@ bool samples_take(struct samples *samples, const struct pmustall_record *record,
 	}
 	sample->landed = locate(samples, sample, raw->ip, raw->mode != PMUSTALL_MODE_USER);
 	sample->place = sample->landed;
-	if (samples->info->events[raw->event].event.source == PMUSTALL_SOURCE_IBS_OP)
+	if (request_is_precise(&samples->info->events[raw->event].event))
 		take_exact_ip(samples, sample);
 	return true;
 }

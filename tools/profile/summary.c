@@ -17,8 +17,10 @@ void summary_init(struct summary *summary, const struct trace_info *info)
 
 void summary_clear(struct summary *summary)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(summary->events); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(summary->events); i++) {
 		overshoot_clear(&summary->events[i].overshoot);
+		overshoot_clear(&summary->events[i].apart);
+	}
 	free(summary->residency_by_cpu);
 }
 

@@ -22,8 +22,10 @@ struct event_summary {
 	uint64_t skid_into_kernel;
 	uint64_t withheld;
 	uint64_t no_interrupt;
-	uint64_t exact; /* samples with an address from IBS */
-	uint64_t exact_elsewhere; /* of those, the ones that landed in another function */
+	uint64_t exact; /* samples with an address that the CPU noted */
+	uint64_t one_late; /* of those, the ones whose address is the next instruction's */
+	uint64_t exact_elsewhere; /* and the ones that landed in another function */
+	struct overshoot apart; /* or else: how many bytes away, if the landing is known */
 	double chains[NR_CHAIN_ENDS]; /* weights, of the samples whose callers were asked for */
 	bool has_total;
 	struct trace_total total; /* of the whole recording, whatever the filter */

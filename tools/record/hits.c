@@ -38,7 +38,7 @@ static void hit(struct visit *visit, uint64_t address, bool in_kernel, bool is_r
 				 visit->sample->header.time);
 }
 
-/* Branch records and IBS are of x86, whose kernel has the addresses with the top bit set. */
+/* Branch records and precise samples are of x86, whose kernel has the addresses with the top bit set. */
 static void hit_either(struct visit *visit, uint64_t address)
 {
 	hit(visit, address, address >> 63, false);
@@ -63,7 +63,7 @@ void follower_sample(struct follower *follower, const struct pmustall_sample *sa
 		hit_either(&visit, records.branches[i].from);
 		hit_either(&visit, records.branches[i].to);
 	}
-	hit_either(&visit, sample_exact_ip(sample));
+	hit_either(&visit, sample_precise_ip(sample).ip);
 	if (follower->has_data)
 		data_hit(&follower->data, follower->binaries, sample);
 }

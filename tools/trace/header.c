@@ -72,13 +72,14 @@ static unsigned long long first_config(const struct pmustall_event *event)
 
 static const char *name_by_encoding(struct trace_bytes *input, const struct pmustall_event *event)
 {
-	const char *modifier = "";
-	char name[32];
+	const char *mode = event->flags & PMUSTALL_EVENT_EXCLUDE_KERNEL ? "u" :
+			   event->flags & PMUSTALL_EVENT_EXCLUDE_USER	? "k" :
+									  "";
+	int precision = PMUSTALL_PRECISION_OF(event->flags);
+	char modifier[8] = "", name[32];
 
-	if (event->flags & PMUSTALL_EVENT_EXCLUDE_KERNEL)
-		modifier = ":u";
-	else if (event->flags & PMUSTALL_EVENT_EXCLUDE_USER)
-		modifier = ":k";
+	if (*mode || precision)
+		snprintf(modifier, sizeof(modifier), ":%s%.*s", mode, precision, "ppp");
 	if (event->source == PMUSTALL_SOURCE_CLOCK)
 		snprintf(name, sizeof(name), "cpu-clock%s", modifier);
 	else if (event->source == PMUSTALL_SOURCE_IBS_OP)

@@ -102,12 +102,30 @@ static inline uint64_t sample_cgroup(const struct pmustall_sample *sample)
 	return section ? *(const uint64_t *)(section + 1) : 0;
 }
 
-/* The address of the op that IBS tagged, or 0 if there is none. */
+/* The instruction that the CPU itself noted. */
+struct precise_ip {
+	uint64_t ip; /* 0 if there is none */
+	unsigned int flags; /* enum pmustall_precise_flag */
+};
+
+/* The first traces with IBS have only its own section. */
+static inline struct precise_ip sample_precise_ip(const struct pmustall_sample *sample)
+{
+	const struct pmustall_section *section =
+		pmustall_find_section(sample, PMUSTALL_SECTION_PRECISE);
+	const struct pmustall_ibs_op *op = section ? NULL : sample_ibs_op(sample);
+
+	if (section)
+		return (struct precise_ip){ *(const uint64_t *)(section + 1), section->info };
+	return (struct precise_ip){ op && op->flags & PMUSTALL_IBS_IP_VALID ? op->ip : 0 };
+}
+
+/* The same, or 0 unless it is the event's own instruction. */
 static inline uint64_t sample_exact_ip(const struct pmustall_sample *sample)
 {
-	const struct pmustall_ibs_op *op = sample_ibs_op(sample);
+	struct precise_ip precise = sample_precise_ip(sample);
 
-	return op && op->flags & PMUSTALL_IBS_IP_VALID ? op->ip : 0;
+	return precise.flags & PMUSTALL_PRECISE_NEXT ? 0 : precise.ip;
 }
 
 #endif

@@ -37,8 +37,10 @@ void put_flags(struct printer *printer, uint32_t flags, const char *const *names
 static void put_event(struct printer *printer, const struct trace_event *named)
 {
 	static const char *const sources[] = { "counter", "clock", "ibs-op" };
-	static const char *const flags[] = { "exclude-user", "exclude-kernel", "alone" };
+	static const char *const flags[] = { "exclude-user", "exclude-kernel",
+					     "alone", [5] = "memory" };
 	const struct pmustall_event *event = &named->event;
+	unsigned int precision = PMUSTALL_PRECISION_OF(event->flags);
 
 	open_object(printer, NULL);
 	put(printer, "name", as_text(named->name));
@@ -48,7 +50,8 @@ static void put_event(struct printer *printer, const struct trace_event *named)
 	put(printer, "period", as_nonzero(event->period));
 	put(printer, "frequency", as_nonzero(event->frequency));
 	put(printer, "group", as_nonzero(event->group));
-	put_flags(printer, event->flags, flags, ARRAY_SIZE(flags));
+	put(printer, "precision", absent_unless(precision, as_u64(precision)));
+	put_flags(printer, event->flags & ~PMUSTALL_EVENT_PRECISION, flags, ARRAY_SIZE(flags));
 	open_array(printer, "encodings");
 	for (unsigned int type = 0; type < PMUSTALL_MAX_CORE_TYPES; type++) {
 		if (!((event->core_types ?: 1) >> type & 1))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A sample and its sections. An address of zero was withheld. */
 #include "cli/dump/dump.h"
+#include "events/event.h"
 #include "trace/memory.h"
 #include "trace/sections.h"
 
@@ -59,6 +60,17 @@ static void put_memory(struct printer *printer, const struct pmustall_memory *ac
 	put(printer, "locked", as_bool(access->flags & PMUSTALL_MEMORY_LOCKED));
 }
 
+static void put_precise(struct printer *printer, const struct pmustall_sample *sample)
+{
+	struct precise_ip precise = sample_precise_ip(sample);
+	uint64_t exact_ip = sample_exact_ip(sample);
+
+	put(printer, "exact_ip", null_unless(exact_ip, as_hex(exact_ip)));
+	put(printer, "next_ip", absent_unless(precise.ip != exact_ip, as_hex(precise.ip)));
+	put(printer, "landing_known",
+	    absent_unless(precise.flags & PMUSTALL_PRECISE_NO_LANDING, as_bool(false)));
+}
+
 void describe_sample(struct printer *printer, const struct trace_info *info,
 		     const struct pmustall_sample *sample)
 {
@@ -70,7 +82,7 @@ void describe_sample(struct printer *printer, const struct trace_info *info,
 	enum chain_end end = sample_chain_end(sample);
 	const struct pmustall_section *stack =
 		pmustall_find_section(sample, PMUSTALL_SECTION_USER_STACK);
-	uint64_t exact_ip = sample_exact_ip(sample), cgroup = sample_cgroup(sample);
+	uint64_t cgroup = sample_cgroup(sample);
 
 	put(printer, "pid", as_u64(sample->pid));
 	put(printer, "tid", as_u64(sample->tid));
@@ -88,7 +100,8 @@ void describe_sample(struct printer *printer, const struct trace_info *info,
 	put(printer, "context", as_text(trace_context_name(sample->context)));
 	put_flags(printer, sample->flags, flags, ARRAY_SIZE(flags));
 	put(printer, "cgroup", absent_unless(cgroup, as_u64(cgroup)));
-	put(printer, "exact_ip", absent_unless(op, null_unless(exact_ip, as_hex(exact_ip))));
+	if (request_is_precise(&info->events[sample->event].event))
+		put_precise(printer, sample);
 	put(printer, "ibs_op_data", absent_unless(op, as_hex(op->data)));
 	if (sample_memory(sample))
 		put_memory(printer, sample_memory(sample));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The sections of a report beside its rows: overshoot, contexts and idle time, in text and JSON. */
+/* The sections of a report beside its rows: skid, contexts and idle time, in text and JSON. */
 #include "cli/report/report.h"
+#include "events/event.h"
 
 #define BAR_WIDTH 30
 
@@ -26,6 +27,42 @@ static void put_bins(struct printer *printer, const struct overshoot *overshoot)
 	close_array(printer);
 }
 
+static void put_distance(struct printer *printer, const struct overshoot *apart)
+{
+	uint64_t median = overshoot_quantile(apart, 0.5), p99 = overshoot_quantile(apart, 0.99);
+
+	say(printer, "  in the same function: median %s bytes away, 99th percentile %s, most %s\n",
+	    text_grouped(median).text, text_grouped(p99).text, text_grouped(apart->max).text);
+	open_object(printer, "bytes_apart");
+	put(printer, "min", as_u64(apart->min));
+	put(printer, "median", as_u64(median));
+	put(printer, "p99", as_u64(p99));
+	put(printer, "max", as_u64(apart->max));
+	close_object(printer);
+}
+
+static void put_exact(struct printer *printer, const struct event_summary *event, const char *name)
+{
+	uint64_t compared = event->apart.nr + event->exact_elsewhere;
+
+	say(printer, HEADING("Exact addresses of %s") ": %s of %s samples have one\n", name,
+	    text_grouped(event->exact - event->one_late).text,
+	    text_grouped((uint64_t)event->all.samples).text);
+	if (compared)
+		say(printer, "  the interrupt landed in another function in %.1f%%\n",
+		    100 * (double)event->exact_elsewhere / (double)compared);
+	open_object(printer, "exact");
+	put(printer, "samples", as_u64(event->exact - event->one_late));
+	put(printer, "one_late", as_u64(event->one_late));
+	put(printer, "landed_in_function", as_u64(event->apart.nr));
+	put(printer, "landed_elsewhere", as_u64(event->exact_elsewhere));
+	if (event->apart.nr)
+		put_distance(printer, &event->apart);
+	else
+		put(printer, "bytes_apart", NULL_VALUE);
+	close_object(printer);
+}
+
 void report_put_overshoot(struct printer *printer, const struct samples *samples,
 			  unsigned int index)
 {
@@ -33,6 +70,9 @@ void report_put_overshoot(struct printer *printer, const struct samples *samples
 	uint64_t unmeasured = (uint64_t)samples->summary.events[index].all.samples - overshoot->nr;
 	uint64_t median, p99;
 
+	if (request_is_precise(&samples->info->events[index].event))
+		put_exact(printer, &samples->summary.events[index],
+			  samples->info->events[index].name);
 	say(printer, HEADING("Skid: overshoot of %s"), samples->info->events[index].name);
 	if (!overshoot->nr) {
 		say(printer, " was not measured\n");

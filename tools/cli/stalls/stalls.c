@@ -12,6 +12,7 @@ struct stalls_command {
 	struct stalls_output output;
 	struct cpu_model *model;
 	struct event_set set; /* of a live run */
+	bool imprecise; /* the machine that is measured has no precise sampling */
 	bool obtained; /* some table gave a breakdown */
 	bool failed;
 	struct error why_not; /* the first refusal; one of impossible counts if there is one */
@@ -59,6 +60,8 @@ static int take_table(const struct count_table *table, void *data)
 		stalls->failed = true;
 		return -1;
 	}
+	for (unsigned int i = 0; stalls->imprecise && i < result.nr; i++)
+		result.by_core_type[i].precision = NULL;
 	stalls->output.request = &request;
 	printers[stalls->options.counting.format](&stalls->output, table, &result);
 	stalls->output.request = NULL;
@@ -94,6 +97,8 @@ static int run_session(struct stalls_command *stalls, struct session *session)
 		return cli_fail(&error);
 	}
 	event_set_init(&stalls->set, stalls->model, &session->machine);
+	stalls->imprecise = !(session->machine.info.features &
+			      (PMUSTALL_FEATURE_PRECISE | PMUSTALL_FEATURE_IBS_OP));
 	stalls->options.request.cpu_model = plan_cpu_name(stalls->model);
 	if (plan_live(&stalls->set, &stalls->options.request, &error) ||
 	    open_output(stalls, &error) || counts_measure(session, &request, &error))

@@ -56,9 +56,11 @@ char *stalls_record_command(const struct breakdown *breakdown, const struct targ
 	out = allocated(open_memstream(&text, &length));
 	fputs("pmustall-read record -g -e ", out);
 	if (breakdown->core_type && !strncmp(breakdown->core_type, "cpu_", 4))
-		fprintf(out, "%s/%s/", breakdown->core_type, breakdown->event_to_sample);
+		fprintf(out, "%s/%s/%s", breakdown->core_type, breakdown->event_to_sample,
+			breakdown->precision ?: "");
 	else
-		fputs(breakdown->event_to_sample, out);
+		fprintf(out, "%s%s%s", breakdown->event_to_sample, breakdown->precision ? ":" : "",
+			breakdown->precision ?: "");
 	print_target(out, target);
 	if (!target->command && !target_is_named(target))
 		fputs(" -- COMMAND", out);

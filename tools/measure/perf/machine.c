@@ -66,6 +66,14 @@ int perf_refuse_open(struct measurement *measurement, int event, int code, struc
 	struct pmustall_refusal *refusal = &measurement->refusal;
 
 	*refusal = (struct pmustall_refusal){ PMUSTALL_REASON_KERNEL, event, -1, -1, -1 };
+	if (event >= 0 && measurement->set->requests[event].source == PMUSTALL_SOURCE_IBS_OP &&
+	    (code == EINVAL || code == EACCES) && measurement->target.nr_tasks)
+		return error_set(
+			error,
+			"this kernel's perf events %s; load the module, or sample cycles without the p",
+			code == EINVAL ?
+				"have IBS only for whole CPUs (-a)" :
+				"cannot keep IBS to user mode, which is all that this user may see");
 	if (code == EACCES || code == EPERM) {
 		refusal->reason = PMUSTALL_REASON_PRIVILEGE;
 		return refuse_access(measurement, event, error);
@@ -129,7 +137,9 @@ static void describe_cpus(struct machine *machine)
 		machine->info.backend = pmu->core.backend;
 		machine->info.features |= PMUSTALL_FEATURE_COUNTERS;
 		machine->info.features |= pmu->branch_depth ? PMUSTALL_FEATURE_BRANCHES : 0;
+		machine->info.features |= pmu->max_precision ? PMUSTALL_FEATURE_PRECISE : 0;
 	}
+	machine->info.features |= perf_ibs_pmu() ? PMUSTALL_FEATURE_IBS_OP : 0;
 	free(online);
 }
 

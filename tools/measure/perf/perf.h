@@ -17,8 +17,8 @@
 #define ALWAYS PMUSTALL_EVERY_SLICE
 #define ABSENT 0xfffe
 
-/* Room for a slots event that nobody asked for, which PERF_METRICS needs as its leader. */
-#define MOST_MEMBERS (PMUSTALL_EVENT_LIMIT + 1)
+/* Room for events that nobody asked for: slots to lead PERF_METRICS, and one beside each load's. */
+#define MOST_MEMBERS (2 * PMUSTALL_EVENT_LIMIT + 1)
 
 /* The groups for one type of core. */
 struct perf_plan {
@@ -126,10 +126,19 @@ int perf_samples_open(struct perf_measurement *perf, struct error *error);
 void perf_samples_close(struct perf_measurement *perf);
 
 /* Opens @attr as the event @index, which samples. Returns the descriptor or minus an errno. */
-int perf_open_sampled(struct perf_measurement *perf, unsigned int index,
+int perf_open_sampled(struct perf_measurement *perf, const struct perf_pmu *pmu, unsigned int index,
 		      struct perf_event_attr attr, pid_t pid, int cpu, int leader,
 		      unsigned long flags);
 int perf_drain_samples(struct perf_measurement *perf, pmustall_visit_fn visit, void *data);
+
+/* precise.c */
+
+/* Amends @attr, which has all that an ordinary sample would need. */
+void perf_ask_for_precision(const struct perf_pmu *pmu, const struct pmustall_event *event,
+			    struct perf_event_attr *attr);
+
+/* @source is a union perf_mem_data_src. The access is unknown if it was none. */
+struct pmustall_memory perf_decode_access(uint64_t address, uint64_t weight, uint64_t source);
 
 /* sections.c */
 void perf_ask_for_sections(const struct perf_measurement *perf, const struct pmustall_event *event,
@@ -137,6 +146,10 @@ void perf_ask_for_sections(const struct perf_measurement *perf, const struct pmu
 
 /* @at is at the call chain, or at whatever follows it in a sample of @type. */
 void perf_add_sections(const struct perf_measurement *perf, struct pmustall_sample *sample,
-		       uint64_t type, const uint64_t *at);
+		       uint64_t type, uint64_t data_address, const uint64_t *at);
+
+/* Before those. Moves the sample's IP to a section, and puts that of the interrupt in its place. */
+void perf_add_precise(struct pmustall_sample *sample, const struct pmustall_event *event,
+		      uint64_t type, uint16_t misc, const uint64_t *chain);
 
 #endif

@@ -18,6 +18,8 @@ static struct pmustall_refusal check_event(const struct measurement *measurement
 	if (i &&
 	    (event->source != PMUSTALL_SOURCE_COUNTER || set->requests->source != event->source))
 		refusal.reason = PMUSTALL_REASON_MIXED_SOURCES;
+	else if (request_is_precise(event) && !event->period && !event->frequency)
+		refusal.reason = PMUSTALL_REASON_MUST_SAMPLE;
 	else if (event->frequency > info->max_sample_rate)
 		refusal.reason = PMUSTALL_REASON_SAMPLE_RATE;
 	else if (set->flags & PMUSTALL_CONFIG_BRANCHES &&
@@ -25,6 +27,23 @@ static struct pmustall_refusal check_event(const struct measurement *measurement
 		  !(info->features & PMUSTALL_FEATURE_BRANCHES)))
 		refusal.reason = PMUSTALL_REASON_NO_BRANCHES;
 	return refusal;
+}
+
+static enum pmustall_reason demand_of(const struct perf_pmu *pmu, uint32_t flags,
+				      const struct pmustall_encoding *encoding,
+				      struct pmustall_demand *demand, __u64 *value)
+{
+	unsigned int level = PMUSTALL_PRECISION_OF(flags);
+	struct pebs_event unused;
+
+	if (level > pmu->max_precision) {
+		*value = pmu->max_precision ? PMUSTALL_IMPRECISE_LEVEL : PMUSTALL_IMPRECISE_CPU;
+		return PMUSTALL_REASON_NOT_PRECISE;
+	}
+	/* Where we have no rules, as for Core 2, the kernel has. */
+	if (level && pmustall_pebs_core(&pmu->core))
+		return pmustall_pebs_demand(&pmu->core, encoding, flags, demand, &unused, value);
+	return pmustall_demand_for(&pmu->core, encoding, demand, value);
 }
 
 static struct pmustall_refusal find_demand(const struct perf_plan *plan, unsigned int i,
@@ -37,7 +56,7 @@ static struct pmustall_refusal find_demand(const struct perf_plan *plan, unsigne
 	*demand = (struct pmustall_demand){ .flags = PMUSTALL_DEMAND_ABSENT };
 	if (!encoding)
 		return refusal;
-	refusal.reason = pmustall_demand_for(&plan->pmu->core, encoding, demand, &refusal.value);
+	refusal.reason = demand_of(plan->pmu, event->flags, encoding, demand, &refusal.value);
 	if (!refusal.reason && encoding->extra && !plan->pmu->has_extras) {
 		refusal.reason = PMUSTALL_REASON_EXTRA;
 		refusal.value = encoding->extra;
@@ -71,13 +90,31 @@ static int slots_leader(struct perf_plan *plan, const struct pmustall_assignment
 	return (int)plan->nr++;
 }
 
-static void choose_leaders(struct perf_plan *plan, int slots)
+/* The kernel wants the auxiliary event in the group before the loads come. */
+static void add_auxiliaries(struct perf_plan *plan, const struct pmustall_demand *demands,
+			    unsigned int nr)
+{
+	const uint32_t modes = PMUSTALL_EVENT_EXCLUDE_USER | PMUSTALL_EVENT_EXCLUDE_KERNEL;
+
+	for (unsigned int i = 0; i < nr && plan->pmu->core.backend == PMUSTALL_BACKEND_INTEL; i++) {
+		if (!(demands[i].flags & PMUSTALL_DEMAND_PAIR))
+			continue;
+		plan->members[plan->nr] = (struct pmustall_event){
+			.flags = plan->members[i].flags & modes,
+			.encodings[0].config = INTEL_LOADS_AUX,
+		};
+		plan->slices[plan->nr++] = plan->slices[i];
+	}
+}
+
+/* A group's first event that nobody asked for leads it, or else the first of the @asked. */
+static void choose_leaders(struct perf_plan *plan, unsigned int asked, int slots)
 {
 	for (unsigned int i = 0; i < plan->nr; i++) {
-		unsigned int first = 0;
+		unsigned int first = asked % plan->nr;
 
 		while (plan->slices[first] != plan->slices[i])
-			first++;
+			first = (first + 1) % plan->nr;
 		plan->leaders[i] = plan->slices[i] == ALWAYS && slots >= 0 ? (unsigned int)slots :
 									     first;
 	}
@@ -88,6 +125,8 @@ static struct pmustall_refusal plan_counters(struct perf_plan *plan, uint64_t us
 	struct pmustall_demand demands[PMUSTALL_EVENT_LIMIT];
 	struct pmustall_assignment assignment;
 	struct pmustall_refusal refusal = { 0 };
+	unsigned int asked = plan->nr;
+	int slots;
 
 	for (unsigned int i = 0; i < plan->nr && !refusal.reason; i++)
 		refusal = find_demand(plan, i, &demands[i]);
@@ -101,7 +140,9 @@ static struct pmustall_refusal plan_counters(struct perf_plan *plan, uint64_t us
 		plan->slices[i] = demands[i].flags & PMUSTALL_DEMAND_ABSENT ? ABSENT :
 				  plan->nr_slices ? assignment.places[i].slice :
 						    ALWAYS;
-	choose_leaders(plan, slots_leader(plan, &assignment));
+	slots = slots_leader(plan, &assignment);
+	add_auxiliaries(plan, demands, asked);
+	choose_leaders(plan, asked, slots);
 	return refusal;
 }
 
@@ -124,6 +165,11 @@ static struct pmustall_refusal plan_cpu(struct perf_measurement *perf, unsigned 
 	*plan->slices = ALWAYS;
 	if (set->requests->source == PMUSTALL_SOURCE_CLOCK)
 		return REFUSAL(PMUSTALL_REASON_NONE, -1);
+	if (set->requests->source == PMUSTALL_SOURCE_IBS_OP) {
+		plan->pmu = perf_ibs_pmu();
+		return plan->pmu ? REFUSAL(PMUSTALL_REASON_NONE, -1) :
+				   REFUSAL(PMUSTALL_REASON_NO_PMU, 0);
+	}
 	plan->pmu = perf_pmu_of(cpu);
 	return plan_counters(plan, (usable & ~PMUSTALL_GENERAL_COUNTERS) |
 					   (usable & PMUSTALL_GENERAL_COUNTERS) >> spare);
@@ -138,11 +184,6 @@ int perf_plan(struct perf_measurement *perf, unsigned int spare, struct error *e
 	for (unsigned int type = 0; type < PMUSTALL_MAX_CORE_TYPES; type++) {
 		free(perf->plans[type]);
 		perf->plans[type] = NULL;
-	}
-	if (measurement->set->requests->source == PMUSTALL_SOURCE_IBS_OP) {
-		measurement->refusal = REFUSAL(PMUSTALL_REASON_KERNEL, 0);
-		return error_set(
-			error, "precise samples need the module; or sample cycles, without the p");
 	}
 	for (unsigned int i = 0; i < measurement->set->nr_requests && !refusal.reason; i++)
 		refusal = check_event(measurement, i);

@@ -25,6 +25,8 @@
 #define ARM_V7_CYCLES 0xff
 #define ARM_COMMON_EVENTS 64
 
+#define DEVICES "/sys/bus/event_source/devices"
+
 static const uint64_t intel_fixed_events[] = { 0xc0, 0x3c, 0x300, INTEL_SLOTS };
 
 static struct perf_pmu pmus[PMUSTALL_MAX_CORE_TYPES];
@@ -144,6 +146,25 @@ static struct proc_text attribute(const char *directory, const char *name)
 	return text;
 }
 
+static unsigned int max_precision(const char *directory)
+{
+	return strtoul(attribute(directory, "caps/max_precise").text, NULL, 10);
+}
+
+bool perf_has_pebs(void)
+{
+	return max_precision(DEVICES "/cpu") || max_precision(DEVICES "/cpu_core");
+}
+
+const struct perf_pmu *perf_ibs_pmu(void)
+{
+	static struct perf_pmu ibs = { .core.backend = PMUSTALL_BACKEND_IBS };
+
+	ibs.type = strtoul(attribute(DEVICES "/ibs_op", "type").text, NULL, 10);
+	ibs.filters_modes = attribute(DEVICES "/ibs_op", "format/swfilt").found;
+	return ibs.type ? &ibs : NULL;
+}
+
 /* The kernel silently drops the bits and the extra value that it has no format for. */
 static void describe_intel(struct perf_pmu *pmu, const char *directory)
 {
@@ -159,6 +180,7 @@ static void describe_intel(struct perf_pmu *pmu, const char *directory)
 		core->optional_bits |= INTEL_SELECT_EQUAL;
 	if (strstr(attribute(directory, "format/umask").text, "40-47"))
 		core->optional_bits |= INTEL_SELECT_UMASK2;
+	pmu->max_precision = max_precision(directory);
 	pmu->has_extras = attribute(directory, "format/offcore_rsp").found;
 	core->counters &= ~(METRIC_COUNTERS | SLOTS_COUNTER);
 	if (attribute(directory, "events/slots").found)
@@ -257,7 +279,7 @@ void perf_pmus_find(struct machine *machine)
 	pmu_of_cpu = xcalloc(nr_cpus, sizeof(const struct perf_pmu *));
 	identify_cores(core_ids, nr_cpus);
 	/* The kernel calls a core's PMU "cpu", or lists its CPUs where there may be several. */
-	glob("/sys/bus/event_source/devices/{cpu/type,*/cpus}", GLOB_BRACE, NULL, &found);
+	glob(DEVICES "/{cpu/type,*/cpus}", GLOB_BRACE, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc && i < ARRAY_SIZE(pmus); i++)
 		add_pmu(&pmus[i], dirname(found.gl_pathv[i]), core_ids);
 	/* Events that were encoded for the module's numbers keep them. */

@@ -16,6 +16,8 @@ struct perf_pmu {
 	bool armv7;
 	bool has_extras; /* its driver knows the offcore and latency registers */
 	unsigned int branch_depth;
+	unsigned int max_precision; /* 0 without PEBS */
+	bool filters_modes; /* IBS: the kernel can drop the samples of one mode */
 };
 
 /* Finds the PMUs, and gives each CPU of @machine its counters and, unless it has one, a type. */
@@ -23,6 +25,11 @@ void perf_pmus_find(struct machine *machine);
 
 /* NULL for a CPU that has none. */
 const struct perf_pmu *perf_pmu_of(unsigned int cpu);
+
+/* NULL where the kernel has none. */
+const struct perf_pmu *perf_ibs_pmu(void);
+
+bool perf_has_pebs(void);
 
 /* Gives @attr the type and the codes for @encoding. */
 void perf_pmu_encode(const struct perf_pmu *pmu, const struct pmustall_encoding *encoding,

@@ -75,11 +75,11 @@ static void ask_for_samples(const struct pmustall_event *event, struct perf_even
 			    PERF_SAMPLE_TIME;
 	if (attr->freq)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
-	else if (event->source == PMUSTALL_SOURCE_COUNTER)
+	else if (event->source == PMUSTALL_SOURCE_COUNTER && !request_is_precise(event))
 		attr->sample_type |= WITH_COUNT;
 }
 
-int perf_open_sampled(struct perf_measurement *perf, unsigned int index,
+int perf_open_sampled(struct perf_measurement *perf, const struct perf_pmu *pmu, unsigned int index,
 		      struct perf_event_attr attr, pid_t pid, int cpu, int leader,
 		      unsigned long flags)
 {
@@ -90,6 +90,8 @@ int perf_open_sampled(struct perf_measurement *perf, unsigned int index,
 
 	ask_for_samples(event, &attr);
 	perf_ask_for_sections(perf, event, &attr);
+	if (request_is_precise(event))
+		perf_ask_for_precision(pmu, event, &attr);
 	while ((fd = perf_open(&attr, pid, cpu, leader, flags)) < 0) {
 		uint64_t doubtful = fd == -EINVAL ? WITH_COUNT :
 				    fd == -EPERM  ? PERF_SAMPLE_REGS_INTR :
@@ -140,7 +142,14 @@ static uint32_t id_of(uint32_t id)
 	return id == UINT32_MAX ? 0 : id;
 }
 
-static void decode_sample(struct perf_measurement *perf, unsigned int cpu,
+static bool is_excluded(const struct pmustall_event *event, enum pmustall_mode mode)
+{
+	return event->flags & (mode == PMUSTALL_MODE_USER ? PMUSTALL_EVENT_EXCLUDE_USER :
+							    PMUSTALL_EVENT_EXCLUDE_KERNEL);
+}
+
+/* Returns false for an op that IBS has tagged in a mode that was not asked for. */
+static bool decode_sample(struct perf_measurement *perf, unsigned int cpu,
 			  const struct perf_event_header *record)
 {
 	const struct {
@@ -153,6 +162,7 @@ static void decode_sample(struct perf_measurement *perf, unsigned int cpu,
 	unsigned int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct pmustall_sample *sample = perf->sample;
 	const uint64_t *at = from->rest;
+	uint64_t data_address = source->sample_type & PERF_SAMPLE_ADDR ? *at++ : 0;
 
 	*sample = (struct pmustall_sample){
 		.header = { PMUSTALL_RECORD_SAMPLE, sizeof(*sample), cpu, from->time },
@@ -166,14 +176,20 @@ static void decode_sample(struct perf_measurement *perf, unsigned int cpu,
 								   TRACE_NO_CONTEXT,
 		.flags = PMUSTALL_SAMPLE_NO_OVERSHOOT,
 	};
-	if (mode == PERF_RECORD_MISC_KERNEL && event->flags & PMUSTALL_EVENT_EXCLUDE_KERNEL)
-		sample->flags |= PMUSTALL_SAMPLE_SKID_INTO_KERNEL;
+	if (event->source == PMUSTALL_SOURCE_IBS_OP && is_excluded(event, sample->mode))
+		return false;
 	if (source->sample_type & PERF_SAMPLE_READ) {
 		find_overshoot(perf, sample, at[0], at[1]);
 		at += 1 + sizeof(struct perf_reading) / sizeof(*at);
 	}
-	perf_add_sections(perf, sample, source->sample_type, at);
+	if (request_is_precise(event))
+		perf_add_precise(sample, event, source->sample_type, record->misc, at);
+	if (sample->mode == PMUSTALL_MODE_KERNEL && sample->context != PMUSTALL_CONTEXT_GUEST &&
+	    is_excluded(event, sample->mode))
+		sample->flags |= PMUSTALL_SAMPLE_SKID_INTO_KERNEL;
+	perf_add_sections(perf, sample, source->sample_type, data_address, at);
 	perf->delivered[source->event]++;
+	return true;
 }
 
 /* Leaves ours in perf->sample's place. Returns false if it has none. */
@@ -186,7 +202,8 @@ static bool decode(struct perf_measurement *perf, unsigned int cpu,
 	struct pmustall_lost *lost = (void *)perf->sample;
 
 	if (record->type == PERF_RECORD_SAMPLE) {
-		decode_sample(perf, cpu, record);
+		if (!decode_sample(perf, cpu, record))
+			return false;
 	} else if (record->type == PERF_RECORD_LOST) {
 		*lost = (struct pmustall_lost){
 			{ PMUSTALL_RECORD_LOST, sizeof(*lost), cpu, ring->time }, words[1]

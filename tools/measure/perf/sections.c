@@ -92,6 +92,9 @@ static const uint64_t *add_callchain(struct pmustall_sample *sample, const uint6
 			i += mode == own;
 			continue;
 		}
+		/* An exact address in user code may come with an interrupt that landed beyond it. */
+		if (mode == PERF_CONTEXT_KERNEL && own == PERF_CONTEXT_USER)
+			continue;
 		frames[nr++] = from[i];
 		nr_kernel += mode == PERF_CONTEXT_KERNEL;
 	}
@@ -128,6 +131,9 @@ static const uint64_t *add_user_stack(const struct perf_measurement *perf,
 
 	if (regs) {
 		*stack = (struct pmustall_user_stack){ regs[USER_IP], regs[USER_SP] };
+		/* IBS leaves the tagged op's IP among the interrupt's registers. */
+		if (sample->mode == PMUSTALL_MODE_USER)
+			stack->ip = sample->ip;
 		for (unsigned int i = 0; i < NR_USER_REGISTERS - 1; i++)
 			stack->regs[i] = regs[PERF_INDEX(i)];
 		copied -= copied % sizeof(*from);
@@ -138,14 +144,52 @@ static const uint64_t *add_user_stack(const struct perf_measurement *perf,
 	return room ? from + room / sizeof(*from) + 1 : from;
 }
 
+void perf_add_precise(struct pmustall_sample *sample, const struct pmustall_event *event,
+		      uint64_t type, uint16_t misc, const uint64_t *chain)
+{
+	bool pebs = event->source == PMUSTALL_SOURCE_COUNTER;
+	bool in_user = sample->mode == PMUSTALL_MODE_USER;
+	/* The stack is then to be unwound from the record's registers. */
+	bool stays = pebs && in_user && type & PERF_SAMPLE_STACK_USER;
+	uint16_t flags = misc & PERF_RECORD_MISC_EXACT_IP ? 0 : PMUSTALL_PRECISE_NEXT;
+	uint64_t noted = sample->ip;
+
+	if (!stays && *chain >= 2) {
+		sample->mode = chain[1] == PERF_CONTEXT_USER ? PMUSTALL_MODE_USER :
+							       PMUSTALL_MODE_KERNEL;
+		sample->ip = chain[2];
+	} else {
+		flags |= PMUSTALL_PRECISE_NO_LANDING;
+	}
+	if (!noted || (!pebs && flags & PMUSTALL_PRECISE_NEXT) ||
+	    event->flags & (in_user ? PMUSTALL_EVENT_EXCLUDE_USER : PMUSTALL_EVENT_EXCLUDE_KERNEL))
+		return;
+	*(uint64_t *)begin_section(sample, PMUSTALL_SECTION_PRECISE) = noted;
+	end_section(sample, 1, sizeof(noted), flags);
+}
+
+/* @from is at the weight, which the data source follows. */
+static const uint64_t *add_memory(struct pmustall_sample *sample, uint64_t address,
+				  const uint64_t *from)
+{
+	struct pmustall_memory *access = begin_section(sample, PMUSTALL_SECTION_MEMORY);
+
+	*access = perf_decode_access(address, from[0], from[1]);
+	if (access->access || access->address)
+		end_section(sample, 1, sizeof(*access), 0);
+	return from + 2;
+}
+
 void perf_add_sections(const struct perf_measurement *perf, struct pmustall_sample *sample,
-		       uint64_t type, const uint64_t *at)
+		       uint64_t type, uint64_t data_address, const uint64_t *at)
 {
 	const struct measurement *measurement = perf->measurement;
 	const uint64_t *regs;
 	uint64_t abi;
 
-	if (type & PERF_SAMPLE_CALLCHAIN)
+	if (!(measurement->set->flags & PMUSTALL_CONFIG_CALLCHAIN))
+		at += type & PERF_SAMPLE_CALLCHAIN ? 1 + *at : 0;
+	else
 		at = add_callchain(sample, at,
 				   measurement->set->max_stack ?:
 					   measurement->machine->info.max_stack);
@@ -159,6 +203,8 @@ void perf_add_sections(const struct perf_measurement *perf, struct pmustall_samp
 		at = add_user_stack(perf, sample, abi == PERF_SAMPLE_REGS_ABI_64 ? regs : NULL, at);
 	if (abi == PERF_SAMPLE_REGS_ABI_32 && sizeof(long) == 8)
 		sample->flags |= PMUSTALL_SAMPLE_COMPAT;
+	if (type & PERF_SAMPLE_DATA_SRC)
+		at = add_memory(sample, data_address, at);
 	if (type & PERF_SAMPLE_REGS_INTR && *at++ && !(*at++ & X86_INTERRUPTS_ON))
 		sample->flags |= PMUSTALL_SAMPLE_IRQS_OFF;
 	if (type & PERF_SAMPLE_CGROUP) {

@@ -91,9 +91,18 @@ static int open_member(struct perf_measurement *perf, const struct place *place,
 	attr.exclude_hv = attr.exclude_user || attr.exclude_kernel;
 	attr.exclude_guest = !(target->flags & PMUSTALL_CONFIG_GUESTS);
 	if (event->period || event->frequency)
-		return perf_open_sampled(perf, member, attr, pid_of(target, thread), place->cpu,
-					 leader, flags_of(target));
+		return perf_open_sampled(perf, plan->pmu, member, attr, pid_of(target, thread),
+					 place->cpu, leader, flags_of(target));
 	return perf_open(&attr, pid_of(target, thread), place->cpu, leader, flags_of(target));
+}
+
+/* Leaders open first, and then the events that others need beside them. */
+static int rank_of(const struct perf_measurement *perf, const struct perf_plan *plan,
+		   unsigned int member)
+{
+	if (plan->leaders[member] == member)
+		return 0;
+	return member >= perf->measurement->set->nr_requests ? 1 : 2;
 }
 
 /* Returns 0, or an errno with the member at fault in *@member. */
@@ -110,9 +119,9 @@ static int open_site(struct perf_measurement *perf, struct place *place, pid_t t
 	site = &place->sites[place->nr_sites++];
 	*site = (struct site){ clock, xcalloc(plan->nr, sizeof(*site->fds)) };
 	memset(site->fds, -1, plan->nr * sizeof(*site->fds));
-	for (int leaders = 1; leaders >= 0; leaders--) {
+	for (int rank = 0; rank <= 2; rank++) {
 		for (unsigned int i = 0; i < plan->nr; i++) {
-			if (plan->slices[i] == ABSENT || (plan->leaders[i] == i) != leaders)
+			if (plan->slices[i] == ABSENT || rank_of(perf, plan, i) != rank)
 				continue;
 			*member = (int)i;
 			site->fds[i] = open_member(perf, place, site, i, thread);

@@ -68,6 +68,7 @@ struct breakdown {
 	const struct figure *bottleneck; /* or NULL */
 	char *verdict; /* a sentence, also where there is no bottleneck; NULL with no tree */
 	char *event_to_sample; /* that finds the bottleneck's code */
+	const char *precision; /* the modifier that samples it precisely, or NULL */
 
 	const char *refusal; /* the message of the warning that makes this a failure, or NULL */
 	bool empty; /* the failure is only that nothing, or hardly anything, was counted */

@@ -2,6 +2,7 @@
 /* Ranks the nodes, names the bottleneck where the figures leave no doubt, and its event. */
 #include <stdlib.h>
 
+#include "events/fields.h"
 #include "metrics/topdown/breakdown.h"
 #include "metrics/topdown/tree.h"
 #include "util/alloc.h"
@@ -246,6 +247,16 @@ static char *describe(const struct figures *figures, const struct figure *node)
 	return text;
 }
 
+static const char *precision_of(const char *event, struct context *context)
+{
+	const struct known_model *known =
+		context->cpu ? context->cpu->core_types[context->type].known : NULL;
+	const struct encoded *encoded =
+		known ? context_encoding(context, context_input(context, event, INPUT_CORE)) : NULL;
+
+	return encoded ? precise_modifier(known, &encoded->encoding) : NULL;
+}
+
 void breakdown_judge(struct breakdown *breakdown, struct context *context)
 {
 	const struct figures *figures = &breakdown->figures;
@@ -263,6 +274,7 @@ void breakdown_judge(struct breakdown *breakdown, struct context *context)
 		node = child;
 	breakdown->bottleneck = descend(breakdown, &figures->all[node], &doubt);
 	breakdown->event_to_sample = figure_sample_event(figures, breakdown->bottleneck, context);
+	breakdown->precision = precision_of(breakdown->event_to_sample, context);
 	breakdown->verdict = describe(figures, breakdown->bottleneck);
 	if (doubt)
 		list_take(&breakdown->verdict, " ", doubt);

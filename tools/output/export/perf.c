@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "events/event.h"
 #include "output/export/export.h"
 #include "output/export/perf_header.h"
 #include "output/export/perf_memory.h"
@@ -83,17 +84,20 @@ struct address {
 	uint16_t misc;
 };
 
-/* IBS is of x86, whose kernel has the addresses with the top bit set. */
+/* Precise samples are of x86, whose kernel has the addresses with the top bit set. */
 static struct address address_of(const struct trace_info *info,
 				 const struct pmustall_sample *sample)
 {
-	bool precise = info->events[sample->event].event.source == PMUSTALL_SOURCE_IBS_OP;
-	uint64_t exact = precise ? sample_exact_ip(sample) : 0;
+	uint64_t exact = request_is_precise(&info->events[sample->event].event) ?
+				 sample_precise_ip(sample).ip :
+				 0;
 	bool in_kernel = exact ? exact >> 63 : sample->mode == PMUSTALL_MODE_KERNEL;
 
-	return (struct address){ exact ?: sample->ip,
-				 (in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
-					 (exact ? PERF_RECORD_MISC_EXACT_IP : 0) };
+	return (struct address){
+		exact ?: sample->ip,
+		(in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
+			(exact && sample_exact_ip(sample) ? PERF_RECORD_MISC_EXACT_IP : 0)
+	};
 }
 
 static void add_callchain(struct perf_record *record, const struct pmustall_sample *sample,

@@ -98,7 +98,8 @@ static void put_attr(FILE *out, const struct trace_info *info, unsigned int inde
 			       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD,
 		.exclude_user = !!(event->flags & PMUSTALL_EVENT_EXCLUDE_USER),
 		.exclude_kernel = !!(event->flags & PMUSTALL_EVENT_EXCLUDE_KERNEL),
-		.precise_ip = event->source == PMUSTALL_SOURCE_IBS_OP,
+		.precise_ip = PMUSTALL_PRECISION_OF(event->flags) ?:
+				      event->source == PMUSTALL_SOURCE_IBS_OP,
 		.mmap = !index,
 		.mmap2 = !index,
 		.comm = !index,
