@@ -61,6 +61,17 @@ TEST_F(pmu, counter_samples_withhold_kernel_addresses)
 	}
 }
 
+TEST_F(pmu, pebs_samples_withhold_kernel_addresses)
+{
+	REQUIRE_LOCKDOWN();
+	REQUIRE(is_profile("skylake"), "needs the emulated Skylake");
+	struct pmustall_event loads = precisely(2, every(1009, raw_event(0x81d0)));
+
+	expect_no_kernel_address(_metadata, thread_plan(precisely(2, every(50021, cycles()))));
+	loads.flags |= PMUSTALL_EVENT_MEMORY;
+	expect_no_kernel_address(_metadata, thread_plan(loads));
+}
+
 TEST_F(pmu, ibs_samples_withhold_kernel_addresses)
 {
 	REQUIRE_LOCKDOWN();

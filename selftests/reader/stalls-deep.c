@@ -91,7 +91,7 @@ TEST(the_text_is_pruned_and_nothing_is_rescaled)
 	EXPECT_STREQ("store_bound", json_string_at(result, "/nodes/store_latency/parent"));
 	EXPECT_STREQ("uops", json_string_at(result, "/nodes/fp_vector/share_of"));
 	EXPECT_SAID(stalls(xasprintf("--csv %s", it.options), it.counts).out, ",node,port_0,");
-	EXPECT_STREQ("pmustall-read record -g -e MEM_LOAD_L3_MISS_RETIRED.LOCAL_DRAM -- COMMAND",
+	EXPECT_STREQ("pmustall-read record -g -e MEM_LOAD_L3_MISS_RETIRED.LOCAL_DRAM:pp -- COMMAND",
 		     json_string_at(result, "/record_command"));
 }
 
@@ -103,7 +103,7 @@ TEST(the_depth_is_the_one_asked_for)
 
 	EXPECT_EQ(3, json_u64_at(result, "/level"));
 	EXPECT_STREQ("dram_bound", bottleneck(result));
-	EXPECT_SAID(json_string_at(result, "/record_command"), "-e MEM_LOAD_RETIRED.L3_MISS ");
+	EXPECT_SAID(json_string_at(result, "/record_command"), "-e MEM_LOAD_RETIRED.L3_MISS:pp ");
 	EXPECT_FALSE(json_object_object_get_ex(json_at(result, "/percent"), "mem_latency", NULL));
 	EXPECT_STREQ(saved.out, run_reader("stalls", "--json", "-l", "3", "--from",
 					   scratch_text("own", saved.out))
