@@ -46,7 +46,7 @@ bool pmustall_arch_save_user_regs(struct pmustall_user_stack *to, struct pt_regs
 /* Likewise. That of current's user code, as of its last context switch at least. */
 unsigned long pmustall_arch_thread_pointer(void);
 
-/* Likewise. Copies part of one page, unless that would fault. */
+/* Likewise. Copies whole words of one page, unless that would fault. */
 bool pmustall_arch_read_user(void *to, unsigned long from, size_t size);
 
 #endif

@@ -171,7 +171,24 @@ unsigned long pmustall_arch_thread_pointer(void)
 	return current->thread.fsbase;
 }
 
+/*
+ * The first word tells whether the page is there, and whether the page tables are the task's. The
+ * rest goes by words: the kernel's copy moves bytes, which only newer CPUs do as fast.
+ */
 bool pmustall_arch_read_user(void *to, unsigned long from, size_t size)
 {
-	return !copy_from_user_nmi(to, (void __user *)from, size);
+	unsigned long words = size / sizeof(u64);
+
+	if (copy_from_user_nmi(to, (void __user *)from, sizeof(u64)))
+		return false;
+	pagefault_disable();
+	if (user_access_begin((void __user *)from, size)) {
+		asm volatile("1: rep movsq\n2:\n" _ASM_EXTABLE_UA(1b, 2b)
+			     : "+c"(words), "+D"(to), "+S"(from)
+			     :
+			     : "memory");
+		user_access_end();
+	}
+	pagefault_enable();
+	return !words;
 }
