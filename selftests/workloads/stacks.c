@@ -148,6 +148,10 @@ static void *compile(const void *code, size_t size)
 	return memory;
 }
 
+/* On arm64 a frame record does not tell where its frame ends, so the caller needs one too. */
+#ifdef __aarch64__
+WITH_POINTER
+#endif
 static FRAME void jit(void)
 {
 	static void (*call)(void (*function)(void)), (*count)(unsigned long turns);

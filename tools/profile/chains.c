@@ -58,6 +58,15 @@ static bool is_named(const struct function *function, const char *const *names)
 	return false;
 }
 
+static bool holds_entry_point(const struct function *function)
+{
+	const struct image *image = object_image(function->object);
+	GElf_Ehdr header;
+
+	return image && gelf_getehdr(image->elf, &header) && header.e_entry >= function->start &&
+	       header.e_entry < function->end;
+}
+
 static bool starts_thread(struct function *function)
 {
 	static const char *const starts[] = {
@@ -82,9 +91,9 @@ static bool starts_thread(struct function *function)
 			       function->object->kind == OBJECT_FILE;
 
 		function->role |= ROLE_KNOWN;
-		if (unnamed ? is_named(symtab_neighbour(&function->object->symtab, function, 1),
-				       followers) :
-			      is_named(function, starts))
+		if (is_named(function, starts) || holds_entry_point(function) ||
+		    (unnamed &&
+		     is_named(symtab_neighbour(&function->object->symtab, function, 1), followers)))
 			function->role |= ROLE_STARTS_THREAD;
 	}
 	return function->role & ROLE_STARTS_THREAD;

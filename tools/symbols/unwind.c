@@ -209,6 +209,9 @@ static enum chain_end step(struct walk *walk, const struct unwind_rule *rule)
 
 	frame->left_copy = false;
 	if (unwind_has_cfi(rule)) {
+		/* Past an Arm frame of unknown size, only another frame record gives a foothold. */
+		if (walk->by_pointer && frame->sp_is_guess && !rule->keeps_frame_pointer)
+			return CHAIN_NO_CFI;
 		/* The rules of a PLT depend on the PC, which x86 has in this column. */
 		if (!machine->has_link_register)
 			frame->regs[machine->ra] = frame->pc;
