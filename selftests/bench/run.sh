@@ -35,8 +35,13 @@ bench_report() {
 	"$TOP/build/selftests/bench/report"
 }
 
-(($#)) || set -- overhead multiplex idle report
+bench_unwind() {
+	make -s -C "$TOP/selftests" bench/unwind workloads/stacks
+	"$TOP/build/selftests/bench/unwind"
+}
+
+(($#)) || set -- overhead multiplex idle report unwind
 for name; do
-	declare -F "bench_$name" >/dev/null || die "no benchmark '$name': choose overhead, multiplex, idle or report"
+	declare -F "bench_$name" >/dev/null || die "no benchmark '$name': choose overhead, multiplex, idle, report or unwind"
 	"bench_$name"
 done

@@ -134,6 +134,15 @@ def compare_columns(old, new):
     yield from (Difference("added", f"csv[].{name}", None, "") for name in new if name not in old)
 
 
+def unmarked(folded):
+    """The stacks without the frames that mark a chain as incomplete, which are additions."""
+    counts = collections.Counter()
+    for line in folded.splitlines():
+        stack, _, count = re.sub(r";\[(incomplete|missing)\]", "", line).rpartition(" ")
+        counts[stack] += int(count)
+    return [f"{stack} {count}" for stack, count in sorted(counts.items())]
+
+
 def compare_results(words, old, new):
     if old.status != new.status:
         accepted = not old.known or (old.status, new.status, words[-1]) == (2, 0, "--help")
@@ -149,7 +158,7 @@ def compare_results(words, old, new):
                  for row in csv.DictReader(io.StringIO(side.output))] for side in (old, new)]
         yield from compare_lists(*rows, "csv[]")
     elif "folded" in words:
-        yield from compare_lists(old.output.splitlines(), new.output.splitlines(), "folded")
+        yield from compare_lists(unmarked(old.output), unmarked(new.output), "folded")
 
 
 def compare_live(directory):

@@ -7,12 +7,14 @@
 #include <math.h>
 
 #include "lib/chance.h"
+#include "lib/other_unwinders.h"
 #include "lib/ranking.h"
 #include "lib/reader-test.h"
 #include "lib/scratch.h"
 #include "util/alloc.h"
 
 #define HOST_SECONDS 10
+#define CHAIN_SECONDS 2
 #define GUEST_DIVISOR 100
 #define NR_HOTTEST 10
 /* A run compares over a hundred shares, and none may fail by chance. */
@@ -30,6 +32,7 @@ FIXTURE_VARIANT(real)
 	const char *head, *item, *tail;
 	unsigned int nr_items;
 	const char *round; /* for sh, repeated until the time is up */
+	const char *too_deep; /* a task whose stack is known to exceed the copy */
 };
 
 FIXTURE_VARIANT_ADD(real, sqlite3){
@@ -73,6 +76,7 @@ FIXTURE_VARIANT_ADD(real, redis){
 		 "redis-cli -s socket --pipe <input.txt && "
 		 "redis-benchmark -s socket -q -n $((ITEMS / 2)) -c 8 -P 4 -t set,get,lpush,zadd; "
 		 "status=$?; redis-cli -s socket shutdown; wait $! && [ $status = 0 ]",
+	.too_deep = "redis-cli", /* with --pipe it has two buffers of 16 KiB there */
 };
 
 FIXTURE_VARIANT_ADD(real, cxx_build){
@@ -139,19 +143,18 @@ static void write_input(const FIXTURE_VARIANT(real) * program, unsigned int nr_i
 }
 
 /* Fields 16 and 17 of a shell's stat are the CPU time of its children, in hundredths of a second. */
-static void write_job(const FIXTURE_VARIANT(real) * program)
+static void write_job(const FIXTURE_VARIANT(real) * program, int seconds)
 {
 	unsigned int nr_items = program->nr_items / (in_guest() ? GUEST_DIVISOR : 1);
 
 	write_input(program, nr_items);
-	scratch_text("job",
-		     xasprintf("ITEMS=%u\n"
-			       "while :; do\n"
-			       "	{ %s; } >output || exit\n"
-			       "	read -r stat </proc/$$/stat && set -- $stat\n"
-			       "	[ $((${16} + ${17})) -lt %d ] || exit 0\n"
-			       "done\n",
-			       nr_items, program->round, in_guest() ? 0 : HOST_SECONDS * 100));
+	scratch_text("job", xasprintf("ITEMS=%u\n"
+				      "while :; do\n"
+				      "	{ %s; } >output || exit\n"
+				      "	read -r stat </proc/$$/stat && set -- $stat\n"
+				      "	[ $((${16} + ${17})) -lt %d ] || exit 0\n"
+				      "done\n",
+				      nr_items, program->round, in_guest() ? 0 : seconds * 100));
 }
 
 /*
@@ -173,7 +176,6 @@ FIXTURE_SETUP(real)
 	REQUIRE(!access(variant->needs, X_OK), xasprintf("needs %s", variant->needs));
 	MUST(!chdir(scratch_path("")));
 	REQUIRE_PERF_RECORD();
-	write_job(variant);
 }
 
 FIXTURE_TEARDOWN(real)
@@ -253,13 +255,14 @@ static void expect_no_more_unnamed(struct __test_metadata *_metadata, const stru
 	EXPECT_EQ(perfs->named_by_perf_alone, 0);
 }
 
-/* A recording is costly, so one case makes all the checks. */
 TEST_F_TIMEOUT(real, the_profile_agrees_with_perfs, 600)
 {
-	struct run run = record_beside_perf();
 	struct ranking ours, perfs;
 	struct json_object *report;
+	struct run run;
 
+	write_job(variant, HOST_SECONDS);
+	run = record_beside_perf();
 	ASSERT_EQ(run.status, 0) TH_LOG("%s", run.err);
 	run = run_reader("report", "--json", "--no-inline", "--sort", "symbol", "--depth", "1");
 	ASSERT_EQ(run.status, 0) TH_LOG("%s", run.err);
@@ -271,6 +274,48 @@ TEST_F_TIMEOUT(real, the_profile_agrees_with_perfs, 600)
 	EXPECT_GT(ours.samples, in_guest() ? 100 : HOST_SECONDS * 2000);
 	expect_same_hottest(_metadata, &ours, &perfs);
 	expect_no_more_unnamed(_metadata, &ours, &perfs);
+}
+
+static double percent_complete(struct chain_counts counts)
+{
+	return 100 * (double)counts.complete / (double)counts.all;
+}
+
+/* From the trace, without the samples of @task. */
+static struct chain_counts chains_without(const char *task)
+{
+	struct run run = run_shell(
+		"$READER export -f folded --samples | awk '!/^%s;/ { all += $NF; if (!/;.incomplete.;/) complete += $NF } END { print all, complete }'",
+		task);
+	struct chain_counts counts = { 0 };
+
+	MUST(sscanf(run.out, "%lu %lu", &counts.all, &counts.complete) == 2);
+	return counts;
+}
+
+/* libdw is given the stacks that lie wholly in code with CFI, and Go's code has none. */
+TEST_F_TIMEOUT(real, chains_reach_the_start_and_equal_libdws, 600)
+{
+	char *event = in_guest() ? "instructions/period=100003/u" : "cpu-clock";
+	struct chain_counts ours, others;
+
+	write_job(variant, CHAIN_SECONDS);
+	ours = record_beside_libdw((char *[]){ "record", "-g", "-e", event, "sh", "job", NULL });
+	printf("# %.2f%% of %lu chains are complete; libdw gives the same for %lu of %lu\n",
+	       percent_complete(ours), ours.all, ours.equal, ours.compared);
+	if (variant->too_deep) {
+		others = chains_without(variant->too_deep);
+		printf("# %.2f%% without %s\n", percent_complete(others), variant->too_deep);
+	}
+	EXPECT_TRUE(percent_complete(variant->too_deep ? others : ours) >= 99);
+	EXPECT_GE(ours.equal, ours.compared - ours.compared / 200);
+	if (!strstr(variant->input, ".go"))
+		EXPECT_GT(ours.compared, ours.all / 500);
+	if (in_guest())
+		return;
+	ASSERT_EQ(0, run_shell("perf record -q -N -e cpu-clock -F 499 --call-graph dwarf sh job")
+			     .status);
+	printf("# %.2f%% of perf's are\n", percent_complete(chains_of_perf_data("perf.data")));
 }
 
 TEST_HARNESS_MAIN

@@ -37,7 +37,7 @@ _pmustall_read_value() {
 	*/-G | */--cgroup) _pmustall_read_item "$(find "$(findmnt -nfo TARGET -t cgroup2)" -mindepth 1 -type d -printf '%P\n' 2>/dev/null)" ;;
 	*/--via) _pmustall_read_item 'module perf' ;;
 	*/--user) _usergroup -u ;;
-	*/--call-graph) _pmustall_read_item fp ;;
+	*/--call-graph) _pmustall_read_item 'dwarf fp' ;;
 	stalls/-l | stalls/--level) _pmustall_read_item '1 2 3 4 5 6' ;;
 	stalls/--smt) _pmustall_read_item 'off thread core' ;;
 	export/-f | export/--format) _pmustall_read_item 'perf folded svg html' ;;
