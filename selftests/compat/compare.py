@@ -135,10 +135,10 @@ def compare_columns(old, new):
 
 
 def unmarked(folded):
-    """The stacks without the frames that mark a chain as incomplete, which are additions."""
+    """The stacks without the frames that are inlined or mark a chain as incomplete, which are additions."""
     counts = collections.Counter()
     for line in folded.splitlines():
-        stack, _, count = re.sub(r";\[(incomplete|missing)\]", "", line).rpartition(" ")
+        stack, _, count = re.sub(r";\[(incomplete|missing)\]|;[^;]*_\[i\]", "", line).rpartition(" ")
         counts[stack] += int(count)
     return [f"{stack} {count}" for stack, count in sorted(counts.items())]
 

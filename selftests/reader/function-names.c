@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The names of functions in what compilers and linkers really make. Their own tools are the referees. */
-#include "kselftest_harness.h"
+#include "require.h"
 #include "run.h"
 #include "scratch.h"
 #include "symbols/object.h"
@@ -11,11 +11,8 @@
 
 #define IN_SCRATCH(format, ...) run_shell("cd %s && " format, scratch_path(""), ##__VA_ARGS__)
 
-#define REQUIRE_PROGRAM(name)                                      \
-	do {                                                       \
-		if (run_shell("command -v %s", name).status)       \
-			SKIP(return, "%s is not installed", name); \
-	} while (0)
+#define REQUIRE_PROGRAM(name) \
+	REQUIRE(!run_shell("command -v %s", name).status, xasprintf("needs %s", name))
 
 static struct object *open_object(const char *name)
 {

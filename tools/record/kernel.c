@@ -2,6 +2,7 @@
 /* Turns kernel addresses into SYMBOL and MAP records. */
 #include <elf.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -213,12 +214,9 @@ void kernel_names_program(struct kernel_names *names, uint64_t time, uint64_t st
 /* The module has no way to tell these from the kernel's own functions. */
 static bool is_bpf_name(const char *name)
 {
-	int end = 0;
-
 	if (!strncmp(name, "bpf_prog_", 9))
-		return strspn(name + 9, "0123456789abcdef") == 2 * 8;
-	sscanf(name, "bpf_trampoline_%*[0-9]%n", &end);
-	return end;
+		return strspn(name + 9, "0123456789abcdef") == 16;
+	return !fnmatch("bpf_trampoline_[0-9]*", name, 0) || !strcmp(name, "bpf_dispatcher_xdp");
 }
 
 static void take_symbol(struct kernel_names *names, struct pmustall_symbol *symbol, uint64_t time)

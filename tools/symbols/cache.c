@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -112,12 +113,10 @@ static int newest_first(const void *left, const void *right)
 static bool is_entry(const char *name)
 {
 	size_t digits = strspn(name, "0123456789abcdef");
-	int end = 0;
 
 	if (digits >= 16 && (!name[digits] || name[digits] == '.'))
 		return true;
-	sscanf(name, "%*[0-9]-%*1[0-9]%*1[0-9]%*1[0-9]%*1[0-9]%*1[0-9]%*[0-9]-%n", &end);
-	return end;
+	return !fnmatch("[0-9]*-[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]-*", name, 0);
 }
 
 /* Removes the files that were recorded longest ago, until @size more bytes fit. */

@@ -100,8 +100,9 @@ struct inlines *inlines_read(Dwarf_Die *unit)
 		unit = &split;
 	walk(inlines, unit, NULL, 0);
 	ranges = inlines->ranges;
-	if (ranges)
-		qsort(ranges, inlines->nr_ranges, sizeof(*ranges), compare_ranges);
+	if (!ranges)
+		return inlines;
+	qsort(ranges, inlines->nr_ranges, sizeof(*ranges), compare_ranges);
 	for (size_t i = 1; i < inlines->nr_ranges; i++)
 		ranges[i].around = reaching(&ranges[i - 1], ranges[i].start);
 	return inlines;

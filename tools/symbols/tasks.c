@@ -103,10 +103,10 @@ static struct process *get_process(struct tasks *tasks, uint32_t pid)
 	return hash_set(&tasks->processes, pid, 0, process);
 }
 
-/* The owner of a map or a symbol, or NULL. No thread ever belongs to the kernel's. */
-static struct process *find_process(struct tasks *tasks, uint32_t pid)
+/* The owner of a map or a symbol. No thread ever belongs to the kernel's. */
+static struct process *get_owner(struct tasks *tasks, uint32_t pid)
 {
-	return pid == TRACE_KERNEL_PID ? &tasks->kernel : hash_get(&tasks->processes, pid, 0);
+	return pid == TRACE_KERNEL_PID ? &tasks->kernel : get_process(tasks, pid);
 }
 
 static void forget_thread(struct tasks *tasks, struct thread *thread)
@@ -175,8 +175,7 @@ static void apply_data_map(struct tasks *tasks, const struct trace_data_map *rec
 
 static void apply_map(struct tasks *tasks, const struct trace_map *record)
 {
-	struct process *process = find_process(tasks, record->pid) ?:
-								     get_process(tasks, record->pid);
+	struct process *process = get_owner(tasks, record->pid);
 	struct map map = {
 		.start = record->start,
 		.end = record->start + record->length,
@@ -242,7 +241,6 @@ static void add_symbol(struct maps *symbols, struct function *function)
 static void apply_symbol(struct tasks *tasks, const struct trace_symbol *symbol)
 {
 	struct function *function = carried_function(&tasks->carried, tasks->objects, symbol);
-	struct process *process = find_process(tasks, symbol->pid);
 
 	if (symbol->header.time) {
 		carried_defer(&tasks->carried, symbol->header.time, symbol->pid, function);
@@ -251,8 +249,7 @@ static void apply_symbol(struct tasks *tasks, const struct trace_symbol *symbol)
 	add_symbol(hash_get_or_add(&tasks->timeless, symbol->pid, 0, sizeof(struct maps)),
 		   function);
 	/* In a live run it can name an address that has been looked up already. */
-	if (process)
-		process->version = ++tasks->last_version;
+	get_owner(tasks, symbol->pid)->version = ++tasks->last_version;
 }
 
 void tasks_advance(struct tasks *tasks, uint64_t time)
@@ -260,8 +257,7 @@ void tasks_advance(struct tasks *tasks, uint64_t time)
 	const struct carried_symbol *symbol;
 
 	while ((symbol = carried_take_due(&tasks->carried, time))) {
-		struct process *process = find_process(tasks, symbol->pid) ?:
-						  get_process(tasks, symbol->pid);
+		struct process *process = get_owner(tasks, symbol->pid);
 
 		add_symbol(&process->symbols, symbol->function);
 		process->version = ++tasks->last_version;
