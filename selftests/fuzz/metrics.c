@@ -13,8 +13,6 @@
 
 #define MOST_ROWS 24
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
-
 static bool read_json(struct metric_set *set, const char *text, struct error *error)
 {
 	struct json_object *items = json_tokener_parse(text);

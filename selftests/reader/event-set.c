@@ -149,6 +149,19 @@ TEST(stalls_does_without_metrics_that_another_has_taken)
 	EXPECT_SAID(request.models[0]->title, "without PERF_METRICS");
 }
 
+TEST(the_deeper_levels_do_without_an_extra_register_that_a_guest_lacks)
+{
+	unsigned int event = 0;
+
+	boot("sapphirerapids");
+	request.level = 3;
+	ASSERT_EQ(0, plan_live(&set, &request, &error));
+	while (!set.events[event].request.encodings[0].extra)
+		event++;
+	EXPECT_TRUE(refused(PMUSTALL_REASON_EXTRA, event));
+	EXPECT_TRUE(set.events[event].unsupported);
+}
+
 TEST(stalls_keeps_its_plan_when_no_counter_is_left)
 {
 	boot("skylake");

@@ -328,7 +328,9 @@ bool event_set_adapt(struct event_set *set, const struct machine *machine,
 		     const struct pmustall_refusal *refusal)
 {
 	enum pmustall_reason reason = refusal->reason;
-	bool absent = reason == PMUSTALL_REASON_EVENT_ABSENT || reason == PMUSTALL_REASON_ENCODING;
+	/* A guest may have an event, and not the extra register that goes with it. */
+	bool absent = reason == PMUSTALL_REASON_EVENT_ABSENT ||
+		      reason == PMUSTALL_REASON_ENCODING || reason == PMUSTALL_REASON_EXTRA;
 	uint64_t left[PMUSTALL_MAX_CORE_TYPES];
 	bool some_left = find_counters_left(set, machine, left);
 	struct event *event;

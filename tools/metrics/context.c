@@ -137,7 +137,7 @@ static void add_inputs_of(struct context *context, const struct expr *expr)
 {
 	if (expr->op == EXPR_NAME && !metric_find(&context->builtin->metrics, expr->name))
 		context_input(context, expr->name, INPUT_CORE);
-	for (size_t i = 0; i < ARRAY_SIZE(expr->args) && expr->args[i]; i++)
+	for (size_t i = 0; i < EXPR_MAX_ARGS && expr->args[i]; i++)
 		add_inputs_of(context, expr->args[i]);
 }
 

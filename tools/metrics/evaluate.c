@@ -40,7 +40,7 @@ static const struct count_row **candidates(const struct count_rows *rows, const 
 	int nr_tries = input->spelling.modes == COUNTS_BOTH ? 2 : 1;
 
 	for (int try = 0, nr = 0; try < nr_tries && !nr; try++)
-		for (const struct count_row *row = rows->all; row < rows->all + rows->nr; row++)
+		for_each_row(row, rows)
 			if ((try || row->spelling.modes == input->spelling.modes) &&
 			    count_has_value(row->count) && count_row_is(rows, row, input))
 				found[nr++] = row;
@@ -65,7 +65,7 @@ static unsigned int best_group(const struct count_rows *rows, const struct input
 	const struct input *cycles = context_input(rows->context, "cycles", INPUT_CORE);
 	unsigned int best = 0, best_score = 0;
 
-	for (const struct count_row *row = rows->all; row < rows->all + rows->nr; row++) {
+	for_each_row(row, rows) {
 		unsigned int score = 0;
 
 		/* Every group has cycles, so they say less than another event does. */
@@ -223,7 +223,7 @@ static void widen_for_choices(struct run *run, const struct expr *expr, struct b
 {
 	struct bounded margin, other;
 
-	for (size_t i = 0; i < ARRAY_SIZE(expr->args) && expr->args[i]; i++)
+	for (size_t i = 0; i < EXPR_MAX_ARGS && expr->args[i]; i++)
 		widen_for_choices(run, expr->args[i], result);
 	if (expr->op < EXPR_LESS)
 		return;

@@ -48,7 +48,7 @@ struct expr *expr_new(enum expr_op op, struct expr *a, struct expr *b, struct ex
 	struct expr *expr = xcalloc(1, sizeof(*expr));
 
 	*expr = (struct expr){ .op = op, .depth = 1, .args = { a, b, c } };
-	for (size_t i = 0; i < ARRAY_SIZE(expr->args); i++)
+	for (size_t i = 0; i < EXPR_MAX_ARGS; i++)
 		if (expr->args[i] && expr->args[i]->depth >= expr->depth)
 			expr->depth = expr->args[i]->depth + 1;
 	return expr;
@@ -66,7 +66,7 @@ void expr_free(struct expr *expr)
 {
 	if (!expr)
 		return;
-	for (size_t i = 0; i < ARRAY_SIZE(expr->args); i++)
+	for (size_t i = 0; i < EXPR_MAX_ARGS; i++)
 		expr_free(expr->args[i]);
 	free(expr->name);
 	free(expr);

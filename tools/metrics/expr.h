@@ -5,6 +5,7 @@
 
 #include "util/error.h"
 
+#define EXPR_MAX_ARGS 3
 #define EXPR_MAX_DEPTH 200
 
 enum expr_op {
@@ -43,7 +44,7 @@ struct expr {
 	unsigned int index; /* of an input or a step */
 	double number;
 	char *name; /* without its escapes, and with perf's '/' for each '@' */
-	struct expr *args[3];
+	struct expr *args[EXPR_MAX_ARGS];
 };
 
 /* NULL, with the cause and the place in @error, if @text is malformed or too deep. */

@@ -298,13 +298,13 @@ const struct formula *formula_builtin(struct context *context, const char *name)
 static struct expr *written_out(const struct context *context, const struct formula *formula,
 				const struct expr *expr)
 {
-	struct expr *args[ARRAY_SIZE(expr->args)] = { 0 }, *copy;
+	struct expr *args[EXPR_MAX_ARGS] = { 0 }, *copy;
 
 	if (expr->op == EXPR_STEP) {
 		formula = formula->steps.all[expr->index];
 		return written_out(context, formula, formula->expr);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(args) && expr->args[i]; i++)
+	for (size_t i = 0; i < EXPR_MAX_ARGS && expr->args[i]; i++)
 		args[i] = written_out(context, formula, expr->args[i]);
 	copy = expr_new(expr->op == EXPR_INPUT ? EXPR_NAME : expr->op, args[0], args[1], args[2]);
 	copy->number = expr->number;

@@ -190,7 +190,7 @@ static int measure(struct checker *checker, const struct expr *expr, unsigned in
 	*extent = (struct extent){ 0 };
 	if (named && above < MAX_DEPTH && measure_metric(checker, named, above + 1, extent))
 		return -1;
-	for (size_t i = 0; i < ARRAY_SIZE(expr->args) && expr->args[i]; i++) {
+	for (size_t i = 0; i < EXPR_MAX_ARGS && expr->args[i]; i++) {
 		struct extent part;
 
 		if (measure(checker, expr->args[i], above + 1, &part))

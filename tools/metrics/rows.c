@@ -61,7 +61,7 @@ bool count_row_is_input(const struct count_rows *rows, const struct count_row *r
 
 static bool has_row(const struct count_rows *rows, const struct input *input, bool with_value)
 {
-	for (const struct count_row *row = rows->all; row < rows->all + rows->nr; row++)
+	for_each_row(row, rows)
 		if ((!with_value || count_has_value(row->count)) && count_row_is(rows, row, input))
 			return true;
 	return false;

@@ -38,6 +38,9 @@ struct count_rows {
 	struct count elapsed;
 };
 
+#define for_each_row(r, rows) \
+	for (const struct count_row *(r) = (rows)->all; (r) < (rows)->all + (rows)->nr; (r)++)
+
 /*
  * Takes the rows of @source, and has @context ask them which events there are.
  * Codes mean nothing unless the CPU is @known.
@@ -53,7 +56,7 @@ bool count_row_is(const struct count_rows *rows, const struct count_row *row,
 /* Whether it counts a core event that is an input of the context. */
 bool count_row_is_input(const struct count_rows *rows, const struct count_row *row);
 
-/* Whether some row is of @input, with or without a value. */
+/* Whether some row is of @input, with a value or without. */
 bool count_rows_have(const struct count_rows *rows, const struct input *input);
 
 /* @asked if it is known; else the mode whose events the rows have. */

@@ -171,8 +171,8 @@ static void print_perf_groups(FILE *out, const struct event_set *set, unsigned i
 		}
 		print_perf_group(out, members, nr, type);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(apart); i++)
-		print_perf_group(out, &apart[i], !!apart[i], type);
+	print_perf_group(out, &apart[0], !!apart[0], type);
+	print_perf_group(out, &apart[1], !!apart[1], type);
 }
 
 /* perf drops a whole group for one event that the CPU lacks, so generic ones stand alone. */

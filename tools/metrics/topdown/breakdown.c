@@ -51,7 +51,7 @@ static double most_counted(const struct count_rows *rows, const char *name)
 	const struct input *input = context_input(rows->context, name, INPUT_CORE);
 	double most = 0;
 
-	for (const struct count_row *row = rows->all; row < rows->all + rows->nr; row++) {
+	for_each_row(row, rows) {
 		const struct count *count = row->count;
 		bool from_perf = count->status == COUNT_ESTIMATED && isnan(count->low);
 
@@ -71,7 +71,7 @@ static void measure_activity(struct breakdown *breakdown, const struct count_row
 		breakdown->cycles =
 			fmax(breakdown->cycles,
 			     most_counted(rows, slots) / fmax(breakdown->model->width, 1));
-	for (const struct count_row *row = rows->all; row < rows->all + rows->nr; row++)
+	for_each_row(row, rows)
 		if (count_row_is_input(rows, row))
 			breakdown->running = fmax(breakdown->running, row->count->running);
 }

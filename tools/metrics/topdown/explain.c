@@ -16,9 +16,6 @@
 #define SHORTEST_SLICE_NS 200000
 #define SAFE_TURNS (1.5 * FEWEST_TURNS)
 
-#define for_each_row(row, rows) \
-	for (const struct count_row *row = (rows)->all; (row) < (rows)->all + (rows)->nr; (row)++)
-
 static bool has_status(const struct count_rows *rows, enum count_status status)
 {
 	for_each_row(row, rows)

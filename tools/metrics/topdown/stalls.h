@@ -29,8 +29,7 @@ struct stalls_request {
 struct figure {
 	struct quantity_info what;
 	int level; /* of a node; else 0 */
-	const char
-		*share_of; /* a node's whole: "slots", "cycles", "uops", or "estimate" for none */
+	const char *share_of; /* "slots", "cycles", "uops", or "estimate" for no whole */
 	bool shown; /* the model has it, and the request or the counts call for it */
 	bool pruned; /* below level 2, and neither it nor a sibling leads to a node over its threshold */
 	struct bounded is; /* the value is NAN if unknown; the bounds, if there are none */

@@ -120,7 +120,7 @@ static double own_threshold(const struct metric *metric, const struct expr *expr
 	if (expr && expr->op == EXPR_GREATER && expr->args[0]->op == EXPR_NAME &&
 	    expr->args[1]->op == EXPR_NUMBER && !strcmp(expr->args[0]->name, metric->name))
 		return 100 * vendor_node_scale(metric) * expr->args[1]->number;
-	for (size_t i = 0; expr && i < ARRAY_SIZE(expr->args) && isnan(found); i++)
+	for (size_t i = 0; expr && i < EXPR_MAX_ARGS && isnan(found); i++)
 		found = own_threshold(metric, expr->args[i]);
 	return found;
 }
