@@ -21,8 +21,8 @@ static const struct pmu_event core2[] = {
 	{ 0x0208, .one = ON(LOAD_TLB_MISS) },
 	{ 0x0808, .one = ON(STORE_TLB_MISS) },
 	{ 0x0010, .one = ON(FLOAT), .counters = 1 }, /* FP_COMP_OPS_EXE */
-	{ 0x0013, .one = ON(DIVIDE), .counters = 2 }, /* DIV, here in cycles */
-	{ 0x0014, .one = ON(DIVIDE), .counters = 1 }, /* CYCLES_DIV_BUSY */
+	{ 0x0013, .one = DIVIDER_CYCLES, .counters = 2 }, /* DIV, here in cycles */
+	{ 0x0014, .one = DIVIDER_CYCLES, .counters = 1 }, /* CYCLES_DIV_BUSY */
 	{ 0x4024, .one = LLC_MISSES }, /* L2_LINES_IN: nothing is prefetched */
 	{ 0x7024, .one = LLC_MISSES },
 	{ 0x4f29, .one = LOAD_L1_MISSES }, /* L2_LD */
@@ -166,7 +166,8 @@ static const struct pmu_event since_skylake[] = {
 	{ 0x0ca3, .one = L1_MISS_WAITS, .scale = 0x0c, .counters = 0xf }, /* STALLS_L1D_MISS */
 	{ 0x10a3, .one = LOAD_WAITS, .scale = 0x10 }, /* CYCLES_MEM_ANY */
 	{ 0x14a3, .one = LOAD_WAITS, .scale = 0x14 }, /* CYCLE_ACTIVITY.STALLS_MEM_ANY */
-	{ 0x02a6, .one = ON(NARROW) }, /* EXE_ACTIVITY.1_PORTS_UTIL; two ports never are */
+	{ 0x02a6, .one = ON(NARROW) |
+			 ON(DIVIDE_STEP) }, /* EXE_ACTIVITY.1_PORTS_UTIL; two ports never are */
 	{ 0x40a6, .one = ON(STORE_WAIT) }, /* BOUND_ON_STORES */
 	{ 0x01c6, .one = ON(FETCH_MISS), .needs = EXTRA_FRONTEND },
 	{ 0x01cd, .one = LOAD_L1_MISSES, .needs = EXTRA_LOAD_LATENCY },
@@ -184,16 +185,16 @@ static const struct pmu_event since_skylake[] = {
 };
 
 static const struct pmu_event skylake[] = {
-	{ 0x0114, .one = ON(DIVIDE) }, /* ARITH.DIVIDER_ACTIVE */
+	{ 0x0114, .one = DIVIDER_CYCLES }, /* ARITH.DIVIDER_ACTIVE */
 	{ 0x2479, UOPS_ISSUED }, /* IDQ.ALL_MITE_CYCLES, with a threshold */
-	{ 0x01a6, .one = CORE_WAITS }, /* EXE_ACTIVITY.EXE_BOUND_0_PORTS */
+	{ 0x01a6, .one = CORE_WAITS & IDLE_PORT_CYCLES }, /* EXE_ACTIVITY.EXE_BOUND_0_PORTS */
 	{}
 };
 
 static const struct pmu_event skylake_to_icelake[] = {
 	{ 0x1008, .one = ON(LOAD_WALK), .counters = 0xf }, /* DTLB_LOAD_MISSES.WALK_ACTIVE */
 	{ 0x800d, .one = ON(RESTEER) }, /* INT_MISC.CLEAR_RESTEER_CYCLES */
-	{ 0x0914, .one = ON(DIVIDE) }, /* Ice Lake's ARITH.DIVIDER_ACTIVE */
+	{ 0x0914, .one = DIVIDER_CYCLES }, /* Ice Lake's ARITH.DIVIDER_ACTIVE */
 	{ 0x0e08, .one = ON(LOAD_TLB_MISS) }, /* DTLB_LOAD_MISSES.WALK_COMPLETED */
 	{ 0x0208, .one = ON(LOAD_TLB_MISS) },
 	{ 0x010d, .one = ON(RECOVERY) }, /* INT_MISC.RECOVERY_CYCLES */
@@ -206,7 +207,7 @@ static const struct pmu_event since_icelake[] = {
 	{ 0x01a4, .wide = ALL_CYCLES }, /* TOPDOWN.SLOTS_P */
 	{ 0x02a4, .wide = BACKEND_WAITS },
 	{ 0x40a6, .one = ON(STORE_WAIT), .scale = 2 }, /* now wants a threshold of 2 */
-	{ 0x80a6, .one = CORE_WAITS }, /* EXE_ACTIVITY.EXE_BOUND_0_PORTS */
+	{ 0x80a6, .one = CORE_WAITS & IDLE_PORT_CYCLES }, /* EXE_ACTIVITY.EXE_BOUND_0_PORTS */
 	{ 0x02ec, .one = ALL_CYCLES }, /* CPU_CLK_UNHALTED.DISTRIBUTED */
 	{ 0x01c4, .one = ON(TAKEN) }, /* BR_INST_RETIRED.COND_TAKEN, .COND */
 	{ 0x11c4, .one = CONDITIONALS },
@@ -235,7 +236,7 @@ static const struct pmu_event golden_cove[] = {
 	{ 0x01ad, .one = ON(RECOVERY) }, /* INT_MISC; no uop is dropped, so 0x10ad stays 0 */
 	{ 0x80ad, .one = ON(RESTEER) },
 	{ 0x01ae, UOPS_ISSUED },
-	{ 0x09b0, .one = ON(DIVIDE) }, /* ARITH.DIV_ACTIVE */
+	{ 0x09b0, .one = DIVIDER_CYCLES }, /* ARITH.DIV_ACTIVE */
 	{ 0x01c2, .wide = ON(MICROCODE) }, /* UOPS_RETIRED.HEAVY, .MS */
 	{ 0x04c2, .wide = ON(MICROCODE) },
 	{ 0x02cd, .one = ON(STORE), .counters = 1 }, /* MEM_TRANS_RETIRED.STORE_SAMPLE */

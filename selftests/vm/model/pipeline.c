@@ -28,7 +28,8 @@ unsigned int activity_cycles(enum activity activity)
 		[ACT_WRONG_PATH] = WRONG_PATH_CYCLES,
 		[ACT_RECOVERY] = RECOVERY_CYCLES,
 		[ACT_RESTART] = 1,
-		[ACT_DIVIDE] = 16,
+		[ACT_DIVIDE] = 12,
+		[ACT_DIVIDE_STEP] = 4,
 		[ACT_L2_WAIT] = 8,
 		[ACT_LOAD_WALK] = 8,
 		[ACT_LLC_WAIT] = 12,
@@ -254,6 +255,7 @@ static inline void retire_special(struct pipeline *pipe, enum cpu_mode mode, enu
 		break;
 	case KIND_DIVIDE:
 		note(pipe, mode, ACT_DIVIDE);
+		note(pipe, mode, ACT_DIVIDE_STEP);
 		break;
 	case KIND_MICROCODED:
 	case KIND_FAR:

@@ -46,6 +46,7 @@ enum activity {
 	ACT_RECOVERY,
 	ACT_RESTART, /* the back end's last cycle of a flush */
 	ACT_DIVIDE,
+	ACT_DIVIDE_STEP, /* the cycles of a division in which it uses a port */
 	ACT_L2_WAIT, /* every load that misses L1 */
 	ACT_LOAD_WALK, /* an access has at most one of these four */
 	ACT_LLC_WAIT,
