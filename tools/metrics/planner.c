@@ -12,7 +12,8 @@ struct planned {
 /* Under two names the cycles would be counted twice, and the second time on a general counter. */
 static void adopt_name(const struct event_set *set, struct event *event)
 {
-	for (const struct event *other = set->events; other < set->events + set->nr; other++) {
+	for (unsigned int i = 0; i < set->nr; i++) {
+		const struct event *other = &set->events[i];
 		struct spelling spelling =
 			builtin_respell(builtin_named("generic"), spelling_parse(other->name));
 
