@@ -7,8 +7,8 @@
 
 #define NR_READINGS 10
 #define TIMED_OUT 124
-/* The caches of a recorder that has seen half of the build may still gain this much. */
-#define GROWTH_KB 1024
+/* A program's tables are read when it first runs, which on a busy machine can be late. */
+#define GROWTH_PERCENT 10
 
 /* Without the rings and the files that it has mapped, whose size the run does not change. */
 static long heap_kb(pid_t pid)
@@ -68,7 +68,7 @@ TEST_F_TIMEOUT(build, loses_nothing_and_the_recorder_does_not_grow, 900)
 	run_wait(&run);
 	ASSERT_EQ(run.status, TIMED_OUT) TH_LOG("%s", run.err);
 	TH_LOG("%s", run.err);
-	EXPECT_LE(kb[NR_READINGS - 1] - kb[NR_READINGS / 2 - 1], GROWTH_KB);
+	EXPECT_LE(kb[NR_READINGS - 1], kb[NR_READINGS / 2 - 1] * (100 + GROWTH_PERCENT) / 100);
 
 	report = parse_json(run_reader("report", "--json", "--sort", "task").out);
 	EXPECT_STREQ(json_string_at(report, "/rows/0/task"), "cc1");
