@@ -36,7 +36,7 @@ static void print_event(FILE *out, const struct report *report, int index)
 		    text_grouped((uint64_t)all->samples).text,
 		    event->of_memory ? "" : " stand for ");
 	if (event->of_memory)
-		fputs(" of memory, weighed by latency", out);
+		fputs(" of memory, weighed by latency where known", out);
 	else if (event_is_clock(report->samples, index))
 		fprintf(out, "%.3f s", all->weight / 1e9);
 	else
