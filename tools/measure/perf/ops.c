@@ -106,12 +106,15 @@ static void wake_on(const struct measurement *measurement, int fd)
 /* The clocks go on last and off first, so an event that kept its counter has all their time. */
 static void switch_all(const struct perf_measurement *perf, bool on)
 {
-	for_each_place(place, perf)
-	{
-		for_each_site(site, place) if (!on) ioctl(site->clock, PERF_EVENT_IOC_DISABLE, 0);
+	for_each_place(place, perf) {
+		for_each_site(site, place)
+			if (!on)
+				ioctl(site->clock, PERF_EVENT_IOC_DISABLE, 0);
 		perf_switch_group(place, ALWAYS, on);
 		perf_switch_group(place, place->order[place->turn], on);
-		for_each_site(site, place) if (on) ioctl(site->clock, PERF_EVENT_IOC_ENABLE, 0);
+		for_each_site(site, place)
+			if (on)
+				ioctl(site->clock, PERF_EVENT_IOC_ENABLE, 0);
 	}
 }
 
@@ -186,8 +189,9 @@ static bool lacks_a_cpu(const struct perf_measurement *perf)
 	if (measurement->lumps_cpus)
 		return false;
 	unmeasured = proc_read_cpus(PROC_ONLINE_CPUS, nr_cpus);
-	for_each_place(place, perf) if (unmeasured && is_alive(place))
-		unmeasured[place->cpu] = false;
+	for_each_place(place, perf)
+		if (unmeasured && is_alive(place))
+			unmeasured[place->cpu] = false;
 	for (unsigned int cpu = 0; unmeasured && cpu < nr_cpus; cpu++)
 		any |= unmeasured[cpu] && target_has_cpu(&measurement->target, cpu);
 	free(unmeasured);
@@ -203,8 +207,9 @@ static int perf_read_counts(const struct measurement *measurement, int cpu,
 
 	for (unsigned int i = 0; i < nr; i++)
 		counts[i] = (struct pmustall_count){ .flags = PMUSTALL_COUNT_UNSUPPORTED };
-	for_each_place(place, perf) if (all || cpu == MAX(place->cpu, 0))
-		add_place(place, counts, nr);
+	for_each_place(place, perf)
+		if (all || cpu == MAX(place->cpu, 0))
+			add_place(place, counts, nr);
 	perf->invalidations += all && lacks_a_cpu(perf);
 	for (unsigned int i = 0; all && i < nr; i++) {
 		counts[i].samples = perf->delivered[i] + counts[i].lost;
@@ -237,9 +242,9 @@ static const char *perf_why_no_interval(const struct measurement *measurement)
 
 	if (measurement->target.kind == PMUSTALL_TARGET_CPUS)
 		return "whole CPUs take turns by the clock, idle or not, and the turns' own work is counted, so there is no interval; the module gives one";
-	for_each_place(place, perf) if (
-		was_displaced(
-			place)) return "the events were off the counters for some of the time, as when other perf events have them, so there is no interval";
+	for_each_place(place, perf)
+		if (was_displaced(place))
+			return "the events were off the counters for some of the time, as when other perf events have them, so there is no interval";
 	return NULL;
 }
 

@@ -92,7 +92,8 @@ int perf_rotation_start(struct perf_measurement *perf)
 {
 	bool rotates = false;
 
-	for_each_place(place, perf) rotates |= place->plan->nr_slices;
+	for_each_place(place, perf)
+		rotates |= place->plan->nr_slices;
 	if (!rotates)
 		return 0;
 	perf->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
@@ -181,8 +182,7 @@ int perf_rotate(struct perf_measurement *perf, pmustall_visit_fn visit, void *da
 
 	if (perf->timer < 0 || (now < perf->due && !last))
 		return 0;
-	for_each_place(place, perf)
-	{
+	for_each_place(place, perf) {
 		uint64_t began = session_now();
 		bool ended;
 

@@ -232,10 +232,8 @@ int perf_open_sites(struct perf_measurement *perf, struct error *error)
 
 void perf_close_sites(struct perf_measurement *perf)
 {
-	for_each_place(place, perf)
-	{
-		for_each_site(site, place)
-		{
+	for_each_place(place, perf) {
+		for_each_site(site, place) {
 			for (unsigned int i = 0; i < place->plan->nr; i++)
 				close(site->fds[i]);
 			close(site->clock);
@@ -268,8 +266,7 @@ struct perf_reading perf_read_place(const struct place *place, int member)
 {
 	struct perf_reading sum = { 0 };
 
-	for_each_site(site, place)
-	{
+	for_each_site(site, place) {
 		struct perf_reading one = perf_read(member < 0 ? site->clock : site->fds[member]);
 
 		sum.count += one.count;
