@@ -53,10 +53,10 @@ static unsigned long copy_stack(struct pmustall_user_stack *stack, unsigned long
 		size = min(end - at, PAGE_SIZE - offset_in_page(at));
 		if (pmustall_arch_read_user(to, at, size))
 			copied = at + size;
-		else if (at + size > goes_on_to)
-			break;
-		else
+		else if (at + size <= goes_on_to)
 			memset(to, 0, size);
+		else
+			break;
 	}
 	return copied;
 }

@@ -152,9 +152,10 @@ bool pmustall_arch_save_user_regs(struct pmustall_user_stack *to, struct pt_regs
 				      AT(bp),  AT(sp),	AT(r8),	 AT(r9), AT(r10), AT(r11),
 				      AT(r12), AT(r13), AT(r14), AT(r15) };
 	/* An NMI can land in entry code that has pushed only a part. The rest is still live. */
-	unsigned long unsaved = interrupted ? interrupted->sp - (unsigned long)user : 0;
+	unsigned long unsaved =
+		interrupted && interrupted != user ? interrupted->sp - (unsigned long)user : 0;
 
-	if (interrupted == user || unsaved > sizeof(*user))
+	if (unsaved > sizeof(*user))
 		unsaved = 0;
 	if (unsaved > AT(ip) || !user_64bit_mode(user))
 		return false;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Fuzzes the unwinder. An input is registers, a stack, and then an ELF file with its CFI. */
+#include <sanitizer/lsan_interface.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,7 +19,6 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* libelf 0.188 loses the section names of some damaged files. */
-const char *__lsan_default_suppressions(void);
 const char *__lsan_default_suppressions(void)
 {
 	return "leak:libelf.so";

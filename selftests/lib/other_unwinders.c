@@ -92,7 +92,7 @@ static bool report_file(Dwfl *dwfl, const struct map *map, uint64_t address)
 	Dwarf_Addr bias;
 	GElf_Phdr code;
 
-	for (int i = 0; !module && elf && gelf_getphdr(elf, i, &code); i++) {
+	for (int i = 0; !module && map && elf && gelf_getphdr(elf, i, &code); i++) {
 		if (code.p_type != PT_LOAD || !(code.p_flags & PF_X))
 			continue;
 		dwfl_report_begin_add(dwfl);
@@ -110,12 +110,15 @@ static bool report_file(Dwfl *dwfl, const struct map *map, uint64_t address)
 	return true;
 }
 
+static const Dwfl_Callbacks files = { .find_debuginfo = no_debug_file };
+static const Dwfl_Thread_Callbacks state = {
+	.next_thread = next_thread,
+	.memory_read = read_memory,
+	.set_initial_registers = set_registers,
+};
+
 static void compare_with_libdw(const struct unwind *ours)
 {
-	static const Dwfl_Callbacks files = { .find_debuginfo = no_debug_file };
-	static const Dwfl_Thread_Callbacks state = { .next_thread = next_thread,
-						     .memory_read = read_memory,
-						     .set_initial_registers = set_registers };
 	struct comparison comparison = { ours,
 					 { .stack = (const char *)(ours->stack + 1),
 					   .start = ours->stack->start,

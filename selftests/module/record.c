@@ -181,7 +181,7 @@ TEST(a_fast_rate_loses_none)
 
 	if (!has_icount() || !counts_instructions())
 		SKIP(return, "needs a guest whose clock counts instructions");
-	ASSERT_EQ(0, run_reader("record", "-g", "-e", "instructions:u", "-c", "17000", "-o", trace,
+	ASSERT_EQ(0, run_reader("record", "-g", "-e", "instructions:u", "-c", "16000", "-o", trace,
 				LOOP, "600000000")
 			     .status);
 	report = parse_json(run_reader("report", "--json", trace).out);

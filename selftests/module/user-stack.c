@@ -19,9 +19,11 @@
 #define MARKED_REGISTER 19
 #endif
 
-#define REQUIRE_STACKS()    \
-	REQUIRE_COUNTERS(); \
-	REQUIRE(has_feature(PMUSTALL_FEATURE_USER_STACK), "needs a 64-bit kernel")
+#define REQUIRE_STACKS()                                                                    \
+	do {                                                                                \
+		REQUIRE_COUNTERS();                                                         \
+		REQUIRE(has_feature(PMUSTALL_FEATURE_USER_STACK), "needs a 64-bit kernel"); \
+	} while (0)
 
 static const struct pmustall_section *section_of(const struct pmustall_sample *sample)
 {

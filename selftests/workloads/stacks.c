@@ -215,6 +215,8 @@ static FRAME void garbage(void)
 		:
 		: "r"(turns), "r"(marked + 8), "r"(count)
 		: "x0", "x9", "x30", "cc", "memory");
+#else
+	burn(turns);
 #endif
 }
 

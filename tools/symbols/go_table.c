@@ -134,8 +134,9 @@ bool go_table_frame(const struct go_table *table, uint64_t address, struct go_fr
 	}
 	description = description_of(table, low);
 	sizes = number_at(table, description + FIELD_FRAME_SIZES, 4);
-	flags = number_at(
-		table, description + FIELD_FLAGS + (number_at(table, 0, 4) == MAGIC_1_20 ? 4 : 0), 1);
+	if (number_at(table, 0, 4) == MAGIC_1_20)
+		description += 4;
+	flags = number_at(table, description + FIELD_FLAGS, 1);
 	frame->is_outermost = flags & FLAG_TOP_FRAME;
 	frame->switches_stacks = flags & FLAG_WRITES_SP;
 	return sizes && value_at(table, table->words[GO_PC_TABLES] + sizes,

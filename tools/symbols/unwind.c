@@ -207,6 +207,10 @@ static enum chain_end step(struct walk *walk, const struct unwind_rule *rule)
 	struct unwind_frame *frame = &walk->frame;
 	enum chain_end end;
 
+	if (!unwind_has_cfi(rule) && step_over_sigframe(machine, frame)) {
+		walk->by_pointer = false;
+		return CHAIN_COMPLETE;
+	}
 	frame->left_copy = false;
 	if (unwind_has_cfi(rule)) {
 		/* Past an Arm frame of unknown size, only another frame record gives a foothold. */
@@ -217,9 +221,6 @@ static enum chain_end step(struct walk *walk, const struct unwind_rule *rule)
 			frame->regs[machine->ra] = frame->pc;
 		walk->by_pointer = false;
 		end = step_by_rule(machine, frame, rule);
-	} else if (step_over_sigframe(machine, frame)) {
-		walk->by_pointer = false;
-		return CHAIN_COMPLETE;
 	} else {
 		end = step_without_cfi(walk);
 	}

@@ -11,7 +11,7 @@
 #define MAX_TABLE_BYTES (256U << 20)
 
 struct unwind_rules {
-	unwind_table_fn *make_table;
+	struct unwind_table *(*make_table)(void *context, void *file);
 	void *context;
 	struct hash_table tables, cache;
 	size_t table_bytes;
@@ -30,7 +30,8 @@ const struct unwind_machine *unwind_machine(unsigned int id)
 	return NULL;
 }
 
-struct unwind_rules *unwind_rules_new(unwind_table_fn *make_table, void *context)
+struct unwind_rules *unwind_rules_new(struct unwind_table *(*make_table)(void *context, void *file),
+				      void *context)
 {
 	struct unwind_rules *rules = xcalloc(1, sizeof(*rules));
 

@@ -59,10 +59,9 @@ static inline bool unwind_has_cfi(const struct unwind_rule *rule)
 struct unwind_rules;
 struct unwind_table;
 
-/* Makes the table of one of the caller's files, with unwind_table.h. */
-typedef struct unwind_table *unwind_table_fn(void *context, void *file);
-
-struct unwind_rules *unwind_rules_new(unwind_table_fn *make_table, void *context);
+/* @make_table gives the table of one of the caller's files, from unwind_table.h. */
+struct unwind_rules *unwind_rules_new(struct unwind_table *(*make_table)(void *context, void *file),
+				      void *context);
 void unwind_rules_free(struct unwind_rules *rules);
 
 /* The rule for the code at @offset in @file, which may be NULL. Valid until the next call. */
