@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The vendors' metrics: all of them plan, and stat -M, list and explain know them. */
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 
 #include "metrics/selection.h"
@@ -56,15 +58,14 @@ static bool plans(struct cpu_model *cpu, struct selected *metrics, unsigned int 
 	return good;
 }
 
-/* What the vendors' files name, and do not list for that CPU; or what only that machine knows. */
-static bool is_known_gap(const char *obstacle)
+/* AmpereOne's metrics need its width, which that machine has in sysfs. This takes root. */
+static bool pretend_to_have_slots(void)
 {
-	static const char *const gaps[] = { "#slots", "LOCK_LOADS/R" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(gaps); i++)
-		if (strstr(obstacle, gaps[i]))
-			return true;
-	return false;
+	return !unshare(CLONE_NEWNS) && !mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) &&
+	       !mount("none", "/sys/bus/event_source/devices", "tmpfs", 0, NULL) &&
+	       !run_shell("cd /sys/bus/event_source/devices && mkdir -p armv8_pmuv3_0/caps && "
+			  "echo 0x00000004 >armv8_pmuv3_0/caps/slots")
+			.status;
 }
 
 TEST(every_core_metric_of_every_staged_model_plans)
@@ -73,6 +74,7 @@ TEST(every_core_metric_of_every_staged_model_plans)
 				     "cut -d, -f3 | sort -u",
 				     STAGED_EVENTS);
 	unsigned int nr_planned = 0, nr_uncore = 0, nr_gaps = 0;
+	bool has_slots = pretend_to_have_slots();
 
 	for (char *name; (name = strsep(&names.out, "\n")) && *name;) {
 		struct cpu_model *cpu = open_staged(basename(name));
@@ -89,14 +91,15 @@ TEST(every_core_metric_of_every_staged_model_plans)
 				continue;
 			nr_gaps += !!needs[i].obstacle;
 			nr_planned += !needs[i].obstacle;
-			EXPECT_TRUE(needs[i].obstacle ? is_known_gap(needs[i].obstacle) :
-							plans(cpu, &one, 1, SMT_OFF + i % 3))
+			EXPECT_TRUE(needs[i].obstacle ?
+					    !has_slots && strstr(needs[i].obstacle, "#slots") :
+					    plans(cpu, &one, 1, SMT_OFF + i % 3))
 			TH_LOG("%s on %s: %s", one.metric->name, name,
 			       needs[i].obstacle ?: error.text);
 		}
 		cpu_model_close(cpu);
 	}
-	TH_LOG("%u planned, %u need an uncore PMU, %u have a gap", nr_planned, nr_uncore, nr_gaps);
+	TH_LOG("%u planned, %u need an uncore PMU, %u need #slots", nr_planned, nr_uncore, nr_gaps);
 	EXPECT_GT(nr_planned, 3500);
 }
 
