@@ -7,6 +7,10 @@
 #include "profile/summary.h"
 #include "util/alloc.h"
 
+#define MISLEADING_LANDING                                                \
+	(PMUSTALL_SAMPLE_SKID_INTO_KERNEL | PMUSTALL_SAMPLE_IP_WITHHELD | \
+	 PMUSTALL_SAMPLE_NO_INTERRUPT)
+
 void summary_init(struct summary *summary, const struct trace_info *info)
 {
 	*summary = (struct summary){ 0 };
@@ -38,6 +42,9 @@ static void add_sample(struct summary *summary, const struct pmustall_sample *sa
 	tally_add(&event->by_context[sample_context(sample)], weight, 1);
 	if (!(sample->flags & PMUSTALL_SAMPLE_NO_OVERSHOOT))
 		overshoot_add(&event->overshoot, sample->overshoot);
+	/* These say that the address shown is not to be trusted, and an exact one is. */
+	if (!(sample->flags & MISLEADING_LANDING) || sample_precise_ip(sample).ip)
+		return;
 	event->skid_into_kernel += !!(sample->flags & PMUSTALL_SAMPLE_SKID_INTO_KERNEL);
 	event->withheld += !!(sample->flags & PMUSTALL_SAMPLE_IP_WITHHELD);
 	event->no_interrupt += !!(sample->flags & PMUSTALL_SAMPLE_NO_INTERRUPT);

@@ -49,7 +49,9 @@ static void put_exact(struct printer *printer, const struct event_summary *event
 	    text_grouped(event->exact - event->one_late).text,
 	    text_grouped((uint64_t)event->all.samples).text);
 	if (compared)
-		say(printer, "  the interrupt landed in another function in %.1f%%\n",
+		say(printer,
+		    "  of %s interrupts whose address is known, %.1f%% landed in another function\n",
+		    text_grouped(compared).text,
 		    100 * (double)event->exact_elsewhere / (double)compared);
 	open_object(printer, "exact");
 	put(printer, "samples", as_u64(event->exact - event->one_late));
