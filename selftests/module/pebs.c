@@ -147,12 +147,14 @@ TEST_F(pmu, precise_and_plain_events_each_get_their_own_samples)
 TEST_F(pmu, precise_events_take_turns)
 {
 	REQUIRE_PEBS();
-	struct plan plan = thread_plan(precisely(2, every(3 * PERIOD, user_only(branches()))));
+	/* perf's handler, where it is live, turns off the counters that it does not know of. */
+	struct pmustall_event event = on_counters(0xff, user_only(branches()));
+	struct plan plan = thread_plan(precisely(2, every(3 * PERIOD, event)));
 	struct pmustall *handle;
 
 	while (plan.nr_events < 2 * nr_general_counters())
 		plan.events[plan.nr_events++] = plan.events[0];
-	plan.events[1] = user_only(branches());
+	plan.events[1] = event;
 	plan.events[2].period = 70001;
 	handle = measure_with_skid(&plan);
 	spin(3000000);

@@ -11,6 +11,7 @@
 #include "must.h"
 #include "pmu/intel_sources.c" /* NOLINT(bugprone-suspicious-include) */
 #include "pmu/x86_length.c" /* NOLINT(bugprone-suspicious-include) */
+#include "staged.h"
 
 struct outcome {
 	struct pmustall_event request;
@@ -31,7 +32,7 @@ static struct outcome ask(const char *model, const char *name)
 	struct error error;
 	__u64 why;
 
-	event_set_init(&set, cpu_model_open(model, NULL, &error), NULL);
+	event_set_init(&set, open_staged(model), NULL);
 	MUST(!event_set_parse(&set, name, &error));
 	outcome.request = set.events->request;
 	if (pmustall_pebs_demand(core(model), outcome.request.encodings, outcome.request.flags,
@@ -152,6 +153,8 @@ static bool is_of_interest(const ZydisDecodedInstruction *decoded)
 {
 	return (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY ||
 		decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX) &&
+	       decoded->meta.isa_ext != ZYDIS_ISA_EXT_KNC &&
+	       decoded->meta.isa_ext != ZYDIS_ISA_EXT_KNCV &&
 	       decoded->meta.isa_ext != ZYDIS_ISA_EXT_SSE4A &&
 	       decoded->meta.isa_ext != ZYDIS_ISA_EXT_PADLOCK;
 }

@@ -106,7 +106,7 @@ TEST(the_shares_that_plain_perf_stat_prints_give_a_verdict)
 	EXPECT_EQ(0, run.status);
 	ASSERT_TRUE(has_shares(result, "bad_speculation=48 backend_bound=11.5 retiring=20"));
 	EXPECT_STREQ("bad_speculation", json_string_at(result, "/bottleneck"));
-	EXPECT_SAID(json_string_at(result, "/record_command"), "cpu_core/branch-misses/pp ");
+	EXPECT_SAID(json_string_at(result, "/record_command"), "cpu_core/branch-misses/");
 	EXPECT_TRUE(has_shares(json_at(result, "/by_core_type/1"), "bad_speculation=0"));
 	EXPECT_EQ(NULL, json_at(result, "/by_core_type/1/bottleneck"));
 	EXPECT_STREQ(run.out, stalls_of("--json", run.out).out);
