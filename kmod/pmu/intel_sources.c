@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "pmu/intel_sources.h"
+#include "intel_sources.h"
 
 #define NR_CODES 0x12
 

@@ -3,7 +3,7 @@
 #ifndef PMUSTALL_INTEL_SOURCES_H
 #define PMUSTALL_INTEL_SOURCES_H
 
-#include "precise.h"
+#include "../precise.h"
 
 /* The three words, as every format has them. */
 struct pebs_memory {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "pmu/x86_length.h"
+#include "x86_length.h"
 
 /*
  * What follows each opcode:

@@ -9,8 +9,8 @@
 #include "events/fields.h"
 #include "measure/perf/perf.h"
 #include "must.h"
-#include "pmu/intel_sources.c" /* NOLINT(bugprone-suspicious-include) */
-#include "pmu/x86_length.c" /* NOLINT(bugprone-suspicious-include) */
+#include "../../kmod/pmu/intel_sources.c" /* NOLINT(bugprone-suspicious-include) */
+#include "../../kmod/pmu/x86_length.c" /* NOLINT(bugprone-suspicious-include) */
 #include "staged.h"
 
 struct outcome {
