@@ -2,6 +2,7 @@
 /* Overflows at their worst: wraps, huge and tiny periods, late PMIs and NMIs that are not ours. */
 #include "lib/kernel.h"
 #include "lib/module-test.h"
+#include "workloads/loop.h"
 
 #define PERIOD 100003
 #define LVT_NMI 0x400
@@ -220,11 +221,12 @@ TEST_F(pmu, a_pmi_whose_overflow_was_already_served_is_absorbed)
 	EXPECT_EQ(model_tally(0, MODEL_PMIS) - pmis, records.nr_samples + ARRAY_SIZE(delays));
 }
 
+/* Not in spin(): after perf has served two overflows at once, Linux swallows NMIs at that address. */
 static void raise_foreign_nmi(void)
 {
 	expect_unknown_nmi();
 	model_raise_nmi(0, 100);
-	spin(1000);
+	known_loop(1000);
 }
 
 TEST_F(pmu, someone_elses_nmi_is_passed_on)

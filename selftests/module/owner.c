@@ -213,6 +213,9 @@ TEST_F(pmu, nothing_before_the_start_writes_a_register)
 
 	ASSERT_EQ(unload_module(), 0);
 	ASSERT_EQ(load_module(), 0);
+	/* Loading asks perf whether it has a PMU, and perf then points the CPU at any DS area. */
+	EXPECT_WITHIN(model_tally(MODEL_ALL_CPUS, MODEL_MSR_WRITES), writes, writes + is_intel());
+	writes = model_tally(MODEL_ALL_CPUS, MODEL_MSR_WRITES);
 	first_cpu();
 	pmustall_close(configure(&plan));
 	EXPECT_EQ(model_tally(MODEL_ALL_CPUS, MODEL_MSR_WRITES), writes);

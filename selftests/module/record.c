@@ -42,7 +42,7 @@ TEST(defaults_are_said_and_the_summary_is_true)
 	EXPECT_GT(nr, 0);
 	EXPECT_NE(NULL, strstr(run.err, xasprintf(" %s samples, 0 lost", text_grouped(nr).text)));
 	EXPECT_EQ(nr, sum_of(having(lines, "type", "total"), "samples"));
-	EXPECT_EQ(1, count_having(lines, "name", "loop"));
+	EXPECT_EQ(1, count_having(having(lines, "type", "comm"), "name", "loop"));
 	EXPECT_EQ(1, count_having(lines, "path", LOOP));
 	ASSERT_EQ(0, stat(trace, &status));
 	EXPECT_EQ(0600, status.st_mode & 0777);

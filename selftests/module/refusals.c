@@ -71,7 +71,7 @@ TEST_F(pmu, a_malformed_event)
 					user_only(kernel_only(cycles())) };
 
 	bad[0].reserved = 1;
-	bad[1].flags = 2 * PMUSTALL_EVENT_ALONE;
+	bad[1].flags = 2 * PMUSTALL_EVENT_MEMORY;
 	bad[2].core_types = 1 << PMUSTALL_MAX_CORE_TYPES;
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
 		struct plan plan = after_a_good_event(bad[i]);

@@ -100,7 +100,7 @@ void describe_sample(struct printer *printer, const struct trace_info *info,
 	put(printer, "context", as_text(trace_context_name(sample->context)));
 	put_flags(printer, sample->flags, flags, ARRAY_SIZE(flags));
 	put(printer, "cgroup", absent_unless(cgroup, as_u64(cgroup)));
-	if (request_is_precise(&info->events[sample->event].event))
+	if (op || request_is_precise(&info->events[sample->event].event))
 		put_precise(printer, sample);
 	put(printer, "ibs_op_data", absent_unless(op, as_hex(op->data)));
 	if (sample_memory(sample))
