@@ -16,8 +16,6 @@
 #define CODE_BYTES 0x800
 #define JIT_BYTES 0x100
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 /* libelf 0.188 loses the section names of some damaged files. */
 const char *__lsan_default_suppressions(void)
 {

@@ -202,10 +202,13 @@ const char *module_path(void)
 int load_module(void)
 {
 	int fd = open(module_path(), O_RDONLY | O_CLOEXEC);
+	char parameters[32];
 	int error;
 
 	MUST(fd >= 0);
-	error = syscall(SYS_finit_module, fd, "", 0) ? errno : 0;
+	snprintf(parameters, sizeof(parameters), "seed=%lu",
+		 number_from_environment("TEST_SEED", 0));
+	error = syscall(SYS_finit_module, fd, parameters, 0) ? errno : 0;
 	close(fd);
 	return error;
 }

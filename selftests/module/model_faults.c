@@ -177,14 +177,15 @@ TEST_F(model, a_pmi_can_wait_for_the_stop)
 TEST_F(model, a_pmi_can_come_again_after_its_service)
 {
 	uint64_t pmis = true_tally(MODEL_PMIS);
+	unsigned int unknown = unknown_nmis();
 	struct referee_sample *samples;
 
-	/* Linux's driver for AMD expects such NMIs. */
-	if (!this_core()->amd)
-		expect_unknown_nmi();
 	model_make_pmi_late(MODEL_THIS_CPU, MODEL_PMI_AFTER_SERVICE, 101);
 	EXPECT_EQ(1, referee_sample(referee_raw(0xc0), 600000, spin_a_while, &samples));
 	EXPECT_EQ(2, true_tally(MODEL_PMIS) - pmis);
+	/* Linux's driver for AMD expects such NMIs. Some versions of Intel's take them for BTS's. */
+	if (!this_core()->amd && unknown_nmis() > unknown)
+		expect_unknown_nmi();
 }
 
 TEST_F(model, a_foreign_nmi_is_no_pmi)

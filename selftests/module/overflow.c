@@ -221,7 +221,7 @@ TEST_F(pmu, a_pmi_whose_overflow_was_already_served_is_absorbed)
 	EXPECT_EQ(model_tally(0, MODEL_PMIS) - pmis, records.nr_samples + ARRAY_SIZE(delays));
 }
 
-/* Not in spin(): after perf has served two overflows at once, Linux swallows NMIs at that address. */
+/* Not in spin(): after perf has claimed an NMI for two causes, Linux swallows NMIs at that address. */
 static void raise_foreign_nmi(void)
 {
 	expect_unknown_nmi();

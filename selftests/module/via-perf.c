@@ -37,26 +37,28 @@ FIXTURE_VARIANT_ADD(without, disturbing_perf){ BESIDE_PERF };
 
 FIXTURE_SETUP(without)
 {
-	machine();
 	self->paranoid = read_setting(PARANOID);
 	MUST(write_setting(PARANOID, "2"));
-	MUST(variant->situation != NO_MODULE || !unload_module());
 }
 
-FIXTURE_TEARDOWN(without)
+FIXTURE_TEARDOWN_PARENT(without)
 {
 	MUST(!run_shell("echo %ld >" PARANOID, self->paranoid).status);
-	MUST(variant->situation != NO_MODULE || !load_module());
 }
 
 static struct run read_in(enum situation situation, const char *arguments)
 {
+	struct run run;
+
 	if (situation == ORDINARY_USER)
 		return run_shell(AS_NOBODY("$READER %s"), arguments);
 	if (situation == BESIDE_PERF)
 		return run_shell("perf stat -a -x, -o %s %s -- $READER %s",
 				 scratch_path("perf.csv"), PERF_EVENTS, arguments);
-	return run_shell("$READER %s", arguments);
+	MUST(!unload_module());
+	run = run_shell("$READER %s", arguments);
+	MUST(!load_module());
+	return run;
 }
 
 static struct json_object *result_of(struct run run)
@@ -110,18 +112,15 @@ TEST_F_TIMEOUT(without, stalls_agrees_with_the_module, 200)
 {
 	static const char *const arguments[] = {
 		"stalls --json -- " WORKLOAD("bound") " branch 40",
-		"stalls --json -- " WORKLOAD("bound") " chase 40",
+		"stalls --json -- " WORKLOAD("bound") " chase 300",
 	};
 
 	REQUIRE_MODEL();
 	for (size_t i = 0; i < ARRAY_SIZE(arguments); i++) {
 		struct json_object *ours = result_of(read_in(variant->situation, arguments[i]));
-		struct json_object *modules;
+		struct json_object *modules = result_of(run_shell("$READER %s", arguments[i]));
 		double worst = 0;
 
-		MUST(variant->situation != NO_MODULE || !load_module());
-		modules = result_of(run_shell("$READER %s", arguments[i]));
-		MUST(variant->situation != NO_MODULE || !unload_module());
 		EXPECT_STREQ(json_string_at(ours, "/via"), "perf");
 		EXPECT_STREQ(json_string_at(modules, "/via"), "module");
 		json_object_object_foreach(json_at(modules, "/percent"), node, share) {

@@ -171,6 +171,7 @@ TEST(intervals_hold_the_truth_and_are_not_too_wide)
 /* A steady program, in whose first 150 microseconds the event does not occur. */
 static unsigned int covered_after_a_quiet_start(bool doubt_ends)
 {
+	const unsigned int length = LENGTH_US / 10;
 	unsigned int covered = 0;
 
 	memset(goes_idle, 0, sizeof(goes_idle));
@@ -181,8 +182,8 @@ static unsigned int covered_after_a_quiet_start(bool doubt_ends)
 
 		if (doubt_ends)
 			estimator_doubt_ends(simulation.estimator);
-		rotate(&simulation, 0, LENGTH_US / 10);
-		covered += count_of(&simulation, 0).low <= (double)so_far[LENGTH_US / 10];
+		rotate(&simulation, 0, length);
+		covered += count_of(&simulation, 0).low <= (double)so_far[length];
 		estimator_free(simulation.estimator);
 	}
 	return covered;

@@ -34,7 +34,8 @@ static uint64_t shared_identity(const struct mapping *mapping)
 {
 	if (!mapping->is_shared || !mapping->inode)
 		return 0;
-	return TRACE_SHARED_MARK | (hash_words(mapping->device, 0) << 32 ^ mapping->inode);
+	return TRACE_SHARED_MARK |
+	       ((uint64_t)hash_words(mapping->device, 0) << 32 ^ mapping->inode);
 }
 
 void data_map(struct data_maps *data, const struct mapping *mapping, struct trace_writer *writer)

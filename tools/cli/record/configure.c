@@ -6,6 +6,7 @@
 #include "cli/cli.h"
 #include "cli/record/record.h"
 #include "record/chains.h"
+#include "symbols/unwind_rules.h"
 #include "util/text.h"
 
 /* Why cycles cannot be the default, or NULL. An Arm kernel may drive only some CPUs' counters. */
@@ -35,7 +36,7 @@ static void announce_default(const struct event *event, const struct session *se
 static int choose_call_graph(struct event_set *set, enum call_graph asked,
 			     const struct machine *machine)
 {
-	bool can_unwind = CHAINS_MACHINE != EM_NONE &&
+	bool can_unwind = unwind_machine(CHAINS_MACHINE) &&
 			  machine->info.features & PMUSTALL_FEATURE_USER_STACK;
 
 	if (asked == CALL_GRAPH_DWARF && !can_unwind)

@@ -28,7 +28,7 @@ static int refuse_paranoid(const char *what, enum paranoia needed, struct error 
 {
 	long paranoid = setting(SYSCTL "paranoid");
 
-	if (paranoid <= needed || !geteuid())
+	if (paranoid <= (long)needed || !geteuid())
 		return error_set(
 			error,
 			"a security policy forbids %s through perf events; in a container, add CAP_PERFMON and allow perf_event_open in its seccomp profile",
