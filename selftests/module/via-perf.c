@@ -110,9 +110,12 @@ TEST_F(without, the_watchdog_is_left_alone)
 
 TEST_F_TIMEOUT(without, stalls_agrees_with_the_module, 200)
 {
-	static const char *const arguments[] = {
+	/* perf may leave one counter for 15 events, and the chase begins with another phase. */
+	const char *const arguments[] = {
 		"stalls --json -- " WORKLOAD("bound") " branch 40",
-		"stalls --json -- " WORKLOAD("bound") " chase 300",
+		variant->situation == BESIDE_PERF ?
+			"stalls --json -- " WORKLOAD("bound") " chase 4000" :
+			"stalls --json -- " WORKLOAD("bound") " chase 300",
 	};
 
 	REQUIRE_MODEL();
