@@ -23,8 +23,9 @@ both() {
 		both stat.$format stat --$format $job
 		both stat-runs.$format stat --$format -r 2 -e cycles,instructions $job
 		both stat-cpus.$format stat --$format -aA -I 10 sleep 0.03
-		both stalls.$format stalls --$format $job
-		both stalls-intervals.$format stalls --$format -l 1 -I 2 --penalty l1=8,l2=60,l3=200 $job
+		both stalls.$format stalls --$format --penalty l1=8,l2=60,l3=200 $job
+		# Nothing takes turns here: in so short an interval, chance would decide the status.
+		both stalls-intervals.$format stalls --$format -l 1 -I 2 $job
 	done
 	both stat-exit.json stat --json -e cycles sh -c 'exit 7'
 	both stat-absent.json stat --json -e cycles no-such-program

@@ -33,7 +33,7 @@ TEST(the_ioctl_agrees_with_kallsyms)
 {
 	struct address_range core = kernel_function("vfs_read");
 	uint64_t own =
-		strtoull(run_shell("grep -w pmustall_find_symbol /proc/kallsyms").out, NULL, 16);
+		strtoull(run_shell("grep ' pmustall_find_symbol\t' /proc/kallsyms").out, NULL, 16);
 	struct pmustall_symbol symbol;
 
 	ASSERT_EQ(0, ask(core.start + 8, &symbol));
