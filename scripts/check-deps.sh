@@ -16,6 +16,7 @@ missing=$(
 		elfutils/libdw.h libdw-dev
 		libelf.h libelf-dev
 		json-c/json.h libjson-c-dev
+		curses.h libncurses-dev
 		zlib.h zlib1g-dev
 		zstd.h libzstd-dev
 		perfmon/pfmlib.h libpfm4-dev

@@ -49,7 +49,7 @@ INCLUDES = $(addprefix -I$(TOP)/,uapi tools tools/lib selftests selftests/lib) \
 	-isystem $(LINUX)/tools/testing/selftests
 COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 ARCHIVES := $(OUT)/libtest.a $(TOOLS)/libreader.a $(TOOLS)/libpmustall.a
-LIBS := -Wl,--as-needed -ldw -lelf -ljson-c -lz -lzstd -lpfm -lZydis -lcapstone -liberty -lm -pthread
+LIBS := -Wl,--as-needed -ldw -lelf -ljson-c -lz -lzstd -lpfm -lZydis -lcapstone -liberty -lncursesw -lm -pthread
 
 programs_in = $(basename $(wildcard $(1)/*.c $(1)/*.S))
 TESTS := $(call programs_in,reader) $(call programs_in,module) $(call programs_in,bench)

@@ -26,7 +26,7 @@ WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -W
 DEFINES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPMUSTALL_VERSION='"$(VERSION)"'
 INCLUDES := -I$(TOP)/uapi -I$(TOP)/tools -I$(TOP)/tools/lib
 COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
-READER_LIBS := -ldw -lelf -ljson-c -lz -lzstd -lpfm -lZydis -lcapstone -liberty -lm -pthread
+READER_LIBS := -ldw -lelf -ljson-c -lz -lzstd -lpfm -lZydis -lcapstone -liberty -lncursesw -lm -pthread
 
 # pmustall_parse_event() takes its tables from the reader.
 NAME_OBJS := $(addprefix $(OUT)/,lib/event.o events/generic.o events/identify.o events/known.o \

@@ -7,7 +7,7 @@
 
 GUEST_PACKAGES='busybox-static gzip linux-perf libgcc-s1'
 READER_PACKAGES='libc6-dev libdw-dev libelf-dev libjson-c-dev libzstd-dev libpfm4-dev'
-READER_PACKAGES+=' libzydis-dev libcapstone-dev libiberty-dev'
+READER_PACKAGES+=' libzydis-dev libcapstone-dev libiberty-dev libncurses-dev'
 
 # unpack_sysroot SUITE/ARCH PACKAGE...: with the libraries that they depend on.
 unpack_sysroot() {
