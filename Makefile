@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # `make` gives ./pmustall.ko and tools/pmustall-read; `make tools` needs no kernel headers.
 
+include scripts/checkout.mk
+
 KDIR ?= /lib/modules/$(shell uname -r)/build
 MAKEFLAGS += --no-print-directory
 

@@ -11,8 +11,8 @@ grep -qx "PACKAGE_VERSION=\"$version\"" dkms.conf || die "dkms.conf does not hav
 grep -q "^pmustall ($version)" debian/changelog || die "debian/changelog does not have version $version"
 scripts/install-packages.sh build deb
 
-# The cache's kernel source spares this machine the package of it.
-PMUSTALL_LINUX_SOURCE=$(linux_source)
+# The cache's event lists spare this machine the package of the kernel's source.
+PMUSTALL_LINUX_SOURCE=$(event_lists)
 export PMUSTALL_LINUX_SOURCE
 unset MAKEFLAGS MAKELEVEL MFLAGS
 

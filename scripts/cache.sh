@@ -183,3 +183,35 @@ linux_source() {
 		cached_debian linux-source bookworm/amd64 linux-source-6.12 unpack_linux_source
 	fi
 }
+
+# The vendors' event lists are a fiftieth of the Linux source, and all of it that `make` needs.
+EVENT_LISTS=tools/perf/pmu-events/arch
+
+unpack_event_lists() {
+	say UNPACK "the event lists of ${1##*/}"
+	tar -xf "$1" --strip-components=1 --no-same-owner --wildcards --no-wildcards-match-slash \
+		'*/Makefile' "*/$EVENT_LISTS"
+}
+
+fetch_event_lists() {
+	unpack_debs bookworm/amd64 deb linux-source-6.12
+	unpack_event_lists deb/usr/src/linux-source-6.12.tar.xz
+	rm -r deb
+}
+
+# event_lists: the top of a Linux tree that has at least those and its Makefile. It is
+# PMUSTALL_LINUX_SOURCE, a tree or a tarball; else an installed linux-source; else a download.
+event_lists() {
+	local source=${PMUSTALL_LINUX_SOURCE:-}
+
+	[[ $source ]] || source=$(compgen -G '/usr/src/linux-source-*.tar.*' | sort -V | tail -n 1) || true
+	if [[ -d $source ]]; then
+		echo "$source"
+	elif [[ $source ]]; then
+		source=$(realpath -e "$source")
+		cached event-lists "$(stat -c '%s %Y' "$source")" unpack_event_lists "$source"
+	else
+		command -v apt-get >/dev/null || die "there is no apt-get to fetch the event lists with"
+		cached_debian event-lists bookworm/amd64 linux-source-6.12 fetch_event_lists
+	fi
+}

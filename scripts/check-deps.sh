@@ -9,8 +9,9 @@ if ! command -v "$1" >/dev/null; then
 fi
 
 missing=$(
-	while read -r header package; do
-		printf '#if !__has_include(<%s>)\n%s\n#endif\n' "$header" "$package"
+	while read -r header package elsewhere; do
+		printf '#if !__has_include(<%s>) && !__has_include(<%s>)\n%s\n#endif\n' \
+			"$header" "${elsewhere:-$header}" "$package"
 	done <<-EOF | "$@" -E -P -x c - | xargs
 		stdio.h libc6-dev
 		elfutils/libdw.h libdw-dev
@@ -22,7 +23,7 @@ missing=$(
 		perfmon/pfmlib.h libpfm4-dev
 		Zydis/Zydis.h libzydis-dev
 		capstone/capstone.h libcapstone-dev
-		libiberty/demangle.h libiberty-dev
+		libiberty/demangle.h libiberty-dev demangle.h
 	EOF
 )
 if [ -n "$missing" ]; then

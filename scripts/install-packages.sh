@@ -5,12 +5,16 @@
 # shellcheck source=scripts/cache.sh
 . "$(dirname "$0")/cache.sh"
 
-command -v apt-get >/dev/null || die "the guests are made from Debian's packages: use Debian 12"
+# A package that was renamed, as many were for Debian 13, provides its old name.
+installed_names() {
+	dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' |
+		sed -n 's/([^)]*)//g; s/^installed //p' | tr -s ', ' '\n'
+}
+
+command -v apt-get >/dev/null || die "the guests are made from Debian's packages: use Debian 12 or 13"
 
 cd "$TOP/scripts/packages"
-mapfile -t missing < <(sed '/^#/d; /^$/d' "${@/%/.txt}" | sort -u | grep -vxFf <(
-	dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p'
-))
+mapfile -t missing < <(sed '/^#/d; /^$/d' "${@/%/.txt}" | sort -u | grep -vxFf <(installed_names))
 ((${#missing[@]})) || exit 0
 
 apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)

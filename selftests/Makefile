@@ -6,6 +6,8 @@
 #   make run-module/NAME     the same in a guest; VM= goes to vm/run.sh
 #   SANITIZE=1               the reader and the host's tests under ASan and UBSan
 
+include ../scripts/checkout.mk
+
 TOP := $(abspath ..)
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := all
@@ -67,8 +69,9 @@ workloads: $(WORKLOADS)
 $(TESTS) $(WORKLOADS): %: $(OUT)/%
 	@:
 
+# The tests need the whole Linux source, so the event lists are not fetched a second time.
 tools:
-	@$(MAKE) -s -C $(TOP)/tools $(TOOLS_ARGS)
+	@PMUSTALL_LINUX_SOURCE=$(LINUX) $(MAKE) -s -C $(TOP)/tools $(TOOLS_ARGS)
 
 $(TOOLS)/libreader.a $(TOOLS)/libpmustall.a: tools ;
 

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # libpmustall, pmustall-read and the examples. O= moves all output; CROSS_COMPILE= works.
 
+include ../scripts/checkout.mk
+
 TOP := $(abspath ..)
 VERSION := $(file <$(TOP)/VERSION)
 SONAME := libpmustall.so.1

@@ -195,4 +195,18 @@ TEST(without_the_module_both_say_what_to_do)
 	EXPECT_NE(strstr(doctor.out, "modprobe pmustall"), NULL);
 }
 
+TEST(doctor_says_how_to_get_missing_event_lists)
+{
+	const char *doctor = "doctor --via module --json";
+	const char *alone = scratch_path("pmustall-read");
+
+	setenv("PMUSTALL_CPU_MODEL", "skylake", 1);
+	EXPECT_NE(strstr(run_shell("$READER %s", doctor).out, "pmu-events, skylake"), NULL);
+	if (!access("/usr/share/pmustall", F_OK) || !access("/usr/local/share/pmustall", F_OK))
+		SKIP(return, "needs a machine where pmustall is not installed");
+	EXPECT_NE(strstr(run_shell("cp $READER %s && %s %s", alone, alone, doctor).out,
+			 "make tools PMUSTALL_LINUX_SOURCE="),
+		  NULL);
+}
+
 TEST_HARNESS_MAIN

@@ -166,6 +166,8 @@ void diagnose(struct diagnosis *diagnosis, const struct target_options *target)
 	const char *virtual_pmu;
 
 	check_system(diagnosis, model);
+	if (model)
+		check_event_lists(diagnosis, model);
 	if (target->via != VIA_PERF) {
 		check_module(diagnosis, without_module);
 		check_permissions(diagnosis, without_module);

@@ -60,6 +60,7 @@ __attribute__((format(printf, 5, 6))) void add_finding(struct diagnosis *diagnos
 						       const char *remedy, const char *format, ...);
 
 void check_system(struct diagnosis *diagnosis, const struct cpu_model *model);
+void check_event_lists(struct diagnosis *diagnosis, struct cpu_model *model);
 /* Where the module cannot be used, the verdict is @without. */
 void check_module(struct diagnosis *diagnosis, enum verdict without);
 void check_permissions(struct diagnosis *diagnosis, enum verdict without);

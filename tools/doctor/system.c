@@ -11,6 +11,8 @@
 #endif
 
 #include "doctor/doctor.h"
+#include "events/catalog.h"
+#include "events/mapfile.h"
 #include "measure/measurement.h"
 #include "util/alloc.h"
 #include "util/procfs.h"
@@ -44,6 +46,25 @@ void check_system(struct diagnosis *diagnosis, const struct cpu_model *model)
 		    model ? model->name : "unknown", model ? model->cpuid : "",
 		    sysconf(_SC_NPROCESSORS_ONLN), *smt.text == '1' ? ", SMT on" : "",
 		    *microcode.text ? ", microcode " : "", microcode.text);
+}
+
+void check_event_lists(struct diagnosis *diagnosis, struct cpu_model *model)
+{
+	struct error error;
+	const struct catalog *catalog = catalog_get(model, 0, &error);
+	char *staged = find_staged_dir();
+
+	if (!catalog)
+		add_finding(diagnosis, "event lists", VERDICT_WARNING, NULL, "%s", error.text);
+	else if (staged || catalog->from_events_dir)
+		add_finding(diagnosis, "event lists", VERDICT_OK, NULL, "%s",
+			    catalog->source ?: "none is for this CPU, so only built-in names");
+	else
+		add_finding(
+			diagnosis, "event lists", VERDICT_WARNING,
+			"They are in the Linux source, 6.12 or later. Get a tarball from kernel.org, run 'make tools PMUSTALL_LINUX_SOURCE=/path/to/linux-6.12.tar.xz', and install again. Or set PMUSTALL_EVENTS_DIR to an unpacked tree.",
+			"not installed; 'stalls', 'stat -M' and most event names need them");
+	free(staged);
 }
 
 void check_module(struct diagnosis *diagnosis, enum verdict without)

@@ -227,8 +227,8 @@ static int search_dir(struct event_files *files, const char *dir, const struct q
 	return found;
 }
 
-/* The first that exists, or NULL: lists of two installations are never mixed. Free it. */
-static char *find_staged_dir(void)
+/* The first that exists: lists of two installations are never mixed. */
+char *find_staged_dir(void)
 {
 	char *program = realpath("/proc/self/exe", NULL), *dir = NULL;
 	const char *home = program ? dirname(program) : "/usr/bin";

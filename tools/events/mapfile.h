@@ -19,6 +19,9 @@ struct event_files {
 /* Refuses a user's directory that is in neither layout. */
 int events_dir_check(const char *events_dir, struct error *error);
 
+/* Where the lists that came with the reader are, or NULL. Free it. */
+char *find_staged_dir(void);
+
 /*
  * Searches @events_dir, which may be NULL, and then the staged data for the CPU @key,
  * which may be "", or else for the model @name. Returns 1 if found, 0 if not, or -1.

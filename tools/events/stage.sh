@@ -1,40 +1,21 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # stage.sh DIRECTORY: fill it with the core event lists and the metrics of a Linux source
-# tree, compressed. An installed linux-source package is preferred to a download.
+# tree, compressed.
 
 # shellcheck source=scripts/cache.sh
 . "$(dirname "$0")/../../scripts/cache.sh"
 
-LISTS=tools/perf/pmu-events/arch
-
-unpack_lists() {
-	say UNPACK "event lists from $1"
-	tar -xf "$1" --strip-components=1 --no-same-owner --wildcards --no-wildcards-match-slash \
-		'*/Makefile' "*/$LISTS"
-}
-
-find_tree() {
-	local tarball
-
-	tarball=$(compgen -G '/usr/src/linux-source-*.tar.xz' | sort -V | tail -n 1) || true
-	if [[ $tarball && ! ${PMUSTALL_LINUX_SOURCE:-} ]]; then
-		cached event-lists "$(stat -c %Y "$tarball")" unpack_lists "$tarball"
-	else
-		linux_source
-	fi
-}
-
 out=$1
 new=$out.new
 command -v zstd >/dev/null || die "zstd is not installed"
-tree=$(find_tree)
-[[ -d $tree/$LISTS/x86 ]] || die "$tree has no $LISTS"
+tree=$(event_lists)
+[[ -d $tree/$EVENT_LISTS/x86 ]] || die "$tree has no $EVENT_LISTS"
 
 say STAGE pmu-events
 rm -rf "$new"
 mkdir -p "$new"
-tar -C "$tree/$LISTS" -cf - --exclude='*uncore*' --exclude=metricgroups.json --exclude=sys \
+tar -C "$tree/$EVENT_LISTS" -cf - --exclude='*uncore*' --exclude=metricgroups.json --exclude=sys \
 	x86 arm64 |
 	tar -C "$new" -xf - --no-same-owner
 # Indentation and keys that the reader has no use for are half of what it would have to parse.

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Kept apart, since libiberty has an xcalloc() of its own; these calls do not link it in. */
 #include <ctype.h>
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* Fedora's place for it */
+#endif
 
 #include "symbols/demangle.h"
 
