@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# ONLY= picks one of overhead, multiplex, idle, report and unwind.
+# ONLY= picks one of record, overhead, multiplex, idle, report and unwind.
 
 $(OUT)/bench/overhead.o: CFLAGS += -fno-omit-frame-pointer
 # Lazy binding would overrun the small stacks of its threads.

@@ -22,6 +22,24 @@ bench_overhead() {
 	done
 }
 
+# A program that we did not write, with frame pointers and call chains that keep changing.
+build_enough() {
+	unpack_debs bookworm/amd64 zlib zlib1g-dev
+	zcat -f zlib/usr/share/doc/zlib1g-dev/examples/enough.c* >enough.c
+	gcc -O2 -fno-omit-frame-pointer -w -o enough enough.c
+	rm -r zlib
+}
+
+bench_record() {
+	local enough text
+
+	enough=$(cached_debian enough bookworm/amd64 zlib1g-dev build_enough)/enough
+	text=$(linux_source)/kernel/events/core.c
+	"$VM/run.sh" --timeout 3000 --add "$enough" --add "$text" -- "
+		echo 0 >/proc/sys/kernel/nmi_watchdog
+		bench/record $enough $text"
+}
+
 bench_multiplex() {
 	"$VM/run.sh" --profile core2 --timeout 3000 -- 'bench/multiplex; bench/multiplex --via-perf'
 }
@@ -40,8 +58,8 @@ bench_unwind() {
 	"$TOP/build/selftests/bench/unwind"
 }
 
-(($#)) || set -- overhead multiplex idle report unwind
+(($#)) || set -- record overhead multiplex idle report unwind
 for name; do
-	declare -F "bench_$name" >/dev/null || die "no benchmark '$name': choose overhead, multiplex, idle, report or unwind"
+	declare -F "bench_$name" >/dev/null || die "no benchmark '$name': choose record, overhead, multiplex, idle, report or unwind"
 	"bench_$name"
 done
