@@ -170,7 +170,7 @@ TEST_F_TIMEOUT(names, bpf_programs_that_take_turns_keep_their_samples, 120)
 	EXPECT_GT(samples_with(report, "was_there"), 100);
 	EXPECT_GT(samples_with(report, "came_later"), 100);
 	EXPECT_EQ(0, samples_with(report, "never_ran"));
-	EXPECT_EQ(samples_with(report, "bpf_prog_") - samples_with(report, "bpf_prog_test_run"),
+	EXPECT_EQ(samples_with(report, "was_there") + samples_with(report, "came_later"),
 		  report_samples(report, "object", "[bpf]"));
 }
 
