@@ -6,6 +6,8 @@
 /* Without full-width writes the CPU takes 32 bits and extends their sign. */
 #define NARROW_LOAD (BIT_ULL(31) - 64)
 
+#define LAST_HANDLER "pmustall-last"
+
 static const struct pmustall_pmu intel_pmu;
 
 static void intel_bind(unsigned int cpu, struct pmustall_hw_event *hwc)
@@ -351,9 +353,36 @@ static void *intel_add_sections(struct pmustall_hw *hw, const struct pmustall_hw
 	return hwc->precision ? pmustall_pebs_add_sections(hw->state, hwc, end) : end;
 }
 
+/*
+ * Beside a placeholder, perf's handler runs after ours. It enables the counters that it knows of
+ * and no others, and a kernel that is older than the CPU does not know of all.
+ */
+static int undo_perfs_handler(unsigned int type, struct pt_regs *regs)
+{
+	const struct pmustall_hw *hw = pmustall_this_hw(PMUSTALL_SOURCE_COUNTER);
+	const struct intel_state *intel = hw ? hw->state : NULL;
+
+	if (intel && hw->running)
+		msr_put(INTEL_GLOBAL_CTRL, intel->running_ctrl);
+	return NMI_DONE;
+}
+
 static enum pmustall_reason intel_claim(void)
 {
-	return pmustall_x86_claim(intel_interrupt);
+	enum pmustall_reason reason = pmustall_x86_claim(intel_interrupt);
+
+	if (reason || !pmustall_x86_needs_placeholder() ||
+	    !register_nmi_handler(NMI_LOCAL, undo_perfs_handler, 0, LAST_HANDLER))
+		return reason;
+	pmustall_x86_release();
+	return PMUSTALL_REASON_KERNEL;
+}
+
+static void intel_release(void)
+{
+	if (pmustall_x86_needs_placeholder())
+		unregister_nmi_handler(NMI_LOCAL, LAST_HANDLER);
+	pmustall_x86_release();
 }
 
 static const struct pmustall_pmu intel_pmu = {
@@ -367,7 +396,7 @@ static const struct pmustall_pmu intel_pmu = {
 	.sibling = pmustall_intel_sibling,
 	.bind = intel_bind,
 	.claim = intel_claim,
-	.release = pmustall_x86_release,
+	.release = intel_release,
 	.claim_cpu = pmustall_intel_claim_cpu,
 	.release_cpu = pmustall_intel_release_cpu,
 	.save = pmustall_intel_save,
