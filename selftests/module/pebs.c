@@ -147,8 +147,7 @@ TEST_F(pmu, precise_and_plain_events_each_get_their_own_samples)
 TEST_F(pmu, precise_events_take_turns)
 {
 	REQUIRE_PEBS();
-	/* perf's handler, where it is live, turns off the counters that it does not know of. */
-	struct pmustall_event event = on_counters(0xff, user_only(branches()));
+	struct pmustall_event event = user_only(branches());
 	struct plan plan = thread_plan(precisely(2, every(3 * PERIOD, event)));
 	struct pmustall *handle;
 
@@ -370,7 +369,8 @@ TEST_F(pmu, beside_another_hypervisor_the_reader_goes_through_perf_events)
 	load_stand_in("vboxdrv");
 	expect_imprecise(_metadata, precisely(2, every(PERIOD, cycles())),
 			 PMUSTALL_IMPRECISE_GUESTS);
-	run = run_reader("record", "-e", "instructions:upp", "-c", "20011", "-o", trace,
+	/* Waiting would not help. */
+	run = run_reader("record", "--wait", "-e", "instructions:upp", "-c", "20011", "-o", trace,
 			 WORKLOAD("loop"));
 	MUST(!run_command("rmmod", "vboxdrv").status);
 	EXPECT_SAID(run.err, "through perf events, as the module cannot keep PEBS out");

@@ -33,7 +33,7 @@ void hardware_init(struct hardware_counts *hardware, const struct session *sessi
 		.present = xcalloc(nr_contexts, sizeof(bool)),
 		.chosen = xcalloc(nr_contexts, sizeof(bool)),
 	};
-	if (session->ops == &perf_ops)
+	if (session->ops->misses_ends)
 		estimator_doubt_ends(hardware->estimator);
 }
 

@@ -34,6 +34,7 @@ struct measurement {
 struct measurement_ops {
 	const char *name; /* as --via takes it */
 	bool hangs_up; /* the descriptor gives POLLHUP once the target has gone */
+	bool misses_ends; /* its turns are so long that a program's start or exit fits between two */
 
 	/* Fills in @machine, whose cpus the caller frees. */
 	int (*describe)(struct machine *machine, struct error *error);
@@ -64,6 +65,11 @@ struct measurement_ops {
 	/* Undoes everything. It need not be open. */
 	void (*close)(struct measurement *measurement);
 };
+
+static inline bool measurement_has_cpu(const struct measurement *measurement, unsigned int cpu)
+{
+	return measurement->machine->cpus[cpu].online && target_has_cpu(&measurement->target, cpu);
+}
 
 extern const struct measurement_ops module_ops, perf_ops;
 

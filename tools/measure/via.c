@@ -18,7 +18,7 @@ int session_choose_way(struct session *session, struct error *error)
 	struct error of_module;
 
 	session->ops = via == VIA_PERF || no_module ? &perf_ops : &module_ops;
-	session->way_is_settled = via != VIA_ANY || no_module || session->options->wait;
+	session->way_is_settled = via != VIA_ANY || no_module;
 	session->why_perf = no_module ? why_not_the_module(no_module) : NULL;
 	if (!session->ops->describe(&session->machine, error))
 		return 0;
@@ -29,12 +29,15 @@ int session_choose_way(struct session *session, struct error *error)
 }
 
 /* Why perf events may succeed where the module has refused; or NULL. */
-static const char *why_perf_may(const struct pmustall_refusal *refusal)
+static const char *why_perf_may(const struct session *session)
 {
-	if (refusal->reason == PMUSTALL_REASON_WATCHDOG_OR_PERF)
-		return refusal->value == PMUSTALL_RIVAL_WATCHDOG ?
-			       "the NMI watchdog is to go on" :
-			       "perf or a KVM guest is using the counters";
+	const struct pmustall_refusal *refusal = &session->refusal;
+
+	if (refusal->reason == PMUSTALL_REASON_WATCHDOG_OR_PERF) {
+		if (refusal->value == PMUSTALL_RIVAL_WATCHDOG)
+			return "the NMI watchdog is to go on";
+		return session->options->wait ? NULL : "perf or a KVM guest is using the counters";
+	}
 	if (refusal->reason != PMUSTALL_REASON_NOT_PRECISE || !perf_has_pebs())
 		return NULL;
 	if (refusal->value == PMUSTALL_IMPRECISE_GUESTS)
@@ -46,7 +49,7 @@ static const char *why_perf_may(const struct pmustall_refusal *refusal)
 
 bool session_fall_back(struct session *session)
 {
-	const char *why = session->way_is_settled ? NULL : why_perf_may(&session->refusal);
+	const char *why = session->way_is_settled ? NULL : why_perf_may(session);
 	struct error ignored;
 
 	if (!why || perf_ops.describe(&session->machine, &ignored))

@@ -50,7 +50,7 @@ static void find_taken(const struct measurement *measurement, bool look)
 		struct pmustall_cpu_info *info = &machine->cpus[cpu];
 
 		info->taken_counters = 0;
-		if (!look || !info->online || !target_has_cpu(&measurement->target, cpu))
+		if (!look || !measurement_has_cpu(measurement, cpu))
 			continue;
 		if (!(tried >> info->core_type & 1))
 			left[info->core_type] = perf_pmu_free_counters(machine, cpu);
@@ -291,6 +291,7 @@ static int perf_drain(const struct measurement *measurement, pmustall_visit_fn v
 
 const struct measurement_ops perf_ops = {
 	.name = "perf",
+	.misses_ends = true,
 	.describe = perf_describe,
 	.open = perf_check,
 	.start = perf_start,

@@ -69,7 +69,6 @@ struct perf_measurement {
 	/* rotate.c's: */
 	int timer; /* -1 if nothing rotates, or once the last slices are written */
 	uint64_t started, due, last_turn, cost;
-	unsigned short random[3];
 
 	/* samples.c's: */
 	struct perf_rings rings;

@@ -188,7 +188,7 @@ int perf_plan(struct perf_measurement *perf, unsigned int spare, struct error *e
 	for (unsigned int i = 0; i < measurement->set->nr_requests && !refusal.reason; i++)
 		refusal = check_event(measurement, i);
 	for (unsigned int cpu = 0; cpu < machine->info.nr_cpus && !refusal.reason; cpu++)
-		if (machine->cpus[cpu].online && target_has_cpu(&measurement->target, cpu))
+		if (measurement_has_cpu(measurement, cpu))
 			refusal = plan_cpu(perf, cpu, spare);
 	return refusal.reason ? perf_refuse(measurement, refusal, error) : 0;
 }

@@ -43,8 +43,7 @@ int perf_samples_open(struct perf_measurement *perf, struct error *error)
 	int failure;
 
 	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++)
-		wanted[cpu] = measurement->machine->cpus[cpu].online &&
-			      target_has_cpu(&measurement->target, cpu);
+		wanted[cpu] = measurement_has_cpu(measurement, cpu);
 	failure = perf_rings_open(&perf->rings, wanted, nr_cpus, measurement->ring_bytes, 0);
 	free(wanted);
 	perf->ring_states = xcalloc(nr_cpus, sizeof(*perf->ring_states));

@@ -47,17 +47,13 @@ static int open_clock(const struct measurement *measurement, pid_t thread, int c
 	return perf_open(&attr, pid_of(target, thread), cpu, -1, flags_of(target));
 }
 
-static bool is_measured(const struct measurement *measurement, unsigned int cpu)
-{
-	return measurement->machine->cpus[cpu].online && target_has_cpu(&measurement->target, cpu);
-}
-
 int perf_check_target(struct measurement *measurement, struct error *error)
 {
 	const struct target *target = &measurement->target;
 	unsigned int cpu = 0;
 
-	while (cpu + 1 < measurement->machine->info.nr_cpus && !is_measured(measurement, cpu))
+	while (cpu + 1 < measurement->machine->info.nr_cpus &&
+	       !measurement_has_cpu(measurement, cpu))
 		cpu++;
 	for (unsigned int i = 0; i < (target->nr_tasks ?: 1); i++) {
 		int fd =
@@ -178,7 +174,7 @@ static int open_places(struct perf_measurement *perf, const struct threads *thre
 	if (measurement->lumps_cpus)
 		return open_place(perf, -1, *perf->plans, threads, error);
 	for (unsigned int cpu = 0; cpu < machine->info.nr_cpus && !result; cpu++)
-		if (is_measured(measurement, cpu))
+		if (measurement_has_cpu(measurement, cpu))
 			result = open_place(perf, (int)cpu,
 					    perf->plans[machine->cpus[cpu].core_type], threads,
 					    error);
