@@ -27,6 +27,20 @@ static const char *figure_cell(struct printer *printer, struct bounded figure, i
 		    ceil(bounded_error(figure) / unit) * unit);
 }
 
+static void put_bounds(struct printer *printer, const struct row_breakdown *breakdown, bool high)
+{
+	open_object(printer, high ? "stalls_high" : "stalls_low");
+	for (unsigned int i = 0; i < breakdown->nr_nodes; i++) {
+		const struct level1_node *node = &breakdown->nodes[i];
+		double bound = high ? node->percent.high : node->percent.low;
+
+		put_some_columns(printer,
+				 &(struct column){ node->key, as_real(bound), .digits = DIGITS },
+				 1);
+	}
+	close_object(printer);
+}
+
 static void put_nodes(struct printer *printer, const struct row_breakdown *breakdown, int place)
 {
 	const struct level1_node *nodes = breakdown->nodes, *end = nodes + breakdown->nr_nodes;
@@ -42,20 +56,8 @@ static void put_nodes(struct printer *printer, const struct row_breakdown *break
 		put_columns(printer, column);
 	}
 	close_object(printer);
-	open_object(printer, "stalls_low");
-	for (const struct level1_node *node = nodes; node < end; node++)
-		put_some_columns(printer,
-				 &(struct column){ node->key, as_real(node->percent.low),
-						   .digits = DIGITS },
-				 1);
-	close_object(printer);
-	open_object(printer, "stalls_high");
-	for (const struct level1_node *node = nodes; node < end; node++)
-		put_some_columns(printer,
-				 &(struct column){ node->key, as_real(node->percent.high),
-						   .digits = DIGITS },
-				 1);
-	close_object(printer);
+	put_bounds(printer, breakdown, false);
+	put_bounds(printer, breakdown, true);
 }
 
 void report_put_topdown(struct printer *printer, const struct row_breakdown *breakdown, int place)
