@@ -534,8 +534,11 @@ struct pmustall_memory {
 	__u32 reserved;
 };
 
-/* The most that is copied, from the stack pointer up. On x86-64 the red zone comes on top. */
-#define PMUSTALL_USER_STACK_BYTES 32768
+/*
+ * The most that is copied, from the stack pointer up. On x86-64 the red zone comes on top.
+ * Programs keep 32 KiB of buffers on the stack, and their callers lie beyond those.
+ */
+#define PMUSTALL_USER_STACK_BYTES 49152
 
 enum pmustall_stack_flag {
 	PMUSTALL_STACK_SHORTENED = 1 << 0, /* the ring was nearly full */

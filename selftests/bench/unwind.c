@@ -81,7 +81,7 @@ static struct result print_row(const char *label, const char *tool, const char *
 	return (struct result){ (double)status.st_size / 1e6, record.tool + report };
 }
 
-/* Every sample has a full 32 KiB of stack. */
+/* Every sample has a full 48 KiB of stack. */
 static bool loses_nothing(void)
 {
 	struct run run = run_reader("record", "-g", SAMPLING, "sh", "-c",

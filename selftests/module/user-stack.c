@@ -204,8 +204,8 @@ TEST_F(pmu, stacks_are_shortened_before_samples_are_lost)
 		shortened += section->info && section->nr >= 1024;
 		empty += !section->nr;
 	}
-	/* The ring holds seven whole ones. */
-	EXPECT_GE(whole, 4);
+	/* Three quarters of the ring hold three whole ones. */
+	EXPECT_GE(whole, 3);
 	EXPECT_GE(shortened, 20);
 	EXPECT_GE(empty, 80);
 }

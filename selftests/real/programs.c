@@ -32,7 +32,6 @@ FIXTURE_VARIANT(real)
 	const char *head, *item, *tail;
 	unsigned int nr_items;
 	const char *round; /* for sh, repeated until the time is up */
-	const char *too_deep; /* a task whose stack is known to exceed the copy */
 };
 
 FIXTURE_VARIANT_ADD(real, sqlite3){
@@ -76,7 +75,6 @@ FIXTURE_VARIANT_ADD(real, redis){
 		 "redis-cli -s socket --pipe <input.txt && "
 		 "redis-benchmark -s socket -q -n $((ITEMS / 2)) -c 8 -P 4 -t set,get,lpush,zadd; "
 		 "status=$?; redis-cli -s socket shutdown; wait $! && [ $status = 0 ]",
-	.too_deep = "redis-cli", /* with --pipe it has two buffers of 16 KiB there */
 };
 
 FIXTURE_VARIANT_ADD(real, cxx_build){
@@ -281,33 +279,17 @@ static double percent_complete(struct chain_counts counts)
 	return 100 * (double)counts.complete / (double)counts.all;
 }
 
-/* From the trace, without the samples of @task. */
-static struct chain_counts chains_without(const char *task)
-{
-	struct run run = run_shell(
-		"$READER export -f folded --samples | awk '!/^%s;/ { all += $NF; if (!/;.incomplete.;/) complete += $NF } END { print all, complete }'",
-		task);
-	struct chain_counts counts = { 0 };
-
-	MUST(sscanf(run.out, "%lu %lu", &counts.all, &counts.complete) == 2);
-	return counts;
-}
-
 /* libdw is given the stacks that lie wholly in code with CFI, and Go's code has none. */
 TEST_F_TIMEOUT(real, chains_reach_the_start_and_equal_libdws, 600)
 {
 	char *event = in_guest() ? "instructions/period=100003/u" : "cpu-clock";
-	struct chain_counts ours, others;
+	struct chain_counts ours;
 
 	write_job(variant, CHAIN_SECONDS);
 	ours = record_beside_libdw((char *[]){ "record", "-g", "-e", event, "sh", "job", NULL });
 	printf("# %.2f%% of %lu chains are complete; libdw gives the same for %lu of %lu\n",
 	       percent_complete(ours), ours.all, ours.equal, ours.compared);
-	if (variant->too_deep) {
-		others = chains_without(variant->too_deep);
-		printf("# %.2f%% without %s\n", percent_complete(others), variant->too_deep);
-	}
-	EXPECT_TRUE(percent_complete(variant->too_deep ? others : ours) >= 99);
+	EXPECT_TRUE(percent_complete(ours) >= 99);
 	EXPECT_GE(ours.equal, ours.compared - ours.compared / 200);
 	if (!strstr(variant->input, ".go"))
 		EXPECT_GT(ours.compared, ours.all / 500);

@@ -174,7 +174,7 @@ static FRAME void hole(void)
 
 static FRAME void too_deep(void)
 {
-	descend(40000 / LEVEL_BYTES);
+	descend(56000 / LEVEL_BYTES);
 }
 
 static WITH_POINTER void beyond(int levels)

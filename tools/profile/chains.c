@@ -188,7 +188,7 @@ void chains_warn(struct notes *notes, const struct event_summary *event, const c
 {
 	static const char *const causes[NR_CHAIN_ENDS] = {
 		[CHAIN_OUT_OF_STACK] =
-			"go beyond the 32 KiB of stack that are copied, or on to another stack",
+			"go beyond the 48 KiB of stack that are copied, or on to another stack",
 		[CHAIN_SHORTENED] =
 			"had their stacks shortened so that no sample would be lost. Lower the rate (-F), or raise -m and ulimit -l",
 		[CHAIN_NO_CFI] =
