@@ -7,6 +7,7 @@
  */
 #include <linux/slab.h>
 
+#include "idle.h"
 #include "measurement.h"
 
 int pmustall_sums_init(struct pmustall_sums *sums, unsigned int nr_events)
@@ -98,8 +99,10 @@ static void add_here(void *data)
 	raw_spin_lock(&sums->adding);
 	add_one(ctx, enabled, sums->totals, sums->totals);
 	raw_spin_unlock(&sums->adding);
-	if (live)
+	if (live) {
+		pmustall_residency_flush(ctx);
 		end_read(ctx, ctx->hw);
+	}
 	ctx->asked = false;
 	if (live && ctx == sums->reader)
 		sums->reader_cpu = ctx->cpu;

@@ -83,13 +83,21 @@ void pmustall_residency_start(struct pmustall_cpu_context *ctx)
 	hlist_add_head(&ctx->residency.node, this_cpu_ptr(&watchers));
 }
 
-void pmustall_residency_stop(struct pmustall_cpu_context *ctx)
+void pmustall_residency_flush(struct pmustall_cpu_context *ctx)
 {
-	u64 now = pmustall_now();
+	u64 now;
 
 	if (!(ctx->flags & PMUSTALL_CONFIG_IDLE))
 		return;
-	hlist_del(&ctx->residency.node);
-	track_residency(ctx, false, now);
+	now = pmustall_now();
+	track_residency(ctx, ctx->residency.entered_at, now);
 	report_residency(ctx, now);
+}
+
+void pmustall_residency_stop(struct pmustall_cpu_context *ctx)
+{
+	if (!(ctx->flags & PMUSTALL_CONFIG_IDLE))
+		return;
+	hlist_del(&ctx->residency.node);
+	pmustall_residency_flush(ctx);
 }

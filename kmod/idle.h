@@ -13,4 +13,7 @@ void pmustall_residency_unwatch(struct pmustall_measurement *m);
 void pmustall_residency_start(struct pmustall_cpu_context *ctx);
 void pmustall_residency_stop(struct pmustall_cpu_context *ctx);
 
+/* The same. A CPU that stays busy or asleep writes no record until it is asked like this. */
+void pmustall_residency_flush(struct pmustall_cpu_context *ctx);
+
 #endif
