@@ -104,7 +104,10 @@ static int end_pass(void *data, struct error *error)
 	uint64_t now = session_now();
 
 	follow_tasks(recorder, now);
-	kernel_names_pass(recorder->follower.kernel, now - recorder->last_pass);
+	if (recorder->viewed)
+		kernel_names_catch_up(recorder->follower.kernel, recorder->session->options->notes);
+	else
+		kernel_names_pass(recorder->follower.kernel, now - recorder->last_pass);
 	jit_pass(&recorder->follower.jit, recorder->last_pass, session_now(),
 		 recorder->session->options->notes);
 	/* What was stamped before the last pass ended was in its ring before this one began. */
@@ -116,10 +119,25 @@ static int end_pass(void *data, struct error *error)
 	return check_writer(recorder, error);
 }
 
+/* A CPU that stays busy or asleep tells its idle time only when it is read. */
+static void ask_for_idle_time(const struct session *session)
+{
+	struct pmustall_count counts[PMUSTALL_EVENT_LIMIT];
+	struct error ignored;
+
+	for (unsigned int cpu = 0; cpu < session->machine.info.nr_cpus; cpu++)
+		if (target_has_cpu(&session->target, cpu))
+			session->ops->read(session->measurements, (int)cpu, counts, &ignored);
+}
+
 static int flush(void *data, struct error *error)
 {
 	const struct recorder *recorder = data;
+	const struct session *session = recorder->session;
 
+	if (recorder->viewed && session->ops == &module_ops &&
+	    session->set->flags & PMUSTALL_CONFIG_IDLE)
+		ask_for_idle_time(session);
 	trace_flush(recorder->writer);
 	return check_writer(recorder, error);
 }
@@ -249,6 +267,8 @@ void recorder_follow(struct recorder *recorder)
 			"processes that run already will lack names and symbols, as /proc is of another pid namespace; mount this one's, as 'unshare --mount-proc' does");
 	follower_init(&recorder->follower, session->target.tasks, session->target.nr_tasks,
 		      recorder->writer);
+	if (recorder->viewed)
+		binaries_keep_none(recorder->follower.binaries);
 	prepare_names(recorder);
 	if (session->set->flags & PMUSTALL_CONFIG_USER_STACK)
 		recorder->chains = chains_new(&recorder->follower, session->set->max_stack);

@@ -10,12 +10,13 @@
 #include "trace/losses.h"
 #include "util/output.h"
 
-/* Starts zeroed but for the first four. */
+/* Starts zeroed but for the first five. */
 struct recorder {
 	struct session *session;
 	struct output *output; /* it is committed once the command has begun; or NULL */
 	int fd; /* of the output, which the writer takes over */
 	struct trace_writer *writer;
+	bool viewed; /* as it runs, on this machine: names and idle time come at once, and no file is kept */
 
 	uint64_t samples; /* delivered */
 	struct losses losses;

@@ -117,6 +117,23 @@ static uintptr_t scope_owner(struct ranking *ranking, const struct scope *scope)
 			       pair(ranking, scope->data, scope->level));
 }
 
+static const struct scope *intern_scope(struct ranking *ranking, const struct scope *wanted)
+{
+	/* A tid belongs to one pid, so one number serves for both. */
+	uint64_t key = (uint64_t)(wanted->tid ?: wanted->pid) << 32 | wanted->cpu << 8 |
+		       wanted->context;
+	uintptr_t owner = scope_owner(ranking, wanted);
+	struct scope *scope = hash_get(&ranking->scopes, owner, key);
+
+	if (!scope) {
+		scope = xcalloc(1, sizeof(*scope));
+		*scope = *wanted;
+		scope->number = ranking->scopes.nr;
+		hash_set(&ranking->scopes, owner, key, scope);
+	}
+	return scope;
+}
+
 static const struct scope *get_scope(struct ranking *ranking, const struct sample *sample,
 				     bool with_context)
 {
@@ -124,7 +141,6 @@ static const struct scope *get_scope(struct ranking *ranking, const struct sampl
 	unsigned int keys = ranking->options.keys;
 	struct tasks *tasks = ranking->samples->tasks;
 	struct scope wanted = {
-		.number = ranking->scopes.nr,
 		.context = with_context ? sample_context(raw) : ANY_CONTEXT,
 		.pid = keys & KEY_PID ? raw->pid : 0,
 		.tid = keys & KEY_TID ? raw->tid : 0,
@@ -135,17 +151,8 @@ static const struct scope *get_scope(struct ranking *ranking, const struct sampl
 							      NULL,
 		.data = keys & KEY_DATA && sample->access ? sample->data.place.function : NULL,
 	};
-	/* A tid belongs to one pid, so one number serves for both. */
-	uint64_t key = (uint64_t)(wanted.tid ?: wanted.pid) << 32 | wanted.cpu << 8 |
-		       wanted.context;
-	uintptr_t owner = scope_owner(ranking, &wanted);
-	struct scope *scope = hash_get(&ranking->scopes, owner, key);
 
-	if (!scope) {
-		scope = hash_set(&ranking->scopes, owner, key, xcalloc(1, sizeof(*scope)));
-		*scope = wanted;
-	}
-	return scope;
+	return intern_scope(ranking, &wanted);
 }
 
 static uint64_t scope_and_event(const struct scope *scope, unsigned int event)
@@ -396,6 +403,24 @@ void ranking_add_blamed(struct ranking *ranking, const struct sample *sample,
 void ranking_add(struct ranking *ranking, const struct sample *sample)
 {
 	ranking_add_blamed(ranking, sample, &(struct blame){ sample->place, 1 }, 1, true);
+}
+
+void ranking_add_row(struct ranking *ranking, const struct row *part)
+{
+	unsigned int keys = ranking->options.keys;
+	bool apart = keys & KEYS_OF_CODE && is_idle_edge(part->context);
+	const struct scope wanted = {
+		.context = apart || keys & KEY_CONTEXT ? part->context : ANY_CONTEXT,
+		.pid = keys & KEY_PID ? part->pid : 0,
+		.tid = keys & KEY_TID ? part->tid : 0,
+		.cpu = keys & KEY_CPU ? part->cpu : 0,
+		.task = keys & KEY_TASK ? part->task : NULL,
+		.cgroup = keys & KEY_CGROUP ? part->cgroup : NULL,
+	};
+	struct row *row = get_row(ranking, intern_scope(ranking, &wanted), part->event,
+				  &(struct place){ part->site.function }, false);
+
+	tally_merge(&row->self, &part->self, 1);
 }
 
 const struct tally *ranking_measure(const struct ranking *ranking, const struct row *row)

@@ -112,6 +112,12 @@ void ranking_add_blamed(struct ranking *ranking, const struct sample *sample,
 			const struct blame *blames, size_t nr, bool complete);
 
 /*
+ * Adds the self of @part, a row of a ranking by symbol and context and at least the keys of this
+ * one. Neither may be by line, data or level.
+ */
+void ranking_add_row(struct ranking *ranking, const struct row *part);
+
+/*
  * Brings the order of the rows, their callers and the coverage up to date, for reading until the
  * next sample. However often it is done, the final result is the same.
  */

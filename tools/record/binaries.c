@@ -2,18 +2,17 @@
 /* Numbers the files that tasks have mapped, and decides which the trace needs a copy of. */
 #include <inttypes.h>
 #include <libelf.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "record/binaries.h"
 #include "record/keep.h"
 #include "record/snapshots.h"
 #include "symbols/cache.h"
+#include "symbols/image.h"
+#include "util/file.h"
 #include "util/hash.h"
 #include "util/procfs.h"
 
@@ -27,6 +26,7 @@ struct binaries {
 	struct relatives relatives;
 	struct binary vdso;
 	struct snapshots snapshots;
+	bool keeps_none;
 };
 
 static uintptr_t key_of(struct binaries *binaries, const char *text)
@@ -115,7 +115,10 @@ static struct binary *get_binary(struct binaries *binaries, const struct mapping
 		binary->in_other_mounts = true;
 		binaries_add_relative(binaries, (pid_t)map->pid);
 	}
-	snapshots_take(&binaries->snapshots, binary, fd, map->header.time);
+	if (!binaries->keeps_none)
+		snapshots_take(&binaries->snapshots, binary, fd, map->header.time);
+	else if (fd >= 0)
+		close(fd);
 	return binary;
 }
 
@@ -138,21 +141,11 @@ bool binaries_identify(struct binaries *binaries, struct mapping *mapping)
 	return binary_is_elf(binary);
 }
 
-static int open_bytes(const struct binary *binary)
-{
-	int fd = memfd_create("binary", MFD_CLOEXEC);
-
-	if (fd < 0 || write(fd, binary->bytes, binary->size) == (ssize_t)binary->size)
-		return fd;
-	close(fd);
-	return -1;
-}
-
 int binaries_open(struct binaries *binaries, struct binary *binary)
 {
 	int fd = binary->path ? binary_open(binary, &binaries->relatives) : -1;
 
-	return fd < 0 && binary->bytes ? open_bytes(binary) : fd;
+	return fd < 0 && binary->bytes ? file_from_bytes(binary->bytes, binary->size) : fd;
 }
 
 static void take_snapshot(struct binaries *binaries, struct binary *binary)
@@ -172,6 +165,8 @@ static void mark_hit(struct binaries *binaries, struct binary *binary)
 
 void binaries_hit(struct binaries *binaries, struct binary *binary, uint64_t offset, uint64_t end)
 {
+	if (binaries->keeps_none)
+		return;
 	binary_add_hit(binary, offset, end);
 	mark_hit(binaries, binary);
 }
@@ -224,16 +219,13 @@ void binaries_finish(struct binaries *binaries, struct notes *notes)
 	}
 }
 
-/* The kernel gives every task of our word size the same vDSO. Its section table comes last. */
 static void find_vdso(struct binary *vdso)
 {
-	ElfW(Ehdr) *image = (void *)getauxval(AT_SYSINFO_EHDR);
 	int fd;
 
 	vdso->id = VDSO_OBJECT;
-	vdso->bytes = image;
-	vdso->size = image ? image->e_shoff + (size_t)image->e_shnum * image->e_shentsize : 0;
-	fd = image ? open_bytes(vdso) : -1;
+	vdso->bytes = vdso_bytes(&vdso->size);
+	fd = vdso->bytes ? file_from_bytes(vdso->bytes, vdso->size) : -1;
 	vdso->found = fd >= 0;
 	vdso->is_elf = vdso->found && build_id_read(fd, &vdso->build_id);
 	close(fd);
@@ -247,6 +239,11 @@ struct binaries *binaries_new(struct trace_writer *writer)
 	find_vdso(&binaries->vdso);
 	snapshots_init(&binaries->snapshots, writer);
 	return binaries;
+}
+
+void binaries_keep_none(struct binaries *binaries)
+{
+	binaries->keeps_none = true;
 }
 
 void binaries_free(struct binaries *binaries)

@@ -30,6 +30,9 @@ struct binaries;
 struct binaries *binaries_new(struct trace_writer *writer);
 void binaries_free(struct binaries *binaries);
 
+/* For a trace whose reader opens the files itself, while their processes run. */
+void binaries_keep_none(struct binaries *binaries);
+
 /* Fills in the map's object, build ID, size and time. Returns whether it is of an ELF file. */
 bool binaries_identify(struct binaries *binaries, struct mapping *mapping);
 

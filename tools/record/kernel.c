@@ -304,13 +304,18 @@ void kernel_names_pass(struct kernel_names *names, uint64_t elapsed)
 		name_pending(names, MIN(elapsed / NANOSECONDS_PER_LINE, MAX_LINES_PER_PASS));
 }
 
-void kernel_names_finish(struct kernel_names *names, struct notes *notes)
+void kernel_names_catch_up(struct kernel_names *names, struct notes *notes)
 {
 	name_pending(names, SIZE_MAX);
 	if (names->hit && !names->lookup && !text_start(names))
 		notes_add(
 			notes, NOTE_WARNING, "no-kernel-symbols",
 			"kernel samples will have no symbols, as the kernel hides its addresses; run as root, with kernel.kptr_restrict below 2");
+}
+
+void kernel_names_finish(struct kernel_names *names, struct notes *notes)
+{
+	kernel_names_catch_up(names, notes);
 	for (size_t i = 0; i < names->objects.nr; i++)
 		if (names->objects.all[i]->identity.length)
 			trace_write_map(names->writer, &names->objects.all[i]->identity,

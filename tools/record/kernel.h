@@ -27,6 +27,9 @@ void kernel_names_program(struct kernel_names *names, uint64_t time, uint64_t st
 /* Writes the functions that were hit. Where that is slow it does a part, in proportion to @elapsed. */
 void kernel_names_pass(struct kernel_names *names, uint64_t elapsed);
 
+/* The same, however long it takes. */
+void kernel_names_catch_up(struct kernel_names *names, struct notes *notes);
+
 /* Writes the rest, and the maps of the kernel and of the modules that were hit. */
 void kernel_names_finish(struct kernel_names *names, struct notes *notes);
 

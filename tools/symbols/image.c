@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opens ELF files through libdw, and finds their debug files without asking the network. */
 #include <elfutils/libdwelf.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -21,6 +23,15 @@ int open_regular_file(const char *root, const char *path)
 
 	free(whole);
 	return fd;
+}
+
+void *vdso_bytes(size_t *size)
+{
+	ElfW(Ehdr) *header = (void *)getauxval(AT_SYSINFO_EHDR);
+
+	/* Its section table comes last. */
+	*size = header ? header->e_shoff + (size_t)header->e_shnum * header->e_shentsize : 0;
+	return header;
 }
 
 bool image_has_build_id(const struct image *image, const uint8_t *id, size_t size)

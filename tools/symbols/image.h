@@ -14,6 +14,7 @@ struct search_options {
 	const char *symfs; /* a folder that stands for the recording machine's root, or NULL */
 	bool debuginfod; /* ask the servers of DEBUGINFOD_URLS for debug files */
 	bool no_inline; /* inlined functions count as the function that holds them */
+	bool live; /* the processes are running here, and only their functions' names are wanted */
 };
 
 struct unit_range;
@@ -38,6 +39,9 @@ struct image {
 
 /* file_open_regular() of @path below @root, which may be NULL. */
 int open_regular_file(const char *root, const char *path);
+
+/* The vDSO of every task of our word size, with its *@size; or NULL. */
+void *vdso_bytes(size_t *size);
 
 /* The first section called @name, with its *@header; or NULL. */
 Elf_Scn *find_elf_section(Elf *elf, const char *name, GElf_Shdr *header);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the file behind each map, and makes sure that it is the one that ran. */
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,6 +9,8 @@
 #include "symbols/cache.h"
 #include "symbols/kept.h"
 #include "util/alloc.h"
+#include "util/file.h"
+#include "util/procfs.h"
 
 static struct object *add_object(struct objects *objects, enum object_kind kind, const char *path)
 {
@@ -77,18 +80,34 @@ struct object *objects_get_mapped(struct objects *objects, const struct trace_ma
 	return object;
 }
 
+void object_set_user(struct object *object, struct object_user user)
+{
+	if (object->state >= OBJECT_MISSING && user.pid != object->user.pid)
+		object->state = OBJECT_UNREAD;
+	object->user = user;
+}
+
+void object_forget(struct object *object)
+{
+	image_close(object->image);
+	symtab_clear(&object->symtab);
+	hash_clear(&object->inlined, function_free);
+	free(object->segments);
+	object->image = NULL;
+	object->segments = NULL;
+	object->nr_segments = 0;
+	object->state = OBJECT_UNREAD;
+}
+
 void objects_clear(struct objects *objects)
 {
 	for (size_t i = 0; i < objects->nr; i++) {
 		struct object *object = objects->all[i];
 
-		image_close(object->image);
-		symtab_clear(&object->symtab);
+		object_forget(object);
 		symtab_clear(&object->variables.symtab);
 		function_free(object->variables.bss);
-		hash_clear(&object->inlined, function_free);
 		function_free(object->unknown);
-		free(object->segments);
 		free(object->numbers);
 		free(object->path);
 		free(object);
@@ -173,6 +192,28 @@ static bool try_path(struct object *object, const char *symfs, const char *path)
 	return try_file(object, fd, symfs);
 }
 
+/* Frees @path. */
+static bool try_proc(struct object *object, char *path)
+{
+	bool found = try_path(object, NULL, path);
+
+	free(path);
+	return found;
+}
+
+static bool try_running(struct object *object)
+{
+	const struct object_user *user = &object->user;
+	size_t size;
+	const void *vdso = vdso_bytes(&size);
+
+	if (*object->path != '/')
+		return vdso && try_file(object, file_from_bytes(vdso, size), NULL);
+	return try_proc(object, proc_task_path((pid_t)user->pid, "map_files/%" PRIx64 "-%" PRIx64,
+					       user->start, user->end)) ||
+	       try_proc(object, proc_task_path((pid_t)user->pid, "root%s", object->path));
+}
+
 /* Sets the object's image, or says in its state why there is none. */
 static void find_file(struct object *object)
 {
@@ -183,6 +224,8 @@ static void find_file(struct object *object)
 	for (size_t i = 0; i < object->nr_numbers; i++)
 		if (try_copy(object, object->numbers[i]))
 			return;
+	if (object->owner->search.live && try_running(object))
+		return;
 	if (*path != '/' || try_path(object, symfs, path) || !can_verify)
 		return;
 	if (symfs && (try_path(object, symfs, strrchr(path, '/')) || try_path(object, NULL, path)))
@@ -219,12 +262,28 @@ void object_read(struct object *object, int fd)
 	read_image(object);
 }
 
+/* A file that stays mapped could not be freed when it is deleted, and may be overwritten. */
+static void keep_only_names(struct object *object)
+{
+	for (size_t i = 0; i < object->symtab.nr; i++) {
+		struct function *function = object->symtab.functions[i];
+
+		if (function->details & DETAIL_SOURCE)
+			function_name(function);
+		function->source = NULL;
+	}
+	image_close(object->image);
+	object->image = NULL;
+}
+
 static void read_file(struct object *object)
 {
 	find_file(object);
 	read_image(object);
 	if (kept_apply(object) && !object->image)
 		object->state = OBJECT_NAMES_ONLY;
+	if (object->owner->search.live)
+		keep_only_names(object);
 }
 
 static bool is_readable_file(struct object *object)

@@ -39,6 +39,12 @@ struct variables {
 	bool read;
 };
 
+/* Where a running process has mapped a file. */
+struct object_user {
+	uint32_t pid;
+	uint64_t start, end;
+};
+
 struct object {
 	char *path;
 	const char *name; /* without the folder */
@@ -58,6 +64,8 @@ struct object {
 	struct segment *segments;
 	size_t nr_segments;
 	struct image *image; /* NULL unless the file can be used */
+	struct object_user user; /* with a live search, the latest */
+	uint64_t last_needed; /* for whoever calls tasks_forget_functions() */
 };
 
 struct objects {
@@ -83,6 +91,12 @@ void objects_clear(struct objects *objects);
 /* Reads its functions from @fd, which it takes over, in place of looking for its file. */
 void object_read(struct object *object, int fd);
 void object_add_segment(struct object *object, struct segment segment);
+
+/* A live search finds a container's file, or a deleted one, through a process that runs it. */
+void object_set_user(struct object *object, struct object_user user);
+
+/* Frees its functions. They are read again when they are next needed. */
+void object_forget(struct object *object);
 
 /* A name that is the same in every run: a JIT map's has the pid in it. */
 static inline const char *object_stable_name(const struct object *object)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "symbols/carried.h"
 #include "symbols/kept.h"
@@ -330,8 +331,12 @@ static struct place look_up(struct tasks *tasks, const struct process *process, 
 
 	if (symbol)
 		return (struct place){ symbol->object, address };
-	if (map && object->kind == OBJECT_FILE)
+	if (map && object->kind == OBJECT_FILE) {
+		if (tasks->objects->search.live)
+			object_set_user(object,
+					(struct object_user){ process->pid, map->start, map->end });
 		return object_place_at_offset(object, address - map->start + map->offset);
+	}
 	if (!map && process == &tasks->kernel)
 		object = objects_get_named(tasks->objects, OBJECT_KERNEL, TRACE_KERNEL_NAME);
 	return (struct place){ object->unknown, address };
@@ -361,6 +366,22 @@ void tasks_locate(struct tasks *tasks, const struct thread *thread, struct place
 		}
 		places[i] = cached->place;
 	}
+}
+
+void tasks_forget_functions(struct tasks *tasks, uint64_t needed_since)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < tasks->objects->nr; i++) {
+		struct object *object = tasks->objects->all[i];
+
+		if (object->state != OBJECT_UNREAD && object->last_needed < needed_since) {
+			object_forget(object);
+			any = true;
+		}
+	}
+	if (any)
+		memset(tasks->cache, 0, sizeof(tasks->cache));
 }
 
 /* Memory samples are of x86, whose kernel has the addresses with the top bit set. */

@@ -35,6 +35,9 @@ const char *tasks_cgroup(struct tasks *tasks, uint64_t id);
 void tasks_locate(struct tasks *tasks, const struct thread *thread, struct place *places,
 		  size_t nr);
 
+/* Frees the functions of the files whose last_needed is earlier, so that a live run does not grow. */
+void tasks_forget_functions(struct tasks *tasks, uint64_t needed_since);
+
 /* What @thread's @access has touched. The names of mappings last as a thread's name does. */
 struct datum tasks_locate_data(struct tasks *tasks, const struct thread *thread,
 			       const struct pmustall_memory *access);

@@ -13,8 +13,6 @@
 #include "trace/input.h"
 #include "util/alloc.h"
 
-#define PAUSE_MS 100
-
 void input_init(struct trace_bytes *input, int fd, const char *name)
 {
 	struct stat status;
@@ -63,11 +61,11 @@ enum input_result input_read(struct trace_bytes *input, void *bytes, size_t size
 	return INPUT_OK;
 }
 
-bool input_is_pausing(const struct trace_bytes *input)
+bool input_is_pausing(const struct trace_bytes *input, int wait_ms)
 {
 	struct pollfd readable = { .fd = input->fd, .events = POLLIN };
 
-	return !input->size && poll(&readable, 1, PAUSE_MS) == 0;
+	return !input->size && poll(&readable, 1, wait_ms) == 0;
 }
 
 int input_make_seekable(struct trace_bytes *input, struct error *error)

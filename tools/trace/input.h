@@ -37,8 +37,8 @@ ssize_t input_read_some(struct trace_bytes *input, void *bytes, size_t size, str
 enum input_result input_read(struct trace_bytes *input, void *bytes, size_t size,
 			     struct error *error);
 
-/* Whether this is a pipe whose writer has nothing more for the moment. */
-bool input_is_pausing(const struct trace_bytes *input);
+/* Whether this is a pipe whose writer has nothing more within @wait_ms. */
+bool input_is_pausing(const struct trace_bytes *input, int wait_ms);
 
 /* Saves the rest of a pipe to a temporary file, so that input_seek() works. Returns 0 or -1. */
 int input_make_seekable(struct trace_bytes *input, struct error *error);

@@ -13,6 +13,8 @@
 #include "trace/reader.h"
 #include "util/alloc.h"
 
+#define PAUSE_MS 100
+
 enum phase {
 	PHASE_SYMBOLS, /* a first walk over the blocks, with TRACE_SYMBOLS_FIRST */
 	PHASE_RECORDS,
@@ -25,7 +27,7 @@ struct trace_reader {
 	struct order order;
 	struct trace_bytes input;
 	struct trace_info info;
-	bool symbols_first;
+	bool symbols_first, no_wait;
 	enum phase phase;
 	uint64_t first_offset; /* behind the header */
 	struct error outcome; /* why it is cut short or has failed */
@@ -176,7 +178,7 @@ static enum phase step_stream(struct trace_reader *reader)
 	enum phase phase = read_stream(reader, chunk);
 
 	order_put_chunk(&reader->order, chunk);
-	reader->order.horizon = input_is_pausing(&reader->input) ? UINT64_MAX : 0;
+	reader->order.horizon = input_is_pausing(&reader->input, PAUSE_MS) ? UINT64_MAX : 0;
 	return phase;
 }
 
@@ -187,6 +189,8 @@ int trace_next(struct trace_reader *reader, const struct pmustall_record **recor
 		if (reader->phase == PHASE_SYMBOLS) {
 			step_symbols(reader);
 		} else if (reader->phase == PHASE_RECORDS) {
+			if (reader->no_wait && input_is_pausing(&reader->input, 0))
+				return TRACE_NOT_YET;
 			reader->phase = reader->info.version ? step_trace(reader) :
 							       step_stream(reader);
 		} else if (reader->order.nr_runs) {
@@ -199,6 +203,11 @@ int trace_next(struct trace_reader *reader, const struct pmustall_record **recor
 		}
 	}
 	return 1;
+}
+
+uint64_t trace_horizon(const struct trace_reader *reader)
+{
+	return reader->order.horizon;
 }
 
 void trace_rewind(struct trace_reader *reader)
@@ -227,6 +236,7 @@ struct trace_reader *trace_open_fd(int fd, const char *name, unsigned int flags,
 	if (input_read_header(&reader->input, &reader->info, error))
 		goto fail;
 	reader->first_offset = reader->input.offset;
+	reader->no_wait = flags & TRACE_NO_WAIT;
 	/* A stream of the device has no symbols to wait for. */
 	reader->symbols_first = flags & TRACE_SYMBOLS_FIRST && reader->info.version;
 	if (reader->symbols_first) {

@@ -21,6 +21,8 @@ enum trace_open_flag {
 	 * to a temporary file. Anything else is read as it arrives.
 	 */
 	TRACE_SYMBOLS_FIRST = 1 << 0,
+	/* trace_next() gives TRACE_NOT_YET where it would wait for a pipe's writer. */
+	TRACE_NO_WAIT = 1 << 1,
 };
 
 struct trace_reader;
@@ -36,6 +38,10 @@ const struct trace_info *trace_info(const struct trace_reader *reader);
 /* Returns 1 with a record that is valid until the next call, 0 at the end, or -1. */
 int trace_next(struct trace_reader *reader, const struct pmustall_record **record,
 	       struct error *error);
+
+/* After this result, every record up to the time of trace_horizon() has been given. */
+#define TRACE_NOT_YET 2
+uint64_t trace_horizon(const struct trace_reader *reader);
 
 /* Starts again, for a second pass, unless trace_is_pipe(). */
 void trace_rewind(struct trace_reader *reader);

@@ -1,40 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
 #include "util/file.h"
+#include "util/hash.h"
+
+static struct hash_table inputs;
+static pthread_mutex_t inputs_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* A file that is deleted may leave its inode number to another, which has another time. */
-static struct input_file {
-	dev_t device;
-	ino_t inode;
-	struct timespec modified;
-} * inputs;
-static size_t nr_inputs;
+static uint64_t device_and_time(const struct stat *file)
+{
+	return (uint64_t)file->st_dev << 32 ^
+	       (file->st_mtim.tv_sec * 1000000000ULL + file->st_mtim.tv_nsec);
+}
 
 void file_note_input(const struct stat *file)
 {
 	if (!S_ISREG(file->st_mode))
 		return;
-	inputs = array_grow(inputs, nr_inputs, sizeof(*inputs));
-	inputs[nr_inputs++] = (struct input_file){ file->st_dev, file->st_ino, file->st_mtim };
+	pthread_mutex_lock(&inputs_lock);
+	hash_set(&inputs, file->st_ino, device_and_time(file), &inputs);
+	pthread_mutex_unlock(&inputs_lock);
 }
 
 bool file_is_input(const struct stat *file)
 {
-	for (const struct input_file *input = inputs; input < inputs + nr_inputs; input++)
-		if (input->device == file->st_dev && input->inode == file->st_ino &&
-		    input->modified.tv_sec == file->st_mtim.tv_sec &&
-		    input->modified.tv_nsec == file->st_mtim.tv_nsec)
-			return true;
-	return false;
+	bool found;
+
+	pthread_mutex_lock(&inputs_lock);
+	found = hash_get(&inputs, file->st_ino, device_and_time(file));
+	pthread_mutex_unlock(&inputs_lock);
+	return found;
 }
 
 char *file_read_whole(int fd, size_t limit, size_t *size)
@@ -87,4 +93,14 @@ int file_open_regular(const char *path)
 	}
 	close(handle);
 	return fd;
+}
+
+int file_from_bytes(const void *bytes, size_t size)
+{
+	int fd = memfd_create("pmustall-bytes", MFD_CLOEXEC);
+
+	if (fd < 0 || write(fd, bytes, size) == (ssize_t)size)
+		return fd;
+	close(fd);
+	return -1;
 }

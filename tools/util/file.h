@@ -36,4 +36,7 @@ static inline void file_blank_mark(char *text)
  */
 int file_open_regular(const char *path);
 
+/* A descriptor of a copy of @bytes, or -1. */
+int file_from_bytes(const void *bytes, size_t size);
+
 #endif

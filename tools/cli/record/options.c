@@ -45,19 +45,23 @@ static int parse_branches(void *flags, const char *text)
 #define SET(member) CLI_SET(struct record_options, member)
 #define PARSE(member, function) CLI_PARSE(struct record_options, member, function)
 
-const struct cli_option record_options[] = {
-	{ .help = "Sampling:" },
+const struct cli_option sampling_options[] = {
 	{ "event", 'e', "EV,...", "what to sample; cycles, or without a PMU cpu-clock",
 	  .parse = parse_event },
-	{ "topdown", 0, NULL, "sample what report needs to give each function's top-down level 1",
-	  SET(topdown) },
 	{ "all-user", 0, NULL, "user mode only, for events without :u or :k", SET(all_user) },
-	{ "mem", 0, NULL, "sample loads and stores, with their data, cache level and latency",
-	  SET(memory) },
 	{ "count", 'c', "PERIOD", "a sample every PERIOD events", SET(period), .min = 1,
 	  .max = INT64_MAX },
 	{ "freq", 'F', "HZ", "adapt the period to HZ samples a second; 4000, or 'max'",
 	  PARSE(frequency, parse_frequency) },
+	{},
+};
+
+const struct cli_option record_options[] = {
+	{ .help = "Sampling:", .group = sampling_options },
+	{ "topdown", 0, NULL, "sample what report needs to give each function's top-down level 1",
+	  SET(topdown) },
+	{ "mem", 0, NULL, "sample loads and stores, with their data, cache level and latency",
+	  SET(memory) },
 	{ NULL, 'g', NULL, "call chains, unwound while recording; on ARMv7 by frame pointers",
 	  PARSE(call_graph, parse_call_graph) },
 	{ "call-graph", 0, "dwarf|fp",

@@ -26,7 +26,8 @@ struct record_options {
 	uint32_t flags; /* PMUSTALL_CONFIG_* */
 };
 
-extern const struct cli_option record_options[];
+/* The first includes the second, which only chooses the events and their rate. */
+extern const struct cli_option record_options[], sampling_options[];
 
 /* Takes the operands as the command, and checks the whole. Returns 0 or EXIT_USAGE. */
 int record_options_finish(struct record_options *options, char **words);
@@ -52,6 +53,7 @@ struct record_destination {
 	const char *name; /* a path, or with fd what to call that */
 	int fd; /* taken over; -1 to create the file */
 	bool live; /* someone is watching: leave out the symbols and the summary */
+	bool viewed; /* as in struct recorder */
 };
 
 /* @argv is the command line, for the trace's header. Returns the exit status. */

@@ -106,7 +106,8 @@ int record_run(const struct record_options *options, const struct record_destina
 	       char **argv)
 {
 	struct error error;
-	struct recorder recorder = { session_open(&options->target, &error), .fd = to->fd };
+	struct recorder recorder = { session_open(&options->target, &error), .fd = to->fd,
+				     .viewed = to->viewed };
 	struct event_set set = { 0 };
 	int status;
 
