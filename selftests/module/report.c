@@ -97,7 +97,7 @@ TEST_F_TIMEOUT(recording, mispredicted_returns_are_not_charged_to_the_ret, TIME_
 	ASSERT_EQ(0, record.status)
 	TH_LOG("%s", record.err);
 	EXPECT_LT(0, report_samples(report_json(self->trace), "context", "idle-wakeup"));
-	text = run_shell("$READER report %s | tr -s ' \\n' ' '", self->trace);
+	text = run_shell("$READER report -v %s | tr -s ' \\n' ' '", self->trace);
 	EXPECT_NE(NULL, strstr(text.out, "halt"));
 	EXPECT_NE(NULL, strstr(text.out, "RET does execute"));
 	EXPECT_NE(NULL, strstr(text.out, "did not cause the sample"));

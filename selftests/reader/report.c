@@ -33,10 +33,10 @@ static struct synth begin(const struct trace_info *info)
 	return synth;
 }
 
-/* The text with its wrapped lines joined again. */
+/* The whole text, with its wrapped lines joined again. */
 static char *report_text(const char *path)
 {
-	return run_shell("$READER report %s | tr -s ' \\n' ' '", path).out;
+	return run_shell("$READER report -v %s | tr -s ' \\n' ' '", path).out;
 }
 
 TEST(shares_are_weighted_by_period)

@@ -18,8 +18,8 @@ build_minigzip() {
 }
 
 report() {
-	printf '\n== %s\n$ tools/pmustall-read report %s\n' "$2" "$out/$1"
-	tools/pmustall-read report "$out/$1"
+	printf '\n== %s\n$ tools/pmustall-read report -v %s\n' "$2" "$out/$1"
+	tools/pmustall-read report -v "$out/$1"
 }
 
 arch=${1:-amd64}

@@ -52,6 +52,7 @@ static int check_request(const struct export_request *request)
 	if (request->format->print)
 		return 0;
 	if (options->event || options->pids.nr || options->tids.nr || options->cpus.nr ||
+	    options->task_names || options->object_names || options->symbol_names ||
 	    options->until || options->search.symfs || options->search.debuginfod)
 		return cli_usage_error(
 			"--format perf converts the whole trace; give filters and --symfs to perf");

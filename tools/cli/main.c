@@ -16,6 +16,15 @@ static void print_overview(FILE *out)
 	fputs("\n'pmustall-read COMMAND --help' gives its options and an example.\n", out);
 }
 
+static const char *instead_of_perfs(const char *name)
+{
+	if (!strcmp(name, "mem") || !strcmp(name, "c2c"))
+		return " Type 'record --mem', and then 'report'.";
+	if (!strcmp(name, "evlist") || !strcmp(name, "buildid-list"))
+		return " 'dump' gives a trace's events and its files' build IDs.";
+	return NULL;
+}
+
 static int run_command(char **argv)
 {
 	struct suggestions near = { .typed = argv[0] };
@@ -29,7 +38,7 @@ static int run_command(char **argv)
 		suggestions_offer(&near, commands[i]->name);
 	}
 	hint = suggestions_text(&near);
-	cli_usage_error("unknown command '%s'.%s", argv[0], hint);
+	cli_usage_error("unknown command '%s'.%s", argv[0], instead_of_perfs(argv[0]) ?: hint);
 	free(hint);
 	return EXIT_USAGE;
 }

@@ -8,7 +8,7 @@
 
 #include "cli/options.h"
 
-#define MAX_OPTIONS 64
+#define MAX_OPTIONS 96
 #define FIRST_LONG_KEY 256
 
 /* A command's table and its groups, as one table for argp. */
@@ -42,7 +42,7 @@ int cli_parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *val
 	return 0;
 }
 
-static int parse_format(void *field, const char *text)
+int cli_parse_format(void *field, const char *text)
 {
 	enum format *format = field;
 	enum format chosen = strcmp(cli_option_name, "--csv") ? FORMAT_JSON : FORMAT_CSV;
@@ -54,8 +54,8 @@ static int parse_format(void *field, const char *text)
 }
 
 const struct cli_option format_options[] = {
-	{ "json", 0, NULL, "output for programs", .parse = parse_format },
-	{ "csv", 0, NULL, "output for spreadsheets", .parse = parse_format },
+	{ "json", 0, NULL, "output for programs", .parse = cli_parse_format },
+	{ "csv", 0, NULL, "output for spreadsheets", .parse = cli_parse_format },
 	{},
 };
 
@@ -65,6 +65,9 @@ static int store(const struct cli_option *row, void *field, const char *text)
 		snprintf(cli_option_name, sizeof(cli_option_name), "-%c", row->key);
 	else
 		snprintf(cli_option_name, sizeof(cli_option_name), "--%s", row->name);
+	if (row->instead)
+		return cli_usage_error("%s has no %s; %s", cli_command->name, cli_option_name,
+				       row->instead);
 	if (row->type == CLI_FLAG)
 		*(bool *)field = true;
 	else if (row->type == CLI_STRING)
@@ -118,8 +121,9 @@ static void add_options(struct parser *parser, const struct cli_option *row, cha
 			parser->table[parser->nr] = (struct argp_option){
 				.name = row->name,
 				.key = needs_key ? FIRST_LONG_KEY + parser->nr : row->key,
-				.arg = row->value,
-				.flags = row->flags | (row->help ? 0 : OPTION_HIDDEN),
+				.arg = row->instead ? "ANY" : row->value,
+				.flags = row->flags | (row->help ? 0 : OPTION_HIDDEN) |
+					 (row->instead ? OPTION_ARG_OPTIONAL : 0),
 				.doc = row->help,
 			};
 			parser->rows[parser->nr] = row;

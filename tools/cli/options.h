@@ -18,13 +18,14 @@ struct cli_option {
 	/* Whether the next word is the value, where that is optional. */
 	bool (*is_value)(const char *word);
 
-	/* A row has one of these three, or is accepted and ignored. */
+	/* A row has one of these four, or is accepted and ignored. */
 	enum {
 		CLI_FLAG = 1,
 		CLI_STRING,
 		CLI_NUMBER
 	} type;
 	int (*parse)(void *field, const char *text); /* returns 0 or EXIT_USAGE */
+	const char *instead; /* for an option of perf's that we lack: what to type */
 	const struct cli_option *group; /* a shared table, after the rows of this one */
 
 	size_t offset; /* of the field; by default, the whole struct is meant */
@@ -50,8 +51,9 @@ struct command {
 	int (*run)(char **argv); /* argv[0] is the name; returns the exit status */
 };
 
-/* --json and --csv, for an enum format. */
+/* --json and --csv, for an enum format. The function takes any other option for --json. */
 extern const struct cli_option format_options[];
+int cli_parse_format(void *field, const char *text);
 
 /* The command that runs, and for a parse function the option at hand, such as "-p". */
 extern const struct command *cli_command;

@@ -60,6 +60,17 @@ static int parse_time(void *field, const char *text)
 	return 0;
 }
 
+int trace_input_parse_names(void *field, const char *text)
+{
+	const char **names = field;
+
+	if (*names || !*text)
+		return cli_usage_error("give %s once, with names that have commas between",
+				       cli_option_name);
+	*names = text;
+	return 0;
+}
+
 static int parse_symfs(void *symfs, const char *path)
 {
 	struct stat status;
@@ -94,6 +105,12 @@ const struct cli_option trace_input_options[] = {
 	  PARSE(options.pids, parse_ids) },
 	{ "tid", 't', "LIST", "only these threads", PARSE(options.tids, parse_ids) },
 	{ "cpu", 'C', "LIST", "only these CPUs", PARSE(options.cpus, parse_ids) },
+	{ "comms", 0, "NAME,...", "only tasks with these names",
+	  PARSE(options.task_names, trace_input_parse_names) },
+	{ "dsos", 0, "NAME,...", "only code in these objects, such as libc.so.6",
+	  PARSE(options.object_names, trace_input_parse_names) },
+	{ "symbols", 'S', "NAME,...", "only these functions",
+	  PARSE(options.symbol_names, trace_input_parse_names) },
 	{ "time", 0, "FROM,TO", "only these seconds of the recording; either may be left out",
 	  PARSE(options, parse_time) },
 	{ "symfs", 0, "DIR", "look for programs and debug files below DIR",
@@ -158,16 +175,24 @@ int trace_input_next(struct samples *samples, struct sample *sample, struct erro
 	return status;
 }
 
+struct samples *trace_input_open(const struct trace_input *input, struct error *error)
+{
+	struct trace_reader *reader = trace_open(input->path, TRACE_SYMBOLS_FIRST, error);
+	struct samples *samples = reader ? samples_open(reader, &input->options, error) : NULL;
+
+	if (samples)
+		samples->options.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+	return samples;
+}
+
 int trace_input_run(const struct trace_input *input, trace_input_job job, const void *request)
 {
 	struct error error;
-	struct trace_reader *reader = trace_open(input->path, TRACE_SYMBOLS_FIRST, &error);
-	struct samples *samples = reader ? samples_open(reader, &input->options, &error) : NULL;
+	struct samples *samples = trace_input_open(input, &error);
 	int status;
 
 	if (!samples)
 		return cli_fail(&error);
-	samples->options.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
 	status = job(request, samples, &error);
 	samples_close(samples);
 	return status ? cli_fail(&error) : EXIT_SUCCESS;

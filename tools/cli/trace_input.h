@@ -14,11 +14,17 @@ struct trace_input {
 
 extern const struct cli_option trace_input_options[];
 
+/* The parse function of --comms, --dsos and --symbols. */
+int trace_input_parse_names(void *field, const char *text);
+
 /* Takes FILE from the operands. Returns 0 or EXIT_USAGE. */
 int trace_input_operands(struct trace_input *input, char **words);
 
 /* Refuses an @output that is the trace at @path itself. Returns 0 or EXIT_USAGE. */
 int trace_input_check_output(const char *path, const char *output);
+
+/* NULL on failure. */
+struct samples *trace_input_open(const struct trace_input *input, struct error *error);
 
 /* Opens the trace and does @job, which returns 0 or -1. Returns the exit status. */
 typedef int (*trace_input_job)(const void *request, struct samples *samples, struct error *error);

@@ -31,7 +31,8 @@ const char *value_text(const struct value *value, char buffer[VALUE_TEXT_SIZE])
 
 struct printer printer_for(FILE *out, enum format format)
 {
-	return (struct printer){ out, format, format == FORMAT_JSON ? &json_ops : &table_ops };
+	return (struct printer){ out, format, format == FORMAT_JSON ? &json_ops : &table_ops,
+				 .screen_width = text_screen(out).columns };
 }
 
 static void open_bracket(struct printer *printer, const char *key, char bracket)

@@ -27,6 +27,7 @@ struct column {
 	const char *cell; /* what the text shows, if not the value with its digits grouped */
 	int gap; /* spaces after it, beyond the usual one */
 	int place; /* the text sorts its columns by this, then by their order here */
+	bool is_name; /* of a function, and last in its row: it is shortened to fit a terminal */
 	const char *style;
 	const char *digits; /* how CSV writes a real number, if not as "%.9g" */
 	enum format only; /* FORMAT_JSON or FORMAT_CSV, if the other lacks this key */
@@ -53,6 +54,7 @@ struct printer {
 	bool headings_only; /* the next row is a blank, there only to give them */
 	bool measuring; /* rows are not printed, but widen the text's columns to fit */
 	int indent; /* of the text */
+	int screen_width; /* that of the output, or 0 if it is no terminal */
 	const char *heading_style, *row_style;
 
 	int depth; /* open objects and arrays */
@@ -92,6 +94,9 @@ void close_row(struct printer *printer);
 /* Prose between the rows, as text_printf() takes it. JSON and CSV do not get it. */
 #define say(printer, ...) \
 	((printer)->format == FORMAT_TEXT ? text_printf((printer)->out, __VA_ARGS__) : (void)0)
+
+/* text_shortened() for a name that begins in the column @at, if @screen_width is not 0. Free it. */
+char *name_to_fit(const char *name, int at, int screen_width);
 
 /* Opens the outermost object, whose "schema" is "pmustall.@kind/1". */
 void open_document(struct printer *printer, const char *kind);

@@ -9,6 +9,8 @@
 
 /* A cell that is wider pushes the rest of its row to the right. */
 #define MAX_FITTED_WIDTH 40
+/* Less of a name would say too little, so its line wraps instead. */
+#define LEAST_NAME_WIDTH 16
 
 static void table_open(struct printer *printer, const char *key, char bracket)
 {
@@ -83,10 +85,16 @@ static void print_csv(const struct printer *printer, bool headings)
 	}
 }
 
+char *name_to_fit(const char *name, int at, int screen_width)
+{
+	return screen_width ? text_shortened(name, MAX(screen_width - at, LEAST_NAME_WIDTH)) :
+			      text_printable(name);
+}
+
 /* Spaces wait for the next cell that has text, so no line ends in them. */
 static void print_text(const struct printer *printer, bool headings)
 {
-	int spaces = printer->indent;
+	int spaces = printer->indent, used = 0;
 	FILE *out = printer->out;
 
 	for (size_t i = 0; i < printer->nr_cells; i++) {
@@ -95,15 +103,20 @@ static void print_text(const struct printer *printer, bool headings)
 		const char *style = headings	  ? printer->heading_style :
 				    column->style ?:
 						    printer->row_style;
-		int padding = MAX(abs(column->width), printer->widths[i]) - text_width(text);
+		char *fitted = column->is_name && printer->screen_width ?
+				       name_to_fit(text, used + spaces, printer->screen_width) :
+				       NULL;
+		int width = text_width(fitted ?: text);
+		int padding = MAX(MAX(abs(column->width), printer->widths[i]) - width, 0);
 
-		padding = MAX(padding, 0);
 		spaces += column->width < 0 ? 0 : padding;
 		if (*text) {
 			fprintf(out, "%*s%s%s%s", spaces, "", style ? text_style(out, style) : "",
-				text, style ? text_style(out, STYLE_PLAIN) : "");
+				fitted ?: text, style ? text_style(out, STYLE_PLAIN) : "");
+			used += spaces + width;
 			spaces = 0;
 		}
+		free(fitted);
 		spaces += (column->width < 0 ? padding : 0) + 1 + column->gap;
 	}
 	fputc('\n', out);

@@ -36,7 +36,7 @@ static void explain_source(struct notes *notes, const struct samples *samples)
 	}
 	if (event_is_clock(samples, 0)) {
 		notes_add(
-			notes, NOTE_PROFILE, "clock",
+			notes, NOTE_METHOD, "clock",
 			"These samples come from a timer: they show where time went, not what a hardware counter counted. A timer cannot interrupt code that masks interrupts, whose time shows up where it unmasks them.");
 		return;
 	}
@@ -123,7 +123,7 @@ static void explain_via(struct notes *notes, const struct samples *samples)
 
 	if (via && !strcmp(via, "perf"))
 		notes_add(
-			notes, NOTE_PROFILE, "via-perf",
+			notes, NOTE_METHOD, "via-perf",
 			"Recorded through perf events, which give no contexts or idle time, and overshoot only for a counter with a fixed period (-c) that is not precise. So samples of interrupts and of the idle loop are not set apart; the module would do that.");
 }
 

@@ -91,6 +91,21 @@ void samples_close(struct samples *samples)
 	free(samples);
 }
 
+static struct place locate(struct samples *samples, const struct sample *sample, uint64_t address,
+			   bool kernel)
+{
+	struct place place = { samples->withheld, address };
+
+	if (address || !kernel)
+		tasks_locate(samples->tasks, kernel ? NULL : sample->thread, &place, 1);
+	return place;
+}
+
+struct place samples_locate(struct samples *samples, const struct sample *sample, uint64_t address)
+{
+	return locate(samples, sample, address, address >> 63);
+}
+
 static bool id_passes(const struct id_filter *filter, uint32_t id)
 {
 	for (size_t i = 0; i < filter->nr; i++)
@@ -99,8 +114,61 @@ static bool id_passes(const struct id_filter *filter, uint32_t id)
 	return !filter->nr;
 }
 
+/* The list is not split, as C++ names have commas of their own. */
+static bool is_listed(const char *list, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (const char *at = list; length && (at = strstr(at, name)); at++)
+		if ((at == list || at[-1] == ',') && (!at[length] || at[length] == ','))
+			return true;
+	return false;
+}
+
+static struct place landing(struct samples *samples, const struct sample *sample)
+{
+	const struct pmustall_sample *raw = sample->raw;
+
+	if (raw->context == PMUSTALL_CONTEXT_GUEST)
+		return (struct place){ samples->guest, raw->ip };
+	return locate(samples, sample, raw->ip, raw->mode != PMUSTALL_MODE_USER);
+}
+
+/* 0 unless the CPU noted it. */
+static uint64_t exact_ip(const struct samples *samples, const struct pmustall_sample *raw)
+{
+	if (raw->context == PMUSTALL_CONTEXT_GUEST ||
+	    !request_is_precise(&samples->info->events[raw->event].event))
+		return 0;
+	return sample_precise_ip(raw).ip;
+}
+
+static bool names_pass(struct samples *samples, const struct pmustall_sample *raw)
+{
+	const struct samples_options *options = &samples->options;
+	struct sample sample = { raw };
+	struct function *function;
+	uint64_t exact;
+
+	if (!options->task_names && !options->object_names && !options->symbol_names)
+		return true;
+	tasks_advance(samples->tasks, raw->header.time);
+	sample.thread = tasks_thread(samples->tasks, raw->pid, raw->tid);
+	if (options->task_names && !is_listed(options->task_names, sample.thread->name))
+		return false;
+	exact = exact_ip(samples, raw);
+	function = (exact ? samples_locate(samples, &sample, exact) : landing(samples, &sample))
+			   .function;
+	if (options->object_names && !is_listed(options->object_names, function->object->name) &&
+	    !is_listed(options->object_names, function->object->path))
+		return false;
+	return !options->symbol_names ||
+	       is_listed(options->symbol_names, function_name(function)) ||
+	       is_listed(options->symbol_names, function->linkage_name);
+}
+
 /* Losses belong to a CPU, so only the filters of CPU and time apply to them. */
-static bool passes(const struct samples *samples, const struct pmustall_record *record)
+static bool passes(struct samples *samples, const struct pmustall_record *record)
 {
 	const struct samples_options *options = &samples->options;
 	const struct pmustall_sample *sample = (const void *)record;
@@ -112,7 +180,8 @@ static bool passes(const struct samples *samples, const struct pmustall_record *
 	if (record->type != PMUSTALL_RECORD_SAMPLE)
 		return true;
 	return id_passes(&options->pids, sample->pid) && id_passes(&options->tids, sample->tid) &&
-	       (samples->only_event < 0 || sample->event == samples->only_event);
+	       (samples->only_event < 0 || sample->event == samples->only_event) &&
+	       names_pass(samples, sample);
 }
 
 static void accept_record(struct samples *samples, const struct pmustall_record *record)
@@ -167,29 +236,12 @@ static bool take_record(struct samples *samples, const struct pmustall_record *r
 	return is_sample;
 }
 
-static struct place locate(struct samples *samples, const struct sample *sample, uint64_t address,
-			   bool kernel)
-{
-	struct place place = { samples->withheld, address };
-
-	if (address || !kernel)
-		tasks_locate(samples->tasks, kernel ? NULL : sample->thread, &place, 1);
-	return place;
-}
-
-struct place samples_locate(struct samples *samples, const struct sample *sample, uint64_t address)
-{
-	return locate(samples, sample, address, address >> 63);
-}
-
 static void take_exact_ip(struct samples *samples, struct sample *sample)
 {
 	struct event_summary *event = &samples->summary.events[sample->raw->event];
 	struct precise_ip precise = sample_precise_ip(sample->raw);
 	uint64_t landed = sample->raw->ip;
 
-	if (!precise.ip)
-		return;
 	event->exact++;
 	event->one_late += !!(precise.flags & PMUSTALL_PRECISE_NEXT);
 	sample->place = samples_locate(samples, sample, precise.ip);
@@ -229,14 +281,9 @@ bool samples_take(struct samples *samples, const struct pmustall_record *record,
 	sample->raw = raw;
 	sample->thread = tasks_thread(samples->tasks, raw->pid, raw->tid);
 	take_access(samples, sample);
-	if (raw->context == PMUSTALL_CONTEXT_GUEST) {
-		sample->landed = (struct place){ samples->guest, raw->ip };
-		sample->place = sample->landed;
-		return true;
-	}
-	sample->landed = locate(samples, sample, raw->ip, raw->mode != PMUSTALL_MODE_USER);
+	sample->landed = landing(samples, sample);
 	sample->place = sample->landed;
-	if (request_is_precise(&samples->info->events[raw->event].event))
+	if (exact_ip(samples, raw))
 		take_exact_ip(samples, sample);
 	return true;
 }

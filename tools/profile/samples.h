@@ -26,6 +26,7 @@ struct id_filter {
 struct samples_options {
 	struct search_options search;
 	struct id_filter pids, tids, cpus;
+	const char *task_names, *object_names, *symbol_names; /* each with commas between */
 	const char *event; /* as the trace names it */
 	uint64_t from, until; /* nanoseconds into the recording; until 0 for its end */
 	void (*progress)(double share); /* called now and then */

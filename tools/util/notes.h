@@ -10,6 +10,7 @@ enum note_topic {
 	NOTE_INFO,
 	/* These explain one section of a report, and are printed under it. */
 	NOTE_PROFILE,
+	NOTE_METHOD, /* of the profile too, but true of every trace that is recorded that way */
 	NOTE_OVERSHOOT,
 	NOTE_IDLE,
 	/* Matters only now, as "waiting for" does. It is not kept, so any thread may add one. */

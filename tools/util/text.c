@@ -3,8 +3,10 @@
 #include <locale.h>
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 #include <wchar.h>
 #include <wctype.h>
@@ -13,6 +15,8 @@
 #include "util/text.h"
 
 #define LINE_WIDTH 80
+#define ELLIPSIS "..."
+#define DEEPEST_FOLD 4
 
 /* The program stays in the C locale, so that numbers read the same everywhere. */
 static locale_t use_utf8(void)
@@ -88,6 +92,78 @@ int text_width(const char *bytes)
 		return (int)strlen(bytes);
 	free(make_printable(bytes, &columns));
 	return columns;
+}
+
+/* The length of an operator's name at @at, whose angle brackets are none; else 0. */
+static size_t operator_length(const char *at)
+{
+	size_t word = strlen("operator");
+
+	if (!strncmp(at, "->", 2))
+		return 2;
+	return strncmp(at, "operator", word) ? 0 : word + strspn(at + word, "<>=-");
+}
+
+/* Where the bracket at @at closes, or NULL. */
+static const char *closing(const char *at, const char brackets[2])
+{
+	for (int depth = 0; *at; at += operator_length(at) ?: 1) {
+		depth += (*at == brackets[0]) - (*at == brackets[1]);
+		if (!depth)
+			return at;
+	}
+	return NULL;
+}
+
+/* Empties the brackets within @kept others. Rust's "<T as Trait>" follows no name, and stays. */
+static void fold(char *name, const char brackets[2], int kept)
+{
+	int depth = 0;
+
+	for (char *at = name; *at; at += operator_length(at) ?: 1) {
+		const char *end;
+
+		depth += (*at == brackets[0]) - (*at == brackets[1]);
+		if (*at != brackets[0] || depth <= kept || at == name || at[-1] == ':')
+			continue;
+		end = closing(at, brackets);
+		if (end && end - at > (ptrdiff_t)sizeof(ELLIPSIS))
+			memmove(mempcpy(at + 1, ELLIPSIS, strlen(ELLIPSIS)), end, strlen(end) + 1);
+	}
+}
+
+/* A name's end says most: the function, and not its namespace. */
+static char *cut_start(const char *text, int columns)
+{
+	size_t length = strlen(text), most = 4 * (size_t)columns;
+	const char *at = length > most ? text + length - most : text;
+
+	while (*at && ((*at & 0xc0) == 0x80 || text_width(at) + (int)strlen(ELLIPSIS) > columns))
+		at++;
+	return xasprintf(ELLIPSIS "%s", at);
+}
+
+char *text_shortened(const char *name, int columns)
+{
+	char *text = text_printable(name), *cut;
+
+	for (int kept = DEEPEST_FOLD; kept >= 0 && text_width(text) > columns; kept--)
+		fold(text, "<>", kept);
+	if (text_width(text) > columns)
+		fold(text, "()", 0);
+	if (text_width(text) <= columns)
+		return text;
+	cut = cut_start(text, columns);
+	free(text);
+	return cut;
+}
+
+struct screen_size text_screen(FILE *out)
+{
+	struct winsize size = { 0 };
+
+	ioctl(fileno(out), TIOCGWINSZ, &size);
+	return (struct screen_size){ size.ws_row, size.ws_col };
 }
 
 const char *text_style(FILE *out, const char *style)

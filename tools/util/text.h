@@ -12,6 +12,19 @@ char *text_printable(const char *bytes);
 /* The columns of a terminal that text_printable(@bytes) takes. */
 int text_width(const char *bytes);
 
+/*
+ * text_printable(@name) in at most @columns. Template arguments go first, from the innermost on,
+ * then parameters, and then the name's start.
+ */
+char *text_shortened(const char *name, int columns);
+
+/* The size of the terminal that @out is, else zeroes. */
+struct screen_size {
+	int rows, columns;
+};
+
+struct screen_size text_screen(FILE *out);
+
 /* For formats: `text_printf(out, STYLE_BOLD "%s" STYLE_PLAIN "\n", name)`. */
 #define STYLE_PLAIN "\033[0m"
 #define STYLE_BOLD "\033[1m"

@@ -147,4 +147,5 @@ void annotate_print_text(struct printer *printer, const struct annotate_output *
 	(annotation->informative ? print_suspects : print_landings)(out, annotation);
 	print_code(printer, annotation, output->whole || annotation->nr <= SHORT_FUNCTION);
 	notes_print_text(out, &output->notes, NOTE_PROFILE);
+	notes_print_text(out, &output->notes, NOTE_METHOD);
 }

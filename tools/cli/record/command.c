@@ -30,6 +30,13 @@ static const struct cli_option options[] = {
 	{ "output", 'o', "FILE",
 	  TRACE_DEFAULT_PATH ", or - for standard output; a previous file is kept as FILE.old",
 	  CLI_SET(struct record_request, destination.name) },
+	/* perf's: */
+	{ "delay", 'D',
+	  .instead = "record it all, and skip the start with 'report --time SECONDS,'" },
+	{ "branch-filter", 'j', .instead = "-b records every taken branch" },
+	{ "data", 'd', .instead = "--mem samples loads and stores with their addresses" },
+	{ "uid", 'u',
+	  .instead = "type -G user.slice/user-UID.slice, or -p \"$(pgrep -d, -u NAME)\"" },
 	{ CLI_GROUP(struct record_request, record, record_options) },
 	{},
 };

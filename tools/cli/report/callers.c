@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tree of a row's callers. --depth bounds its depth, and so the recursion here. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "cli/report/report.h"
 
-/* Without --callers, the text has them for this many rows of at least this share. */
-#define CALLER_ROWS 5
+/* Without --callers, the text has them only for rows of at least this share. */
 #define CALLER_ROW_PERCENT 2
 /* Callers with less of their row are summed up in the text, and left out of JSON's deeper levels. */
 #define TEXT_PERCENT 5
@@ -37,21 +39,31 @@ void report_put_callers(struct printer *printer, const struct report *report, co
 		put(printer, "callers", NULL_VALUE);
 }
 
-static void print_callers_of(FILE *out, const struct node *caller, double row_weight, int depth)
+static void print_caller(FILE *out, const struct report *report, struct function *function,
+			 double percent, int depth)
+{
+	const struct object *object = function->object;
+	bool nameless = function == object->unknown && object->kind != OBJECT_NONE;
+	const char *mark = function->inlined ? INLINED_MARK : "";
+	int others = (int)(strlen("   100.0%  <- ") + strlen(mark)) + 3 * depth;
+	char *name = name_to_fit(function_name(function), others, report->screen_width);
+
+	text_printf(out, "   %5.1f%%  %*s" STYLE_DIM "<-" STYLE_PLAIN " %s%s%s%s\n", percent,
+		    3 * depth, "", name, nameless ? " in " : "", nameless ? object->name : "",
+		    mark);
+	free(name);
+}
+
+static void print_callers_of(FILE *out, const struct report *report, const struct node *caller,
+			     double row_weight, int depth)
 {
 	double rest = 0;
 	size_t nr = 0;
 
 	for (; caller && 100 * caller->weight >= TEXT_PERCENT * row_weight; caller = caller->next) {
-		struct function *function = caller->step.label;
-		const struct object *object = function->object;
-		bool nameless = function == object->unknown && object->kind != OBJECT_NONE;
-
-		text_printf(out, "   %5.1f%%  %*s" STYLE_DIM "<-" STYLE_PLAIN " %s%s%s%s\n",
-			    100 * caller->weight / row_weight, 3 * depth, "",
-			    function_name(function), nameless ? " in " : "",
-			    nameless ? object->name : "", function->inlined ? INLINED_MARK : "");
-		print_callers_of(out, caller->children, row_weight, depth + 1);
+		print_caller(out, report, caller->step.label, 100 * caller->weight / row_weight,
+			     depth);
+		print_callers_of(out, report, caller->children, row_weight, depth + 1);
 	}
 	for (; caller; caller = caller->next, nr++)
 		rest += caller->weight;
@@ -73,13 +85,13 @@ void report_print_callers(FILE *out, const struct report *report, int event)
 			     CALLER_ROW_PERCENT * ranking_event(ranking, row)->all.weight;
 
 		if (!report_shows_row(report, i, event) || !row->callers ||
-		    !(report->all_callers || (major && printed < CALLER_ROWS)))
+		    !(report->all_callers || (major && printed < report->caller_rows)))
 			continue;
 		if (!printed++)
 			text_printf(out, "\n" STYLE_BOLD "Callers" STYLE_PLAIN
 					 ", as shares of each row\n");
 		report_print_row_name(out, report, row);
-		print_callers_of(out, row->callers, weight, 0);
+		print_callers_of(out, report, row->callers, weight, 0);
 		if (uncalled >= TEXT_PERCENT)
 			text_printf(out,
 				    STYLE_DIM "   %5.1f%%  have no known caller" STYLE_PLAIN "\n",

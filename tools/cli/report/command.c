@@ -8,7 +8,9 @@
 #include "cli/trace_input.h"
 #include "util/alloc.h"
 
-#define DEFAULT_TOP 25
+#define DEFAULT_TOP 15
+#define TALL_SCREEN_TOP 25
+#define CALLER_ROWS 5
 #define DEFAULT_DEPTH 4
 #define MAX_DEPTH 256
 #define UNSET UINT64_MAX
@@ -18,10 +20,11 @@ struct report_request {
 	struct ranking_options ranking;
 	enum format format;
 	uint64_t top, depth, max_skid;
-	bool all_callers, attributed;
+	double least_percent;
+	bool all_callers, attributed, verbose;
 };
 
-static int parse_keys(void *keys, const char *text)
+int report_parse_keys(void *keys, const char *text)
 {
 	/* The second names are perf's. */
 	static const struct {
@@ -47,6 +50,9 @@ static int parse_keys(void *keys, const char *text)
 				"cannot sort by '%.*s'; the keys are symbol, object, line, context, cgroup, task, pid, tid, cpu, data and level",
 				(int)length, at);
 		*(unsigned int *)keys |= names[i].key;
+		/* A number alone says little, so it brings the task's name. */
+		if (names[i].key & (KEY_PID | KEY_TID))
+			*(unsigned int *)keys |= KEY_TASK;
 		at += length;
 		if (!*at)
 			return 0;
@@ -92,13 +98,25 @@ static int parse_no_children(void *by_total, const char *text)
 	return 0;
 }
 
+static int parse_percent(void *field, const char *text)
+{
+	double *percent = field;
+	char *end;
+
+	*percent = strtod(text, &end);
+	if (end == text || (*end && strcmp(end, "%")) || !(*percent >= 0 && *percent <= 100))
+		return cli_usage_error("%s takes a number from 0 to 100, such as 0.5, not '%s'",
+				       cli_option_name, text);
+	return 0;
+}
+
 #define SET(member) CLI_SET(struct report_request, member)
 #define PARSE(member, function) CLI_PARSE(struct report_request, member, function)
 
 static const struct cli_option options[] = {
 	{ "sort", 's', "KEY,...",
 	  "one row for each symbol, object, line, context, cgroup, task, pid, tid or cpu (default symbol,context); after record --mem also data or level (default symbol,data,level)",
-	  PARSE(ranking.keys, parse_keys) },
+	  PARSE(ranking.keys, report_parse_keys) },
 	{ "attributed", 0, NULL, "rank by the code that caused the samples, as annotate finds it",
 	  SET(attributed) },
 	{ "max-skid", 0, "N", "as for annotate", SET(max_skid), .max = MAX_WALK },
@@ -110,15 +128,41 @@ static const struct cli_option options[] = {
 	  .is_value = is_call_graph_style, .parse = parse_callers },
 	{ "call-graph", 'g', "STYLE", .flags = OPTION_ARG_OPTIONAL }, /* perf's name for it */
 	{ "depth", 0, "N", "levels of callers (default 4)", SET(depth), .max = MAX_DEPTH },
-	{ "top", 0, "N", "rows of each event; 0 for all (default 25 in text, else all); also -n N",
+	{ "top", 0, "N",
+	  "rows of each event; 0 for all (default: in text 15, or what fits the terminal; else all); also -n N",
 	  SET(top), .max = UINT32_MAX },
 	/* A bare -n is perf's, for the samples of each row, which are always shown. */
 	{ NULL, 'n', "N", .flags = OPTION_ARG_OPTIONAL, .is_value = is_number, SET(top),
 	  .max = UINT32_MAX },
+	{ "percent-limit", 0, "P", "only rows of at least P percent",
+	  PARSE(least_percent, parse_percent) },
+	{ "verbose", 'v', NULL,
+	  "also the skid's histogram, contexts, each CPU's idle time, and explanations",
+	  SET(verbose) },
+	/* perf's, where they differ from ours: */
+	{ NULL, 'c', "NAME,...", PARSE(input.options.task_names, trace_input_parse_names) },
+	{ NULL, 'd', "NAME,...", PARSE(input.options.object_names, trace_input_parse_names) },
+	{ "tui", .instead = "'export -o profile.html' gives a page to explore" },
+	{ "header", .instead = "'dump' begins with all that a trace says of itself" },
+	{ "field-separator", .instead = "--csv and --json are for programs" },
 	{ CLI_GROUP(struct report_request, format, format_options) },
 	{ CLI_GROUP(struct report_request, input, trace_input_options) },
 	{},
 };
+
+/* A terminal keeps the ranking and the warnings in view, unless more was asked for. */
+static void choose_rows(const struct report_request *request, struct report *report, FILE *out)
+{
+	struct screen_size screen = text_screen(out);
+
+	report->screen_width = request->format == FORMAT_TEXT ? screen.columns : 0;
+	report->caller_rows = CALLER_ROWS;
+	report->top = request->top == UNSET ? DEFAULT_TOP : request->top;
+	if (request->top == UNSET && screen.rows && !request->verbose && !request->all_callers) {
+		report->top = TALL_SCREEN_TOP;
+		report_fit(report, screen.rows);
+	}
+}
 
 static int print_report(const struct report_request *request, struct report *report,
 			const struct attributor *attributor, struct error *error)
@@ -138,6 +182,7 @@ static int print_report(const struct report_request *request, struct report *rep
 		notes_add(
 			&report->notes, NOTE_WARNING, "no-call-chains",
 			"The trace has no call chains, so callers and totals are unknown. Record with -g.");
+	choose_rows(request, report, out);
 	report_print(out, request->format, report);
 	notes_clear(&report->notes);
 	return cli_close_output(out, request->input.output, error);
@@ -169,7 +214,8 @@ static int rank(const void *asked, struct samples *samples, struct error *error)
 				 .sharing = &sharing,
 				 .mispredicts = &mispredicts,
 				 .attributed = request->attributed,
-				 .top = request->top,
+				 .least_percent = request->least_percent,
+				 .verbose = request->verbose,
 				 .all_callers = request->all_callers };
 	struct ranking *ranking;
 	struct sample sample;
@@ -210,19 +256,16 @@ static int rank(const void *asked, struct samples *samples, struct error *error)
 
 static int run_report(char **argv)
 {
-	struct report_request request = { .top = UNSET,
-					  .depth = DEFAULT_DEPTH,
-					  .max_skid = MEASURED_SKID };
+	struct report_request request = {
+		.top = UNSET, .depth = DEFAULT_DEPTH, .max_skid = MEASURED_SKID, .least_percent = -1
+	};
 	struct ranking_options *ranking = &request.ranking;
 
 	if (trace_input_operands(&request.input, cli_parse(argv, &request)))
 		return EXIT_USAGE;
-	/* A number alone says little, so it brings the task's name. */
-	if (ranking->keys & (KEY_PID | KEY_TID))
-		ranking->keys |= KEY_TASK;
 	ranking->caller_depth = request.format == FORMAT_CSV ? 0 : request.depth;
-	if (request.top == UNSET)
-		request.top = request.format == FORMAT_TEXT ? DEFAULT_TOP : 0;
+	if (request.top == UNSET && (request.format != FORMAT_TEXT || request.least_percent >= 0))
+		request.top = 0;
 	return trace_input_run(&request.input, rank, &request);
 }
 

@@ -1,14 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A whole report. The text has warnings first, then each event, then the idle CPUs. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
 #include "cli/report/report.h"
 #include "output/notes.h"
 #include "profile/chains.h"
+
+/* On a short screen, callers give way to this many rows; and those never go below that many. */
+#define ROWS_BEFORE_CALLERS 10
+#define FEWEST_ROWS 5
 
 static void print_opening(FILE *out, const struct samples *samples)
 {
 	const struct summary *summary = &samples->summary;
 	const char *model = samples->info->properties[TRACE_CPU_MODEL];
 	const char *command = samples->info->properties[TRACE_COMMAND];
+	const char *via = samples->info->properties[TRACE_VIA];
 
 	text_printf(out, STYLE_BOLD "%s samples" STYLE_PLAIN, text_grouped(summary->samples).text);
 	if (summary->without_access)
@@ -16,11 +25,11 @@ static void print_opening(FILE *out, const struct samples *samples)
 			text_grouped(summary->without_access).text);
 	if (summary->filtered_out)
 		fprintf(out, " (%s more filtered out)", text_grouped(summary->filtered_out).text);
-	text_printf(out, ", %s lost, %s, over %.3f s%s%s\n",
+	text_printf(out, ", %s lost, %s, over %.3f s%s%s%s\n",
 		    text_grouped(summary->losses.samples).text,
 		    summary->losses.throttles ? "throttled" : "not throttled",
-		    (double)(summary->end - summary->start) / 1e9, model ? " on " : "",
-		    model ?: "");
+		    (double)(summary->end - summary->start) / 1e9, model ? " on " : "", model ?: "",
+		    via && !strcmp(via, "perf") ? ", via perf" : "");
 	if (command)
 		text_printf(out, STYLE_DIM "%s" STYLE_PLAIN "\n", command);
 }
@@ -50,7 +59,6 @@ static void print_event(FILE *out, const struct report *report, int index)
 static void print_text(struct printer *printer, const struct report *report)
 {
 	const struct samples *samples = report->samples;
-	const struct event_summary *events = samples->summary.events;
 	int nr_events = (int)samples->info->nr_events;
 
 	print_opening(printer->out, samples);
@@ -59,20 +67,43 @@ static void print_text(struct printer *printer, const struct report *report)
 		if (event_has_profile(samples, i))
 			print_event(printer->out, report, i);
 	notes_print_text(printer->out, &report->notes, NOTE_PROFILE);
+	if (report->verbose)
+		notes_print_text(printer->out, &report->notes, NOTE_METHOD);
 	report_put_shared_lines(printer, report);
 	printer->indent = 2;
 	report_put_branches(printer, report);
 	printer->headed = true;
-	for (int i = 0; i < nr_events; i++)
-		if (event_has_profile(samples, i))
-			report_put_overshoot(printer, samples, i);
-	notes_print_text(printer->out, &report->notes, NOTE_OVERSHOOT);
-	for (int i = 0; i < nr_events; i++)
-		if (event_has_profile(samples, i) &&
-		    events[i].by_context[PMUSTALL_CONTEXT_TASK].samples < events[i].all.samples)
-			report_put_contexts(printer, samples, i);
-	report_put_idle(printer, samples);
-	notes_print_text(printer->out, &report->notes, NOTE_IDLE);
+	report_print_summary(printer, report);
+}
+
+/* Lines that are too long count as the terminal will wrap them. */
+static int text_rows(const struct report *report)
+{
+	char *text, *rest;
+	size_t size;
+	FILE *out = allocated(open_memstream(&text, &size));
+	int rows = 0;
+
+	report_print(out, FORMAT_TEXT, report);
+	fclose(out);
+	for (rest = text; *rest;)
+		rows += 1 + (text_width(strsep(&rest, "\n")) - 1) / MAX(report->screen_width, 2);
+	free(text);
+	return rows;
+}
+
+static void shed_rows(struct report *report, int rows, uint64_t fewest)
+{
+	while (report->top > fewest && text_rows(report) >= rows)
+		report->top--;
+}
+
+void report_fit(struct report *report, int rows)
+{
+	shed_rows(report, rows, ROWS_BEFORE_CALLERS);
+	while (report->caller_rows && text_rows(report) >= rows)
+		report->caller_rows--;
+	shed_rows(report, rows, FEWEST_ROWS);
 }
 
 static void put_chains(struct printer *printer, const struct event_summary *event)
@@ -138,6 +169,7 @@ void report_print(FILE *out, enum format format, const struct report *report)
 {
 	struct printer printer = printer_for(out, format);
 
+	printer.screen_width = report->screen_width;
 	if (format == FORMAT_TEXT) {
 		print_text(&printer, report);
 	} else if (format == FORMAT_JSON) {

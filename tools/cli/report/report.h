@@ -18,10 +18,24 @@ struct report {
 	struct notes notes;
 	bool attributed; /* rows are by cause, not by where the interrupts landed */
 	uint64_t top; /* rows of each event; 0 for all */
-	bool all_callers; /* of every row shown, not of the first few */
+	double least_percent; /* of a row that is shown */
+	bool all_callers; /* of every row shown */
+	size_t caller_rows; /* or else, in the text, of so many */
+	bool verbose; /* the text has every section in full, and every explanation */
+	bool is_live; /* its rows are as many as fit a screen, and no option gives more */
+	int screen_width; /* that the text must fit, or 0 */
 };
 
 void report_print(FILE *out, enum format format, const struct report *report);
+
+/* Lowers top and caller_rows until the text has fewer than @rows lines, as far as they can go. */
+void report_fit(struct report *report, int rows);
+
+/* The text's table for @event. */
+void report_print_table(FILE *out, const struct report *report, int event);
+
+/* For --sort: adds the enum row_key of each name in @text to the unsigned int at @keys. */
+int report_parse_keys(void *keys, const char *text);
 
 /* The rest is for its parts. */
 #define HEADING(text) "\n" STYLE_BOLD text STYLE_PLAIN
@@ -37,7 +51,6 @@ void report_put_rows(struct printer *printer, const struct report *report);
 void report_put_callers(struct printer *printer, const struct report *report,
 			const struct row *row);
 void report_put_topdown(struct printer *printer, const struct row_breakdown *breakdown, int place);
-void report_print_table(FILE *out, const struct report *report, int event);
 void report_print_callers(FILE *out, const struct report *report, int event);
 void report_print_row_name(FILE *out, const struct report *report, const struct row *row);
 
@@ -47,10 +60,14 @@ void report_put_overshoot(struct printer *printer, const struct samples *samples
 void report_put_contexts(struct printer *printer, const struct samples *samples,
 			 unsigned int index);
 void report_put_idle(struct printer *printer, const struct samples *samples);
+
+/* The text of those three: in full where they matter or are asked for, else a line each. */
+void report_print_summary(struct printer *printer, const struct report *report);
+
 void report_put_branches(struct printer *printer, const struct report *report);
 void report_put_shared_lines(struct printer *printer, const struct report *report);
 
-/* Whether the row at @index is of @event, and within --top. Idle entry and wake-up always are. */
+/* Whether the row at @index is of @event, and within the limits. Idle entry and wake-up are always within --top. */
 static inline bool report_shows_row(const struct report *report, size_t index, int event)
 {
 	struct row *const *rows = report->ranking->rows;
@@ -58,6 +75,9 @@ static inline bool report_shows_row(const struct report *report, size_t index, i
 
 	if (event == ALL_EVENTS ? !event_is_shown(report->samples, row->event) :
 				  event != (int)row->event)
+		return false;
+	if (100 * ranking_measure(report->ranking, row)->weight <
+	    report->least_percent * ranking_event(report->ranking, row)->all.weight)
 		return false;
 	return !report->top || index < report->top ||
 	       rows[index - report->top]->event != row->event ||
@@ -68,6 +88,14 @@ static inline bool report_has_chains(const struct report *report)
 {
 	return report->samples->info->config_flags & PMUSTALL_CONFIG_CALLCHAIN &&
 	       report->ranking->options.keys & KEYS_OF_CODE;
+}
+
+static inline struct printer report_text_printer(FILE *out, const struct report *report)
+{
+	struct printer printer = printer_for(out, FORMAT_TEXT);
+
+	printer.screen_width = report->screen_width;
+	return printer;
 }
 
 #endif

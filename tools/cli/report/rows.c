@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rows of a report. docs/profiles.md lists the keys. */
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -7,6 +8,10 @@
 #include "output/accesses.h"
 
 #define BAR_WIDTH 10
+/* On a screen with less than this for the names, the bar and the samples make way for them. */
+#define WANTED_FOR_NAMES 55
+#define SHARE_WIDTH (9 + SHARE_INTERVAL_WIDTH)
+#define NARROW_OBJECT_WIDTH 20
 
 /* The order of the text. The last column has no padding, so the longest come last. */
 enum {
@@ -68,6 +73,21 @@ static void put_shares(struct printer *printer, const struct report *report, con
 	close_object(printer);
 }
 
+static bool is_narrow(const struct report *report)
+{
+	int figures = (1 + report_has_chains(report)) * SHARE_WIDTH + 2 * BAR_WIDTH;
+
+	return report->screen_width && report->screen_width < figures + WANTED_FOR_NAMES;
+}
+
+static const char *object_cell(struct printer *printer, const struct report *report,
+			       const struct object *object)
+{
+	if (!object || !is_narrow(report))
+		return object ? object->name : NULL;
+	return printer_keep(printer, text_shortened(object->name, NARROW_OBJECT_WIDTH));
+}
+
 /* The text has a column for each of the keys in @shown. */
 #define KEY_COLUMN(key, heading, at) \
 	((shown & (key)) ? (heading) : NULL), -1, .gap = 1, .place = (at)
@@ -87,12 +107,14 @@ static void put_ranked(struct printer *printer, const struct report *report, con
 	const struct column before_shares[] = {
 		{ "event", as_text(report->samples->info->events[row->event].name) },
 		{ "symbol", as_text(symbol), KEY_COLUMN(KEY_SYMBOL, "Symbol", AT_SYMBOL),
-		  .cell = inlined ? cell(printer, "%s" INLINED_MARK, symbol) : NULL },
+		  .cell = inlined ? cell(printer, "%s" INLINED_MARK, symbol) : NULL,
+		  .is_name = true },
 		{ "object", null_unless(object, as_text(object->path)),
-		  KEY_COLUMN(KEY_OBJECT, "Object", AT_CODE), .cell = object ? object->name : NULL },
+		  KEY_COLUMN(KEY_OBJECT, "Object", AT_CODE),
+		  .cell = object_cell(printer, report, object) },
 		{ "line", absent_unless(keys & KEY_LINE, as_text(line)),
 		  KEY_COLUMN(KEY_LINE, "Source line", AT_CODE),
-		  .cell = line ? basename(line) : symbol },
+		  .cell = line ? basename(line) : symbol, .is_name = !(shown & KEY_SYMBOL) },
 		{ "context",
 		  null_unless(row->context != ANY_CONTEXT,
 			      as_text(trace_context_name(row->context))),
@@ -107,10 +129,10 @@ static void put_ranked(struct printer *printer, const struct report *report, con
 		  KEY_COLUMN(KEY_CPU, "CPU", AT_CPU) },
 	};
 	const struct column after_shares[] = {
-		{ NULL, .heading = topdown ? NULL : "", -BAR_WIDTH,
+		{ NULL, .heading = topdown || is_narrow(report) ? NULL : "", -BAR_WIDTH,
 		  text_bar(measure->weight / event->all.weight, BAR_WIDTH), .place = AT_BAR,
 		  .style = STYLE_GREEN },
-		{ NULL, as_count(round(measure->samples)), "Samples",
+		{ NULL, as_count(round(measure->samples)), is_narrow(report) ? NULL : "Samples",
 		  1 + MAX(7, strlen(text_grouped((uint64_t)llround(event->all.samples)).text)),
 		  .gap = 1, .place = AT_SAMPLES },
 		{ "coverage", as_real(event->coverage), .digits = "%.6f", .only = FORMAT_CSV },
@@ -167,7 +189,7 @@ static bool is_outside_tasks(const struct row *row)
 void report_print_table(FILE *out, const struct report *report, int event)
 {
 	const struct ranking *ranking = report->ranking;
-	struct printer printer = printer_for(out, FORMAT_TEXT);
+	struct printer printer = report_text_printer(out, report);
 	unsigned int keys = ranking->options.keys;
 	/* A column that reads "task" all the way down says nothing. */
 	unsigned int shown = keys == KEY_CONTEXT ? keys : keys & ~KEY_CONTEXT;
@@ -192,11 +214,11 @@ void report_print_table(FILE *out, const struct report *report, int event)
 	printer.measuring = false;
 	put_rows(&printer, report, event, shown);
 	if (hidden)
-		text_printf(out,
-			    STYLE_DIM " %6.2f%% %sin %s more row%s; --top 0 shows all" STYLE_PLAIN
-				      "\n",
+		text_printf(out, STYLE_DIM " %6.2f%% %sin %s more row%s%s" STYLE_PLAIN "\n",
 			    100 * hidden_share, ranking->options.by_total ? "self " : "",
-			    text_grouped(hidden).text, hidden == 1 ? "" : "s");
+			    text_grouped(hidden).text, hidden == 1 ? "" : "s",
+			    report->is_live || report->least_percent > 0 ? "" :
+									   "; --top 0 shows all");
 }
 
 /* The cells of its keys, the most telling first. */
@@ -204,6 +226,7 @@ void report_print_row_name(FILE *out, const struct report *report, const struct 
 {
 	unsigned int shown = report->ranking->options.keys & ~(KEY_OBJECT | KEY_CONTEXT);
 	struct printer printer = printer_for(out, FORMAT_TEXT);
+	char *name = NULL;
 
 	/* The object is named only where nothing else names the code. */
 	if (!row->site.function || !row->site.function->end)
@@ -214,8 +237,9 @@ void report_print_row_name(FILE *out, const struct report *report, const struct 
 	put_ranked(&printer, report, row, shown | (is_outside_tasks(row) ? KEY_CONTEXT : 0));
 	for (size_t i = printer.nr_cells - 1; printer.cells[i].place > AT_LATENCY; i--)
 		if (*printer.cells[i].cell)
-			fprintf(out, i == printer.nr_cells - 1 ? "  %s" : ", %s",
-				printer.cells[i].cell);
-	fputc('\n', out);
+			list_append(&name, ", ", "%s", printer.cells[i].cell);
+	fprintf(out, "  %s\n",
+		printer_keep(&printer, name_to_fit(name ?: "", 2, report->screen_width)));
+	free(name);
 	close_row(&printer);
 }

@@ -2,8 +2,14 @@
 /* The sections of a report beside its rows: skid, contexts and idle time, in text and JSON. */
 #include "cli/report/report.h"
 #include "events/event.h"
+#include "output/notes.h"
 
 #define BAR_WIDTH 30
+
+/* From these shares on, a section is printed without being asked for. */
+#define NOTABLE_SKID 0.5 /* of the mean period, at the 99th percentile */
+#define NOTABLE_OUTSIDE_TASKS 0.1
+#define NOTABLE_IDLE_EDGES 0.01
 
 static void put_bins(struct printer *printer, const struct overshoot *overshoot)
 {
@@ -41,13 +47,19 @@ static void put_distance(struct printer *printer, const struct overshoot *apart)
 	close_object(printer);
 }
 
+static void say_exact(struct printer *printer, const struct event_summary *event, const char *name)
+{
+	say(printer, STYLE_BOLD "Exact addresses of %s" STYLE_PLAIN ": %s of %s samples have one\n",
+	    name, text_grouped(event->exact - event->one_late).text,
+	    text_grouped((uint64_t)event->all.samples).text);
+}
+
 static void put_exact(struct printer *printer, const struct event_summary *event, const char *name)
 {
 	uint64_t compared = event->apart.nr + event->exact_elsewhere;
 
-	say(printer, HEADING("Exact addresses of %s") ": %s of %s samples have one\n", name,
-	    text_grouped(event->exact - event->one_late).text,
-	    text_grouped((uint64_t)event->all.samples).text);
+	say(printer, "\n");
+	say_exact(printer, event, name);
 	if (compared)
 		say(printer,
 		    "  of %s interrupts whose address is known, %.1f%% landed in another function\n",
@@ -143,6 +155,12 @@ static void put_residency(struct printer *printer, const struct residency *resid
 	put_columns(printer, columns);
 }
 
+static void say_idle_time(struct printer *printer, const struct residency *all)
+{
+	say(printer, STYLE_BOLD "Idle time" STYLE_PLAIN ": %.1f%% of %.3f CPU seconds\n",
+	    residency_percent(all), (double)all->span / 1e9);
+}
+
 void report_put_idle(struct printer *printer, const struct samples *samples)
 {
 	const struct residency *all = &samples->summary.residency;
@@ -152,8 +170,8 @@ void report_put_idle(struct printer *printer, const struct samples *samples)
 		put(printer, "idle", NULL_VALUE);
 		return;
 	}
-	say(printer, HEADING("Idle time") ": %.1f%% of %.3f CPU seconds\n", residency_percent(all),
-	    (double)all->span / 1e9);
+	say(printer, "\n");
+	say_idle_time(printer, all);
 	open_object(printer, "idle");
 	if (json)
 		put_residency(printer, all, -1);
@@ -170,4 +188,100 @@ void report_put_idle(struct printer *printer, const struct samples *samples)
 	}
 	close_array(printer);
 	close_object(printer);
+}
+
+static double context_share(const struct event_summary *event, unsigned int context)
+{
+	return event->by_context[context].weight / event->all.weight;
+}
+
+static bool skid_matters(const struct event_summary *event)
+{
+	return event->one_late ||
+	       (event->overshoot.nr && (double)overshoot_quantile(&event->overshoot, 0.99) >
+					       NOTABLE_SKID * event->events / event->all.samples);
+}
+
+static bool idle_edges_matter(const struct event_summary *event)
+{
+	return context_share(event, PMUSTALL_CONTEXT_IDLE_ENTRY) +
+		       context_share(event, PMUSTALL_CONTEXT_IDLE_WAKEUP) >=
+	       NOTABLE_IDLE_EDGES;
+}
+
+static bool shows_skid(const struct report *report, unsigned int index)
+{
+	return report->verbose || skid_matters(&report->samples->summary.events[index]);
+}
+
+static bool shows_contexts(const struct report *report, unsigned int index)
+{
+	const struct event_summary *event = &report->samples->summary.events[index];
+
+	if (!has_contexts(event) ||
+	    event->by_context[PMUSTALL_CONTEXT_TASK].samples >= event->all.samples)
+		return false;
+	return report->verbose ||
+	       1 - context_share(event, PMUSTALL_CONTEXT_TASK) >= NOTABLE_OUTSIDE_TASKS;
+}
+
+static void say_skid(struct printer *printer, const struct samples *samples, unsigned int index)
+{
+	const struct event_summary *event = &samples->summary.events[index];
+	const char *name = samples->info->events[index].name;
+
+	if (request_is_precise(&samples->info->events[index].event))
+		say_exact(printer, event, name);
+	else if (event->overshoot.nr)
+		say(printer,
+		    STYLE_BOLD "Skid of %s" STYLE_PLAIN ": median %s, 99th percentile %s %s\n",
+		    name, text_grouped(overshoot_quantile(&event->overshoot, 0.5)).text,
+		    text_grouped(overshoot_quantile(&event->overshoot, 0.99)).text,
+		    event_is_clock(samples, index) ? "ns" : "events");
+}
+
+static void print_in_brief(struct printer *printer, const struct report *report)
+{
+	const struct samples *samples = report->samples;
+	bool lacks_callers = report_has_chains(report) && !report->all_callers &&
+			     !report->caller_rows;
+
+	if (!samples->summary.samples && !samples->summary.residency.span)
+		return;
+	say(printer, "\n");
+	for (unsigned int i = 0; i < samples->info->nr_events; i++)
+		if (event_has_profile(samples, i) && !shows_skid(report, i))
+			say_skid(printer, samples, i);
+	if (samples->summary.residency.span)
+		say_idle_time(printer, &samples->summary.residency);
+	say(printer, STYLE_DIM "%s-v adds details and explanations." STYLE_PLAIN "\n",
+	    lacks_callers ? "-g shows the callers; " : "");
+}
+
+void report_print_summary(struct printer *printer, const struct report *report)
+{
+	const struct samples *samples = report->samples;
+	bool explain_skid = report->verbose, explain_idle = report->verbose;
+
+	for (unsigned int i = 0; i < samples->info->nr_events; i++) {
+		if (event_has_profile(samples, i) && shows_skid(report, i)) {
+			report_put_overshoot(printer, samples, i);
+			explain_skid = true;
+		}
+	}
+	if (explain_skid)
+		notes_print_text(printer->out, &report->notes, NOTE_OVERSHOOT);
+	for (unsigned int i = 0; i < samples->info->nr_events; i++) {
+		if (!event_has_profile(samples, i))
+			continue;
+		if (shows_contexts(report, i))
+			report_put_contexts(printer, samples, i);
+		explain_idle |= idle_edges_matter(&samples->summary.events[i]);
+	}
+	if (report->verbose)
+		report_put_idle(printer, samples);
+	if (explain_idle)
+		notes_print_text(printer->out, &report->notes, NOTE_IDLE);
+	if (!report->verbose)
+		print_in_brief(printer, report);
 }

@@ -111,6 +111,20 @@ static const struct cli_option options[] = {
 	{ "no-aggr", 'A', NULL, "show each CPU too", CLI_SET(struct stat_command, output.by_cpu) },
 	{ "per-thread", 0, NULL, "with -p or -t, show each thread too",
 	  CLI_SET(struct stat_command, counting.target.per_thread) },
+	/* perf's: */
+	{ NULL, 'j', CLI_PARSE(struct stat_command, counting.format, cli_parse_format) },
+	{ "field-separator", 'x',
+	  .instead = "type --csv, whose columns have names and are not perf's" },
+	{ "topdown",
+	  .instead = "type 'pmustall-read stalls', or -M TopdownL1 for the shares alone" },
+	{ "td-level", .instead = "type 'pmustall-read stalls -l N'" },
+	{ "delay", 'D',
+	  .instead =
+		  "-I MS counts the start apart from the rest, and -p PID joins a program that runs" },
+	{ "per-core", .instead = "-A shows each CPU" },
+	{ "per-socket", .instead = "-A shows each CPU, and -C counts on a socket's" },
+	{ "timeout",
+	  .instead = "put 'sleep SECONDS' after -a or -p, or 'timeout SECONDS' before COMMAND" },
 	{ CLI_GROUP(struct stat_command, counting, counting_options) },
 	{},
 };

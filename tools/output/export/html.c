@@ -81,6 +81,7 @@ static void print_functions(FILE *out, const struct export_view *view, unsigned 
 	}
 	fputs("</table>\n", out);
 	print_notes(out, view->notes, NOTE_PROFILE);
+	print_notes(out, view->notes, NOTE_METHOD);
 }
 
 static void print_skid(FILE *out, const struct export_view *view, unsigned int event)
