@@ -15,9 +15,6 @@
 
 #define LIVE_NAME "the measurement"
 
-/* The largest that any user may ask for. It rides out a terminal that is briefly slow. */
-#define LIVE_PIPE_BYTES (1 << 20)
-
 struct dump_options {
 	struct record_options record;
 	const char *input;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The parts of `record`, which a live `dump` uses too. */
+/* The parts of `record`, which `top` and a live `dump` use too. */
 #ifndef CLI_RECORD_RECORD_H
 #define CLI_RECORD_RECORD_H
 
@@ -48,6 +48,9 @@ int record_add_topdown(struct event_set *set, const struct record_options *optio
 
 /* The same for --mem: the events that @set has, or else the usual ones, sample memory. */
 int record_add_memory(struct event_set *set, const struct machine *machine);
+
+/* For a live destination: the largest that any user may ask for. It rides out a slow terminal. */
+#define LIVE_PIPE_BYTES (1 << 20)
 
 struct record_destination {
 	const char *name; /* a path, or with fd what to call that */

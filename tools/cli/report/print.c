@@ -34,22 +34,29 @@ static void print_opening(FILE *out, const struct samples *samples)
 		text_printf(out, STYLE_DIM "%s" STYLE_PLAIN "\n", command);
 }
 
-static void print_event(FILE *out, const struct report *report, int index)
+void report_print_amount(FILE *out, const struct samples *samples, unsigned int index)
 {
-	const struct event_summary *event = &report->samples->summary.events[index];
+	const struct event_summary *event = &samples->summary.events[index];
 	const struct tally *all = &event->all;
-	struct coverage_text chains = chains_text(event);
 
-	text_printf(out, "\n" STYLE_BOLD "%s" STYLE_PLAIN ": %s samples%s",
-		    report->samples->info->events[index].name,
-		    text_grouped((uint64_t)all->samples).text,
+	text_printf(out, STYLE_BOLD "%s" STYLE_PLAIN ": %s samples%s",
+		    samples->info->events[index].name, text_grouped((uint64_t)all->samples).text,
 		    event->of_memory ? "" : " stand for ");
 	if (event->of_memory)
 		fputs(" of memory, weighed by latency where known", out);
-	else if (event_is_clock(report->samples, index))
+	else if (event_is_clock(samples, index))
 		fprintf(out, "%.3f s", all->weight / 1e9);
 	else
 		fprintf(out, "%s events", text_grouped((uint64_t)fmin(all->weight, 1e19)).text);
+}
+
+static void print_event(FILE *out, const struct report *report, int index)
+{
+	const struct event_summary *event = &report->samples->summary.events[index];
+	struct coverage_text chains = chains_text(event);
+
+	fputc('\n', out);
+	report_print_amount(out, report->samples, index);
 	fprintf(out, "; %s%s%s%s\n", event_coverage_text(event).text, *chains.text ? "; " : "",
 		chains.text, report->attributed ? "; by cause" : "");
 	report_print_table(out, report, index);

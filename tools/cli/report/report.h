@@ -31,7 +31,8 @@ void report_print(FILE *out, enum format format, const struct report *report);
 /* Lowers top and caller_rows until the text has fewer than @rows lines, as far as they can go. */
 void report_fit(struct report *report, int rows);
 
-/* The text's table for @event. */
+/* Of the text: what an event's samples stand for, without a newline, and its table. */
+void report_print_amount(FILE *out, const struct samples *samples, unsigned int index);
 void report_print_table(FILE *out, const struct report *report, int event);
 
 /* For --sort: adds the enum row_key of each name in @text to the unsigned int at @keys. */

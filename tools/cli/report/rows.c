@@ -11,7 +11,7 @@
 /* On a screen with less than this for the names, the bar and the samples make way for them. */
 #define WANTED_FOR_NAMES 55
 #define SHARE_WIDTH (9 + SHARE_INTERVAL_WIDTH)
-#define NARROW_OBJECT_WIDTH 20
+#define NARROW_OBJECT_WIDTH 16
 
 /* The order of the text. The last column has no padding, so the longest come last. */
 enum {
@@ -80,12 +80,19 @@ static bool is_narrow(const struct report *report)
 	return report->screen_width && report->screen_width < figures + WANTED_FOR_NAMES;
 }
 
+/* On a narrow screen, "libc" and "[kernel]". */
 static const char *object_cell(struct printer *printer, const struct report *report,
 			       const struct object *object)
 {
+	const char *suffix;
+
 	if (!object || !is_narrow(report))
 		return object ? object->name : NULL;
-	return printer_keep(printer, text_shortened(object->name, NARROW_OBJECT_WIDTH));
+	if (!strcmp(object->name, TRACE_KERNEL_NAME))
+		return "[kernel]";
+	suffix = strstr(object->name, ".so") ?: strchr(object->name, '\0');
+	return cell(printer, "%.*s", (int)MIN(suffix - object->name, NARROW_OBJECT_WIDTH),
+		    object->name);
 }
 
 /* The text has a column for each of the keys in @shown. */
