@@ -107,6 +107,9 @@ void count_add(struct count *sum, const struct count *part)
 	}
 	if (value > 0 && sum->running != part->running)
 		sum->running = (sum->running * sum->value + part->running * part->value) / value;
+	/* The parts of a run tend to vary together, and that gives the widest spread. */
+	if (value > 0)
+		sum->spread = (sum->spread * sum->value + part->spread * part->value) / value;
 	sum->low = value - hypot(sum->value - sum->low, part->value - part->low);
 	sum->high = value + hypot(sum->high - sum->value, part->high - part->value);
 	sum->value = value;

@@ -92,27 +92,30 @@ static void add_part(const struct count_table *table, struct count_part *mean,
 		blend_slice(&mean->slices[i], part, table);
 }
 
-static struct count_table *table_like(const struct count_table *run)
-{
-	struct count_table *table = count_table_new();
-
-	for (unsigned int i = 0; i < run->nr_events; i++)
-		count_table_add_event(table, run->events[i].name, run->events[i].unit,
-				      run->events[i].group);
-	if (run->cpu_model)
-		table->cpu_model = xstrdup(run->cpu_model);
-	return table;
-}
-
 static void blend_time(uint64_t *mean, uint64_t time, unsigned int runs)
 {
 	*mean = (*mean * (runs - 1) + time) / runs;
 }
 
+static void add_elapsed(struct count_table *mean, double *squares, uint64_t elapsed)
+{
+	double deviation = (double)elapsed - (double)mean->elapsed, runs = mean->runs;
+
+	/* 0 is unknown, and so is a mean that has it. */
+	if (!elapsed || (!mean->elapsed && runs > 1)) {
+		mean->elapsed = 0;
+		mean->elapsed_error = 0;
+		return;
+	}
+	blend_time(&mean->elapsed, elapsed, mean->runs);
+	*squares += deviation * deviation * (runs - 1) / runs;
+	mean->elapsed_error = runs > 1 ? sqrt(*squares / (runs - 1) / runs) : 0;
+}
+
 static void add_run(struct repeats *repeats, const struct count_table *run)
 {
-	struct count_table *mean = repeats->mean ?: table_like(run);
-	struct count_table *squares = repeats->squares ?: table_like(run);
+	struct count_table *mean = repeats->mean ?: count_table_like(run);
+	struct count_table *squares = repeats->squares ?: count_table_like(run);
 
 	repeats->mean = mean;
 	repeats->squares = squares;
@@ -120,11 +123,7 @@ static void add_run(struct repeats *repeats, const struct count_table *run)
 	/* Runs may go different ways, and the mean is then only as good as perf events are. */
 	if (!mean->via || !strcmp(run->via, "perf"))
 		mean->via = run->via;
-	/* 0 is unknown, and so is a mean that has it. */
-	if (run->elapsed && (mean->elapsed || mean->runs == 1))
-		blend_time(&mean->elapsed, run->elapsed, mean->runs);
-	else
-		mean->elapsed = 0;
+	add_elapsed(mean, &squares->elapsed_error, run->elapsed);
 	blend_time(&mean->user_time, run->user_time, mean->runs);
 	blend_time(&mean->system_time, run->system_time, mean->runs);
 	add_part(mean, &mean->total, &squares->total, &run->total);

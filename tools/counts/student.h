@@ -19,4 +19,7 @@ static inline double student_t95(double degrees_of_freedom)
 	return z + x * (2.37227 + x * (2.82250 + x * (2.55585 + x * 1.58953)));
 }
 
+/* Exactly, for an interval that misses with any @chance. The degrees of freedom may be infinite. */
+double student_t(double chance, double degrees_of_freedom);
+
 #endif

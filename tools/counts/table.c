@@ -14,6 +14,18 @@ struct count_table *count_table_new(void)
 	return table;
 }
 
+struct count_table *count_table_like(const struct count_table *like)
+{
+	struct count_table *table = count_table_new();
+
+	for (unsigned int i = 0; i < like->nr_events; i++)
+		count_table_add_event(table, like->events[i].name, like->events[i].unit,
+				      like->events[i].group);
+	if (like->cpu_model)
+		table->cpu_model = xstrdup(like->cpu_model);
+	return table;
+}
+
 static void clear_part(struct count_part *part)
 {
 	for (unsigned int i = 0; i < part->nr_slices; i++)

@@ -29,6 +29,7 @@ struct count {
 	double running; /* the share of the time on a counter, 0 to 1 */
 	double turns; /* that it had on a counter, if it took turns in a live run; else 0 */
 	double mean_low, mean_high; /* 95% bounds of the mean, where value is one of several runs */
+	double spread; /* perf stat -r's standard error of that mean, as a share of it; else 0 */
 	/*
 	 * The multiplexing error as independent parts: the sum over r of a.errors[r] * b.errors[r]
 	 * estimates the covariance of a and b. See count_formula().
@@ -59,9 +60,16 @@ struct count_part {
 	unsigned int nr_slices;
 };
 
+/* Where a table stands in its file. */
+struct count_origin {
+	unsigned int run; /* from 1 */
+	const char *command, *cgroup; /* NULL where the file names none */
+};
+
 /* A whole run, or one interval of -I; of one cgroup, if a file has several. */
 struct count_table {
 	char *name; /* of its run or cgroup; either all tables of a file have one, or none */
+	struct count_origin origin;
 	bool has_sibling; /* the next table is another run, or another cgroup of this interval */
 	struct notes warnings; /* freed with the table */
 	struct count_event *events;
@@ -79,6 +87,7 @@ struct count_table {
 	uint64_t time; /* an interval's end, in nanoseconds from the start */
 	uint64_t elapsed, user_time, system_time; /* nanoseconds; 0 if unknown */
 	unsigned int runs; /* that the values are the mean of; 0 unless repeated */
+	double elapsed_error; /* the standard error of the mean of elapsed; 0 if unknown */
 };
 
 /*
@@ -134,6 +143,7 @@ void count_add(struct count *sum, const struct count *part);
 struct count count_difference(const struct count *whole, const struct count *part);
 
 struct count_table *count_table_new(void);
+struct count_table *count_table_like(const struct count_table *like); /* its events and its CPU */
 void count_table_free(struct count_table *table);
 
 /* Appends an event, not counted in any part, and returns its index. Copies the strings. */

@@ -78,6 +78,8 @@ static void put_times_and_metrics(struct printer *printer, const void *data)
 	bool has_usage = table->user_time || table->system_time;
 
 	put(printer, "elapsed", as_nonzero(table->elapsed));
+	put(printer, "elapsed_error",
+	    absent_unless(table->runs, as_nonzero(count_round(table->elapsed_error))));
 	put(printer, "user_time", null_unless(has_usage, as_u64(table->user_time)));
 	put(printer, "system_time", null_unless(has_usage, as_u64(table->system_time)));
 	put(printer, "runs", absent_unless(table->runs, as_u64(table->runs)));

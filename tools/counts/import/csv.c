@@ -167,6 +167,19 @@ static bool begins_run(const struct csv *csv, const char *name, double time, boo
 	       (csv->ours || (isnan(time) && importer_find_event(importer, 0, name) >= 0));
 }
 
+/* Numbered runs repeat one command. Any other label, such as "old" or "new", stands for its own. */
+static void note_origin(struct csv *csv, const char *run)
+{
+	struct importer *importer = csv->importer;
+	const char *cgroup = text(csv, "cgroup");
+
+	importer->section->table->origin = (struct count_origin){
+		.run = number_is_digits(run) ? (unsigned int)count_round(number_count(run)) + 1 : 1,
+		.command = number_is_digits(run) ? NULL : hash_intern(&importer->names, run),
+		.cgroup = *cgroup ? hash_intern(&importer->names, cgroup) : NULL,
+	};
+}
+
 static int enter(struct csv *csv, const char *name)
 {
 	struct importer *importer = csv->importer;
@@ -188,6 +201,8 @@ static int enter(struct csv *csv, const char *name)
 			    text(csv, "cgroup"));
 	status = importer_enter(importer, time, section);
 	free(section);
+	if (!status && isnan(time) && !*text(csv, "part") && *part)
+		note_origin(csv, part);
 	return status;
 }
 

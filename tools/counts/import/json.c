@@ -141,6 +141,7 @@ static int read_table(struct importer *importer, struct json_object *object, dou
 		return importer_fail(importer, "each of \"parts\" needs a \"name\" of its own");
 	table->cpu_model = cpu_model ? xstrdup(cpu_model) : NULL;
 	table->elapsed = count_round(number(object, "elapsed"));
+	table->elapsed_error = fmax(number(object, "elapsed_error"), 0);
 	table->user_time = count_round(number(object, "user_time"));
 	table->system_time = count_round(number(object, "system_time"));
 	table->runs = count_round(number(object, "runs"));

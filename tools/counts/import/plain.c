@@ -83,6 +83,7 @@ static void read_footer(struct plain *plain, const char *line)
 {
 	struct importer *importer = plain->importer;
 	uint64_t time = count_round(1e9 * number_leading(line));
+	const char *spread = strstr(line, "+-");
 
 	plain->in_table = false;
 	plain->after_footer = true;
@@ -93,6 +94,11 @@ static void read_footer(struct plain *plain, const char *line)
 				  strcasestr(line, "sys")  ? &table->system_time :
 							     &table->elapsed;
 
+		/* "1.25 +- 0.01 seconds time elapsed ( +- 0.80% )"; older versions have only the last. */
+		if (spread && field == &table->elapsed && !*field)
+			table->elapsed_error =
+				fmax(number_leading(spread + 2), 0) *
+				(spread < strcasestr(line, "seconds") ? 1e9 : (double)time / 100);
 		*field = *field ?: time;
 	}
 }

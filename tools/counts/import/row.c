@@ -61,6 +61,8 @@ static int read_count(struct importer *importer, const struct perf_row *row, con
 			importer, "'%.40s' is not a count of %.80s; correct the line or delete it",
 			row->value, row->name);
 	*count = count_scaled(value, isnan(row->percent_running) ? 1 : row->percent_running / 100);
+	/* perf rounds it to a hundredth of a percent. */
+	count->spread = isnan(row->percent_spread) ? 0 : fmax(row->percent_spread, 0.005) / 100;
 	if (runs > 1) {
 		double half_width = student_t95(runs - 1) * value * row->percent_spread / 100;
 

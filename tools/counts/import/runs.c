@@ -40,6 +40,9 @@ static void deliver(struct importer *importer, const struct section *section)
 	struct count_table *table = section->table;
 	const struct saved_run *next_run = &importer->runs[importer->runs_begun];
 
+	if (!table->origin.run)
+		table->origin = (struct count_origin){ importer->runs_begun, importer->run.title,
+						       *section->name ? section->name : NULL };
 	if (importer->nr_runs > 1)
 		table->name = name_run(importer);
 	if (*section->name || (importer->has_section_names && !table->name))
