@@ -23,6 +23,8 @@ static struct step frame_of(struct stacks *stacks, struct function *function)
 	const struct object *object;
 	char *name;
 
+	if (stacks->by_function)
+		return (struct step){ function, kind_of(function) };
 	if (frame)
 		return *frame;
 	object = function->object;
@@ -39,9 +41,12 @@ static struct step frame_of(struct stacks *stacks, struct function *function)
 
 void stacks_add(struct stacks *stacks, struct samples *samples, const struct sample *sample)
 {
-	const struct place *callers;
-	enum chain_end end;
-	size_t nr_callers = samples_callers(samples, sample, &callers, &end), nr = 0;
+	const struct place *callers = NULL;
+	enum chain_end end = CHAIN_UNCHECKED;
+	size_t nr_callers =
+		stacks->without_callers ? 0 : samples_callers(samples, sample, &callers, &end);
+	size_t nr = 0;
+	struct node *node;
 	struct place frames[MAX_FRAMES_AT_PLACE];
 	struct step *path = stacks->path;
 
@@ -59,8 +64,9 @@ void stacks_add(struct stacks *stacks, struct samples *samples, const struct sam
 		path[nr++] = (struct step){ "[idle-entry]", FRAME_IDLE };
 	else if (sample->raw->context == PMUSTALL_CONTEXT_IDLE_WAKEUP)
 		path[nr++] = (struct step){ "[idle-wakeup]", FRAME_IDLE };
-	tree_add(&stacks->tree, &stacks->roots[sample->raw->event].children, path, nr, 1,
-		 sample->weight);
+	node = tree_add(&stacks->tree, &stacks->roots[sample->raw->event].children, path, nr, 1,
+			sample->weight);
+	node->own_squares += sample->weight * sample->weight;
 }
 
 static int compare_names(const void *left, const void *right)

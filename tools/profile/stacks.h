@@ -19,6 +19,10 @@ enum frame_kind {
 
 /* A zeroed one is empty. Labels are names, and kinds are enum frame_kind. */
 struct stacks {
+	/* For the caller to set: */
+	bool by_function; /* labels of code are `struct function *`; there is no snapshot then */
+	bool without_callers;
+
 	struct node roots[PMUSTALL_EVENT_LIMIT];
 	struct tree tree;
 	struct hash_table names, frames;

@@ -56,19 +56,20 @@ static struct node *make_path(struct tree *tree, struct node **top, const struct
 	return parent;
 }
 
-void tree_add(struct tree *tree, struct node **top, const struct step *path, size_t nr,
-	      double samples, double weight)
+struct node *tree_add(struct tree *tree, struct node **top, const struct step *path, size_t nr,
+		      double samples, double weight)
 {
 	uint64_t digest = 0;
 	struct node *node;
 
 	if (!nr)
-		return;
+		return NULL;
 	for (size_t i = 0; i < nr; i++)
 		digest = extend_digest(digest, &path[i]);
 	node = hash_get(&tree->nodes, (uintptr_t)top, digest) ?: make_path(tree, top, path, nr);
 	node->own_samples += samples;
 	node->own_weight += weight;
+	return node;
 }
 
 static void sort_children(struct node *parent, size_t nr,

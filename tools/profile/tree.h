@@ -16,6 +16,7 @@ struct step {
 
 struct node {
 	double own_samples, own_weight; /* of the paths that end here */
+	double own_squares; /* of their weights, if the caller adds them */
 	double samples, weight; /* with all below it, as of tree_sum() */
 	struct step step;
 	struct node *children;
@@ -30,9 +31,9 @@ struct tree {
 	bool cut; /* the limit has shortened a path */
 };
 
-/* Adds samples to the node that the @nr steps of @path lead to from @top, if there are any. */
-void tree_add(struct tree *tree, struct node **top, const struct step *path, size_t nr,
-	      double samples, double weight);
+/* Adds samples to the node that the @nr steps of @path lead to from @top, and returns it or NULL. */
+struct node *tree_add(struct tree *tree, struct node **top, const struct step *path, size_t nr,
+		      double samples, double weight);
 
 /*
  * Sums up, and orders siblings by @compare, which gets pointers to two `struct node *`.

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Draws a flame graph. Positions are percentages, so that it fills any width without a script. */
+#include "output/export/flame.h"
 #include "output/export/markup.h"
 #include "util/text.h"
 
@@ -9,9 +10,7 @@
 #define MIN_PERCENT 0.02
 #define NR_SHADES 3
 
-static const struct {
-	const char *class, *legend;
-} kinds[NR_FRAME_KINDS] = {
+static const struct flame_colour kinds[NR_FRAME_KINDS + 1] = {
 	[FRAME_TASK] = { "task", "task" },
 	[FRAME_USER] = { "user", "user" },
 	[FRAME_INLINED] = { "inlined", "inlined" },
@@ -21,8 +20,9 @@ static const struct {
 	[FRAME_IDLE] = { "idle", "idle entry or wake-up" },
 };
 
-struct flame {
+struct canvas {
 	FILE *out;
+	const struct flame *flame;
 	double whole;
 	int base; /* where the lowest row begins */
 };
@@ -46,11 +46,60 @@ static int rows_from(const struct node *node, double whole)
 	return most + 1;
 }
 
-int flame_height(const struct export_view *view, unsigned int event)
+int flame_pixels(const struct flame *flame)
 {
-	const struct node *root = &view->stacks->roots[event];
+	return LEGEND_HEIGHT + rows_from(flame->root, flame->root->weight) * ROW_HEIGHT +
+	       STATUS_HEIGHT;
+}
 
-	return LEGEND_HEIGHT + rows_from(root, root->weight) * ROW_HEIGHT + STATUS_HEIGHT;
+/* Each frame is an <svg> of its own, which clips its label. */
+static void print_frames(const struct canvas *canvas, const struct node *node, double left, int row)
+{
+	struct flame_look look;
+	FILE *out = canvas->out;
+
+	canvas->flame->look(canvas->flame, node, &look);
+	fprintf(out,
+		"<svg class=\"frame %s s%u\" x=\"%.4f%%\" y=\"%d\" width=\"%.4f%%\" height=\"%d\">",
+		canvas->flame->colours[look.colour].class, look.shade, left,
+		canvas->base - row * ROW_HEIGHT, 100 * node->weight / canvas->whole, ROW_HEIGHT);
+	markup_element(out, "<title>", look.name, ": ");
+	markup_element(out, "", look.details, "</title>");
+	markup_element(out, "<rect width=\"100%\" height=\"100%\"/><text x=\"4\" y=\"13\">",
+		       look.name, "</text></svg>\n");
+
+	for (const struct node *child = node->children; child; child = child->next) {
+		if (is_drawn(child, canvas->whole))
+			print_frames(canvas, child, left, row + 1);
+		left += 100 * child->weight / canvas->whole;
+	}
+}
+
+static void print_legend(FILE *out, const struct flame *flame, int top)
+{
+	fprintf(out, "<svg y=\"%d\">\n", top);
+	for (int i = 0; flame->colours[i].class; i++)
+		fprintf(out,
+			"<g class=\"%s s1\"><rect x=\"%d\" y=\"7\" width=\"12\" height=\"12\"/><text x=\"%d\" y=\"17\">%s</text></g>\n",
+			flame->colours[i].class, flame->legend_step * i,
+			flame->legend_step * i + 16, flame->colours[i].legend);
+	fputs("<text class=\"search\" x=\"100%\" y=\"17\" text-anchor=\"end\"></text></svg>\n",
+	      out);
+}
+
+void flame_draw(FILE *out, const struct flame *flame, int top)
+{
+	int height = flame_pixels(flame);
+	int legend = height - STATUS_HEIGHT - LEGEND_HEIGHT;
+	struct canvas canvas = { out, flame, flame->root->weight, legend - ROW_HEIGHT };
+
+	fprintf(out, "<svg class=\"flame\" y=\"%d\" width=\"100%%\" height=\"%d\">\n", top, height);
+	print_legend(out, flame, legend);
+	if (flame->root->samples > 0)
+		print_frames(&canvas, flame->root, 0, 0);
+	fprintf(out,
+		"<text class=\"status\" y=\"%d\">Width is %s; frames under %g%% are left out.</text>\n</svg>\n",
+		height - 6, flame->width_is, MIN_PERCENT);
 }
 
 /* A function has the same shade wherever it appears. */
@@ -63,59 +112,27 @@ static unsigned int shade_of(const char *name)
 	return sum % NR_SHADES;
 }
 
-/* Each frame is an <svg> of its own, which clips its label. */
-static void print_frames(const struct flame *flame, const struct node *node, double left, int row)
+static void look_at_stack(const struct flame *flame, const struct node *node,
+			  struct flame_look *look)
 {
-	const char *name = node->step.label ?: "all";
-	double percent = 100 * node->weight / flame->whole;
-	FILE *out = flame->out;
-
-	fprintf(out,
-		"<svg class=\"frame %s s%u\" x=\"%.4f%%\" y=\"%d\" width=\"%.4f%%\" height=\"%d\">",
-		kinds[node->step.kind].class, shade_of(name), left, flame->base - row * ROW_HEIGHT,
-		percent, ROW_HEIGHT);
-	fputs("<title>", out);
-	markup_text(out, name);
-	fprintf(out, ": %.2f%%, %s sample%s</title>", percent,
-		text_grouped((uint64_t)node->samples).text, node->samples > 1 ? "s" : "");
-	fputs("<rect width=\"100%\" height=\"100%\"/><text x=\"4\" y=\"13\">", out);
-	markup_text(out, name);
-	fputs("</text></svg>\n", out);
-
-	for (const struct node *child = node->children; child; child = child->next) {
-		if (is_drawn(child, flame->whole))
-			print_frames(flame, child, left, row + 1);
-		left += 100 * child->weight / flame->whole;
-	}
+	look->name = node->step.label ?: "all";
+	look->colour = node->step.kind;
+	look->shade = shade_of(look->name);
+	snprintf(look->details, sizeof(look->details), "%.2f%%, %s sample%s",
+		 100 * node->weight / flame->root->weight,
+		 text_grouped((uint64_t)node->samples).text, node->samples > 1 ? "s" : "");
 }
 
-static void print_legend(FILE *out, int top)
+struct flame flame_of_profile(const struct export_view *view, unsigned int event)
 {
-	fprintf(out, "<svg y=\"%d\">\n", top);
-	for (int kind = 0; kind < NR_FRAME_KINDS; kind++)
-		fprintf(out,
-			"<g class=\"%s s1\"><rect x=\"%d\" y=\"7\" width=\"12\" height=\"12\"/><text x=\"%d\" y=\"17\">%s</text></g>\n",
-			kinds[kind].class, 70 * kind, 70 * kind + 16, kinds[kind].legend);
-	fputs("<text class=\"search\" x=\"100%\" y=\"17\" text-anchor=\"end\"></text></svg>\n",
-	      out);
-}
-
-void flame_print(FILE *out, const struct export_view *view, unsigned int event, int top)
-{
-	const struct node *root = &view->stacks->roots[event];
-	int height = flame_height(view, event);
-	int legend = height - STATUS_HEIGHT - LEGEND_HEIGHT;
-	struct flame flame = { out, root->weight, legend - ROW_HEIGHT };
-
-	fprintf(out, "<svg class=\"flame\" y=\"%d\" width=\"100%%\" height=\"%d\">\n", top, height);
-	print_legend(out, legend);
-	if (root->samples > 0)
-		print_frames(&flame, root, 0, 0);
-	fprintf(out,
-		"<text class=\"status\" y=\"%d\">Width is the share of %s; frames under %g%% are left out.</text>\n</svg>\n",
-		height - 6,
-		event_samples_memory(view->samples->info, event) ? "latency" :
-		event_is_clock(view->samples, event)		 ? "time" :
-								   "events",
-		MIN_PERCENT);
+	return (struct flame){
+		.root = &view->stacks->roots[event],
+		.colours = kinds,
+		.legend_step = 70,
+		.width_is = event_samples_memory(view->samples->info, event) ?
+				    "the share of latency" :
+			    event_is_clock(view->samples, event) ? "the share of time" :
+								   "the share of events",
+		.look = look_at_stack,
+	};
 }

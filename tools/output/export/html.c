@@ -2,22 +2,13 @@
 /* One page that needs no network: flame graphs, functions, skid, contexts and timeline. */
 #include <math.h>
 
+#include "output/export/flame.h"
 #include "output/export/markup.h"
 #include "profile/chains.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
 #define TOP_ROWS 16
-
-static void print_notes(FILE *out, const struct notes *notes, enum note_topic topic)
-{
-	for (size_t i = 0; i < notes->nr; i++)
-		if (notes->all[i].topic == topic)
-			markup_element(out,
-				       topic == NOTE_WARNING ? "<p class=\"warning\">" :
-							       "<p class=\"note\">",
-				       notes->all[i].message, "</p>\n");
-}
 
 static void print_header(FILE *out, const struct export_view *view)
 {
@@ -27,11 +18,7 @@ static void print_header(FILE *out, const struct export_view *view)
 	const struct trace_info *info = view->samples->info;
 	const char *title = info->properties[TRACE_COMMAND] ?: "pmustall profile";
 
-	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n", out);
-	fputs("<meta name=\"viewport\" content=\"width=device-width\">\n", out);
-	markup_element(out, "<title>", title, "</title>\n");
-	fprintf(out, "<style>\n%s%s</style>\n", page_css, flame_css);
-	markup_element(out, "<h1>", title, "</h1>\n");
+	markup_open_page(out, title);
 	fprintf(out, "<p class=\"facts\"><b>%s samples</b>", text_grouped(summary->samples).text);
 	if (summary->filtered_out)
 		fprintf(out, " <span>%s filtered out</span>",
@@ -43,7 +30,7 @@ static void print_header(FILE *out, const struct export_view *view)
 		if (info->properties[facts[i]])
 			markup_element(out, " <span>", info->properties[facts[i]], "</span>");
 	fputs("</p>\n", out);
-	print_notes(out, view->notes, NOTE_WARNING);
+	markup_notes(out, view->notes, NOTE_WARNING);
 }
 
 static void print_function(FILE *out, const struct ranking *ranking, const struct row *row,
@@ -80,8 +67,8 @@ static void print_functions(FILE *out, const struct export_view *view, unsigned 
 			print_function(out, ranking, row, heaviest, total);
 	}
 	fputs("</table>\n", out);
-	print_notes(out, view->notes, NOTE_PROFILE);
-	print_notes(out, view->notes, NOTE_METHOD);
+	markup_notes(out, view->notes, NOTE_PROFILE);
+	markup_notes(out, view->notes, NOTE_METHOD);
 }
 
 static void print_skid(FILE *out, const struct export_view *view, unsigned int event)
@@ -93,7 +80,7 @@ static void print_skid(FILE *out, const struct export_view *view, unsigned int e
 
 	if (!nr) {
 		fputs("<h3>Skid</h3>\n<p class=\"note\">Overshoot was not measured.</p>\n", out);
-		print_notes(out, view->notes, NOTE_OVERSHOOT);
+		markup_notes(out, view->notes, NOTE_OVERSHOOT);
 		return;
 	}
 	fprintf(out,
@@ -111,7 +98,7 @@ static void print_skid(FILE *out, const struct export_view *view, unsigned int e
 			100 * (double)bins[i].samples / (double)overshoot->nr);
 	}
 	fputs("</table>\n", out);
-	print_notes(out, view->notes, NOTE_OVERSHOOT);
+	markup_notes(out, view->notes, NOTE_OVERSHOOT);
 }
 
 static void print_contexts(FILE *out, const struct export_view *view, unsigned int index)
@@ -136,20 +123,21 @@ static void print_contexts(FILE *out, const struct export_view *view, unsigned i
 			context_meaning(context));
 	}
 	fputs("</table>\n", out);
-	print_notes(out, view->notes, NOTE_IDLE);
+	markup_notes(out, view->notes, NOTE_IDLE);
 }
 
 static void print_event(FILE *out, const struct export_view *view, unsigned int event)
 {
 	const struct event_summary *summary = &view->samples->summary.events[event];
 	struct coverage_text chains = chains_text(summary);
+	struct flame flame = flame_of_profile(view, event);
 
 	markup_element(out, "<section><h2>", view->samples->info->events[event].name, "");
 	fprintf(out, " <small>%s samples, %s%s%s</small></h2>\n",
 		text_grouped((uint64_t)summary->all.samples).text,
 		event_coverage_text(summary).text, *chains.text ? ", " : "", chains.text);
 	fputs("<div class=\"window\">", out);
-	flame_print(out, view, event, 0);
+	flame_draw(out, &flame, 0);
 	fputs("</div>\n", out);
 	topdown_print(out, view, event);
 	fputs("<div class=\"columns\"><div>\n", out);

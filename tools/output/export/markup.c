@@ -32,6 +32,25 @@ void markup_element(FILE *out, const char *open, const char *text, const char *c
 	fputs(close, out);
 }
 
+void markup_open_page(FILE *out, const char *title)
+{
+	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n", out);
+	fputs("<meta name=\"viewport\" content=\"width=device-width\">\n", out);
+	markup_element(out, "<title>", title, "</title>\n");
+	fprintf(out, "<style>\n%s%s</style>\n", page_css, flame_css);
+	markup_element(out, "<h1>", title, "</h1>\n");
+}
+
+void markup_notes(FILE *out, const struct notes *notes, enum note_topic topic)
+{
+	for (size_t i = 0; i < notes->nr; i++)
+		if (notes->all[i].topic == topic)
+			markup_element(out,
+				       topic == NOTE_WARNING ? "<p class=\"warning\">" :
+							       "<p class=\"note\">",
+				       notes->all[i].message, "</p>\n");
+}
+
 void markup_bar(FILE *out, double percent)
 {
 	fprintf(out, "<td class=\"bar\"><i style=\"width:%.1f%%\"></i>", fmin(percent, 100));

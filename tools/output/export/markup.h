@@ -12,13 +12,13 @@ extern const char flame_css[], flame_js[], page_css[];
 void markup_text(FILE *out, const char *bytes);
 void markup_element(FILE *out, const char *open, const char *text, const char *close);
 
+/* A page up to its heading, and the notes of @topic as paragraphs. */
+void markup_open_page(FILE *out, const char *title);
+void markup_notes(FILE *out, const struct notes *notes, enum note_topic topic);
+
 /* Cells of a table. */
 void markup_bar(FILE *out, double percent);
 void markup_share(FILE *out, struct share share);
-
-/* An <svg> element with @event's flame graph at @top pixels, and the height that it takes. */
-void flame_print(FILE *out, const struct export_view *view, unsigned int event, int top);
-int flame_height(const struct export_view *view, unsigned int event);
 
 /* The HTML of the CPUs' timeline. */
 void timeline_print(FILE *out, const struct export_view *view);
