@@ -6,12 +6,12 @@
 #include "cli/options.h"
 
 extern const struct command doctor_command, stalls_command, stat_command, record_command,
-	report_command, annotate_command, dump_command, export_command, list_command,
-	explain_command;
+	report_command, diff_command, annotate_command, dump_command, export_command,
+	script_command, list_command, explain_command;
 
 static const struct command *const commands[] = {
-	&doctor_command, &stalls_command,   &stat_command, &record_command,
-	&report_command, &annotate_command, &dump_command, &export_command,
+	&doctor_command, &stalls_command,   &stat_command, &record_command, &report_command,
+	&diff_command,	 &annotate_command, &dump_command, &export_command, &script_command,
 	&list_command,	 &explain_command,  NULL,
 };
 

@@ -41,6 +41,8 @@ _pmustall_read_value() {
 	stalls/-l | stalls/--level) _pmustall_read_item '1 2 3 4 5 6' ;;
 	stalls/--smt) _pmustall_read_item 'off thread core' ;;
 	export/-f | export/--format) _pmustall_read_item 'perf folded svg html' ;;
+	diff/-f | diff/--format) _pmustall_read_item 'svg html' ;;
+	diff/-s | diff/--sort) _pmustall_read_item 'symbol object task' ;;
 	report/-s | report/--sort) _pmustall_read_item 'symbol object line context cgroup task pid tid cpu' ;;
 	*) grep -qE -- "(^| )$prev(, --[a-z-]+)?=[A-Z]" <<<"$help" ;;
 	esac
