@@ -189,6 +189,24 @@ TEST(a_stream_may_end_within_a_record)
 	EXPECT_EQ(SPECIMEN_RECORDS - 1, outcome.records);
 }
 
+TEST(a_big_endian_stream_is_named_as_such)
+{
+	size_t size;
+	struct pmustall_stream_header *header =
+		(void *)read_whole_file(specimen_stream("whole"), &size);
+	struct outcome outcome;
+
+	for (uint32_t *field = &header->size; field <= &header->target; field++)
+		*field = __builtin_bswap32(*field);
+	outcome = read_all(scratch_file("swapped", header, size), 0);
+	EXPECT_NE(NULL, strstr(outcome.error.text, "from a big-endian machine"));
+	EXPECT_EQ(-1, reported_offset(&outcome));
+
+	header->nr_events = 0;
+	outcome = read_all(scratch_file("swapped", header, size), 0);
+	EXPECT_EQ(0, reported_offset(&outcome));
+}
+
 TEST(a_failed_write_is_reported_and_the_rest_opens)
 {
 	const struct rlimit limit = { 4096, RLIM_INFINITY },

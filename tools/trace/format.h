@@ -8,8 +8,6 @@
 
 #include "trace/info.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "traces are little-endian");
-
 #define TRACE_MAGIC "PMUTRACE"
 #define TRACE_VERSION 1
 

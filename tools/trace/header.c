@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tells traces from streams and from other files, and reads what they say about themselves. */
+#include <byteswap.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,8 @@
 #include "trace/check.h"
 #include "trace/input.h"
 #include "util/alloc.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "traces are little-endian");
 
 #define MAGIC_SIZE 8
 #define MAX_STREAM_HEADER 4096
@@ -193,6 +196,13 @@ static enum input_result read_stream_header(struct trace_bytes *input, struct tr
 	result = input_read(input, bytes + MAGIC_SIZE, known - MAGIC_SIZE, error);
 	if (result != INPUT_OK)
 		return result;
+	if (header->size > MAX_STREAM_HEADER && bswap_32(header->size) >= known &&
+	    bswap_32(header->size) <= MAX_STREAM_HEADER &&
+	    counts_are_possible(bswap_32(header->nr_cpus), bswap_32(header->nr_events)))
+		return error_set(
+			error,
+			"%s is a stream from a big-endian machine, such as an UltraSPARC, and only little-endian ones can be read; count there with 'pmustall-read stat', and bring its output to 'stat --from'",
+			input->name);
 	if (header->size < known || header->size > MAX_STREAM_HEADER ||
 	    !counts_are_possible(header->nr_cpus, header->nr_events))
 		return input_damaged(input, 0, "the header's numbers are impossible", error);
