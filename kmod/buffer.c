@@ -8,9 +8,9 @@
 #include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
-#include <linux/vmalloc.h>
 
 #include "buffer.h"
+#include "colour.h"
 
 #define GFP_RING (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
 
@@ -50,7 +50,8 @@ int pmustall_buffer_populate(struct pmustall_buffer *buffer, unsigned int nr)
 
 	mutex_lock(&buffer->lock);
 	for (unsigned int i = 0; i < nr && !error; i++) {
-		struct page *page = buffer->pages[i] ?: alloc_pages_node(buffer->node, GFP_RING, 0);
+		struct page *page = buffer->pages[i] ?:
+					    pmustall_alloc_coloured(buffer->node, GFP_RING, i);
 
 		/* Pairs with the acquire in map_pages(), which takes no lock. */
 		smp_store_release(&buffer->pages[i], page);
@@ -73,7 +74,7 @@ static void complete_ring(struct work_struct *work)
 	if (pmustall_buffer_populate(buffer, nr_pages(buffer)))
 		whole = NULL;
 	else
-		whole = vmap(buffer->pages, 2 * nr_pages(buffer), VM_MAP, PAGE_KERNEL);
+		whole = pmustall_vmap_coloured(buffer->pages, 2 * nr_pages(buffer));
 	/* Pairs with the acquire in try_to_grow(). */
 	smp_store_release(&buffer->whole, whole);
 	WRITE_ONCE(buffer->wants_whole, whole);
@@ -134,7 +135,7 @@ static int alloc_data(struct pmustall_buffer *buffer, u32 first_bytes)
 		return try_to_grow(buffer) ? 0 : -ENOMEM;
 	}
 	if (!pmustall_buffer_populate(buffer, nr))
-		buffer->start = vmap(buffer->pages, nr, VM_MAP, PAGE_KERNEL);
+		buffer->start = pmustall_vmap_coloured(buffer->pages, nr);
 	buffer->ring.data = buffer->start;
 	/* A tail this far back leaves room up to the end of those pages, and no further. */
 	buffer->fence = (nr << PAGE_SHIFT) - buffer->ring.bytes;
@@ -160,7 +161,7 @@ int pmustall_buffer_alloc(struct pmustall_buffer *buffer, struct pmustall_buffer
 	buffer->memcg = get_mem_cgroup_from_mm(current->mm);
 	if (atomic64_add_return(size.bytes, &total_bytes) > pmustall_buffer_limit())
 		return -EDQUOT;
-	control = alloc_pages_node(node, GFP_RING, 0);
+	control = pmustall_alloc_coloured(node, GFP_RING, CONTROL_PAGE(0));
 	if (!control)
 		return -ENOMEM;
 	buffer->ring.control = page_address(control);

@@ -11,9 +11,10 @@
 #include "topology.h"
 
 #define TASK_FLAGS (PMUSTALL_CONFIG_ON_EXEC | PMUSTALL_CONFIG_NO_INHERIT | PMUSTALL_CONFIG_SELF)
-#define COMMON_FLAGS                                                                     \
-	(PMUSTALL_CONFIG_CALLCHAIN | PMUSTALL_CONFIG_BRANCHES | PMUSTALL_CONFIG_GUESTS | \
-	 (IS_ENABLED(CONFIG_CGROUPS) ? PMUSTALL_CONFIG_CGROUP_IDS : 0) |                 \
+#define COMMON_FLAGS                                                     \
+	(PMUSTALL_CONFIG_BRANCHES | PMUSTALL_CONFIG_GUESTS |             \
+	 (PMUSTALL_WALKS_STACKS ? PMUSTALL_CONFIG_CALLCHAIN : 0) |       \
+	 (IS_ENABLED(CONFIG_CGROUPS) ? PMUSTALL_CONFIG_CGROUP_IDS : 0) | \
 	 (PMUSTALL_COPIES_STACKS ? PMUSTALL_CONFIG_USER_STACK : 0))
 #define EXCLUDE_BOTH (PMUSTALL_EVENT_EXCLUDE_USER | PMUSTALL_EVENT_EXCLUDE_KERNEL)
 #define PRECISE_FLAGS (PMUSTALL_EVENT_PRECISION | PMUSTALL_EVENT_MEMORY)
@@ -235,7 +236,9 @@ static struct pmustall_buffer_size size_ring(const struct pmustall_measurement *
 			    pmustall_slice_bytes(m->nr_events) +
 				    min_t(u32, m->nr_events, PMUSTALL_MAX_COUNTERS) * sizeof(u64));
 	/* A VM may have hundreds of possible CPUs. One that is plugged in later loses its records. */
-	u32 bytes = cpu_present(id) ? config->ring_bytes : 0;
+	u32 wanted = cpu_present(id) ? config->ring_bytes : 0;
+	/* The ring is mapped twice in a row, and both must have the same colour. */
+	u32 bytes = round_up(wanted, PMUSTALL_COLOUR_BYTES);
 	u32 first =
 		max3(bytes / FIRST_RING_SHARE, (u32)FIRST_RING_BYTES, FIRST_RING_SAMPLES * largest);
 	bool will_be_used = m->target.kind == PMUSTALL_TARGET_CPUS || m->target.home == id;

@@ -94,7 +94,7 @@ static long conclude(struct pmustall_refusal *refusal, enum pmustall_reason reas
 
 static u64 features(void)
 {
-	u64 found = PMUSTALL_FEATURE_CLOCK | PMUSTALL_FEATURE_CALLCHAIN;
+	u64 found = PMUSTALL_FEATURE_CLOCK;
 	const struct pmustall_cpu_facts *facts = pmustall_cpu_facts(cpumask_first(cpu_online_mask));
 
 	if (pmustall_find_pmu(PMUSTALL_SOURCE_COUNTER))
@@ -111,6 +111,8 @@ static u64 features(void)
 		found |= PMUSTALL_FEATURE_KERNEL_ADDRESSES;
 	if (IS_ENABLED(CONFIG_CGROUPS))
 		found |= PMUSTALL_FEATURE_CGROUPS;
+	if (PMUSTALL_WALKS_STACKS)
+		found |= PMUSTALL_FEATURE_CALLCHAIN;
 	if (PMUSTALL_COPIES_STACKS)
 		found |= PMUSTALL_FEATURE_USER_STACK;
 	if (pmustall_watchdog_is_paused())

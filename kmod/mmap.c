@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "colour.h"
 #include "mmap.h"
-
-/*
- * An mmap() offset only names what to map: page 0 is the self page, and each CPU
- * has the next two, for its control page and its data.
- */
-#define SELF_PAGE 0
-#define CONTROL_PAGE(cpu) (1 + 2 * (u64)(cpu))
-#define DATA_PAGE(cpu) (2 + 2 * (u64)(cpu))
 
 int pmustall_layout(struct pmustall_measurement *m, struct pmustall_layout *layout)
 {

@@ -107,7 +107,7 @@ u32 pmustall_add_sections(const struct pmustall_hw_event *hwc, struct pmustall_s
 	const struct pmustall_cpu_context *ctx = hwc->context;
 	void *end = sample + 1;
 
-	if (ctx->flags & PMUSTALL_CONFIG_CALLCHAIN)
+	if (PMUSTALL_WALKS_STACKS && ctx->flags & PMUSTALL_CONFIG_CALLCHAIN)
 		end = add_callchain(hwc, sample, end);
 	if (ctx->m->add_rare_sections)
 		end = ctx->m->add_rare_sections(ctx->hw, hwc, sample, end);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arch/arch.h"
+#include "colour.h"
 #include "context.h"
 #include "self.h"
 
@@ -7,7 +8,10 @@ static_assert(sizeof(struct pmustall_self_page) <= PAGE_SIZE);
 
 int pmustall_self_init(struct pmustall_self *self)
 {
-	self->page = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	struct page *page =
+		pmustall_alloc_coloured(NUMA_NO_NODE, GFP_KERNEL_ACCOUNT | __GFP_ZERO, SELF_PAGE);
+
+	self->page = page ? page_address(page) : NULL;
 	return self->page ? 0 : -ENOMEM;
 }
 

@@ -3,10 +3,8 @@
 #ifndef PMUSTALL_STACK_H
 #define PMUSTALL_STACK_H
 
+#include "arch/arch.h"
 #include "hw.h"
-
-/* ARMv7's programs have no tables that would unwind them. */
-#define PMUSTALL_COPIES_STACKS IS_ENABLED(CONFIG_64BIT)
 
 /* All that a sample reserves for the section. The stack takes what the ring can spare. */
 #define PMUSTALL_EMPTY_STACK_BYTES \

@@ -4,9 +4,18 @@
 #define PMUSTALL_ARCH_H
 
 #include <linux/ptrace.h>
+#include <linux/shm.h>
 
 #include "pmu/pmu.h"
 #include "site.h"
+
+/* Whether the functions below for call chains, and those for copies of stacks, exist. */
+#define PMUSTALL_WALKS_STACKS (!IS_ENABLED(CONFIG_SPARC64))
+/* ARMv7's programs have no tables that would unwind them. */
+#define PMUSTALL_COPIES_STACKS (PMUSTALL_WALKS_STACKS && IS_ENABLED(CONFIG_64BIT))
+
+/* See colour.h. */
+#define PMUSTALL_COLOUR_BYTES (IS_ENABLED(CONFIG_SPARC64) ? SHMLBA : PAGE_SIZE)
 
 /* The back end for the counters or IBS, or NULL if this machine has none. May sleep. */
 const struct pmustall_pmu *pmustall_arch_find_pmu(enum pmustall_source source);
