@@ -122,6 +122,34 @@ struct json_object *parse_json(const char *text)
 	return root;
 }
 
+static void must_have_succeeded(struct run run)
+{
+	if (run.status)
+		errx(EXIT_FAILURE, "the reader exited with %d: %.2000s", run.status, run.err);
+}
+
+struct json_object *result_of(struct run run)
+{
+	must_have_succeeded(run);
+	return parse_json(run.out);
+}
+
+struct json_object *result_of_command(struct run run)
+{
+	must_have_succeeded(run);
+	return parse_json(strchr(run.err, '{') ?: run.err);
+}
+
+struct json_object *measure_command(const char *arguments, struct json_object **truth)
+{
+	struct run run = run_shell("$READER %s", arguments);
+	struct json_object *result = result_of_command(run);
+
+	if (truth)
+		*truth = parse_json(run.out);
+	return result;
+}
+
 struct json_object *parse_json_lines(const char *text)
 {
 	struct json_object *array = json_object_new_array();

@@ -43,6 +43,13 @@ void run_free(struct run *run);
 struct json_object *parse_json(const char *text);
 struct json_object *parse_json_lines(const char *text);
 
+/* The document of a reader that must have succeeded. Beside a command it is on standard error. */
+struct json_object *result_of(struct run run);
+struct json_object *result_of_command(struct run run);
+
+/* The same for the reader with @arguments. What the command prints goes to @truth, if given. */
+struct json_object *measure_command(const char *arguments, struct json_object **truth);
+
 /* The value at a JSON pointer such as "/events/%d/count", which must exist. NULL for null. */
 __attribute__((format(printf, 2, 3))) struct json_object *json_at(struct json_object *root,
 								  const char *format, ...);

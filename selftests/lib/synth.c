@@ -208,11 +208,8 @@ void synth_stack(struct synth *synth, unsigned int count, const uint64_t *stack)
 struct json_object *report_json_argv(const char *const argv[])
 {
 	struct run run = run_argv(argv);
-	struct json_object *report;
+	struct json_object *report = result_of(run);
 
-	if (run.status)
-		errx(EXIT_FAILURE, "report ended with %d: %s", run.status, run.err);
-	report = parse_json(run.out);
 	run_free(&run);
 	return report;
 }

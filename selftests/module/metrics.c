@@ -11,18 +11,6 @@ static bool has_vendor_metrics(void)
 	return !strcmp(model_profile(), "skylake") || !strcmp(model_profile(), "spr");
 }
 
-/* The workload's truth goes to @truth. */
-static struct json_object *measured(const char *arguments, struct json_object **truth)
-{
-	struct run run = run_shell("$READER %s", arguments);
-
-	if (run.status)
-		ksft_exit_fail_msg("%s: status %d: %.2000s", arguments, run.status, run.err);
-	if (truth)
-		*truth = parse_json(run.out);
-	return parse_json(strchr(run.err, '{'));
-}
-
 static struct json_object *named(struct json_object *list, const char *name)
 {
 	for (size_t i = 0; i < json_object_array_length(list); i++)
@@ -36,8 +24,8 @@ TEST_F(pmu, a_group_of_metrics_agrees_with_the_truth)
 	struct json_object *truth, *result, *metrics;
 
 	REQUIRE(has_vendor_metrics(), "needs an emulated Skylake or Sapphire Rapids");
-	result = measured("stat --json -M TopdownL1,ipc,tsc_frequency -- " BOUND " branch 10",
-			  &truth);
+	result = measure_command(
+		"stat --json -M TopdownL1,ipc,tsc_frequency -- " BOUND " branch 10", &truth);
 	metrics = json_at(result, "/metrics");
 	json_object_object_foreach(truth, node, share) {
 		char name[64];
@@ -60,9 +48,10 @@ TEST_F(pmu, metrics_that_take_turns_have_intervals)
 
 	REQUIRE(has_vendor_metrics(), "needs an emulated Skylake or Sapphire Rapids");
 	metrics = json_at(
-		measured("stat --json -M tma_memory_bound_group,tma_core_bound_group -- " BOUND
-			 " chase 120",
-			 NULL),
+		measure_command(
+			"stat --json -M tma_memory_bound_group,tma_core_bound_group -- " BOUND
+			" chase 120",
+			NULL),
 		"/metrics");
 	dram = named(metrics, "tma_dram_bound");
 	EXPECT_WITHIN(json_double_at(dram, "/value"), 80, 95);
@@ -87,11 +76,12 @@ TEST_F(pmu, detail_adds_the_caches)
 	struct json_object *events;
 
 	REQUIRE(has_vendor_metrics(), "needs an emulated Skylake or Sapphire Rapids");
-	events = json_at(measured("stat --json -d -- " BOUND " l2", NULL), "/events");
+	events = json_at(measure_command("stat --json -d -- " BOUND " l2", NULL), "/events");
 	EXPECT_EQ(12, json_object_array_length(events));
 	EXPECT_WITHIN(json_double_at(named(events, "L1-dcache-load-misses"), "/metric/value"), 80,
 		      100);
-	events = json_at(measured("stat --json -dd -e cycles -- " BOUND " l2", NULL), "/events");
+	events = json_at(measure_command("stat --json -dd -e cycles -- " BOUND " l2", NULL),
+			 "/events");
 	EXPECT_EQ(10, json_object_array_length(events));
 }
 
@@ -101,7 +91,8 @@ TEST_F(pmu, a_difference_has_a_count)
 	struct json_object *result;
 
 	REQUIRE(on_model(), "needs an emulated PMU");
-	result = measured("stat --json --cpu-model ultrasparc-ii -e cache-misses -- true", NULL);
+	result = measure_command("stat --json --cpu-model ultrasparc-ii -e cache-misses -- true",
+				 NULL);
 	EXPECT_STREQ("exact", json_string_at(result, "/events/0/status"));
 	EXPECT_STREQ("EC_hit", json_string_at(result, "/events/2/name"));
 }
@@ -114,7 +105,7 @@ TEST_F(pmu, a_short_run_says_how_long_its_depth_needs)
 	char arguments[256];
 
 	REQUIRE(has_vendor_metrics(), "needs an emulated Skylake or Sapphire Rapids");
-	result = measured("stalls --json -l 4 -- " BOUND " branch 8", NULL);
+	result = measure_command("stalls --json -l 4 -- " BOUND " branch 8", NULL);
 	message = strstr(json_string_at(result, "/warnings"), "It took") ?: "";
 	ASSERT_EQ(2,
 		  sscanf(message, "It took %lf ms, and level 4 needs about %lf", &took, &needed));
@@ -122,7 +113,7 @@ TEST_F(pmu, a_short_run_says_how_long_its_depth_needs)
 
 	snprintf(arguments, sizeof(arguments), "stalls --json -l 4 -- %s branch %.0f", BOUND,
 		 ceil(8 * needed / took));
-	result = measured(arguments, NULL);
+	result = measure_command(arguments, NULL);
 	EXPECT_EQ(NULL, strstr(json_string_at(result, "/warnings"), "too-short"));
 	EXPECT_STREQ("branch_mispredicts", json_string_at(result, "/bottleneck") ?: "none");
 }

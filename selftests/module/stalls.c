@@ -4,6 +4,7 @@
 
 #include "reader-test.h"
 #include "scratch.h"
+#include "util/alloc.h"
 
 #define BOUND WORKLOAD("bound")
 #define POINTS 2
@@ -35,16 +36,9 @@ static bool perf_can_referee(void)
 	return !is_hybrid() && !on("v6") && !on("alderlake-p") && !on("kvm-skx");
 }
 
-/* Runs stalls with @arguments. The workload's truth goes to @truth. */
 static struct json_object *stalls(const char *arguments, struct json_object **truth)
 {
-	struct run run = run_shell("$READER stalls --json %s", arguments);
-
-	if (run.status)
-		ksft_exit_fail_msg("stalls %s: status %d: %.2000s", arguments, run.status, run.err);
-	if (truth)
-		*truth = parse_json(run.out);
-	return parse_json(strchr(run.err, '{'));
+	return measure_command(xasprintf("stalls --json %s", arguments), truth);
 }
 
 static void expect_shares(struct __test_metadata *_metadata, struct json_object *result,

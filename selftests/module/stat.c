@@ -12,13 +12,6 @@
 /* More than any CPU has counters for. */
 #define MANY "rc4:u,rc4:u,rc4:u,rc4:u,rc4:u,rc4:u,rc4:u,rc4:u,rc4:u,rc4:u,rc4:u,rc4:u"
 
-static struct json_object *result_of(struct run run)
-{
-	if (run.status)
-		errx(EXIT_FAILURE, "the reader exited with %d: %s", run.status, run.err);
-	return parse_json(run.out);
-}
-
 static struct run start_on_task(const char *events, pid_t task)
 {
 	char pid[16];

@@ -12,13 +12,6 @@
 /* More than any PMU has counters for. */
 #define MANY "rc4:u,rc4:u,rc4:u,rc4:u,rc4:u,rc4:u,rc4:u,rc4:u,rc4:u,rc4:u,rc4:u,rc4:u"
 
-static struct json_object *result_of(struct run run)
-{
-	if (run.status)
-		ksft_exit_fail_msg("status %d: %.2000s\n", run.status, run.err);
-	return parse_json(run.out);
-}
-
 static struct json_object *count_worker(pid_t worker, const char *option, const char *target)
 {
 	struct run reader = start_reader("stat", "--via", "perf", "--json", "-e", "instructions:u",

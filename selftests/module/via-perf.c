@@ -61,13 +61,6 @@ static struct run read_in(enum situation situation, const char *arguments)
 	return run;
 }
 
-static struct json_object *result_of(struct run run)
-{
-	if (run.status || !strchr(run.err, '{'))
-		ksft_exit_fail_msg("status %d: %.2000s\n", run.status, run.err);
-	return parse_json(strchr(run.err, '{'));
-}
-
 /* Each of perf's events kept its counter, and it saw the loop and little else. */
 static void expect_perf_undisturbed(struct __test_metadata *_metadata, int64_t iterations)
 {
@@ -91,7 +84,7 @@ TEST_F(without, the_loop_counts_exactly)
 	run = read_in(variant->situation, beside_perf ? "stat --json -e instructions:u " LOOP
 							" 100000000" :
 							"stat --json -e instructions:u " LOOP);
-	result = result_of(run);
+	result = result_of_command(run);
 	EXPECT_SAID(run.err, "measuring through perf events, as");
 	EXPECT_STREQ(json_string_at(result, "/via"), "perf");
 	EXPECT_STREQ(json_string_at(result, "/events/0/status"), "exact");
@@ -120,8 +113,10 @@ TEST_F_TIMEOUT(without, stalls_agrees_with_the_module, 200)
 
 	REQUIRE_MODEL();
 	for (size_t i = 0; i < ARRAY_SIZE(arguments); i++) {
-		struct json_object *ours = result_of(read_in(variant->situation, arguments[i]));
-		struct json_object *modules = result_of(run_shell("$READER %s", arguments[i]));
+		struct json_object *ours =
+			result_of_command(read_in(variant->situation, arguments[i]));
+		struct json_object *modules =
+			result_of_command(run_shell("$READER %s", arguments[i]));
 		double worst = 0;
 
 		EXPECT_STREQ(json_string_at(ours, "/via"), "perf");
@@ -212,7 +207,7 @@ TEST(keep_watchdog_goes_on_beside_it)
 		"needs the NMI watchdog in the module's way");
 	run = run_reader("stat", "--keep-watchdog", "--json", "cat", WATCHDOG_SETTING);
 	EXPECT_STREQ(run.out, "1\n");
-	EXPECT_STREQ(json_string_at(result_of(run), "/via"), "perf");
+	EXPECT_STREQ(json_string_at(result_of_command(run), "/via"), "perf");
 }
 
 TEST(an_overshoot_of_a_whole_period_is_not_guessed_at)
@@ -256,8 +251,8 @@ TEST(wait_queues_behind_perf_either_way)
 		WAIT_UNTIL(has_said(&waiting, "waiting for perf"));
 		interrupt(&perf);
 		run_wait(&waiting);
-		EXPECT_STREQ(json_string_at(result_of(waiting), "/via"), ways[i]);
-		EXPECT_EQ(json_u64_at(result_of(waiting), "/events/0/count"),
+		EXPECT_STREQ(json_string_at(result_of_command(waiting), "/via"), ways[i]);
+		EXPECT_EQ(json_u64_at(result_of_command(waiting), "/events/0/count"),
 			  loop_program_branches(1000000));
 	}
 }
@@ -276,7 +271,7 @@ TEST(a_running_module_is_waited_for)
 	WAIT_UNTIL(has_said(&waiting, "waiting for"));
 	interrupt(&holder);
 	run_wait(&waiting);
-	EXPECT_EQ(json_u64_at(result_of(waiting), "/events/0/count"),
+	EXPECT_EQ(json_u64_at(result_of_command(waiting), "/events/0/count"),
 		  loop_program_branches(1000000));
 }
 
