@@ -125,6 +125,13 @@ TEST(runs_are_averaged_and_intervals_added)
 
 	EXPECT_TRUE(cycles.before == 1000 && cycles.after == 750 && !cycles.significant);
 	EXPECT_EQ(3, json_u64_at(diff, "/before/runs"));
+	EXPECT_FALSE(diff_warns(diff, "runs-differ"));
+
+	runs = FILE_OF(
+		"a", "run,name,count\n1.0,cycles,7\n1.0,faults,1\n2.0,cycles,10\n3.0,cycles,20\n");
+	diff = diff_json(runs, runs);
+	EXPECT_TRUE(diffed(diff, "cycles").before == 15 && diffed(diff, "faults").before == 1);
+	EXPECT_TRUE(diff_warns(diff, "runs-differ"));
 }
 
 TEST(cgroups_stay_apart)
@@ -166,6 +173,21 @@ TEST(top_down_nodes_change_in_points)
 
 	diff = diff_json(skylake("a", "", 1800000000, ""), skylake("b", "", 1200000000, ""));
 	EXPECT_EQ(150, lround(10 * diffed(diff, "backend_bound").high));
+}
+
+TEST(deeper_nodes_follow_their_parents)
+{
+	const char *base = read_whole_file(skylake("a", "", 1800000000, ""), NULL);
+	const char *format =
+		"%s 80000000 idq_uops_not_delivered.cycles_0_uops_deliv.core\n %d decode.lcp\n";
+	struct json_object *diff = diff_json("--cpu-model", "skylake",
+					     FILE_OF("a", format, base, 50000000),
+					     FILE_OF("b", format, base, 20000000));
+	const char *text = json_object_to_json_string(json_at(diff, "/rows"));
+
+	EXPECT_EQ(-30, lround(10 * diffed(diff, "lcp").change));
+	EXPECT_LT(strstr(text, "\"fetch_latency"), strstr(text, "\"lcp"));
+	EXPECT_LT(strstr(text, "\"lcp"), strstr(text, "\"bad_speculation"));
 }
 
 TEST(perfs_own_shares_are_nodes)

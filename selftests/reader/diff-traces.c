@@ -175,6 +175,7 @@ TEST(throttling_is_no_change)
 		EXPECT_EQ(NULL, json_find(diff, "/rows", "significant", "true"));
 		EXPECT_EQ(has_total, diffed(diff, "hash").high > 0);
 		EXPECT_EQ(has_total, json_double_at(diff, "/totals/0/change") == 0);
+		EXPECT_EQ(has_total, diffed_in(json_at(diff, "/totals/0")).low > EVENTS(-1000));
 	}
 }
 

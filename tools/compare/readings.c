@@ -32,20 +32,20 @@ static double error_of_bounds(double value, double low, double high)
 		       fmax(high - value, value - low) / student_t95(COUNT_REPLICATES);
 }
 
-/* The spread holds the multiplexing error, but few runs may happen to show less than that. */
+/* Multiplexing errors differ from run to run, so the spread holds them. */
 static double error_of(const struct count_table *table, unsigned int index,
 		       const struct count *count)
 {
-	double multiplexing = error_of_bounds(count->value, count->low, count->high), spread;
+	double spread;
 
 	if (table->runs < 2)
-		return multiplexing;
+		return error_of_bounds(count->value, count->low, count->high);
 	/* perf gives no spread for its top-down shares, and leaves out one of 0. */
 	if (count_is_share(&table->events[index]))
 		return NAN;
 	spread = fmax((count->mean_high - count->value) / student_t95(table->runs - 1),
 		      count->spread * count->value);
-	return fmax(fmax(spread, multiplexing), table->events[index].unit ? 0 : ROUNDING_ERROR);
+	return fmax(spread, table->events[index].unit ? 0 : ROUNDING_ERROR);
 }
 
 static void find_runs(const struct taking *taking, struct count_table *table)
@@ -127,24 +127,31 @@ static void take_elapsed(const struct taking *taking, const struct count_table *
 	elapsed->row.part = NULL;
 }
 
-static void take_breakdown(const struct taking *taking, const struct count_table *table,
-			   const struct breakdown *breakdown)
+static void take_node(const struct taking *taking, const struct count_table *table,
+		      const struct breakdown *breakdown, const struct figure *figure)
+{
+	const struct bounded *is = &figure->is;
+	struct reading reading = reading_of(taking, table, figure->what.key, POINTS_UNIT, is->value,
+					    error_of_bounds(is->value, is->low, is->high));
+
+	reading.row.level = figure->level;
+	if (breakdown->core_type)
+		reading.row.part = comparison_text(taking->comparison, "%s%s%s", table->name ?: "",
+						   table->name ? ": " : "", breakdown->core_type);
+	add_reading(taking->readings, &reading);
+	taking->readings->model = breakdown->model;
+}
+
+/* Each node is followed by those below it. */
+static void take_subtree(const struct taking *taking, const struct count_table *table,
+			 const struct breakdown *breakdown, unsigned int parent)
 {
 	for_each_figure(figure, &breakdown->figures) {
-		const struct bounded *is = &figure->is;
-		struct reading reading;
-
-		if (!figure->level || !figure_known(figure) || figure->constant)
+		if (!figure->level || figure->what.parent != parent)
 			continue;
-		reading = reading_of(taking, table, figure->what.key, POINTS_UNIT, is->value,
-				     error_of_bounds(is->value, is->low, is->high));
-		reading.row.level = figure->level;
-		if (breakdown->core_type)
-			reading.row.part =
-				comparison_text(taking->comparison, "%s%s%s", table->name ?: "",
-						table->name ? ": " : "", breakdown->core_type);
-		add_reading(taking->readings, &reading);
-		taking->readings->model = breakdown->model;
+		if (figure_known(figure) && !figure->constant)
+			take_node(taking, table, breakdown, figure);
+		take_subtree(taking, table, breakdown, figure - breakdown->figures.all);
 	}
 }
 
@@ -155,7 +162,7 @@ static void widen_part(const struct count_table *table, struct count_part *part)
 		struct count *count = &part->counts[i];
 		double margin = student_t95(COUNT_REPLICATES) * error_of(table, i, count);
 
-		if (!count_has_value(count) || margin == 0)
+		if (!count_has_value(count))
 			continue;
 		count->status = COUNT_ESTIMATED;
 		count->low = count->value - margin;
@@ -216,7 +223,7 @@ static int take_nodes(const struct taking *taking, struct count_table *table, st
 	if (stalls_analyse(table, &request, &result, error))
 		return -1;
 	for (unsigned int i = 0; i < result.nr; i++)
-		take_breakdown(taking, table, &result.by_core_type[i]);
+		take_subtree(taking, table, &result.by_core_type[i], NO_QUANTITY);
 	stalls_result_free(&result);
 	return 0;
 }

@@ -212,30 +212,47 @@ static struct change change_of_sums(const struct event_pair *event, const struct
 	return change_of_samples(sides, reach);
 }
 
+/* Wherever lost samples belong, they belong to the whole, unless a filter may have kept them out. */
+static struct change change_of_whole(const struct trace_pair *pair, const struct event_pair *event,
+				     double reach)
+{
+	struct sampling sampling[NR_SIDES];
+	struct sampled sides[NR_SIDES];
+
+	for_each_side(side)
+	{
+		sampling[side] = event->sampling[side];
+		sides[side] =
+			(struct sampled){ &sampling[side], summary_of(pair, event, side)->all };
+		if (sampling[side].scale > 1 && !pair->samples[side]->summary.filtered_out) {
+			sampling[side].duty /= sampling[side].scale;
+			sampling[side].scale = 1;
+			sampling[side].missed = 0;
+		}
+	}
+	return change_of_samples(sides, reach);
+}
+
 static void add_rows(struct trace_pair *pair, struct event_pair *event,
 		     const struct hash_table *rows, double reach)
 {
 	struct comparison *comparison = pair->comparison;
-	struct compared row = { .name = event->name, .unit = event->unit, .event = event->name };
+	struct compared row = { event->name, event->unit, event->name, .is_whole = true,
+				.change = change_of_whole(pair, event, reach) };
 	bool lacks_callers = pair->options.by_total && pair->options.key != COMPARE_TASKS;
 	double incomplete[NR_SIDES] = { 0 };
 	size_t first = comparison->rows.nr;
-	struct sums whole = { 0 }, *sums;
+	const struct sums *sums;
 
-	for_each_side(side)
-	{
-		whole.tallies[side] = summary_of(pair, event, side)->all;
-		for (unsigned int end = CHAIN_COMPLETE + 1; end < NR_CHAIN_ENDS; end++)
-			incomplete[side] += summary_of(pair, event, side)->chains[end];
-	}
-	row.change = change_of_sums(event, &whole, NULL, reach);
-	row.is_whole = true;
 	compared_add(&comparison->totals, &row);
-	row.is_whole = false;
+	for_each_side(side) for (unsigned int end = CHAIN_COMPLETE + 1; end < NR_CHAIN_ENDS; end++)
+		incomplete[side] += summary_of(pair, event, side)->chains[end];
 	for (size_t at = 0; (sums = hash_next(rows, &at));) {
-		row.name = sums->what->name;
-		row.object = sums->what->object;
-		row.change = change_of_sums(event, sums, lacks_callers ? incomplete : NULL, reach);
+		row = (struct compared){ sums->what->name, event->unit, event->name,
+					 sums->what->object,
+					 .change = change_of_sums(event, sums,
+								  lacks_callers ? incomplete : NULL,
+								  reach) };
 		compared_add(&comparison->rows, &row);
 	}
 	rank_changes(comparison, first, event);

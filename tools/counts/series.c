@@ -60,15 +60,22 @@ static bool is_of_cgroup(const struct series *series, const struct count_table *
 /* NULL for an interval whose events are not those of the intervals before it. */
 static struct series *find_series(struct file_series *file, const struct count_table *table)
 {
+	bool has_others = false;
 	struct series *series;
 
 	for (size_t i = 0; i < file->nr; i++) {
 		series = &file->all[i];
 		if (is_of_cgroup(series, table) && have_same_events(series->table, table))
 			return series;
-		if (is_of_cgroup(series, table) && series->run == table->origin.run)
+		if (is_of_cgroup(series, table) && table->is_interval &&
+		    series->run == table->origin.run)
 			return NULL;
+		has_others |= is_of_cgroup(series, table);
 	}
+	if (has_others)
+		notes_add(
+			&file->warnings, NOTE_WARNING, "runs-differ",
+			"Its runs count different lists of events. Each list is averaged apart, and an event in several comes from the one with most runs.");
 	file->all = array_grow(file->all, file->nr, sizeof(*file->all));
 	series = &file->all[file->nr++];
 	*series = (struct series){ begin_run(table), table->origin.run };

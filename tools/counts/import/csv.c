@@ -172,10 +172,11 @@ static void note_origin(struct csv *csv, const char *run)
 {
 	struct importer *importer = csv->importer;
 	const char *cgroup = text(csv, "cgroup");
+	double index = number_count(run);
 
 	importer->section->table->origin = (struct count_origin){
-		.run = number_is_digits(run) ? (unsigned int)count_round(number_count(run)) + 1 : 1,
-		.command = number_is_digits(run) ? NULL : hash_intern(&importer->names, run),
+		.run = (unsigned int)count_round(index) + 1,
+		.command = isnan(index) ? hash_intern(&importer->names, run) : NULL,
 		.cgroup = *cgroup ? hash_intern(&importer->names, cgroup) : NULL,
 	};
 }
