@@ -58,6 +58,7 @@ struct analysis {
 	struct mispredicts mispredicts;
 	struct tallies tallies;
 	struct stacks stacks;
+	struct lines lines;
 	struct timeline timeline;
 };
 
@@ -134,6 +135,7 @@ static void take_sample(struct analysis *analysis, const struct sample *sample, 
 	if (sample->access)
 		ranking_add(analysis->by_data, sample);
 	sharing_add(&analysis->sharing, samples, sample);
+	lines_add(&analysis->lines, sample);
 	stacks_add(&analysis->stacks, samples, sample);
 }
 
@@ -158,6 +160,9 @@ static void print_everything(struct analysis *analysis)
 		.ranking = ranking,
 		.mispredicts = &analysis->mispredicts,
 		.sharing = &analysis->sharing,
+		.caller_rows = 5,
+		.verbose = ranking->options.by_total,
+		.screen_width = ranking->options.keys & KEY_CPU ? 0 : 80,
 		.notes = notes_gather(ranking->samples, ranking),
 	};
 	struct export_view view = {
@@ -166,6 +171,7 @@ static void print_everything(struct analysis *analysis)
 		.ranking = ranking,
 		.by_data = analysis->by_data,
 		.sharing = &analysis->sharing,
+		.lines = &analysis->lines,
 		.timeline = &analysis->timeline,
 		.notes = &report.notes,
 	};
@@ -186,6 +192,7 @@ static void print_everything(struct analysis *analysis)
 static void free_analysis(struct analysis *analysis)
 {
 	timeline_clear(&analysis->timeline);
+	lines_clear(&analysis->lines);
 	stacks_clear(&analysis->stacks);
 	tallies_clear(&analysis->tallies);
 	mispredicts_clear(&analysis->mispredicts);
@@ -217,8 +224,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	analysis->ranking = ranking_new(samples, &keys);
 	analysis->by_data = ranking_new(samples, &(struct ranking_options){ KEYS_OF_MEMORY });
 	analysis->attributor = attributor_new(samples, MEASURED_SKID);
-	samples->options.observe = timeline_add;
-	samples->options.observer = &analysis->timeline;
+	timeline_observe(&analysis->timeline, samples);
 	while (samples_next(samples, &sample, &error) > 0)
 		take_sample(analysis, &sample, data[1] & 4);
 	ranking_snapshot(analysis->ranking);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "kselftest_harness.h"
+#include "must.h"
 #include "require.h"
 #include "run.h"
 #include "scratch.h"
@@ -103,14 +104,65 @@ TEST(an_export_is_private_over_any_file_and_a_failed_one_changes_nothing)
 	EXPECT_STREQ("old\n600\n", run.out);
 }
 
-TEST(a_busy_cpu_has_no_gaps_in_the_timeline)
+/* The path of CPU 0's user mode. */
+static char *user_columns(const char *page)
 {
-	struct synth synth = synth_begin("trace", NULL);
+	char *path = strstr(page, "<path class=\"user\" d=\"");
 
-	/* A sample a millisecond, so columns of 4.19 ms hold four or five. */
-	synth_samples(&synth, 100, JIT);
-	EXPECT_NE(NULL, strstr(run_reader("export", "-f", "html", synth_end(&synth)).out,
-			       "the samples of 4.19 ms"));
+	MUST(path);
+	return strndup(path, strcspn(path, ">"));
+}
+
+TEST(a_busy_cpu_is_level_in_the_timeline_whatever_its_samples_rate)
+{
+	struct trace_info info = synth_info();
+	struct synth synth;
+	char *page, *columns;
+	int full = 0;
+
+	info.events[info.nr_events++] = (struct trace_event){ "misses", info.events[0].event };
+	synth = synth_begin("trace", &info);
+	/* 1,000 cycles a millisecond: in 100 samples, and then in 10. */
+	synth_samples(&synth, 101, JIT);
+	for (int i = 0; i < 10; i++) {
+		synth.sample.event = 1;
+		synth_samples(&synth, 9, JIT);
+		synth.sample.event = 0;
+		synth.sample.period = 10 * SYNTH_PERIOD;
+		synth_samples(&synth, 1, JIT);
+	}
+	page = run_reader("export", "-f", "html", synth_end(&synth)).out;
+	EXPECT_NE(NULL, strstr(page, "the cycles of 8.39 ms; the tallest has 9,389."));
+	/* All but the first, which has the events from before the start, and the last. */
+	for (columns = user_columns(page); (columns = strstr(columns, "v-35.7h")); columns++)
+		full++;
+	EXPECT_EQ(22, full);
+}
+
+TEST(page_has_the_source_of_the_hottest_functions)
+{
+	struct run built = run_shell(
+		"cd %s && printf 'int main(int n)\\n{ return n < 2; } // <hot>\\n' >p.c && "
+		"touch -d yesterday p.c && cc -w -O2 -g -no-pie p.c -o p",
+		scratch_path(""));
+	const char *program = scratch_path("p");
+	struct synth synth = synth_begin("trace", NULL);
+	char *page;
+
+	REQUIRE(!built.status, "needs a compiler");
+	synth_map(&synth, program, 0);
+	synth_samples(&synth, 3, synth_address(program, "main"));
+	synth_samples(&synth, 1, JIT);
+	page = run_reader("export", "-f", "html", synth_end(&synth)).out;
+	page = strstr(page, "<table class=\"source\">");
+	ASSERT_NE(NULL, page);
+	EXPECT_NE(NULL, strstr(page, "75.00%"));
+	EXPECT_NE(NULL, strstr(page, "p.c:2<td class=\"name\">{ return n &#60; 2; } // &#60;hot"));
+
+	run_shell("touch -d tomorrow %s", scratch_path("p.c"));
+	page = run_reader("export", "-f", "html", synth.path).out;
+	EXPECT_EQ(NULL, strstr(page, "return n &#60;"));
+	EXPECT_NE(NULL, strstr(page, "changed after the build"));
 }
 
 TEST(failures_are_reported)

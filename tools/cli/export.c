@@ -135,18 +135,20 @@ static int draw(const void *asked, struct samples *samples, struct error *error)
 	struct sharing sharing = { 0 };
 	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
 	struct stacks stacks = { 0 };
+	struct lines lines = { 0 };
 	struct export_view view = { .samples = samples,
 				    .stacks = &stacks,
 				    .ranking = ranking,
 				    .by_data = by_data,
 				    .sharing = &sharing,
+				    .lines = &lines,
 				    .timeline = timeline };
 	struct sample sample;
 	int status;
 
 	view.breakdowns = page ? breakdowns_new(ranking) : NULL;
-	samples->options.observe = page ? timeline_add : NULL;
-	samples->options.observer = timeline;
+	if (page)
+		timeline_observe(timeline, samples);
 	while ((status = trace_input_next(samples, &sample, error)) > 0) {
 		stacks_add(&stacks, samples, &sample);
 		if (page && sample.access) {
@@ -154,8 +156,10 @@ static int draw(const void *asked, struct samples *samples, struct error *error)
 			sharing_add(&sharing, samples, &sample);
 		}
 		breakdowns_add(view.breakdowns, &sample);
-		if (page)
+		if (page) {
 			ranking_add(ranking, &sample);
+			lines_add(&lines, &sample);
+		}
 	}
 	stacks_snapshot(&stacks);
 	ranking_snapshot(ranking);
@@ -164,6 +168,7 @@ static int draw(const void *asked, struct samples *samples, struct error *error)
 	timeline_finish(timeline);
 	status = status ?: print_view(request, view, error);
 	stacks_clear(&stacks);
+	lines_clear(&lines);
 	timeline_clear(timeline);
 	breakdowns_free(view.breakdowns);
 	ranking_free(ranking);
@@ -195,7 +200,7 @@ const struct command export_command = {
 		       "  perf     a perf.data for perf report, script and annotate\n"
 		       "  folded   a line for each stack, for flame graph tools\n"
 		       "  svg      a flame graph\n"
-		       "  html     one offline page: flame graph, timeline, skid and idle",
+		       "  html     one offline page: flame graph, timeline, source, skid and idle",
 	.example = "pmustall-read export --format html -o profile.html",
 	.options = options,
 	.run = run_export,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/notes.h"
 #include "profile/timeline.h"
 #include "util/alloc.h"
 
@@ -18,7 +19,8 @@ static void merge_pairs(struct time_bin *bins)
 
 		bins[i] = bins[2 * i];
 		for (int activity = 0; activity < NR_ACTIVITIES; activity++)
-			bins[i].samples[activity] += second->samples[activity];
+			bins[i].events[activity] += second->events[activity];
+		bins[i].samples += second->samples;
 		bins[i].span += second->span;
 		bins[i].idle += second->idle;
 		bins[i].gap |= second->gap;
@@ -57,15 +59,37 @@ static size_t bin_before(const struct timeline *timeline, uint64_t end, uint64_t
 	return duration < end ? (end - duration) >> timeline->shift : 0;
 }
 
-static void spread_idle(const struct timeline *timeline, struct time_bin *bins, uint64_t end,
-			const struct pmustall_idle *record)
+/* The nanoseconds of bin @i among the @duration that ends at @end. */
+static double overlap(const struct timeline *timeline, size_t i, uint64_t end, uint64_t duration)
 {
 	double width = ldexp(1, (int)timeline->shift);
 
+	return fmin((double)end, (double)(i + 1) * width) -
+	       fmax((double)end - (double)duration, (double)i * width);
+}
+
+/* A sample stands for the events since its CPU's last one, however far -F has moved them apart. */
+static void spread_events(struct timeline *timeline, struct time_bin *bins, uint64_t end,
+			  const struct pmustall_sample *sample)
+{
+	uint64_t *last = &timeline->last_sample[sample->header.cpu];
+	uint64_t duration = end > *last ? end - *last : 0;
+	enum activity activity = activity_of(sample);
+
+	for (size_t i = bin_before(timeline, end, duration); i <= end >> timeline->shift; i++)
+		bins[i].events[activity] +=
+			sample_events(sample) *
+			(duration ? overlap(timeline, i, end, duration) / (double)duration : 1);
+	bins[end >> timeline->shift].samples++;
+	*last = end;
+}
+
+static void spread_idle(const struct timeline *timeline, struct time_bin *bins, uint64_t end,
+			const struct pmustall_idle *record)
+{
 	for (size_t i = bin_before(timeline, end, record->span);
 	     record->span && i <= end >> timeline->shift; i++) {
-		double covered = fmin((double)end, (double)(i + 1) * width) -
-				 fmax((double)end - (double)record->span, (double)i * width);
+		double covered = overlap(timeline, i, end, record->span);
 
 		bins[i].span += covered;
 		bins[i].idle += covered * (double)record->idle / (double)record->span;
@@ -79,7 +103,7 @@ static void mark_gap(const struct timeline *timeline, struct time_bin *bins, uin
 		bins[i].gap = true;
 }
 
-void timeline_add(void *observer, const struct pmustall_record *record)
+static void add_record(void *observer, const struct pmustall_record *record)
 {
 	struct timeline *timeline = observer;
 	const void *whole = record;
@@ -98,7 +122,8 @@ void timeline_add(void *observer, const struct pmustall_record *record)
 
 	switch (record->type) {
 	case PMUSTALL_RECORD_SAMPLE:
-		bins[into >> timeline->shift].samples[activity_of(whole)]++;
+		if (timeline->has_event[((const struct pmustall_sample *)whole)->event])
+			spread_events(timeline, bins, into, whole);
 		break;
 	case PMUSTALL_RECORD_IDLE:
 		spread_idle(timeline, bins, into, whole);
@@ -113,6 +138,21 @@ void timeline_add(void *observer, const struct pmustall_record *record)
 	}
 }
 
+/* Events of different kinds cannot be added up. Where each kind of core has its own, none are. */
+void timeline_observe(struct timeline *timeline, struct samples *samples)
+{
+	uint32_t taken = 0;
+
+	for (unsigned int i = 0; i < samples->info->nr_events; i++) {
+		uint32_t core_types = samples->info->events[i].event.core_types ?: UINT32_MAX;
+
+		timeline->has_event[i] = event_is_shown(samples, i) && !(core_types & taken);
+		taken |= timeline->has_event[i] ? core_types : 0;
+	}
+	samples->options.observe = add_record;
+	samples->options.observer = timeline;
+}
+
 /* Whether the bins that have samples have too few, on average. */
 static bool is_sparse(const struct timeline *timeline)
 {
@@ -120,7 +160,7 @@ static bool is_sparse(const struct timeline *timeline)
 
 	for (size_t cpu = 0; cpu < TRACE_MAX_CPUS; cpu++) {
 		for (size_t i = 0; timeline->cpus[cpu] && i < timeline->nr_bins; i++) {
-			uint64_t here = samples_below(&timeline->cpus[cpu][i], NR_ACTIVITIES);
+			uint64_t here = timeline->cpus[cpu][i].samples;
 
 			samples += here;
 			used += here > 0;

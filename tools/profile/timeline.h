@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "profile/summary.h"
+#include "profile/samples.h"
 
 #define TIMELINE_BINS 256
 
@@ -18,32 +18,35 @@ enum activity {
 };
 
 struct time_bin {
-	uint64_t samples[NR_ACTIVITIES];
+	double events[NR_ACTIVITIES];
+	uint64_t samples;
 	double span, idle; /* nanoseconds that idle time was measured for, and were idle */
 	bool gap; /* samples were lost or throttled */
 };
 
 struct timeline {
+	bool has_event[PMUSTALL_EVENT_LIMIT]; /* the first that is shown, of each kind of core */
 	uint64_t start;
 	unsigned int shift; /* a bin is 2^shift ns wide */
 	size_t nr_bins; /* in use */
 	struct time_bin *cpus[TRACE_MAX_CPUS]; /* NULL for a CPU without records */
+	uint64_t last_sample[TRACE_MAX_CPUS]; /* nanoseconds from the start */
 };
 
-/* The samples of the activities before @activity. */
-static inline uint64_t samples_below(const struct time_bin *bin, int activity)
+/* The events of the activities before @activity. */
+static inline double events_below(const struct time_bin *bin, int activity)
 {
-	uint64_t sum = 0;
+	double sum = 0;
 
 	while (activity--)
-		sum += bin->samples[activity];
+		sum += bin->events[activity];
 	return sum;
 }
 
-/* Fits samples_options.observe. */
-void timeline_add(void *timeline, const struct pmustall_record *record);
+/* Has @samples fill it, as they are read. */
+void timeline_observe(struct timeline *timeline, struct samples *samples);
 
-/* Widens bins that are so narrow that a busy CPU would show gaps between its samples. */
+/* Widens bins that are so narrow that each would show the mode of a single sample. */
 void timeline_finish(struct timeline *timeline);
 void timeline_clear(struct timeline *timeline);
 

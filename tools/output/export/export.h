@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "breakdown/breakdown.h"
+#include "profile/lines.h"
 #include "profile/notes.h"
 #include "profile/sharing.h"
 #include "profile/stacks.h"
@@ -18,6 +19,7 @@ struct export_view {
 	const struct ranking *ranking; /* by symbol and context; only html needs it */
 	const struct ranking *by_data; /* and level; the same */
 	const struct sharing *sharing; /* the same */
+	const struct lines *lines; /* the same */
 	const struct timeline *timeline; /* the same */
 	struct breakdowns *breakdowns; /* the same; NULL without top-down */
 	const struct notes *notes;
@@ -31,6 +33,9 @@ void export_html(FILE *out, const struct export_view *view);
 
 /* The page's table of level 1 for the functions of @event, if the trace gives that. */
 void topdown_print(FILE *out, const struct export_view *view, unsigned int event);
+
+/* Its source lines of the hottest functions, if they have any. */
+void source_print(FILE *out, const struct export_view *view, unsigned int event);
 
 /*
  * Writes all of @reader, opened with TRACE_SYMBOLS_FIRST, to @out: in perf's pipe

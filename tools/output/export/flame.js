@@ -20,6 +20,11 @@ function animate(flame) {
 	function fit(name, pixels) {
 		const room = Math.floor((pixels - 4) / LETTER_PIXELS);
 
+		// Template arguments go first, from the innermost on, or they would hide the function.
+		for (let longer; room > 3 && name.length > room && name !== longer;) {
+			longer = name;
+			name = name.replace(/(\w)<[^<>]+>/g, "$1\u2039\u2026\u203a");
+		}
 		return name.length <= room ? name : room > 3 ? name.slice(0, room - 1) + "\u2026" : "";
 	}
 

@@ -41,7 +41,7 @@ static void print_function(FILE *out, const struct ranking *ranking, const struc
 	markup_bar(out, 100 * row->self.weight / heaviest);
 	if (total)
 		markup_share(out, ranking_share(ranking, row, &row->total));
-	markup_element(out, "<td class=\"name\">", function_name(row->site.function), "");
+	markup_function(out, row->site.function);
 	markup_element(out, "<td>", row->site.object->name, "");
 	markup_element(out, "<td>",
 		       row->context == ANY_CONTEXT ? "" : trace_context_name(row->context), "\n");
@@ -143,8 +143,11 @@ static void print_event(FILE *out, const struct export_view *view, unsigned int 
 	fputs("<div class=\"columns\"><div>\n", out);
 	data_print(out, view, event);
 	print_functions(out, view, event);
-	fputs("</div><div>\n", out);
-	print_skid(out, view, event);
+	source_print(out, view, event);
+	if (summary->overshoot.nr || summary->exact || has_contexts(summary)) {
+		fputs("</div><div>\n", out);
+		print_skid(out, view, event);
+	}
 	if (has_contexts(summary))
 		print_contexts(out, view, event);
 	fputs("</div></div></section>\n", out);

@@ -8,6 +8,8 @@
 #include "util/embed.h"
 #include "util/text.h"
 
+#define NAME_WIDTH 56
+
 EMBED(flame_css, "output/export/flame.css");
 EMBED(flame_js, "output/export/flame.js");
 EMBED(page_css, "output/export/page.css");
@@ -49,6 +51,19 @@ void markup_notes(FILE *out, const struct notes *notes, enum note_topic topic)
 				       topic == NOTE_WARNING ? "<p class=\"warning\">" :
 							       "<p class=\"note\">",
 				       notes->all[i].message, "</p>\n");
+}
+
+void markup_function(FILE *out, struct function *function)
+{
+	const char *name = function_name(function);
+	char *shortened = text_shortened(name, NAME_WIDTH);
+
+	if (text_width(name) > NAME_WIDTH)
+		markup_element(out, "<td class=\"name\" title=\"", name, "\">");
+	else
+		fputs("<td class=\"name\">", out);
+	markup_text(out, shortened);
+	free(shortened);
 }
 
 void markup_bar(FILE *out, double percent)

@@ -16,7 +16,8 @@ void markup_element(FILE *out, const char *open, const char *text, const char *c
 void markup_open_page(FILE *out, const char *title);
 void markup_notes(FILE *out, const struct notes *notes, enum note_topic topic);
 
-/* Cells of a table. */
+/* Cells of a table. A long name is shortened, and shown whole under the pointer. */
+void markup_function(FILE *out, struct function *function);
 void markup_bar(FILE *out, double percent);
 void markup_share(FILE *out, struct share share);
 

@@ -68,7 +68,8 @@ static void print_use(FILE *out, const struct sharing *sharing, const struct lin
 	markup_element(out, "<td class=\"name\">", function_name(use->data.function), "");
 	if (line_use_data_offset(use))
 		fprintf(out, "+0x%" PRIx64, line_use_data_offset(use));
-	markup_element(out, "<td class=\"name\">", function_name(use->function), "\n");
+	markup_function(out, use->function);
+	fputc('\n', out);
 	free(cpus);
 }
 

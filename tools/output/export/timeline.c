@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Draws a strip for each CPU: its samples over time, and below them when it was awake. */
+/* Draws a strip for each CPU: its events over time, and below them when it was awake. */
 #include <math.h>
 
 #include "output/export/markup.h"
@@ -20,14 +20,13 @@ static const struct {
 	[ACTIVITY_IDLE] = { "idle", "idle task" },
 };
 
-static uint64_t fullest_bin(const struct timeline *timeline)
+static double fullest_bin(const struct timeline *timeline)
 {
-	uint64_t most = 1;
+	double most = 0;
 
 	for (size_t cpu = 0; cpu < TRACE_MAX_CPUS; cpu++)
 		for (size_t i = 0; timeline->cpus[cpu] && i < timeline->nr_bins; i++)
-			if (samples_below(&timeline->cpus[cpu][i], NR_ACTIVITIES) > most)
-				most = samples_below(&timeline->cpus[cpu][i], NR_ACTIVITIES);
+			most = fmax(most, events_below(&timeline->cpus[cpu][i], NR_ACTIVITIES));
 	return most;
 }
 
@@ -47,10 +46,8 @@ static void print_strip(FILE *out, const struct time_bin *bins, size_t nr, doubl
 	for (int activity = 0; activity < NR_ACTIVITIES; activity++) {
 		fprintf(out, "\"/><path class=\"%s\" d=\"", activities[activity].class);
 		for (size_t i = 0; i < nr; i++)
-			print_column(out, i,
-				     BARS_HEIGHT -
-					     scale * (double)samples_below(&bins[i], activity),
-				     scale * (double)bins[i].samples[activity]);
+			print_column(out, i, BARS_HEIGHT - scale * events_below(&bins[i], activity),
+				     scale * bins[i].events[activity]);
 	}
 	fputs("\"/><path class=\"awake\" d=\"", out);
 	for (size_t i = 0; i < nr; i++)
@@ -73,13 +70,33 @@ static void print_legend(FILE *out, const struct summary *summary)
 	fputs("</p>\n", out);
 }
 
+static void print_scale(FILE *out, const struct export_view *view, double bin_seconds, double most)
+{
+	const char *separator = "";
+	bool is_clock = false;
+
+	fputs("<p class=\"note\">A column holds the ", out);
+	for (unsigned int i = 0; i < view->samples->info->nr_events; i++) {
+		if (!view->timeline->has_event[i])
+			continue;
+		markup_element(out, separator, view->samples->info->events[i].name, "");
+		is_clock = event_is_clock(view->samples, i);
+		separator = " or ";
+	}
+	fprintf(out, " of %.3g ms; the tallest has ", 1e3 * bin_seconds);
+	if (is_clock)
+		fprintf(out, "%.3g ms.</p>\n", most / 1e6);
+	else
+		fprintf(out, "%s.</p>\n", text_grouped((uint64_t)round(fmin(most, 1e19))).text);
+}
+
 void timeline_print(FILE *out, const struct export_view *view)
 {
 	const struct summary *summary = &view->samples->summary;
 	const struct timeline *timeline = view->timeline;
 	double bin_seconds = ldexp(1e-9, (int)timeline->shift);
 	double first = (double)(timeline->start - summary->start) / 1e9;
-	uint64_t most = fullest_bin(timeline);
+	double most = fullest_bin(timeline);
 
 	print_legend(out, summary);
 	fputs("<div class=\"timeline\">\n", out);
@@ -90,7 +107,7 @@ void timeline_print(FILE *out, const struct export_view *view)
 			continue;
 		fprintf(out, "<b>CPU %u</b>", cpu);
 		print_strip(out, timeline->cpus[cpu], timeline->nr_bins,
-			    BARS_HEIGHT / (double)most);
+			    BARS_HEIGHT / fmax(most, 1));
 		fprintf(out, residency->span ? "<span>%.1f%% idle</span>\n" : "<span></span>\n",
 			residency_percent(residency));
 	}
@@ -98,7 +115,6 @@ void timeline_print(FILE *out, const struct export_view *view)
 	for (int tick = 0; tick < NR_TICKS; tick++)
 		fprintf(out, "<span>%.3f s</span>",
 			first + bin_seconds * (double)timeline->nr_bins * tick / (NR_TICKS - 1));
-	fprintf(out,
-		"</div></div>\n<p class=\"note\">A column holds the samples of %.3g ms; the tallest has %s.</p>\n",
-		1e3 * bin_seconds, text_grouped(most).text);
+	fputs("</div></div>\n", out);
+	print_scale(out, view, bin_seconds, most);
 }

@@ -37,10 +37,10 @@ static void print_figures(FILE *out, const struct row_breakdown *breakdown)
 static void print_row(FILE *out, const struct ranking *ranking, const struct row *row,
 		      const struct row_breakdown *breakdown)
 {
-	fprintf(out, "<tr%s><td class=\"number\">%.1f%%<td class=\"name\">",
+	fprintf(out, "<tr%s><td class=\"number\">%.1f%%",
 		breakdown->skid_percent >= LARGE_SKID_PERCENT ? " class=\"blurred\"" : "",
 		100 * row->self.weight / ranking_event(ranking, row)->all.weight);
-	markup_text(out, function_name(row->site.function));
+	markup_function(out, row->site.function);
 	fputs(" <small>", out);
 	markup_text(out, row->site.object->name);
 	if (row->context != PMUSTALL_CONTEXT_TASK)
