@@ -5,6 +5,8 @@
 
 #include "module-test.h"
 #include "run.h"
+#include "scratch.h"
+#include "util/alloc.h"
 
 static inline void expect_said(struct __test_metadata *_metadata, int line, const char *text,
 			       const char *words)
@@ -49,6 +51,16 @@ static inline bool is_in_its_loop(pid_t reader)
 static inline void wait_until_measuring(const struct run *reader)
 {
 	WAIT_UNTIL(current_owner() == reader->pid && is_in_its_loop(reader->pid));
+}
+
+/* Without the rings and the files that it has mapped, whose size the run does not change. */
+static inline long heap_kb(pid_t pid)
+{
+	const char *status = read_whole_file(xasprintf("/proc/%d/status", pid), NULL);
+	const char *field = strstr(status, "RssAnon:");
+
+	MUST(field);
+	return strtol(field + strlen("RssAnon:"), NULL, 10);
 }
 
 /* As Ctrl-C would. */

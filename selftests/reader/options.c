@@ -44,9 +44,36 @@ TEST(a_bad_option_is_named_with_the_way_to_help)
 	}
 }
 
+TEST(what_is_typed_for_perf_works_or_says_what_to_type)
+{
+	static const char *const cases[][2] = {
+		{ "stat -x, true", "stat has no -x; type --csv" },
+		{ "stat -x ';' true", "type --csv" },
+		{ "stat --topdown -a", "'pmustall-read stalls'" },
+		{ "stat -D 100 true", "-I MS" },
+		{ "stat --per-core -a", "-A shows" },
+		{ "record -D100 true", "report --time" },
+		{ "record -j any true", "-b records" },
+		{ "record -d true", "--mem" },
+		{ "record -u root", "pgrep" },
+		{ "report --tui", "export -o" },
+		{ "c2c record", "record --mem" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct run run = run_shell("$READER %s", cases[i][0]);
+
+		EXPECT_EQ(2, run.status);
+		EXPECT_SAID(run.err, cases[i][1]);
+	}
+	EXPECT_SAID(run_shell("echo 5,,cycles,100,100.00,, | $READER stat -j --from -").out,
+		    "\"schema\"");
+	EXPECT_EQ(0, run_reader("report", "--no-children", "--stdio", specimen_trace("t")).status);
+}
+
 TEST(options_end_at_the_measured_command)
 {
-	static const char *const measuring[] = { "stat", "stalls", "record", "dump" };
+	static const char *const measuring[] = { "stat", "stalls", "record", "dump", "top" };
 
 	/* The refusal of -p with -a comes after parsing, and needs no module. */
 	for (size_t i = 0; i < ARRAY_SIZE(measuring); i++)

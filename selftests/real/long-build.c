@@ -10,16 +10,6 @@
 /* A program's tables are read when it first runs, which on a busy machine can be late. */
 #define GROWTH_PERCENT 10
 
-/* Without the rings and the files that it has mapped, whose size the run does not change. */
-static long heap_kb(pid_t pid)
-{
-	const char *status = read_whole_file(xasprintf("/proc/%d/status", pid), NULL);
-	const char *field = strstr(status, "RssAnon:");
-
-	MUST(field);
-	return strtol(field + strlen("RssAnon:"), NULL, 10);
-}
-
 static bool has_warning(struct json_object *report, const char *prefix)
 {
 	struct json_object *warnings = json_at(report, "/warnings");
