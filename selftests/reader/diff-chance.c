@@ -95,8 +95,7 @@ static void judge(struct outcomes *outcomes, const struct comparison *comparison
 {
 	bool others = false, first = false, first_holds = false, all_hold = true;
 
-	for_each_compared(row, &comparison->rows)
-	{
+	for_each_compared(row, &comparison->rows) {
 		long i = strtol(row->name + 1, NULL, 10);
 		double truth =
 			SYNTH_PERIOD * (programs[AFTER].samples[i] - programs[BEFORE].samples[i]);
@@ -130,11 +129,13 @@ static struct outcomes compare_pairs(struct program before, struct program after
 		for_each_side(side)
 			samples[side] = samples_new(&info, &(struct samples_options){ 0 }, &error);
 		pair = trace_pair_new(&comparison, samples, &(struct compare_options){ 0 }, &error);
-		for_each_side(side) run_program(pair, side, &programs[side]);
+		for_each_side(side)
+			run_program(pair, side, &programs[side]);
 		trace_pair_finish(pair);
 		judge(&outcomes, &comparison, programs);
 		trace_pair_free(pair);
-		for_each_side(side) samples_close(samples[side]);
+		for_each_side(side)
+			samples_close(samples[side]);
 		comparison_clear(&comparison);
 	}
 	printf("# of %d pairs: any row significant %d, the first alone %d, with the truth %d; all intervals hold %d\n",

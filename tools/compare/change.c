@@ -80,8 +80,9 @@ struct change change_of_counts(const struct counted sides[NR_SIDES], size_t nr)
 	double error = hypot(sides[BEFORE].error, sides[AFTER].error), inverse = 0;
 
 	if (error > 0) {
-		for_each_side(side) inverse +=
-			pow(sides[side].error / error, 4) / sides[side].degrees_of_freedom;
+		for_each_side(side)
+			inverse +=
+				pow(sides[side].error / error, 4) / sides[side].degrees_of_freedom;
 		error *= change_reach(nr, 1 / inverse);
 	}
 	return bounded_change(sides[BEFORE].value, sides[AFTER].value, error, error);

@@ -38,8 +38,7 @@ static bool has_message(const struct notes *notes, const char *message)
 
 void comparison_take_warnings(struct comparison *comparison, struct notes notes[NR_SIDES])
 {
-	for_each_side(side)
-	{
+	for_each_side(side) {
 		for (size_t i = 0; i < notes[side].nr; i++) {
 			const struct note *note = &notes[side].all[i];
 
@@ -51,7 +50,8 @@ void comparison_take_warnings(struct comparison *comparison, struct notes notes[
 					  note->message);
 		}
 	}
-	for_each_side(side) notes_clear(&notes[side]);
+	for_each_side(side)
+		notes_clear(&notes[side]);
 }
 
 void comparison_check_cpus(struct comparison *comparison, const char *before, const char *after)
@@ -74,8 +74,7 @@ int comparison_check_events(struct comparison *comparison, size_t nr_common, cha
 			"the files have no event in common: %.200s has %.200s, and %.200s has %.200s. Measure both with the same events, in the same modes",
 			paths[BEFORE], alone[BEFORE] ?: "no value", paths[AFTER],
 			alone[AFTER] ?: "no value");
-	for_each_side(side)
-	{
+	for_each_side(side) {
 		if (alone[side])
 			notes_add(&comparison->notes, NOTE_WARNING, "different-events",
 				  "Left out, as only %s has them: %s.", paths[side], alone[side]);
@@ -115,6 +114,12 @@ void comparison_clear(struct comparison *comparison)
 	hash_clear(&comparison->texts, free);
 }
 
+bool unit_is_whole(const char *unit)
+{
+	return !strcmp(unit, EVENTS_UNIT) || !strcmp(unit, LATENCY_UNIT) ||
+	       !strcmp(unit, TIME_UNIT);
+}
+
 /* A power of 1,000 that leaves a number short, and the decimals that then give it four digits. */
 struct scale {
 	double divisor;
@@ -132,7 +137,7 @@ static struct scale scale_for(double size, const char *unit)
 
 	if (!strcmp(unit, POINTS_UNIT))
 		return (struct scale){ 1, 1, "", "" };
-	if (!is_time && strcmp(unit, EVENTS_UNIT))
+	if (!unit_is_whole(unit))
 		return scale;
 	if (!is_time && size < 100000)
 		size = 0;

@@ -9,6 +9,7 @@
 #include "util/notes.h"
 
 #define EVENTS_UNIT "events"
+#define LATENCY_UNIT "cycles" /* of memory samples */
 #define TIME_UNIT "ns"
 #define POINTS_UNIT "points" /* of a percentage */
 
@@ -29,8 +30,9 @@ struct compared_list {
 	size_t nr;
 };
 
-#define for_each_compared(row, list) \
-	for (struct compared *row = (list)->all; (row) && (row) < (list)->all + (list)->nr; (row)++)
+#define for_each_compared(row, list)                                                           \
+	for (struct compared * (row) = (list)->all; (row) && (row) < (list)->all + (list)->nr; \
+	     (row)++)
 
 /* Starts zeroed, but for the paths. */
 struct comparison {
@@ -73,6 +75,9 @@ const char *comparison_legend(struct comparison *comparison);
 bool is_same_event(const char *one, const char *other);
 
 void comparison_clear(struct comparison *comparison);
+
+/* Whether values of @unit are whole numbers. */
+bool unit_is_whole(const char *unit);
 
 /* For people: "12.3 ms", "+4.568 M", "[-1.2, +0.4]", "-12.3%", and "fell by 12.3%". */
 struct amount {

@@ -68,8 +68,7 @@ static void add_pair(struct comparison *comparison, struct compared_list *list,
 	struct compared row = pair.sides[BEFORE]->row;
 	struct counted sides[NR_SIDES];
 
-	for_each_side(side)
-	{
+	for_each_side(side) {
 		const struct reading *reading = pair.sides[side];
 
 		sides[side] = reading->is;
@@ -87,8 +86,9 @@ static void warn_of_unbounded(struct comparison *comparison)
 {
 	char *names = NULL;
 
-	for_each_compared(row, &comparison->rows) if (isnan(row->change.low) && !row->level)
-		list_append(&names, ", ", "%s", row->name);
+	for_each_compared(row, &comparison->rows)
+		if (isnan(row->change.low) && !row->level)
+			list_append(&names, ", ", "%s", row->name);
 	if (names)
 		notes_add(
 			&comparison->notes, NOTE_WARNING, "no-interval",
@@ -123,7 +123,9 @@ static const struct compared *find_cost(const struct comparison *comparison)
 {
 	const struct compared *cost = comparison->rows.all;
 
-	for_each_compared(row, &comparison->rows) if (tells_more(row, cost)) cost = row;
+	for_each_compared(row, &comparison->rows)
+		if (tells_more(row, cost))
+			cost = row;
 	return cost;
 }
 
@@ -158,12 +160,12 @@ static void summarise(struct comparison *comparison)
 	const struct compared *cost = find_cost(comparison), *other = NULL;
 	const char *rest = "";
 
-	for_each_compared(row, &comparison->rows) if (row != cost &&
-						      weight_of(row) > (other ? weight_of(other) :
-										0)) other = row;
-	for_each_compared(row, &comparison->totals) if (weight_of(row) >
-								(other ? weight_of(other) : 0) &&
-							!cost->change.significant) other = row;
+	for_each_compared(row, &comparison->rows)
+		if (row != cost && weight_of(row) > (other ? weight_of(other) : 0))
+			other = row;
+	for_each_compared(row, &comparison->totals)
+		if (weight_of(row) > (other ? weight_of(other) : 0) && !cost->change.significant)
+			other = row;
 	/* Between two single runs some small count always differs by much. */
 	if (other && (other->level || comparison->has_spread))
 		rest = comparison_text(comparison, ", %s %s",
@@ -228,7 +230,8 @@ static int compare_files(struct comparison *comparison, struct readings files[NR
 	char *names[NR_SIDES];
 	int status;
 
-	for_each_side(side) names[side] = unpaired_names(&files[side]);
+	for_each_side(side)
+		names[side] = unpaired_names(&files[side]);
 	status = comparison_check_events(comparison, nr, names, error);
 	if (!status)
 		compare_pairs(comparison, files, pairs, nr);
@@ -243,11 +246,13 @@ int compare_counts(struct comparison *comparison, const struct count_options *op
 	struct notes warnings[NR_SIDES] = { 0 };
 	int status = 0;
 
-	for_each_side(side) status = status ?:
-					      readings_take(&files[side], comparison, side, options,
-							    &warnings[side], error);
+	for_each_side(side)
+		status = status ?:
+				  readings_take(&files[side], comparison, side, options,
+						&warnings[side], error);
 	comparison_take_warnings(comparison, warnings);
 	status = status ?: compare_files(comparison, files, error);
-	for_each_side(side) free(files[side].all);
+	for_each_side(side)
+		free(files[side].all);
 	return status;
 }

@@ -138,8 +138,9 @@ static void pair_tasks(struct match *match)
 	for (size_t at = 0; (task = hash_next(&match->tasks, &at));)
 		if (!busiest[task->side] || task->samples > busiest[task->side]->samples)
 			return;
-	for_each_side(side) match->renamed[side] =
-		busiest[BEFORE] && busiest[AFTER] ? busiest[side]->name : NULL;
+	for_each_side(side)
+		match->renamed[side] = busiest[BEFORE] && busiest[AFTER] ? busiest[side]->name :
+									   NULL;
 }
 
 static void pair(struct file *before, struct file *after)
@@ -197,7 +198,8 @@ static int compare_candidates(const struct candidate *a, const struct candidate 
 {
 	int order = COMPARE(a->shared, b->shared);
 
-	for_each_side(side) order = order ?: strcmp(a->files[side]->name, b->files[side]->name);
+	for_each_side(side)
+		order = order ?: strcmp(a->files[side]->name, b->files[side]->name);
 	return order;
 }
 

@@ -48,7 +48,9 @@ static void add_pair(struct trace_pair *pair, unsigned int before, unsigned int 
 
 	pair->events[pair->nr_events++] = (struct event_pair){
 		.name = comparison_text(pair->comparison, "%s", samples->info->events[before].name),
-		.unit = event_is_clock(samples, before) ? TIME_UNIT : EVENTS_UNIT,
+		.unit = event_is_clock(samples, before)		  ? TIME_UNIT :
+			samples->summary.events[before].of_memory ? LATENCY_UNIT :
+								    EVENTS_UNIT,
 		.index = { before, after },
 	};
 }
@@ -61,7 +63,8 @@ int pair_events(struct trace_pair *pair, struct error *error)
 		for (unsigned int b = 0; b < pair->samples[AFTER]->info->nr_events; b++)
 			if (can_pair(pair, a, b))
 				add_pair(pair, a, b);
-	for_each_side(side) names[side] = unpaired_names(pair, side);
+	for_each_side(side)
+		names[side] = unpaired_names(pair, side);
 	return comparison_check_events(pair->comparison, pair->nr_events, names, error);
 }
 
@@ -136,8 +139,7 @@ void pair_recordings(struct trace_pair *pair)
 	comparison_check_cpus(pair->comparison, before->properties[TRACE_CPU_MODEL],
 			      after->properties[TRACE_CPU_MODEL]);
 	check_targets(pair);
-	for_each_side(side)
-	{
+	for_each_side(side) {
 		const struct samples *samples = pair->samples[side];
 
 		notes[side] = notes_gather(samples, NULL);

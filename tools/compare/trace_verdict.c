@@ -30,8 +30,7 @@ static double common_factor(const struct compared_list *rows, const struct event
 	double *factors = xcalloc(rows->nr, sizeof(*factors)), median = 1, precision = 0;
 	size_t nr = 0;
 
-	for_each_compared(row, rows)
-	{
+	for_each_compared(row, rows) {
 		double before = row->change.before / event->sampling[BEFORE].period;
 		double after = row->change.after / event->sampling[AFTER].period;
 
@@ -89,8 +88,7 @@ void rank_changes(struct comparison *comparison, size_t first, struct event_pair
 	factor = common_factor(&rows, event);
 	if (!strcmp(event->unit, TIME_UNIT) && fmax(factor, 1 / factor) <= MOST_DRIFT)
 		event->drift = factor;
-	for_each_compared(row, &rows)
-	{
+	for_each_compared(row, &rows) {
 		row->follows_others = row->change.significant &&
 				      !change_allowing(row->change, factor).significant;
 		followers += row->follows_others;
@@ -111,8 +109,7 @@ static const struct compared *find_culprit(const struct trace_pair *pair, const 
 {
 	const struct compared *largest = NULL, *culprit = NULL;
 
-	for_each_compared(row, &pair->comparison->rows)
-	{
+	for_each_compared(row, &pair->comparison->rows) {
 		if (row->event != event || rank_of(row) < 2)
 			continue;
 		largest = largest ?: row;
@@ -177,8 +174,7 @@ void summarise_traces(const struct trace_pair *pair)
 	struct comparison *comparison = pair->comparison;
 	const struct compared *subject = comparison->totals.all;
 
-	for_each_compared(total, &comparison->totals)
-	{
+	for_each_compared(total, &comparison->totals) {
 		if (total->change.significant || find_culprit(pair, total->event)) {
 			subject = total;
 			break;

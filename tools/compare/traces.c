@@ -43,8 +43,7 @@ struct trace_pair *trace_pair_new(struct comparison *comparison,
 	pair->comparison = comparison;
 	pair->match.comparison = comparison;
 	pair->options = *options;
-	for_each_side(side)
-	{
+	for_each_side(side) {
 		pair->samples[side] = samples[side];
 		pair->stacks[side].by_function = true;
 		pair->stacks[side].without_callers = !options->by_total && !options->with_frames;
@@ -57,7 +56,8 @@ struct trace_pair *trace_pair_new(struct comparison *comparison,
 
 void trace_pair_free(struct trace_pair *pair)
 {
-	for_each_side(side) stacks_clear(&pair->stacks[side]);
+	for_each_side(side)
+		stacks_clear(&pair->stacks[side]);
 	match_clear(&pair->match);
 	tree_clear(&pair->tree);
 	hash_clear(&pair->frames, free);
@@ -111,19 +111,20 @@ static const struct matched *frame_of(const struct walk *walk, const struct node
 	return match_label(match, node->step.label);
 }
 
-/* The row that @node, whose frame is @frame, belongs to; or NULL. */
-static const struct matched *row_of(const struct walk *walk, const struct node *node,
-				    const struct matched *frame)
+/* The row that @node belongs to, or NULL. */
+static const struct matched *row_of(const struct walk *walk, const struct node *node)
 {
 	enum compare_key key = walk->pair->options.key;
 
 	if (key == COMPARE_TASKS || node->step.kind == FRAME_TASK)
-		return key == COMPARE_TASKS && node->step.kind == FRAME_TASK ? frame : NULL;
+		return key == COMPARE_TASKS && node->step.kind == FRAME_TASK ?
+			       frame_of(walk, node) :
+			       NULL;
 	if (node->step.kind == FRAME_MISSING)
 		return NULL;
 	if (key == COMPARE_OBJECTS && is_code(node))
 		return match_object_of(&walk->pair->match, node->step.label);
-	return frame;
+	return frame_of(walk, node);
 }
 
 static struct sums *sums_of(struct hash_table *table, const void *key)
@@ -156,6 +157,12 @@ static void add_own(struct walk *walk, const struct tally *own, struct position 
 	tally_merge(&sums_of(&pair->frames, merged)->tallies[walk->side], own, 1);
 }
 
+/* A pool's functions call each other, and are one frame. */
+static bool repeats_pool(const struct walk *walk, const struct matched *frame, size_t depth)
+{
+	return depth && walk->path[depth - 1].label == frame && frame->is_pool;
+}
+
 struct subtree {
 	struct tally tally;
 	double in_incomplete;
@@ -163,11 +170,11 @@ struct subtree {
 
 static struct subtree visit(struct walk *walk, const struct node *node, struct position at)
 {
-	const struct matched *frame = frame_of(walk, node), *what = row_of(walk, node, frame);
+	const struct matched *frame = frame_of(walk, node), *what = row_of(walk, node);
 	struct subtree below = { { node->own_samples, node->own_weight, node->own_squares } };
 	struct sums *total = what && walk->pair->options.by_total ? row_sums(walk, what) : NULL;
 
-	if (!frame->is_pool || walk->path[at.depth - 1].label != frame)
+	if (!repeats_pool(walk, frame, at.depth))
 		walk->path[at.depth++] = (struct step){ (void *)frame };
 	if (what && node->step.kind != FRAME_INLINED)
 		at.owner = what;
@@ -204,11 +211,12 @@ static struct change change_of_sums(const struct event_pair *event, const struct
 {
 	struct sampled sides[NR_SIDES];
 
-	for_each_side(side) sides[side] = (struct sampled){
-		&event->sampling[side],
-		sums->tallies[side],
-		incomplete ? fmax(incomplete[side] - sums->in_incomplete[side], 0) : 0,
-	};
+	for_each_side(side)
+		sides[side] = (struct sampled){
+			&event->sampling[side],
+			sums->tallies[side],
+			incomplete ? fmax(incomplete[side] - sums->in_incomplete[side], 0) : 0,
+		};
 	return change_of_samples(sides, reach);
 }
 
@@ -219,8 +227,7 @@ static struct change change_of_whole(const struct trace_pair *pair, const struct
 	struct sampling sampling[NR_SIDES];
 	struct sampled sides[NR_SIDES];
 
-	for_each_side(side)
-	{
+	for_each_side(side) {
 		sampling[side] = event->sampling[side];
 		sides[side] =
 			(struct sampled){ &sampling[side], summary_of(pair, event, side)->all };
@@ -245,8 +252,9 @@ static void add_rows(struct trace_pair *pair, struct event_pair *event,
 	const struct sums *sums;
 
 	compared_add(&comparison->totals, &row);
-	for_each_side(side) for (unsigned int end = CHAIN_COMPLETE + 1; end < NR_CHAIN_ENDS; end++)
-		incomplete[side] += summary_of(pair, event, side)->chains[end];
+	for_each_side(side)
+		for (unsigned int end = CHAIN_COMPLETE + 1; end < NR_CHAIN_ENDS; end++)
+			incomplete[side] += summary_of(pair, event, side)->chains[end];
 	for (size_t at = 0; (sums = hash_next(rows, &at));) {
 		row = (struct compared){ sums->what->name, event->unit, event->name,
 					 sums->what->object,
@@ -266,7 +274,8 @@ static const struct sums *sum_frames(struct trace_pair *pair, const struct event
 	for (const struct node *child = node->children; child; child = child->next) {
 		const struct sums *part = sum_frames(pair, event, child, reach);
 
-		for_each_side(side) tally_merge(&sums->tallies[side], &part->tallies[side], 1);
+		for_each_side(side)
+			tally_merge(&sums->tallies[side], &part->tallies[side], 1);
 	}
 	sums->change = change_allowing(change_of_sums(event, sums, NULL, reach), event->drift);
 	return sums;
@@ -284,8 +293,7 @@ static struct hash_table walk_event(struct trace_pair *pair, struct event_pair *
 {
 	struct walk walk = { .pair = pair, .event = event };
 
-	for_each_side(side)
-	{
+	for_each_side(side) {
 		const struct node *root = &pair->stacks[side].roots[event->index[side]];
 
 		walk.side = side;
@@ -310,8 +318,7 @@ void trace_pair_finish(struct trace_pair *pair)
 		notes_add(
 			&comparison->notes, NOTE_WARNING, "no-call-chains",
 			"Callers and totals are unknown unless both traces have call chains. Record with -g.");
-	for_each_side(side)
-	{
+	for_each_side(side) {
 		comparison->runs[side] = 1;
 		for (unsigned int i = 0; i < pair->nr_events; i++)
 			introduce(&pair->match, side,

@@ -130,6 +130,20 @@ static enum file_kind kind_of(const char *path)
 	return memcmp(magic, "PERFILE2", sizeof(magic)) ? FILE_COUNTS : FILE_PERF_DATA;
 }
 
+static void draw(FILE *out, const struct diff_request *request, const struct trace_pair *pair)
+{
+	notes_warn(&pair->comparison->notes);
+	if (request->picture == PICTURE_HTML) {
+		export_diff_html(out, pair, request->top);
+		return;
+	}
+	if (pair->nr_events > 1)
+		cli_note("this format holds one event, here %s; -e chooses another",
+			 pair->events->name);
+	export_diff_svg(out, pair);
+}
+
+/* @pair is NULL for counts. */
 static int print_result(struct diff *diff, const struct trace_pair *pair, struct error *error)
 {
 	const struct diff_request *request = diff->request;
@@ -137,15 +151,8 @@ static int print_result(struct diff *diff, const struct trace_pair *pair, struct
 
 	if (!out)
 		return -1;
-	if (request->picture)
-		notes_warn(&diff->comparison.notes);
-	if (request->picture == PICTURE_SVG && pair->nr_events > 1)
-		cli_note("this format holds one event, here %s; -e chooses another",
-			 pair->events->name);
-	if (request->picture == PICTURE_SVG)
-		export_diff_svg(out, pair);
-	else if (request->picture == PICTURE_HTML)
-		export_diff_html(out, pair, request->top);
+	if (pair && request->picture)
+		draw(out, request, pair);
 	else
 		diff_print(out, request->format, &diff->comparison, request->top);
 	return cli_close_output(out, request->input.output, error);
@@ -160,12 +167,9 @@ static int compare_samples(struct diff *diff, struct error *error)
 
 	if (!pair)
 		return -1;
-	for_each_side(side) while (status >= 0 && (status = trace_input_next(diff->samples[side],
-									     &sample, error)) != 0)
-	{
-		if (status > 0)
+	for (enum side side = BEFORE; !status && side < NR_SIDES; side++)
+		while ((status = trace_input_next(diff->samples[side], &sample, error)) > 0)
 			trace_pair_add(pair, side, &sample);
-	}
 	if (!status) {
 		trace_pair_finish(pair);
 		status = print_result(diff, pair, error);
@@ -182,23 +186,25 @@ static int diff_traces(struct diff *diff, struct error *error)
 	/* They have no self, and finding them takes the DWARF. */
 	input.options.search.no_inline |= !diff->request->traces.by_total &&
 					  !diff->request->picture;
-	for_each_side(side)
-	{
+	for_each_side(side) {
 		input.path = diff->comparison.paths[side];
 		diff->samples[side] = status ? NULL : trace_input_open(&input, error);
 		status = diff->samples[side] ? 0 : -1;
 	}
 	status = status ?: compare_samples(diff, error);
-	for_each_side(side) if (diff->samples[side]) samples_close(diff->samples[side]);
+	for_each_side(side)
+		if (diff->samples[side])
+			samples_close(diff->samples[side]);
 	return status;
 }
 
 static bool has_trace_options(const struct diff_request *request)
 {
-	static const struct samples_options none;
+	const struct samples_options *filter = &request->input.options;
 
 	return request->picture || request->traces.key || request->traces.by_total ||
-	       memcmp(&request->input.options, &none, sizeof(none));
+	       filter->event || filter->pids.nr || filter->tids.nr || filter->cpus.nr ||
+	       filter->until || filter->task_names || filter->object_names || filter->symbol_names;
 }
 
 /* A file is not of this machine, so only a model that was named counts, as for stalls --from. */
@@ -235,8 +241,7 @@ static int run_on_files(struct diff *diff)
 	enum file_kind kinds[NR_SIDES], kind;
 	struct error error;
 
-	for_each_side(side)
-	{
+	for_each_side(side) {
 		kinds[side] = kind_of(paths[side]);
 		if (kinds[side] != FILE_PERF_DATA)
 			continue;
@@ -267,9 +272,10 @@ static int take_operands(struct diff_request *request, char **words, const char 
 
 	if (request->input.path || (words[0] && (!words[1] || words[2])))
 		return cli_usage_error("diff takes two files, BEFORE and AFTER");
-	/* record keeps the trace that it replaces. */
-	paths[BEFORE] = words[0] ?: TRACE_DEFAULT_PATH ".old";
-	paths[AFTER] = words[0] ? words[1] : TRACE_DEFAULT_PATH;
+	if (words[0]) {
+		paths[BEFORE] = words[0];
+		paths[AFTER] = words[1];
+	}
 	if (!strcmp(paths[BEFORE], "-") && !strcmp(paths[AFTER], "-"))
 		return cli_usage_error("only one of the two files can be standard input");
 	if (request->picture && request->format != FORMAT_TEXT)
@@ -286,7 +292,9 @@ static int take_operands(struct diff_request *request, char **words, const char 
 static int run_diff(char **argv)
 {
 	struct diff_request request = { .top = UNSET };
-	struct diff diff = { &request };
+	/* record keeps the trace that it replaces. */
+	struct diff diff = { &request,
+			     { .paths = { TRACE_DEFAULT_PATH ".old", TRACE_DEFAULT_PATH } } };
 	int status = take_operands(&request, cli_parse(argv, &request), diff.comparison.paths);
 
 	status = status ?: run_on_files(&diff);

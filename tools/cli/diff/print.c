@@ -24,9 +24,7 @@ struct table {
 /* Events and nanoseconds are whole, also where they are estimates. */
 static struct value as_amount(const struct compared *row, double value)
 {
-	bool whole = !strcmp(row->unit, EVENTS_UNIT) || !strcmp(row->unit, TIME_UNIT);
-
-	return as_count(whole ? round(value) : value);
+	return as_count(unit_is_whole(row->unit) ? round(value) : value);
 }
 
 static const char *name_cell(struct table *table, const struct compared *row)
@@ -89,8 +87,7 @@ static size_t put_rows_of(struct table *table, const char *event, size_t *signif
 {
 	size_t seen = 0, left_out = 0;
 
-	for_each_compared(row, &table->comparison->rows)
-	{
+	for_each_compared(row, &table->comparison->rows) {
 		if (row->event != event)
 			continue;
 		if (!event || !table->top || seen++ < table->top) {
@@ -146,8 +143,7 @@ static void print_text(struct table *table, struct comparison *comparison)
 {
 	FILE *out = table->printer.out;
 
-	for_each_compared(row, &comparison->rows)
-	{
+	for_each_compared(row, &comparison->rows) {
 		table->has_objects |= !!row->object;
 		table->has_parts |= !!row->part;
 	}
@@ -155,7 +151,8 @@ static void print_text(struct table *table, struct comparison *comparison)
 	put_notes(&table->printer, &comparison->notes, NULL);
 	if (!comparison->totals.nr)
 		print_table(*table, NULL);
-	for_each_compared(total, &comparison->totals) print_table(*table, total);
+	for_each_compared(total, &comparison->totals)
+		print_table(*table, total);
 	fputc('\n', out);
 	text_wrap(out, 2, "%s", comparison_legend(comparison));
 }
@@ -169,8 +166,7 @@ static void print_json(struct table *table)
 	open_document(printer, "diff");
 	put(printer, "summary", as_text(comparison->summary));
 	put(printer, "kind", as_text(comparison->of_traces ? "traces" : "counts"));
-	for_each_side(side)
-	{
+	for_each_side(side) {
 		open_object(printer, keys[side]);
 		put(printer, "file", as_text(comparison->paths[side]));
 		put(printer, "runs", as_u64(comparison->runs[side]));
@@ -181,7 +177,8 @@ static void print_json(struct table *table)
 	put(printer, "covers_spread", as_bool(comparison->has_spread));
 	put_notes(printer, &comparison->notes, NULL);
 	open_array(printer, "totals");
-	for_each_compared(total, &comparison->totals) put_compared(table, total);
+	for_each_compared(total, &comparison->totals)
+		put_compared(table, total);
 	close_array(printer);
 	put_rows(table);
 	close_object(printer);

@@ -124,8 +124,9 @@ static void print_event(FILE *out, const struct trace_pair *pair, unsigned int i
 		comparison->row_kind, pair->options.by_total ? "with all that each called" : "self",
 		100 * COMPARE_CONFIDENCE);
 	print_row(out, &comparison->totals.all[index]);
-	for_each_compared(row, &comparison->rows) if (row->event == drawing.event->name &&
-						      (!top || seen++ < top)) print_row(out, row);
+	for_each_compared(row, &comparison->rows)
+		if (row->event == drawing.event->name && (!top || seen++ < top))
+			print_row(out, row);
 	fputs("</table></section>\n", out);
 }
 
