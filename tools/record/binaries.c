@@ -17,12 +17,15 @@
 #include "util/procfs.h"
 
 #define VDSO_OBJECT 1
+/* Where none is kept, so many files are remembered, only to save opening them again. */
+#define MOST_REMEMBERED 1024
 
 struct binaries {
 	struct hash_table names; /* paths, build IDs and inodes, as text */
 	struct hash_table by_key;
 	struct binary **list;
 	size_t nr;
+	uint32_t last_id;
 	struct relatives relatives;
 	struct binary vdso;
 	struct snapshots snapshots;
@@ -71,7 +74,7 @@ static struct binary *add_binary(struct binaries *binaries, const struct mapping
 
 	binaries->list = array_grow(binaries->list, binaries->nr, sizeof(struct binary *));
 	binaries->list[binaries->nr++] = binary;
-	binary->id = VDSO_OBJECT + binaries->nr;
+	binary->id = VDSO_OBJECT + ++binaries->last_id;
 	binary->path = xstrdup(mapping->path);
 	binary->build_id.size = mapping->map.build_id_size;
 	memcpy(binary->build_id.bytes, mapping->map.build_id, binary->build_id.size);
@@ -122,11 +125,29 @@ static struct binary *get_binary(struct binaries *binaries, const struct mapping
 	return binary;
 }
 
+static void forget_all(struct binaries *binaries)
+{
+	hash_clear(&binaries->by_key, NULL);
+	hash_clear(&binaries->names, free);
+	for (size_t i = 0; i < binaries->nr; i++) {
+		free(binaries->list[i]->hits);
+		hash_clear(&binaries->list[i]->data_pages, NULL);
+		free(binaries->list[i]->path);
+		free(binaries->list[i]);
+	}
+	free(binaries->list);
+	binaries->list = NULL;
+	binaries->nr = 0;
+}
+
 bool binaries_identify(struct binaries *binaries, struct mapping *mapping)
 {
 	struct trace_map *map = &mapping->map;
 	struct binary *binary = &binaries->vdso;
+	static struct binary any_elf = { .is_elf = true };
 
+	if (binaries->keeps_none && binaries->nr == MOST_REMEMBERED)
+		forget_all(binaries);
 	if (!strcmp(mapping->path, "[vdso]")) {
 		/* A 32-bit task on a 64-bit kernel has another one than ours. */
 		if (!binary->found || (sizeof(long) == 8 && map->start <= UINT32_MAX))
@@ -137,6 +158,8 @@ bool binaries_identify(struct binaries *binaries, struct mapping *mapping)
 		return false;
 	}
 	mapping->binary = binary;
+	if (binaries->keeps_none)
+		mapping->binary = binary_is_elf(binary) ? &any_elf : NULL;
 	binary_describe(binary, map);
 	return binary_is_elf(binary);
 }
@@ -248,17 +271,9 @@ void binaries_keep_none(struct binaries *binaries)
 
 void binaries_free(struct binaries *binaries)
 {
-	hash_clear(&binaries->by_key, NULL);
-	hash_clear(&binaries->names, free);
 	snapshots_free(&binaries->snapshots);
-	for (size_t i = 0; i < binaries->nr; i++) {
-		free(binaries->list[i]->hits);
-		hash_clear(&binaries->list[i]->data_pages, NULL);
-		free(binaries->list[i]->path);
-		free(binaries->list[i]);
-	}
+	forget_all(binaries);
 	free(binaries->vdso.hits);
 	hash_clear(&binaries->vdso.data_pages, NULL);
-	free(binaries->list);
 	free(binaries);
 }

@@ -30,7 +30,7 @@ struct binaries;
 struct binaries *binaries_new(struct trace_writer *writer);
 void binaries_free(struct binaries *binaries);
 
-/* For a trace whose reader opens the files itself, while their processes run. */
+/* For a trace whose reader opens the files itself. A mapping's binary then says only that it is ELF. */
 void binaries_keep_none(struct binaries *binaries);
 
 /* Fills in the map's object, build ID, size and time. Returns whether it is of an ELF file. */
