@@ -152,7 +152,7 @@ static int run_top(char **argv)
 	status = measure(&request, argv);
 	capture_end(&view->capture);
 	/* Whoever reads the blocks through a pipe ends top by closing that. */
-	if (view->unread || (status && !view->date)) {
+	if (view->unread || (status && !view->has_begun)) {
 		cli_discard_output(view->out);
 		return status;
 	}

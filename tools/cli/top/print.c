@@ -3,14 +3,28 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <time.h>
 
 #include "cli/report/report.h"
 #include "cli/top/screen.h"
 #include "cli/top/view.h"
+#include "measure/session.h"
 #include "output/notes.h"
 
 /* Of the screen's lines, a table's headings and its last line take two, and so does the bottom. */
 #define LINES_BESIDE_ROWS 4
+
+static void print_time_of_day(FILE *out, uint64_t time)
+{
+	double ago = (double)(session_now() - time) / 1e9;
+	struct timespec now;
+	struct tm parts;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	now.tv_sec += (time_t)floor((double)now.tv_nsec / 1e9 - ago);
+	localtime_r(&now.tv_sec, &parts);
+	fprintf(out, "%02d:%02d:%02d", parts.tm_hour, parts.tm_min, parts.tm_sec);
+}
 
 static void print_opening(FILE *out, const struct view *view)
 {
@@ -18,12 +32,10 @@ static void print_opening(FILE *out, const struct view *view)
 	const struct trace_info *info = view->windows.samples->info;
 	const struct window *window = &view->windows.last;
 	struct notes notes = { 0 };
-	char date[16];
-	struct tm parts;
 
-	strftime(date, sizeof(date), "%T", localtime_r(&view->date, &parts));
-	fprintf(out, "%s  %s samples, %s lost, over %.2f s", date,
-		text_grouped(summary->samples).text, text_grouped(summary->losses.samples).text,
+	print_time_of_day(out, window->end);
+	fprintf(out, "  %s samples, %s lost, over %.2f s", text_grouped(summary->samples).text,
+		text_grouped(summary->losses.samples).text,
 		(double)(window->end - window->start) / 1e9);
 	if (summary->residency.span)
 		fprintf(out, "; idle %.1f%%", residency_percent(&summary->residency));

@@ -48,8 +48,6 @@ static int print_block(struct view *view)
 static int end_window(struct view *view, uint64_t end)
 {
 	windows_turn(&view->windows, end, !view->paused);
-	if (!view->paused)
-		view->date = time(NULL);
 	if (!view->on_screen)
 		return print_block(view);
 	view_draw(view);
@@ -81,9 +79,8 @@ static int read_records(struct view *view, struct trace_reader *reader)
 			return 0;
 		if (status != 1)
 			break;
-		/* Tasks and names can be dated before the start. */
-		if ((view->windows.open.start || record->type < PMUSTALL_RECORD_USER) &&
-		    reach(view, record->time))
+		/* The recorder's own records can be dated before the start and after the end. */
+		if (record->type < PMUSTALL_RECORD_USER && reach(view, record->time))
 			return 0;
 		windows_take(&view->windows, record);
 	}
@@ -97,10 +94,8 @@ static void print_last(struct view *view)
 	bool has_rest = !windows->last.rows ||
 			(!view->on_screen && windows->samples->summary.samples);
 
-	if (has_rest) {
+	if (has_rest)
 		windows_turn(windows, windows->open.end, true);
-		view->date = time(NULL);
-	}
 	if (has_rest || view->on_screen)
 		print_block(view);
 }
@@ -111,6 +106,7 @@ static int follow(struct view *view, struct trace_reader *reader)
 	struct samples *samples = samples_new(trace_info(reader), &options, &view->error);
 	int status;
 
+	view->has_begun = true;
 	windows_init(&view->windows, samples, view->first_keys);
 	if (view->on_screen) {
 		screen_open();

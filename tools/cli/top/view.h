@@ -3,8 +3,6 @@
 #ifndef CLI_TOP_VIEW_H
 #define CLI_TOP_VIEW_H
 
-#include <time.h>
-
 #include "cli/top/capture.h"
 #include "profile/windows.h"
 
@@ -29,7 +27,7 @@ struct view {
 	int finished; /* an eventfd: the recorder has returned */
 	struct capture capture;
 	struct windows windows;
-	time_t date; /* of the last window */
+	bool has_begun;
 	bool unread; /* the output is a pipe that has been closed */
 	bool failed;
 	struct error error;
