@@ -43,6 +43,8 @@ _pmustall_read_value() {
 	export/-f | export/--format) _pmustall_read_item 'perf folded svg html' ;;
 	diff/-f | diff/--format) _pmustall_read_item 'svg html' ;;
 	diff/-s | diff/--sort) _pmustall_read_item 'symbol object task' ;;
+	top/-s | top/--sort) _pmustall_read_item 'symbol object context cgroup task pid tid cpu' ;;
+	*/--comms | top/--task) _pnames ;;
 	report/-s | report/--sort) _pmustall_read_item 'symbol object line context cgroup task pid tid cpu' ;;
 	*) grep -qE -- "(^| )$prev(, --[a-z-]+)?=[A-Z]" <<<"$help" ;;
 	esac
@@ -69,7 +71,7 @@ _pmustall_read() {
 	case ${words[1]}/$cur in
 	*/-*) _pmustall_read_item "$(grep -oE -- '--[a-z][a-z-]+' <<<"$help" | sort -u) --help" ;;
 	list/* | explain/*) _pmustall_read_events "$1" ;;
-	stat/* | stalls/* | record/*) mapfile -t COMPREPLY < <(compgen -c -- "$cur") ;;
+	stat/* | stalls/* | top/* | record/*) mapfile -t COMPREPLY < <(compgen -c -- "$cur") ;;
 	*) _filedir ;;
 	esac
 } && complete -F _pmustall_read pmustall-read
