@@ -350,4 +350,35 @@ TEST(addresses_match_only_within_one_build)
 	EXPECT_TRUE(diff_warns(diff, "names-differ"));
 }
 
+/* 100 samples in helper(), which is inlined into work() if @flags optimise. */
+static const char *run_helper(const char *program, const char *flags, const char *sampled)
+{
+	const char *source = "volatile int x;\n"
+			     "static inline void helper(void) { x = 1; }\n"
+			     "void work(void) { helper(); }\n"
+			     "int main(void) { return 0; }\n";
+	const char *path = scratch_path(program);
+	struct synth synth = synth_begin(xasprintf("%s.data", program), NULL);
+
+	if (run_shell("gcc -fcf-protection=none %s -o %s %s", flags, path,
+		      scratch_text("p.c", source))
+		    .status)
+		errx(1, "cannot build %s", program);
+	synth_comm(&synth, program, 0);
+	synth_map(&synth, path, 0);
+	synth_samples(&synth, 100, synth_address(path, sampled));
+	return synth_end(&synth);
+}
+
+TEST(inlined_functions_count_only_if_both_builds_could_show_them)
+{
+	const char *inlined = run_helper("inlined", "-O2 -g", "work");
+	struct json_object *diff =
+		diff_json("--total", run_helper("plain", "-O0 -g", "helper"), inlined);
+
+	EXPECT_TRUE(diffed(diff, "helper").before > 0 && diffed(diff, "helper").change == 0);
+	EXPECT_TRUE(nothing_changed(
+		diff_json("--total", run_helper("bare", "-O2", "work"), inlined), 1));
+}
+
 TEST_HARNESS_MAIN

@@ -22,6 +22,7 @@ struct file {
 	const struct object *object; /* NULL if there are several */
 	double samples, unnamed;
 	size_t nr_names;
+	bool has_inlined, has_lines;
 	struct file *twin;
 	enum {
 		POOL_NONE,
@@ -31,6 +32,7 @@ struct file {
 };
 
 struct entry {
+	struct function *function;
 	struct file *file;
 	const char *full, *plain; /* with and without what tells namesakes apart */
 	bool unnamed;
@@ -111,6 +113,8 @@ void match_add_function(struct match *match, enum side side, struct function *fu
 
 	if (!entry->file) {
 		entry->file = add_file(match, side, function->object);
+		entry->function = function;
+		entry->file->has_inlined |= function->inlined;
 		entry->full = spell(match, function, function->details);
 		entry->plain = spell(match, function, 0);
 		entry->unnamed = !function->inlined &&
@@ -286,6 +290,19 @@ static bool is_in_twin(struct match *match, const struct entry *entry)
 	return name_in(match, entry->file->twin, entry->full)->is_full;
 }
 
+/* Only where it matters, since it reads the DWARF. */
+static void look_for_lines(const struct entry *entry)
+{
+	struct function *function = entry->function;
+	struct file *file = entry->file;
+	int line;
+
+	if (file->twin->has_inlined && !file->has_lines)
+		file->has_lines = file->has_inlined ||
+				  (function->end &&
+				   object_source_line(function->object, function->start, &line));
+}
+
 void match_finish(struct match *match)
 {
 	const struct entry *entry;
@@ -298,9 +315,20 @@ void match_finish(struct match *match)
 	pair_by_functions(match);
 	for (size_t at = 0; (file = hash_next(&match->files, &at));)
 		choose_pool(match, file);
-	for (size_t at = 0; (entry = hash_next(&match->functions, &at));)
-		if (entry->file->twin && !is_in_twin(match, entry))
+	for (size_t at = 0; (entry = hash_next(&match->functions, &at));) {
+		if (!entry->file->twin)
+			continue;
+		look_for_lines(entry);
+		if (!is_in_twin(match, entry))
 			name_in(match, entry->file, entry->plain)->has_leftover = true;
+	}
+}
+
+bool match_is_comparable(const struct match *match, const struct function *function)
+{
+	const struct entry *entry = hash_get(&match->functions, (uintptr_t)function, 0);
+
+	return !function->inlined || !entry->file->twin || entry->file->twin->has_lines;
 }
 
 static struct matched *get_matched(struct match *match, const char *name, const char *object)

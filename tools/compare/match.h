@@ -28,6 +28,9 @@ void match_add_function(struct match *match, enum side side, struct function *fu
 /* Pairs them, and warns of files whose functions cannot be. */
 void match_finish(struct match *match);
 
+/* An inlined function is not, if the other trace's file has no DWARF to show it. */
+bool match_is_comparable(const struct match *match, const struct function *function);
+
 /* Then what each of them is. */
 const struct matched *match_task(struct match *match, enum side side, const char *name);
 const struct matched *match_function(struct match *match, const struct function *function);

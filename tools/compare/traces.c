@@ -170,11 +170,13 @@ struct subtree {
 
 static struct subtree visit(struct walk *walk, const struct node *node, struct position at)
 {
-	const struct matched *frame = frame_of(walk, node), *what = row_of(walk, node);
+	bool shown = !is_code(node) || match_is_comparable(&walk->pair->match, node->step.label);
+	const struct matched *frame = frame_of(walk, node),
+			     *what = shown ? row_of(walk, node) : NULL;
 	struct subtree below = { { node->own_samples, node->own_weight, node->own_squares } };
 	struct sums *total = what && walk->pair->options.by_total ? row_sums(walk, what) : NULL;
 
-	if (!repeats_pool(walk, frame, at.depth))
+	if (shown && !repeats_pool(walk, frame, at.depth))
 		walk->path[at.depth++] = (struct step){ (void *)frame };
 	if (what && node->step.kind != FRAME_INLINED)
 		at.owner = what;
