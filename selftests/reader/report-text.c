@@ -56,13 +56,14 @@ TEST(names_are_shortened_from_the_inside)
 		{ "vector<pair<int, long> >::at", 28, "vector<pair<int, long> >::at" },
 		{ "vector<pair<int, long> >::at", 27, "vector<pair<...> >::at" },
 		{ "vector<pair<int, long> >::at", 21, "vector<...>::at" },
-		{ "vector<pair<int, long> >::at", 10, ".....>::at" },
+		{ "vector<pair<int, long> >::at", 10, "...::at" },
 		{ "log<Stream>::operator<< <Order>", 30, "log<...>::operator<< <...>" },
 		{ "box<Order>::operator->(Key const&)", 25, "box<...>::operator->(...)" },
 		{ "<Vec<Order> as Drop>::drop", 25, "<Vec<...> as Drop>::drop" },
 		{ "map<fn(u8) -> u8>::next", 20, "map<...>::next" },
-		{ "never<closed and long", 16, "...osed and long" },
-		{ "\346\227\245\346\234\254\350\252\236\346\227\245", 6, "...\346\227\245" },
+		{ "never<closed and long", 16, "never<closed ..." },
+		{ "\346\227\245\346\234\254\350\252\236\346\227\245", 6, "\346\227\245..." },
+		{ "std::_Rb_tree_insert_and_rebalance", 20, "...::_Rb_tree_ins..." },
 		{ "a\033b", 16, "a\\x1bb" },
 	};
 

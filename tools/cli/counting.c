@@ -12,7 +12,7 @@ static int parse_from(void *options, const char *path)
 
 	if (counting->from)
 		return cli_usage_error(
-			"--from reads one file. For several, each as a run of its own: cat A B | pmustall-read %s --from -",
+			"--from reads one file. 'pmustall-read diff A B' compares two. For several, each as a run of its own: cat A B | pmustall-read %s --from -",
 			cli_command->name);
 	counting->from = path;
 	counting->short_from = !strcmp(cli_option_name, "-i");

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <limits.h>
 #include <locale.h>
 #include <math.h>
 #include <stdbool.h>
@@ -132,20 +133,34 @@ static void fold(char *name, const char brackets[2], int kept)
 	}
 }
 
-/* A name's end says most: the function, and not its namespace. */
-static char *cut_start(const char *text, int columns)
+/* Namespaces go first, as the function's own name says most; and then its end. */
+static char *cut(const char *name, int columns)
 {
-	size_t length = strlen(text), most = 4 * (size_t)columns;
-	const char *at = length > most ? text + length - most : text;
+	const char *at = name, *next;
+	int room = columns - (int)strlen(ELLIPSIS);
+	size_t length;
+	char *text;
 
-	while (*at && ((*at & 0xc0) == 0x80 || text_width(at) + (int)strlen(ELLIPSIS) > columns))
-		at++;
-	return xasprintf(ELLIPSIS "%s", at);
+	while (text_width(at) > room && (next = strstr(at + 1, "::")))
+		at = next;
+	text = xasprintf("%s%s", at == name ? "" : ELLIPSIS, at);
+	if (text_width(text) <= columns)
+		return text;
+	for (length = strnlen(text, MB_LEN_MAX * (size_t)columns); length; length--) {
+		/* No character of UTF-8 is cut in two. */
+		if ((text[length] & 0xc0) == 0x80)
+			continue;
+		text[length] = '\0';
+		if (text_width(text) <= room)
+			break;
+	}
+	list_append(&text, "", ELLIPSIS);
+	return text;
 }
 
 char *text_shortened(const char *name, int columns)
 {
-	char *text = text_printable(name), *cut;
+	char *text = text_printable(name), *shorter;
 
 	for (int kept = DEEPEST_FOLD; kept >= 0 && text_width(text) > columns; kept--)
 		fold(text, "<>", kept);
@@ -153,9 +168,9 @@ char *text_shortened(const char *name, int columns)
 		fold(text, "()", 0);
 	if (text_width(text) <= columns)
 		return text;
-	cut = cut_start(text, columns);
+	shorter = cut(text, columns);
 	free(text);
-	return cut;
+	return shorter;
 }
 
 struct screen_size text_screen(FILE *out)

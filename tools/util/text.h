@@ -14,7 +14,7 @@ int text_width(const char *bytes);
 
 /*
  * text_printable(@name) in at most @columns. Template arguments go first, from the innermost on,
- * then parameters, and then the name's start.
+ * then parameters, namespaces, and the name's end.
  */
 char *text_shortened(const char *name, int columns);
 

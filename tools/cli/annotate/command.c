@@ -24,6 +24,10 @@ static const struct cli_option options[] = {
 	  "instructions to look back where the overshoot cannot say (default: the skid that record measured)",
 	  SET(max_skid), .max = MAX_WALK },
 	{ "all", 0, NULL, "also show a long function's stretches without samples", SET(whole) },
+	/* perf's: */
+	{ .name = "stdio2" },
+	{ "print-line", 'l' },
+	{ "disassembler-style", 'M', .instead = "x86 is shown in AT&T's syntax only" },
 	{ CLI_GROUP(struct annotate_request, format, format_options) },
 	{ CLI_GROUP(struct annotate_request, input, trace_input_options) },
 	{},

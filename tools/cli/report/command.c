@@ -143,6 +143,7 @@ static const struct cli_option options[] = {
 	{ NULL, 'c', "NAME,...", PARSE(input.options.task_names, trace_input_parse_names) },
 	{ NULL, 'd', "NAME,...", PARSE(input.options.object_names, trace_input_parse_names) },
 	{ "tui", .instead = "'export -o profile.html' gives a page to explore" },
+	{ "group", .instead = "after 'record --topdown', each row has its instructions a cycle" },
 	{ "header", .instead = "'dump' begins with all that a trace says of itself" },
 	{ "field-separator", .instead = "--csv and --json are for programs" },
 	{ CLI_GROUP(struct report_request, format, format_options) },

@@ -11,6 +11,7 @@
 /* On a screen with less than this for the names, the bar and the samples make way for them. */
 #define WANTED_FOR_NAMES 55
 #define SHARE_WIDTH (9 + SHARE_INTERVAL_WIDTH)
+#define WIDTH_FOR_TWO_INTERVALS 100
 #define NARROW_OBJECT_WIDTH 16
 
 /* The order of the text. The last column has no padding, so the longest come last. */
@@ -34,15 +35,17 @@ enum {
 void put_share(struct printer *printer, const struct tally *part, struct share share,
 	       const char *heading, int place)
 {
+	bool has_room = place != AT_OTHER_SHARE || !printer->screen_width ||
+			printer->screen_width >= WIDTH_FOR_TWO_INTERVALS;
 	const struct column columns[] = {
 		{ "samples", as_count(part->samples), .digits = "%.15g" },
 		{ "period", as_count(part->weight), .digits = "%.0f" },
 		{ "percent", as_real(share.percent), heading, 7,
 		  cell(printer, "%s%.2f%%", share.is_least ? ">=" : "", share.percent),
 		  .place = place, .digits = "%.4f" },
-		{ "low", as_real(share.low), heading ? "95% interval" : NULL, -SHARE_INTERVAL_WIDTH,
-		  cell(printer, "%s", share_interval(&share).text), .place = place,
-		  .style = STYLE_DIM, .digits = "%.4f" },
+		{ "low", as_real(share.low), heading && has_room ? "95% interval" : NULL,
+		  -SHARE_INTERVAL_WIDTH, cell(printer, "%s", share_interval(&share).text),
+		  .place = place, .style = STYLE_DIM, .digits = "%.4f" },
 		{ "high", as_real(share.high), .digits = "%.4f" },
 		{ "error", as_real(share.error), .only = FORMAT_JSON },
 		{ "at_least", absent_unless(share.is_least, as_bool(true)), .only = FORMAT_JSON },
