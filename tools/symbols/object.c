@@ -26,6 +26,12 @@ static struct object *add_object(struct objects *objects, enum object_kind kind,
 	return object;
 }
 
+static struct object *index_object(struct objects *objects, struct object *object, const char *key)
+{
+	object->key = hash_intern(&objects->identities, key);
+	return hash_set(&objects->by_identity, (uintptr_t)object->key, object->kind, object);
+}
+
 static struct object *get_object(struct objects *objects, enum object_kind kind, const char *path,
 				 const char *version)
 {
@@ -33,10 +39,9 @@ static struct object *get_object(struct objects *objects, enum object_kind kind,
 	uintptr_t identity = (uintptr_t)hash_intern(&objects->identities, text);
 	struct object *object = hash_get(&objects->by_identity, identity, kind);
 
+	object = object ?: index_object(objects, add_object(objects, kind, path), text);
 	free(text);
-	if (object)
-		return object;
-	return hash_set(&objects->by_identity, identity, kind, add_object(objects, kind, path));
+	return object;
 }
 
 struct object *objects_get_named(struct objects *objects, enum object_kind kind, const char *path)
@@ -99,19 +104,43 @@ void object_forget(struct object *object)
 	object->state = OBJECT_UNREAD;
 }
 
-void objects_clear(struct objects *objects)
+static void free_object(struct object *object)
 {
+	object_forget(object);
+	symtab_clear(&object->variables.symtab);
+	function_free(object->variables.bss);
+	function_free(object->unknown);
+	free(object->numbers);
+	free(object->path);
+	free(object);
+}
+
+void objects_sweep(struct objects *objects, uint64_t needed_since)
+{
+	struct hash_table old_keys = objects->identities;
+	size_t nr = 0;
+
+	objects->identities = (struct hash_table){ 0 };
+	hash_clear(&objects->by_identity, NULL);
 	for (size_t i = 0; i < objects->nr; i++) {
 		struct object *object = objects->all[i];
 
-		object_forget(object);
-		symtab_clear(&object->variables.symtab);
-		function_free(object->variables.bss);
-		function_free(object->unknown);
-		free(object->numbers);
-		free(object->path);
-		free(object);
+		if (object->kind == OBJECT_FILE && object->last_needed < needed_since &&
+		    !object->is_mapped) {
+			free_object(object);
+			continue;
+		}
+		object->is_mapped = false;
+		objects->all[nr++] = index_object(objects, object, object->key);
 	}
+	objects->nr = nr;
+	hash_clear(&old_keys, free);
+}
+
+void objects_clear(struct objects *objects)
+{
+	for (size_t i = 0; i < objects->nr; i++)
+		free_object(objects->all[i]);
 	free(objects->all);
 	kept_clear(objects);
 	hash_clear(&objects->by_identity, NULL);

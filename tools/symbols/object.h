@@ -65,6 +65,8 @@ struct object {
 	size_t nr_segments;
 	struct image *image; /* NULL unless the file can be used */
 	struct object_user user; /* with a live search, the latest */
+	const char *key; /* among its owner's identities */
+	bool is_mapped; /* for objects_sweep() */
 	uint64_t last_needed; /* for whoever calls tasks_forget_functions() */
 };
 
@@ -97,6 +99,9 @@ void object_set_user(struct object *object, struct object_user user);
 
 /* Frees its functions. They are read again when they are next needed. */
 void object_forget(struct object *object);
+
+/* Frees the files that are neither marked as mapped nor needed since then, and clears the marks. */
+void objects_sweep(struct objects *objects, uint64_t needed_since);
 
 /* A name that is the same in every run: a JIT map's has the pid in it. */
 static inline const char *object_stable_name(const struct object *object)
