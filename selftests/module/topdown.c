@@ -8,7 +8,7 @@
 #include "synth.h"
 #include "workloads/alternate.h"
 
-#define TIME_LIMIT 900
+#define TIME_LIMIT 3000
 #define POINTS 5
 #define CALLS_ALONE 2000
 
@@ -125,13 +125,13 @@ static bool has_level_1(void)
 	REQUIRE(has_level_1() && strcmp(model_profile(), "core2"), \
 		"needs an emulated PMU that counts slots")
 
-/* A function with a quarter of these samples has a standard error of about one point. */
+/* Ten seconds with the defaults. The largest standard error is then about 1.3 points. */
 TEST_F_TIMEOUT(pmu, alternating_functions_are_within_five_points_of_alone, TIME_LIMIT)
 {
 	struct json_object *report;
 
 	REQUIRE_LEVEL_1();
-	report = record_alternation("--all-user -c 20000", 3000);
+	report = record_alternation("", 20000);
 	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
 		expect_as_alone(_metadata, report, &functions[i], POINTS);
 	/* It runs an instruction or two between calls, which is short even against no skid. */
