@@ -181,11 +181,13 @@ TEST_F(chains, jit_code_is_crossed_with_a_frame_pointer_or_without_a_frame)
 	EXPECT_TRUE(share_that_ends(self, "complete") >= 0.99);
 }
 
-TEST_F(chains, the_module_copies_past_pages_that_were_never_touched)
+/* Through perf events, only from the first such sample that the recorder sees. */
+TEST_F(chains, the_copy_goes_past_pages_that_were_never_touched)
 {
-	REQUIRE(!access(PMUSTALL_DEVICE, F_OK) && !getenv("VIA"), "needs the module");
-	record(self, "-g", "hole");
-	EXPECT_ALL("*;burn", IN_MAIN "hole;burn");
+	record_for(self, "-g", "hole", 20);
+	if (strcmp(json_string_at(report_json(self->trace), "/via"), "perf") != 0)
+		EXPECT_ALL("*;burn", IN_MAIN "hole;burn");
+	EXPECT_GT(samples_of(self, IN_MAIN "hole;burn"), samples_of(self, "*;burn") / 4);
 }
 
 TEST_F(chains, a_stack_beyond_the_copy_is_said_to_be_cut)

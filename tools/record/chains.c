@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* No byte of a stack gets past this file, unless it is part of an address in executable memory. */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "lib/section.h"
 #include "record/chains.h"
 #include "symbols/unwind.h"
 #include "symbols/unwind_table.h"
 #include "util/alloc.h"
+#include "util/procfs.h"
 
 struct chains {
 	struct follower *follower;
@@ -78,6 +81,28 @@ static enum chain_end keep_mapped(struct unwind *unwind)
 	return CHAIN_UNCHECKED;
 }
 
+/*
+ * perf's copy ends at a page that was never touched, as in a buffer that is larger than its use.
+ * A read maps the shared page of zeroes there, so that the task's later stacks are copied past it.
+ */
+static void fill_hole(const struct unwind *unwind, pid_t task)
+{
+	uint64_t start = unwind->stack->start, at = start + unwind->stack_bytes;
+	char *path, byte;
+	int fd;
+
+	if (unwind->missed < at || unwind->missed - start >= PMUSTALL_USER_STACK_BYTES)
+		return;
+	path = proc_task_path(task, "mem");
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	free(path);
+	if (fd < 0)
+		return;
+	while (at <= unwind->missed && pread(fd, &byte, 1, (off_t)at) == 1)
+		at += getpagesize();
+	close(fd);
+}
+
 /* Fills in the user part of @sample's chain. */
 static enum chain_end unwind_user(const struct pmustall_sample *sample, struct unwind *unwind)
 {
@@ -102,9 +127,12 @@ static enum chain_end unwind_user(const struct pmustall_sample *sample, struct u
 		unwind->nr_by_pointer -= !!unwind->nr_by_pointer;
 	}
 	end = unwind_stack(unwind);
-	return end == CHAIN_OUT_OF_STACK && copy->info & PMUSTALL_STACK_SHORTENED ?
-		       CHAIN_SHORTENED :
-		       end;
+	if (end != CHAIN_OUT_OF_STACK)
+		return end;
+	if (copy->info & PMUSTALL_STACK_SHORTENED)
+		return CHAIN_SHORTENED;
+	fill_hole(unwind, (pid_t)sample->tid);
+	return end;
 }
 
 const struct pmustall_sample *chains_unwind(struct chains *chains,

@@ -294,9 +294,11 @@ enum chain_end unwind_stack(struct unwind *unwind)
 	struct walk walk = begin_walk(unwind, true);
 	enum chain_end end = walk_frames(&walk);
 
-	if (!walk.took_leaf || unwind->machine->has_link_register ||
-	    (end != CHAIN_BAD_FRAME && end != CHAIN_NO_CFI))
-		return end;
-	walk = begin_walk(unwind, false);
-	return walk_frames(&walk);
+	if (walk.took_leaf && !unwind->machine->has_link_register &&
+	    (end == CHAIN_BAD_FRAME || end == CHAIN_NO_CFI)) {
+		walk = begin_walk(unwind, false);
+		end = walk_frames(&walk);
+	}
+	unwind->missed = walk.frame.left_copy ? walk.frame.missed : 0;
+	return end;
 }

@@ -22,6 +22,7 @@ struct unwind {
 	uint64_t *returns;
 	size_t max;
 	size_t nr; /* out */
+	uint64_t missed; /* out: after CHAIN_OUT_OF_STACK, the address that the copy lacks; or 0 */
 };
 
 /* No input is trusted. */

@@ -16,6 +16,7 @@ struct unwind_frame {
 	const char *stack;
 	uint64_t start, size;
 	bool left_copy; /* a read has failed */
+	uint64_t missed; /* the address of the latest such read */
 };
 
 static inline bool unwind_read(struct unwind_frame *frame, uint64_t address, uint64_t *value)
@@ -24,6 +25,7 @@ static inline bool unwind_read(struct unwind_frame *frame, uint64_t address, uin
 
 	if (at >= frame->size || frame->size - at < sizeof(*value)) {
 		frame->left_copy = true;
+		frame->missed = address;
 		return false;
 	}
 	memcpy(value, frame->stack + at, sizeof(*value));
