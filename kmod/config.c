@@ -269,6 +269,8 @@ static int alloc_context(struct pmustall_measurement *m, const struct pmustall_c
 	ctx->flags = m->flags;
 	ctx->nr_events = m->nr_events;
 	ctx->max_sample_bytes = m->max_sample_bytes;
+	ctx->max_stack = m->max_stack;
+	ctx->has_rare_sections = m->add_rare_sections;
 	ctx->pid_ns = m->pid_ns;
 	ctx->samples = m->samples;
 	for (unsigned int i = 0; i < m->nr_events; i++)

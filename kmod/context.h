@@ -66,9 +66,11 @@ struct pmustall_cpu_context {
 	u64 ticking_since;
 	struct pmustall_hw_event *slice; /* the first event of the current one */
 	u32 cpu;
-	u32 flags; /* this and the next two are the measurement's, copied for the interrupt */
+	u32 flags; /* this and the next four are the measurement's, copied for the interrupt */
 	u16 nr_events;
 	u16 max_sample_bytes;
+	u16 max_stack;
+	bool has_rare_sections;
 	u8 state; /* enum pmustall_state */
 	bool ticking; /* enabled time passes */
 	bool changing; /* the totals may be; see counts.c */

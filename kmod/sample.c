@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/cgroup.h>
 #include <linux/sched/task_stack.h>
 
-#include "arch/arch.h"
 #include "measurement.h"
 #include "sample.h"
 
@@ -65,41 +63,24 @@ static void *add_callchain(const struct pmustall_hw_event *hwc,
 {
 	const struct pmustall_cpu_context *ctx = hwc->context;
 	const struct pmustall_site *site = &ctx->hw->site;
-	unsigned int max = ctx->m->max_stack;
+	unsigned int max = ctx->max_stack;
 	struct pt_regs *regs = site->regs;
 	u64 *frames = (u64 *)(section + 1);
-	unsigned int nr = 0;
+	unsigned int nr = 0, nr_kernel = 0;
 
-	section->info = 0;
 	if (is_switching_in(ctx)) {
 		regs = NULL;
 	} else if (site->mode == PMUSTALL_MODE_KERNEL) {
 		if (regs && !hwc->user_only && !hwc->hides_kernel)
 			nr = pmustall_arch_kernel_frames(regs, frames, max);
-		section->info = nr;
+		nr_kernel = nr;
 		regs = user_regs_of_current();
 		if (regs && nr < max && sample->mode == PMUSTALL_MODE_KERNEL)
 			frames[nr++] = instruction_pointer(regs);
 	}
 	if (regs)
 		nr += pmustall_arch_user_frames(regs, frames + nr, max - nr);
-	section->type = PMUSTALL_SECTION_CALLCHAIN;
-	section->size = sizeof(*section) + nr * sizeof(*frames);
-	section->nr = nr;
-	return frames + nr;
-}
-
-static void *add_cgroup(const struct pmustall_cpu_context *ctx, struct pmustall_section *section)
-{
-	u64 *id = (u64 *)(section + 1);
-
-	*section = (struct pmustall_section){
-		.type = PMUSTALL_SECTION_CGROUP,
-		.size = sizeof(*section) + sizeof(*id),
-		.nr = 1,
-	};
-	*id = pmustall_cgroup_id(is_switching_in(ctx) ? ctx->task : current);
-	return id + 1;
+	return put_callchain(section, nr, nr_kernel);
 }
 
 u32 pmustall_add_sections(const struct pmustall_hw_event *hwc, struct pmustall_sample *sample)
@@ -112,7 +93,7 @@ u32 pmustall_add_sections(const struct pmustall_hw_event *hwc, struct pmustall_s
 	if (ctx->m->add_rare_sections)
 		end = ctx->m->add_rare_sections(ctx->hw, hwc, sample, end);
 	if (ctx->flags & PMUSTALL_CONFIG_CGROUP_IDS)
-		end = add_cgroup(ctx, end);
+		end = put_cgroup(end, is_switching_in(ctx) ? ctx->task : current);
 	sample->header.size = end - (void *)sample;
 	return sample->header.size;
 }

@@ -5,7 +5,9 @@
 
 #include <linux/pid_namespace.h>
 
+#include "arch/arch.h"
 #include "context.h"
+#include "target.h"
 
 #define PMUSTALL_MAX_STACK 255
 
@@ -47,6 +49,43 @@ static inline void *pmustall_put_memory(const struct pmustall_hw_event *hwc, voi
 	return payload + 1;
 }
 
+/* The @nr frames are already behind @end. */
+static __always_inline void *put_callchain(void *end, unsigned int nr, unsigned int nr_kernel)
+{
+	struct pmustall_section *section = end;
+	unsigned int size = sizeof(*section) + nr * sizeof(u64);
+
+	*section = (struct pmustall_section){ PMUSTALL_SECTION_CALLCHAIN, size, nr, nr_kernel };
+	return end + size;
+}
+
+static __always_inline void *put_cgroup(void *end, struct task_struct *task)
+{
+	struct pmustall_section *section = end;
+	u64 *id = (u64 *)(section + 1);
+
+	*section = (struct pmustall_section){ PMUSTALL_SECTION_CGROUP,
+					      sizeof(*section) + sizeof(*id), 1 };
+	*id = pmustall_cgroup_id(task);
+	return id + 1;
+}
+
+/* What pmustall_add_sections() would do in the commonest case, where a call costs more than it. */
+static __always_inline u32 add_user_sections(const struct pmustall_cpu_context *ctx,
+					     struct pt_regs *regs, struct pmustall_sample *sample)
+{
+	void *end = sample + 1;
+	u64 *frames = end + sizeof(struct pmustall_section);
+
+	if (PMUSTALL_WALKS_STACKS && ctx->flags & PMUSTALL_CONFIG_CALLCHAIN)
+		end = put_callchain(end, pmustall_arch_user_frames(regs, frames, ctx->max_stack),
+				    0);
+	if (ctx->flags & PMUSTALL_CONFIG_CGROUP_IDS)
+		end = put_cgroup(end, current);
+	sample->header.size = end - (void *)sample;
+	return end - (void *)sample;
+}
+
 static __always_inline void name_task(struct pmustall_sample *sample, struct task_struct *task,
 				      struct pid_namespace *ns)
 {
@@ -67,6 +106,7 @@ static __always_inline void pmustall_record_sample(struct pmustall_cpu_context *
 	struct pmustall_record header = { PMUSTALL_RECORD_SAMPLE, ctx->max_sample_bytes, ctx->cpu,
 					  site->time };
 	struct pmustall_sample *sample = pmustall_begin_record(&ctx->buffer, header);
+	bool in_user = site->mode == PMUSTALL_MODE_USER;
 	u32 size = sizeof(*sample);
 
 	hwc->samples++;
@@ -82,12 +122,14 @@ static __always_inline void pmustall_record_sample(struct pmustall_cpu_context *
 	sample->context = site->context;
 	sample->flags = site->flags;
 	/* The reader can see the ring before the commit, so a secret IP never goes there. */
-	if (likely(site->mode == PMUSTALL_MODE_USER))
+	if (likely(in_user))
 		sample->ip = site->ip;
 	else
 		pmustall_place_kernel_sample(hwc, sample);
 	if (header.size > size)
-		size = pmustall_add_sections(hwc, sample);
+		size = in_user && site->regs && !ctx->has_rare_sections ?
+			       add_user_sections(ctx, site->regs, sample) :
+			       pmustall_add_sections(hwc, sample);
 	pmustall_commit(&ctx->buffer, size);
 }
 

@@ -113,16 +113,16 @@ fault:
 static __always_inline unsigned int follow_frames(unsigned long fp, u64 *frames, unsigned int max,
 						  bool wide)
 {
+	u64 *next = frames, *end = frames + max;
 	unsigned long last = 0, address;
-	unsigned int nr = 0;
 
-	while (nr < max && fp > last) {
+	while (fp > last && next < end) {
 		last = fp;
 		if (!read_frame(&fp, &address, wide) || !address)
 			break;
-		frames[nr++] = address;
+		*next++ = address;
 	}
-	return nr;
+	return next - frames;
 }
 
 unsigned int pmustall_arch_user_frames(struct pt_regs *regs, u64 *frames, unsigned int max)
