@@ -49,7 +49,9 @@ static void close_ranking(struct ranking *ranking)
 
 static const char *name_of(const struct row *row)
 {
-	return function_name(row->site.function);
+	if (row->site.line)
+		return row->site.line;
+	return row->site.function ? function_name(row->site.function) : row->site.object->name;
 }
 
 static void print_callers(FILE *out, const struct node *caller)
@@ -72,8 +74,9 @@ static char *describe(const struct ranking *ranking)
 	for (size_t i = 0; i < ranking->nr_rows; i++) {
 		const struct row *row = ranking->rows[i];
 
-		fprintf(out, "%s %a %a %a", name_of(row), row->self.weight, row->total.weight,
-			ranking_share(ranking, row, &row->self).high);
+		fprintf(out, "%s %a %a %a %a", name_of(row), row->self.weight, row->total.weight,
+			ranking_share(ranking, row, &row->self).high,
+			ranking_share(ranking, row, &row->total).high);
 		print_callers(out, row->callers);
 		fputc('\n', out);
 	}
@@ -96,6 +99,74 @@ static const char *random_trace(void)
 			      START(lrand48() % NR_FUNCTIONS) + 1);
 	}
 	return synth_end(&synth);
+}
+
+static uint64_t some_address(const uint64_t *functions, long nr)
+{
+	return functions[lrand48() % nr] + 1 + lrand48() % 2 * 20;
+}
+
+/* Real code, with and without a frame, a JIT's that is replaced, and the kernel's. */
+static const char *repetitive_trace(void)
+{
+	const char *program = WORKLOAD("stacks");
+	const uint64_t kernel = 0xffffffff81000000, base = 0x10000000;
+	const uint64_t functions[] = { base + synth_address(program, "beyond") - 1,
+				       base + synth_address(program, "split"),
+				       base + synth_address(program, "main"), START(0) };
+	struct synth synth = synth_begin("trace", NULL);
+
+	srand48(1);
+	synth_map(&synth, program, base);
+	for (int i = 0; i < 150000; i++) {
+		uint64_t stack[7] = { kernel + 1, kernel + 9 }, *user = stack + 2;
+
+		if (i % 40000 == 0)
+			synth_symbol(&synth, SYNTH_PID, START(0), 0x100, (char[]){ 'a' + i % 7, 0 },
+				     "map");
+		if (i % 45000 == 0)
+			synth_symbol(&synth, TRACE_KERNEL_PID, kernel, 8,
+				     (char[]){ 'k' + i % 7, 0 }, TRACE_KERNEL_NAME);
+		for (long frame = lrand48() % 5; frame--;)
+			user[frame] = some_address(functions, ARRAY_SIZE(functions));
+		synth.cpu = lrand48() % 2;
+		synth.end = lrand48() % 3;
+		synth.sample.period = 900 + lrand48() % 200;
+		synth_stack(&synth, 1, *user && lrand48() % 4 ? user : stack);
+	}
+	return synth_end(&synth);
+}
+
+/* ranking_add_blamed() takes each sample by itself. The periods are small, so sums are exact. */
+TEST(repeated_stacks_give_what_each_sample_would)
+{
+	static const struct ranking_options ways[] = {
+		{ KEY_SYMBOL, false, 4 },
+		{ KEY_SYMBOL | KEY_CPU, true, 2 },
+		{ KEY_LINE, false, 1 },
+		{ KEY_OBJECT, true, 0 },
+	};
+	const char *trace = repetitive_trace();
+
+	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
+		struct ranking *quick = open_ranking(trace), *plain = open_ranking(trace);
+		struct sample sample;
+		struct error error;
+
+		quick->options = ways[i];
+		plain->options = ways[i];
+		grow(grow(quick, 100000), SIZE_MAX);
+		while (samples_next(plain->samples, &sample, &error) > 0)
+			ranking_add_blamed(plain, &sample, &(struct blame){ sample.place, 1 }, 1,
+					   true);
+		EXPECT_NE(NULL, quick->sums);
+		EXPECT_STREQ(describe(grow(plain, 0)), describe(quick));
+		EXPECT_EQ(0, memcmp(plain->samples->summary.events->chains,
+				    quick->samples->summary.events->chains,
+				    sizeof(quick->samples->summary.events->chains)));
+		close_ranking(quick);
+		close_ranking(plain);
+	}
 }
 
 TEST(snapshots_change_nothing)

@@ -160,6 +160,16 @@ enum chain_end chain_judge(struct chain_judge *judge, const struct sample *sampl
 	return chain->nr || !sample->raw->pid ? CHAIN_COMPLETE : CHAIN_NO_REGISTERS;
 }
 
+uint64_t chain_judge_facts(const struct chain_judge *judge, const struct sample *sample)
+{
+	enum chain_end end = sample_chain_end(sample->raw);
+	bool in_user = sample->raw->mode == PMUSTALL_MODE_USER;
+	bool hides_caller = end == CHAIN_UNCHECKED && in_user &&
+			    lacks_frame(judge, &sample->landed);
+
+	return end << 3 | in_user << 2 | hides_caller << 1 | !sample->raw->pid;
+}
+
 double chains_share(const struct event_summary *event, enum chain_end end)
 {
 	double all = 0;

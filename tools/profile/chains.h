@@ -22,6 +22,9 @@ void chain_judge_free(struct chain_judge *judge);
 enum chain_end chain_judge(struct chain_judge *judge, const struct sample *sample,
 			   struct callchain *chain, struct place *places);
 
+/* A word for all that chain_judge() takes from @sample, other than its chain and its function. */
+uint64_t chain_judge_facts(const struct chain_judge *judge, const struct sample *sample);
+
 /* The share, from 0 to 1, of @event's chains that ended so; NAN if none was looked at. */
 double chains_share(const struct event_summary *event, enum chain_end end);
 

@@ -4,12 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/ranking.h"
+#include "profile/stack_sums.h"
 #include "trace/sections.h"
 #include "util/alloc.h"
 
 /* Beyond this many paths, only a row's direct callers are added. They take some 60 MB. */
 #define MAX_CALLER_NODES 500000
+
+/* A shorter profile would not pay for the table of sums. */
+#define SUMS_FROM 50000
 
 struct scope {
 	uint64_t number;
@@ -40,6 +43,7 @@ static void free_row(void *row)
 
 void ranking_free(struct ranking *ranking)
 {
+	stack_sums_free(ranking->sums);
 	tree_clear(&ranking->callers);
 	hash_clear(&ranking->by_key, free_row);
 	hash_clear(&ranking->parts, free);
@@ -218,14 +222,8 @@ struct charge {
 	const struct place *callers;
 	size_t nr_callers;
 	struct incomplete incomplete; /* of the whole sample: its period, or 0 */
+	struct route *route; /* is told where it goes; or NULL */
 };
-
-static double incomplete_for(const struct row *row, const struct incomplete *incomplete)
-{
-	bool in_kernel = row->site.object && row->site.object->kind == OBJECT_KERNEL;
-
-	return in_kernel ? incomplete->in_kernel : incomplete->all;
-}
 
 static void add_callers(struct ranking *ranking, struct row *row, const struct charge *charge,
 			size_t first)
@@ -240,8 +238,9 @@ static void add_callers(struct ranking *ranking, struct row *row, const struct c
 		path[nr].label = charge->callers[first + nr].function;
 		inlined = charge->callers[first + nr].function->inlined;
 	}
-	tree_add(&ranking->callers, &row->callers, path, nr, charge->fraction,
-		 charge->period * charge->fraction);
+	route_add_node(charge->route,
+		       tree_add(&ranking->callers, &row->callers, path, nr, charge->fraction,
+				charge->period * charge->fraction));
 }
 
 static void add_totals(struct ranking *ranking, const struct scope *scope, unsigned int event,
@@ -257,6 +256,7 @@ static void add_totals(struct ranking *ranking, const struct scope *scope, unsig
 		if (row->last_sample == ranking->nr_samples)
 			continue;
 		row->last_sample = ranking->nr_samples;
+		route_add_row(charge->route, row);
 		tally_add(&row->total, charge->period, charge->fraction);
 		if (charge->incomplete.all > 0)
 			row->in_incomplete +=
@@ -309,6 +309,7 @@ static void add_at(struct ranking *ranking, const struct sample *sample, const s
 	struct charge whole = with_inlined(ranking, place, *charge);
 
 	row->last_sample = ++ranking->nr_samples;
+	route_add_row(charge->route, row);
 	tally_add(&row->self, charge->period, charge->fraction);
 	tally_add(&row->total, charge->period, charge->fraction);
 	row->doubt.self += charge->doubt.self * charge->fraction;
@@ -319,6 +320,8 @@ static void add_at(struct ranking *ranking, const struct sample *sample, const s
 		incomplete->all += charge->incomplete.all * charge->fraction;
 		incomplete->in_kernel += charge->incomplete.in_kernel * charge->fraction;
 		row->in_incomplete += incomplete_for(row, &charge->incomplete) * charge->fraction;
+		if (charge->route)
+			charge->route->incomplete = incomplete;
 	}
 	if (sample->access)
 		add_access(ranking, row, sample, charge->fraction);
@@ -400,9 +403,49 @@ void ranking_add_blamed(struct ranking *ranking, const struct sample *sample,
 	}
 }
 
+/* Samples with one digest go to the same rows and callers. */
+static uint64_t route_digest(struct ranking *ranking, const struct sample *sample)
+{
+	const struct scope *scope = get_scope(ranking, sample, ranking->options.keys & KEY_CONTEXT);
+	uint64_t digest = samples_stack_digest(ranking->samples, sample);
+
+	digest = digest_add(digest,
+			    scope_and_event(scope, sample->raw->event) << 8 | sample->raw->context);
+	return digest_add(digest, shows_inlined(ranking) ? sample->place.address : 0);
+}
+
+static void add_by_stack(struct ranking *ranking, const struct sample *sample)
+{
+	uint64_t digest = route_digest(ranking, sample);
+	struct route route;
+	struct charge charge;
+
+	if (stack_sums_add(ranking->sums, digest, sample->weight, ranking->nr_samples + 1,
+			   &route.end)) {
+		ranking->nr_samples++;
+		samples_count_chain(ranking->samples, sample, route.end);
+		return;
+	}
+	charge = (struct charge){ .period = sample->weight, .fraction = 1, .route = &route };
+	charge.nr_callers = samples_callers(ranking->samples, sample, &charge.callers, &route.end);
+	charge.incomplete = find_incomplete(sample, route.end);
+	route.incomplete = NULL;
+	route.lacks_kernel = charge.incomplete.in_kernel > 0;
+	route.nr_rows = 0;
+	route.nr_nodes = 0;
+	add_at(ranking, sample, &sample->place, &charge);
+	stack_sums_keep(ranking->sums, digest, &route);
+}
+
 void ranking_add(struct ranking *ranking, const struct sample *sample)
 {
-	ranking_add_blamed(ranking, sample, &(struct blame){ sample->place, 1 }, 1, true);
+	if (ranking->nr_samples == SUMS_FROM && ranking->options.keys & KEYS_OF_CODE &&
+	    ranking->samples->info->config_flags & PMUSTALL_CONFIG_CALLCHAIN)
+		ranking->sums = stack_sums_new();
+	if (ranking->sums && !sample->access)
+		add_by_stack(ranking, sample);
+	else
+		ranking_add_blamed(ranking, sample, &(struct blame){ sample->place, 1 }, 1, true);
 }
 
 void ranking_add_row(struct ranking *ranking, const struct row *part)
@@ -562,6 +605,7 @@ void ranking_snapshot(struct ranking *ranking)
 	struct row **rows = ranking->rows;
 	size_t nr = 0;
 
+	stack_sums_settle(ranking->sums);
 	summary_finish(&ranking->samples->summary, ranking->samples->info);
 	for (size_t i = 0; i < ranking->by_key.nr; i++) {
 		struct row *row = rows[i];

@@ -74,6 +74,14 @@ struct row {
 	struct site site;
 };
 
+/* The part of @incomplete that may lack @row's function. */
+static inline double incomplete_for(const struct row *row, const struct incomplete *incomplete)
+{
+	bool in_kernel = row->site.object && row->site.object->kind == OBJECT_KERNEL;
+
+	return in_kernel ? incomplete->in_kernel : incomplete->all;
+}
+
 struct ranking {
 	struct ranking_options options;
 	struct samples *samples;
@@ -87,6 +95,7 @@ struct ranking {
 	struct function *unattributed;
 	struct hash_table by_key, scopes, incomplete, owners, sites, sites_by_address, strings,
 		parts;
+	struct stack_sums *sums; /* or NULL */
 	struct step *path;
 	struct place *frames;
 };
@@ -118,8 +127,8 @@ void ranking_add_blamed(struct ranking *ranking, const struct sample *sample,
 void ranking_add_row(struct ranking *ranking, const struct row *part);
 
 /*
- * Brings the order of the rows, their callers and the coverage up to date, for reading until the
- * next sample. However often it is done, the final result is the same.
+ * Brings the rows, their order, their callers and the coverage up to date, for reading until the
+ * next sample. However often it is done, the final result is the same, but for rounding.
  */
 void ranking_snapshot(struct ranking *ranking);
 

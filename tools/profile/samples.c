@@ -346,11 +346,36 @@ static size_t move_chain(struct samples *samples, const struct sample *sample, s
 	return nr - first + 1;
 }
 
+void samples_count_chain(struct samples *samples, const struct sample *sample, enum chain_end end)
+{
+	struct summary *summary = &samples->summary;
+
+	/* A sample may go into both a ranking and a flame graph. */
+	if (samples->last_judged != summary->samples)
+		summary->events[sample->raw->event].chains[end] += sample->weight;
+	samples->last_judged = summary->samples;
+}
+
+uint64_t samples_stack_digest(struct samples *samples, const struct sample *sample)
+{
+	struct callchain chain = sample_callchain(sample->raw);
+	uint64_t digest =
+		digest_add(0, chain_judge_facts(samples->judge, sample) << 16 | chain.nr_kernel);
+
+	digest = digest_add(digest, tasks_version(samples->tasks, sample->thread));
+	if (chain.nr_kernel)
+		digest = digest_add(digest, tasks_version(samples->tasks, NULL));
+	digest = digest_add(digest, (uintptr_t)sample->landed.function);
+	digest = digest_add(digest, (uintptr_t)sample->place.function);
+	for (size_t i = 0; i < chain.nr; i++)
+		digest = digest_add(digest, chain.returns[i]);
+	return digest;
+}
+
 /* Leaves the chain's places in samples->callers. */
 static enum chain_end resolve_chain(struct samples *samples, const struct sample *sample,
 				    struct callchain *chain)
 {
-	struct summary *summary = &samples->summary;
 	enum chain_end end;
 
 	if (!(samples->info->config_flags & PMUSTALL_CONFIG_CALLCHAIN)) {
@@ -365,10 +390,7 @@ static enum chain_end resolve_chain(struct samples *samples, const struct sample
 		    samples->callers->function == samples->unknown)
 			end = CHAIN_SKIPS_CALLERS;
 	}
-	/* A sample may go into both a ranking and a flame graph. */
-	if (samples->last_judged != summary->samples)
-		summary->events[sample->raw->event].chains[end] += sample->weight;
-	samples->last_judged = summary->samples;
+	samples_count_chain(samples, sample, end);
 	return end;
 }
 

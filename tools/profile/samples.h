@@ -97,4 +97,11 @@ struct place samples_locate(struct samples *samples, const struct sample *sample
 size_t samples_callers(struct samples *samples, const struct sample *sample,
 		       const struct place **callers, enum chain_end *end);
 
+/*
+ * Samples with one digest have the same function, and samples_callers() gives them the same.
+ * Whoever therefore skips that counts the chain's @end with the second function.
+ */
+uint64_t samples_stack_digest(struct samples *samples, const struct sample *sample);
+void samples_count_chain(struct samples *samples, const struct sample *sample, enum chain_end end);
+
 #endif

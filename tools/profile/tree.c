@@ -13,9 +13,7 @@
 
 static uint64_t extend_digest(uint64_t digest, const struct step *step)
 {
-	digest = (digest ^ (uintptr_t)step->label) * 0x9e3779b97f4a7c15ULL + step->kind + 1;
-	digest = (digest ^ digest >> 32) * 0xd6e8feb86659fd93ULL;
-	return digest ^ digest >> 32;
+	return digest_add(digest_add(digest, (uintptr_t)step->label), step->kind);
 }
 
 static void *new_chunk(long size)

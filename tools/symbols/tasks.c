@@ -348,6 +348,11 @@ static struct cached_place *cache_slot(struct tasks *tasks, const struct process
 	return &tasks->cache[hash_words(process->version, address) % CACHE_SLOTS];
 }
 
+uint64_t tasks_version(const struct tasks *tasks, const struct thread *thread)
+{
+	return (thread ? thread->process : &tasks->kernel)->version;
+}
+
 void tasks_locate(struct tasks *tasks, const struct thread *thread, struct place *places, size_t nr)
 {
 	const struct process *process = thread ? thread->process : &tasks->kernel;

@@ -26,6 +26,13 @@ static inline size_t hash_words(uint64_t a, uint64_t b)
 	return ((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93ULL) >> 32;
 }
 
+/* A 64-bit digest of any number of words, of which every bit depends on all of theirs. */
+static inline uint64_t digest_add(uint64_t digest, uint64_t word)
+{
+	digest = (digest ^ word) * 0x9e3779b97f4a7c15ULL + 1;
+	return digest ^ digest >> 32;
+}
+
 /* The slot that holds the key (@a, @b), or the free one where it would go. */
 static inline struct hash_slot *hash_slot(const struct hash_table *table, uint64_t a, uint64_t b)
 {
