@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * record [--no-perf] ENOUGH TEXT: the whole cost of `record` beside `perf record`, as every
- * instruction that the emulated machine retires from the recorder's start to its end. ENOUGH
- * is zlib's example of that name, with frame pointers; gzip packs TEXT.
+ * record [--no-perf] EXAMPLES TEXT: the whole cost of `record` beside `perf record`, as every
+ * instruction that the emulated machine retires from the recorder's start to its end. EXAMPLES
+ * is a folder with zlib's programs minigzip, which packs TEXT, and enough.
  */
 #include <err.h>
 #include <stdio.h>
@@ -19,6 +19,7 @@
 #define SHORT_PERIOD 20000
 #define LONG_PERIOD 200000
 #define TRACE "/tmp/trace"
+#define TEXT "/tmp/text"
 
 /* perf is spared the build IDs and the BPF programs, which we are not. */
 #define PERF "perf record -B -N --no-bpf-event"
@@ -124,19 +125,21 @@ int main(int argc, char **argv)
 	argv += !with_perf;
 	if (argc != 3 + !with_perf || !model_present())
 		errx(2, "run this through 'make bench ONLY=record'");
-	enough = xasprintf("%s 130 9 15", argv[1]);
-	gzip = xasprintf("/usr/bin/gzip -9 -c %1$s %1$s %1$s %1$s", argv[2]);
+	enough = xasprintf("%s/enough 130 9 15", argv[1]);
+	gzip = xasprintf("%s/minigzip -9 -c " TEXT, argv[1]);
+	MUST(run_shell("cat %1$s %1$s %1$s %1$s >" TEXT, argv[2]).status == 0);
 	setlinebuf(stdout);
-	model_force_tracing(true);
 	/* The first recording of a file also copies it to the build-ID cache. */
-	recording_cost(OURS, "", "/usr/bin/gzip --help");
+	recording_cost(OURS, "-e cpu-clock", gzip);
+	recording_cost(OURS, "-e cpu-clock", enough);
+	model_force_tracing(true);
 	printf("\nEmulated %s: all instructions of the machine, for each sample\n",
 	       model_profile());
 	printf("  %-9s %6s %6s %7s %6s %6s %8s %6s  %s\n", "", "whole", "NMI", "kernel", "user",
 	       "bytes", "samples", "ratio", "target");
-	compare_samples("gzip", "", gzip);
-	compare_samples("gzip, which has no frame pointers,", "--call-graph fp", gzip);
-	compare_samples("enough, which recurses,", "--call-graph fp", enough);
+	compare_samples("minigzip", "", gzip);
+	compare_samples("minigzip, whose library has no frame pointers,", "--call-graph fp", gzip);
+	compare_samples("enough, which has them and recurses,", "--call-graph fp", enough);
 	compare_start_and_end();
 	return 0;
 }

@@ -22,22 +22,28 @@ bench_overhead() {
 	done
 }
 
-# A program that we did not write, with frame pointers and call chains that keep changing.
-build_enough() {
+# Two programs that we did not write. They are static, or the shorter period alone would hit libc,
+# and the reading of its symbols, which is done once, would count as the samples' cost.
+build_examples() {
+	local name
+
 	unpack_debs bookworm/amd64 zlib zlib1g-dev
-	zcat -f zlib/usr/share/doc/zlib1g-dev/examples/enough.c* >enough.c
-	gcc -O2 -fno-omit-frame-pointer -w -o enough enough.c
+	for name in minigzip enough; do
+		zcat -f zlib/usr/share/doc/zlib1g-dev/examples/$name.c* |
+			gcc -static -O2 -fno-omit-frame-pointer -w -Izlib/usr/include -o $name -x c - \
+				-Lzlib/usr/lib/x86_64-linux-gnu -lz
+	done
 	rm -r zlib
 }
 
 bench_record() {
-	local enough text
+	local examples text
 
-	enough=$(cached_debian enough bookworm/amd64 zlib1g-dev build_enough)/enough
+	examples=$(cached_debian zlib-examples bookworm/amd64 zlib1g-dev build_examples)
 	text=$(linux_source)/kernel/events/core.c
-	"$VM/run.sh" --timeout 3000 --add "$enough" --add "$text" -- "
+	"$VM/run.sh" --timeout 3000 --add "$examples" --add "$text" -- "
 		echo 0 >/proc/sys/kernel/nmi_watchdog
-		bench/record $enough $text"
+		bench/record $examples $text"
 }
 
 bench_multiplex() {
