@@ -12,11 +12,12 @@ static const char *after_first_line(const char *text)
 	return strchr(text, '\n') + 1;
 }
 
-/* Keys may be added in later versions, but none that version 1 printed may change. */
+/* Later versions may add keys, but none that version 1 printed may change, except the version. */
 static bool contains(struct json_object *actual, struct json_object *expected)
 {
 	json_object_object_foreach(expected, key, value) {
-		if (!json_object_equal(value, json_at(actual, "/%s", key)))
+		if (strcmp(key, "version") &&
+		    !json_object_equal(value, json_at(actual, "/%s", key)))
 			return false;
 	}
 	return true;

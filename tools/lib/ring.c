@@ -8,6 +8,7 @@
 
 #include "handle.h"
 #include "section.h"
+#include "skim.h"
 
 static int map_ring(int fd, const struct pmustall_layout *layout, struct mapped_ring *ring)
 {
@@ -71,7 +72,8 @@ int pmustall_wait(struct pmustall *handle, int timeout_ms)
 	return !!(watch.revents & POLLHUP);
 }
 
-static int drain_ring(const struct mapped_ring *ring, pmustall_visit_fn visit, void *data)
+static int drain_ring(const struct mapped_ring *ring, pmustall_skim_fn skim,
+		      pmustall_visit_fn visit, void *data)
 {
 	/* Pairs with the release in ring_commit(): the records before head are whole. */
 	uint32_t head = __atomic_load_n(ring->head, __ATOMIC_ACQUIRE);
@@ -86,7 +88,12 @@ static int drain_ring(const struct mapped_ring *ring, pmustall_visit_fn visit, v
 	while (tail != head && !result) {
 		const struct pmustall_record *record =
 			(const void *)(ring->data + (tail & (ring->bytes - 1)));
+		size_t skimmed = skim ? skim(record, head - tail, data) : 0;
 
+		tail += skimmed;
+		if (tail == head)
+			break;
+		record = (const void *)((const char *)record + skimmed);
 		if (record->size < sizeof(*record) || record->size > head - tail)
 			return -EBADMSG;
 		result = visit(record, data);
@@ -97,13 +104,19 @@ static int drain_ring(const struct mapped_ring *ring, pmustall_visit_fn visit, v
 	return result;
 }
 
-int pmustall_drain(struct pmustall *handle, pmustall_visit_fn visit, void *data)
+int pmustall_skim(struct pmustall *handle, pmustall_skim_fn skim, pmustall_visit_fn visit,
+		  void *data)
 {
 	int result = 0;
 
 	for (unsigned int i = 0; i < handle->nr_rings && !result; i++)
-		result = drain_ring(&handle->rings[i], visit, data);
+		result = drain_ring(&handle->rings[i], skim, visit, data);
 	return result;
+}
+
+int pmustall_drain(struct pmustall *handle, pmustall_visit_fn visit, void *data)
+{
+	return pmustall_skim(handle, NULL, visit, data);
 }
 
 const struct pmustall_section *pmustall_find_section(const struct pmustall_sample *sample,

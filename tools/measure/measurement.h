@@ -10,6 +10,7 @@
 #include <libpmustall.h>
 
 #include "events/event_set.h"
+#include "lib/skim.h"
 #include "measure/target.h"
 
 struct measurement {
@@ -55,9 +56,12 @@ struct measurement_ops {
 	/* Optional: why the slices so far do not bound the error of multiplexing; or NULL. */
 	const char *(*why_no_interval)(const struct measurement *measurement);
 
-	/* Passes the waiting records to @visit, which ends the pass by returning -1 with @error set. */
-	int (*drain)(const struct measurement *measurement, pmustall_visit_fn visit, void *data,
-		     struct error *error);
+	/*
+	 * Passes the waiting records to @visit, which ends the pass by returning -1 with @error set.
+	 * Where they lie together, @skim may be offered them first, unless it is NULL.
+	 */
+	int (*drain)(const struct measurement *measurement, pmustall_skim_fn skim,
+		     pmustall_visit_fn visit, void *data, struct error *error);
 
 	/* Optional: as PMUSTALL_IOC_SYMBOL; 0 or -errno. */
 	int (*find_symbol)(const struct measurement *measurement, struct pmustall_symbol *symbol);

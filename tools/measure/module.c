@@ -135,10 +135,10 @@ static int module_read(const struct measurement *measurement, int cpu,
 	return code ? error_set(error, "cannot read the counts: %s", strerror(-code)) : 0;
 }
 
-static int module_drain(const struct measurement *measurement, pmustall_visit_fn visit, void *data,
-			struct error *error)
+static int module_drain(const struct measurement *measurement, pmustall_skim_fn skim,
+			pmustall_visit_fn visit, void *data, struct error *error)
 {
-	int result = pmustall_drain(measurement->private, visit, data);
+	int result = pmustall_skim(measurement->private, skim, visit, data);
 
 	if (result == -EBADMSG)
 		return error_set(error, "cannot read the module's records: %s", strerror(-result));

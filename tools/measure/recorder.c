@@ -50,18 +50,30 @@ static void name_cgroup(struct recorder *recorder, uint64_t id)
 	cgroups_write(&recorder->follower.cgroups, id, recorder->last_round, recorder->writer);
 }
 
+static size_t skim(const void *records, size_t size, void *data)
+{
+	struct recorder *recorder = data;
+
+	return follower_skim(&recorder->follower, records, size, recorder->followed_until,
+			     &recorder->samples);
+}
+
 static void take_sample(struct recorder *recorder, const struct pmustall_sample *sample)
 {
 	/* From here on, spaces_at() has the maps as they were at the sample's time. */
 	if (sample->header.time > recorder->followed_until)
 		follow_tasks(recorder, session_now());
-	name_cgroup(recorder, sample_cgroup(sample));
-	follower_check_mapped(&recorder->follower, sample);
-	recorder->samples++;
-	if (recorder->chains)
+	if (recorder->chains) {
+		follower_check_mapped(&recorder->follower, sample);
 		sample = chains_unwind(recorder->chains, sample);
+	}
+	if (skim(sample, sample->header.size, recorder))
+		return;
+	name_cgroup(recorder, sample_cgroup(sample));
+	if (!recorder->chains)
+		follower_check_mapped(&recorder->follower, sample);
+	recorder->samples++;
 	follower_sample(&recorder->follower, sample);
-	write_record(recorder, &sample->header);
 }
 
 static int take_record(void *data, unsigned int from, const struct pmustall_record *record,
@@ -183,6 +195,7 @@ int recorder_run(struct recorder *recorder, struct error *error)
 		.data = recorder,
 		.started = publish,
 		.record = take_record,
+		.skim = recorder->chains ? NULL : skim,
 		.drained = end_pass,
 		.interval = flush,
 		.interval_ms = FLUSH_MS,

@@ -36,13 +36,21 @@ static int visit(const struct pmustall_record *record, void *data)
 	return loop->hooks->record(loop->hooks->data, loop->from, record, loop->error);
 }
 
+static size_t skim(const void *records, size_t size, void *data)
+{
+	const struct loop *loop = data;
+
+	return loop->hooks->skim(records, size, loop->hooks->data);
+}
+
 int session_drain(struct session *session, const struct session_hooks *hooks, struct error *error)
 {
 	struct loop loop = { session, hooks, error };
 
 	for (; loop.from < session->nr_measurements; loop.from++)
 		if (session->measurements[loop.from].private &&
-		    session->ops->drain(&session->measurements[loop.from], visit, &loop, error))
+		    session->ops->drain(&session->measurements[loop.from],
+					hooks->skim ? skim : NULL, visit, &loop, error))
 			return -1;
 	return hooks->drained(hooks->data, error);
 }

@@ -26,6 +26,8 @@ struct session_hooks {
 	/* @from is an index into the session's measurements. */
 	int (*record)(void *data, unsigned int from, const struct pmustall_record *record,
 		      struct error *error);
+	/* Optional: may take samples ahead of record(), many in one call. */
+	pmustall_skim_fn skim;
 	/* After each pass over all rings, whatever woke us, and after the last one. */
 	int (*drained)(void *data, struct error *error);
 	/* Every interval_ms, after a pass. Not for the remainder at the end. */

@@ -59,7 +59,7 @@ unsigned int skid_sample(struct measurement *measurement, struct overshoots *ove
 
 	run_nops();
 	measurement->ops->stop(measurement);
-	measurement->ops->drain(measurement, take_sample, &drain, &ignored);
+	measurement->ops->drain(measurement, NULL, take_sample, &drain, &ignored);
 	if (overshoots && overshoots->nr)
 		qsort(overshoots->values, overshoots->nr, sizeof(*overshoots->values),
 		      compare_values);

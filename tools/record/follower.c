@@ -8,6 +8,7 @@
 
 #include "record/follower.h"
 #include "trace/memory.h"
+#include "trace/shapes.h"
 #include "util/alloc.h"
 #include "util/procfs.h"
 
@@ -42,6 +43,7 @@ void follower_init(struct follower *follower, const pid_t *tasks, unsigned int n
 
 	*follower = (struct follower){ .writer = writer, .binaries = binaries_new(writer) };
 	follower->jit = (struct jit){ writer, .usual_uid = geteuid(), .epoll = -1 };
+	follower->shapes = xcalloc(SHAPE_LIMIT, sizeof(*follower->shapes));
 	if (nr)
 		follower->followed = xcalloc(PID_LIMIT / NBBY, 1);
 	for (unsigned int i = 0; i < nr; i++) {
@@ -60,6 +62,7 @@ void follower_free(struct follower *follower)
 	kernel_names_free(follower->kernel);
 	cgroups_free(&follower->cgroups);
 	hash_clear(&follower->looked, free);
+	free(follower->shapes);
 	free(follower->followed);
 }
 

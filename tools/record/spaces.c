@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "record/spaces.h"
 #include "util/alloc.h"
@@ -39,8 +40,10 @@ static void unsettle(struct spaces *spaces, struct space *space)
 static struct space *change(struct spaces *spaces, uint32_t pid, uint64_t time)
 {
 	struct space *space = hash_get_or_add(&spaces->by_pid, pid, 0, sizeof(*space));
+	struct last_change *last = &spaces->changes[pid % NR_CHANGE_SLOTS];
 	struct version *older = space->latest;
 
+	*last = (struct last_change){ MAX(last->time, time), last->count + 1 };
 	space->pid = pid;
 	if (older && older->since >= time)
 		return space;

@@ -9,7 +9,7 @@
 #include "trace/info.h"
 
 #define TRACE_MAGIC "PMUTRACE"
-#define TRACE_VERSION 1
+#define TRACE_VERSION 2
 
 /* The keys of the properties that have an index: an event's, and a core type's. */
 #define TRACE_EVENT_PROPERTY "event"
@@ -31,17 +31,18 @@ struct trace_file_header {
 
 enum trace_block_kind {
 	TRACE_BLOCK_INFO = 1, /* the first: EVENT and PROPERTY records */
-	TRACE_BLOCK_RECORDS,
+	TRACE_BLOCK_RECORDS, /* version 1 has these where version 2 has SAMPLES */
 	TRACE_BLOCK_SYMBOLS, /* SYMBOL records and the kernel's MAP records */
 	TRACE_BLOCK_COPY, /* bytes of an object; its blocks are consecutive */
 	TRACE_BLOCK_END, /* the last, and empty */
+	TRACE_BLOCK_SAMPLES, /* any records, packed as trace/shapes.h says */
 };
 
 /* The most that a block holds, and the most that this may take once compressed. */
 #define TRACE_BLOCK_BYTES (256U << 10)
 #define TRACE_PACKED_BYTES (TRACE_BLOCK_BYTES + 4096)
 
-/* One zstd frame with a checksum follows. */
+/* One or more zstd frames follow, each with a checksum. */
 struct trace_block {
 	uint32_t kind;
 	uint32_t object; /* of a COPY block */

@@ -11,6 +11,7 @@
 #include "trace/input.h"
 #include "trace/order.h"
 #include "trace/reader.h"
+#include "trace/unpack.h"
 #include "util/alloc.h"
 
 #define PAUSE_MS 100
@@ -18,6 +19,7 @@
 enum phase {
 	PHASE_SYMBOLS, /* a first walk over the blocks, with TRACE_SYMBOLS_FIRST */
 	PHASE_RECORDS,
+	PHASE_UNPACKING, /* a SAMPLES block, which can fill many chunks */
 	PHASE_COMPLETE,
 	PHASE_CUT_SHORT,
 	PHASE_FAILED,
@@ -34,6 +36,7 @@ struct trace_reader {
 	/* A stream's record that has arrived in part. */
 	size_t nr_partial;
 	char partial[UINT16_MAX];
+	struct unpacker unpacker;
 };
 
 /*
@@ -87,6 +90,32 @@ static enum input_result load_block(struct trace_reader *reader, const struct tr
 	return result;
 }
 
+static enum input_result load_samples(struct trace_reader *reader, const struct trace_block *block)
+{
+	struct trace_bytes *input = &reader->input;
+	enum input_result result =
+		input_unpack(input, block, reader->unpacker.block, &reader->outcome);
+	const char *problem = result == INPUT_OK ? unpack_begin(&reader->unpacker, block->size) :
+						   NULL;
+
+	return problem ? input_damaged(input, input->block_offset, problem, &reader->outcome) :
+			 result;
+}
+
+static enum phase step_unpacking(struct trace_reader *reader)
+{
+	struct chunk *chunk = order_get_chunk(&reader->order);
+	const char *misfit, *problem;
+
+	admit(reader, chunk, unpack_some(&reader->unpacker, chunk->bytes, &misfit), &problem);
+	order_put_chunk(&reader->order, chunk);
+	if (!problem && !misfit)
+		return unpack_has_more(&reader->unpacker) ? PHASE_UNPACKING : PHASE_RECORDS;
+	input_damaged(&reader->input, reader->input.block_offset, problem ?: misfit,
+		      &reader->outcome);
+	return PHASE_FAILED;
+}
+
 static void step_symbols(struct trace_reader *reader)
 {
 	struct trace_bytes *input = &reader->input;
@@ -125,13 +154,17 @@ static enum phase step_trace(struct trace_reader *reader)
 	struct trace_block block;
 	enum input_result result = input_read_block(&reader->input, &block, &reader->outcome);
 
-	if (result == INPUT_OK)
+	if (result == INPUT_OK && block.kind == TRACE_BLOCK_SAMPLES)
+		result = load_samples(reader, &block);
+	else if (result == INPUT_OK)
 		result = load_block(reader, &block,
 				    block.kind == TRACE_BLOCK_RECORDS ||
 					    (block.kind == TRACE_BLOCK_SYMBOLS &&
 					     !reader->symbols_first));
 	if (result == INPUT_FAILED)
 		return PHASE_FAILED;
+	if (result == INPUT_OK && block.kind == TRACE_BLOCK_SAMPLES)
+		return PHASE_UNPACKING;
 	if (result == INPUT_OK)
 		return block.kind == TRACE_BLOCK_END ? check_nothing_follows(reader) :
 						       PHASE_RECORDS;
@@ -193,6 +226,8 @@ int trace_next(struct trace_reader *reader, const struct pmustall_record **recor
 				return TRACE_NOT_YET;
 			reader->phase = reader->info.version ? step_trace(reader) :
 							       step_stream(reader);
+		} else if (reader->phase == PHASE_UNPACKING) {
+			reader->phase = step_unpacking(reader);
 		} else if (reader->order.nr_runs) {
 			reader->order.horizon = UINT64_MAX;
 		} else if (reader->phase == PHASE_FAILED) {
@@ -215,6 +250,7 @@ void trace_rewind(struct trace_reader *reader)
 	order_clear(&reader->order);
 	input_seek(&reader->input, reader->first_offset);
 	reader->nr_partial = 0;
+	shapes_forget(&reader->unpacker.shapes);
 	reader->phase = PHASE_RECORDS;
 	if (reader->symbols_first) {
 		reader->order.horizon = UINT64_MAX;

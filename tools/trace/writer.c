@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "trace/format.h"
+#include "trace/pack.h"
 #include "trace/writer.h"
 #include "util/alloc.h"
 
@@ -18,6 +18,10 @@
 
 /* The recorder shares the machine with what it measures, so speed counts most. */
 #define COMPRESSION_LEVEL 1
+/* Most columns are one long run, and the rest noise. Short matches there cost more than all else. */
+#define COLUMN_LEVEL (-24)
+#define COLUMN_MIN_MATCH 7
+#define COLUMN_HASH_BITS 8
 
 struct gathered {
 	uint32_t kind;
@@ -30,12 +34,13 @@ struct trace_writer {
 	int failure;
 	char *name;
 	uint64_t offset;
-	ZSTD_CCtx *zstd;
-	struct gathered symbols, records; /* apart, or each symbol would end a block of records */
+	ZSTD_CCtx *zstd, *column_zstd;
+	struct gathered names; /* apart, or each symbol would end a block of samples */
 	struct {
 		struct trace_block header;
-		char frame[TRACE_PACKED_BYTES];
+		char frames[TRACE_PACKED_BYTES];
 	} packed;
+	struct packer samples;
 };
 
 static void write_bytes(struct trace_writer *writer, const void *bytes, size_t size)
@@ -52,46 +57,68 @@ static void write_bytes(struct trace_writer *writer, const void *bytes, size_t s
 	}
 }
 
-void trace_write_block(struct trace_writer *writer, uint32_t kind, uint32_t object,
-		       const void *bytes, size_t size)
+/* Adds a frame to those of the block that is being written. */
+static void add_frame(struct trace_writer *writer, ZSTD_CCtx *zstd, const void *bytes, size_t size)
 {
 	struct trace_block *header = &writer->packed.header;
-	size_t packed;
+	size_t packed = ZSTD_compress2(zstd, writer->packed.frames + header->packed_size,
+				       TRACE_PACKED_BYTES - header->packed_size, bytes, size);
+
+	if (ZSTD_isError(packed))
+		writer->failure = ENOMEM;
+	else
+		header->packed_size += packed;
+}
+
+/* The last @columns of the @size bytes are compressed as columns. */
+static void write_block(struct trace_writer *writer, uint32_t kind, uint32_t object,
+			const char *bytes, size_t size, size_t columns)
+{
+	struct trace_block *header = &writer->packed.header;
 
 	if (writer->failure)
 		return;
-	packed =
-		ZSTD_compress2(writer->zstd, writer->packed.frame, TRACE_PACKED_BYTES, bytes, size);
-	if (ZSTD_isError(packed)) {
-		writer->failure = ENOMEM;
-		return;
-	}
-	header->kind = kind;
-	header->object = object;
-	header->packed_size = packed;
-	header->size = size;
+	*header = (struct trace_block){ kind, object, .size = size };
+	add_frame(writer, writer->zstd, bytes, size - columns);
+	if (columns)
+		add_frame(writer, writer->column_zstd, bytes + size - columns, columns);
 	header->check = trace_header_check(header, sizeof(*header), writer->offset);
-	write_bytes(writer, &writer->packed, sizeof(*header) + packed);
+	write_bytes(writer, &writer->packed, sizeof(*header) + header->packed_size);
 }
 
-static void write_gathered(struct trace_writer *writer, struct gathered *block)
+void trace_write_block(struct trace_writer *writer, uint32_t kind, uint32_t object,
+		       const void *bytes, size_t size)
 {
-	if (block->size)
-		trace_write_block(writer, block->kind, 0, block->bytes, block->size);
-	block->size = 0;
+	write_block(writer, kind, object, bytes, size, 0);
 }
 
 /* Symbols go first, so that whoever reads along has them before their samples. */
 void trace_flush(struct trace_writer *writer)
 {
-	write_gathered(writer, &writer->symbols);
-	write_gathered(writer, &writer->records);
+	struct gathered *names = &writer->names;
+	size_t columns = columns_size(writer->samples.header);
+	size_t size = pack_finish(&writer->samples);
+
+	if (names->size)
+		trace_write_block(writer, names->kind, 0, names->bytes, names->size);
+	names->size = 0;
+	if (size)
+		write_block(writer, TRACE_BLOCK_SAMPLES, 0, writer->samples.block, size, columns);
+}
+
+static struct packer *packer_with_room(struct trace_writer *writer, size_t size)
+{
+	if (!pack_has_room(&writer->samples, size))
+		trace_flush(writer);
+	return &writer->samples;
 }
 
 static void *reserve(struct trace_writer *writer, uint32_t kind, size_t size)
 {
-	struct gathered *block = kind == TRACE_BLOCK_SYMBOLS ? &writer->symbols : &writer->records;
+	struct gathered *block = &writer->names;
 
+	if (kind == TRACE_BLOCK_SAMPLES)
+		return pack_reserve(packer_with_room(writer, size), size);
 	if (block->size && (kind != block->kind || block->size + size > TRACE_BLOCK_BYTES))
 		trace_flush(writer);
 	block->kind = kind;
@@ -99,9 +126,26 @@ static void *reserve(struct trace_writer *writer, uint32_t kind, size_t size)
 	return block->bytes + block->size - size;
 }
 
+struct packer *trace_packer(struct trace_writer *writer)
+{
+	return &writer->samples;
+}
+
+uint32_t trace_write_sample(struct trace_writer *writer, const struct pmustall_sample *sample)
+{
+	uint32_t shape = pack_find_shape(&writer->samples, sample);
+
+	if (shape && pack_repeat(packer_with_room(writer, 0), sample, shape))
+		return shape;
+	return pack_new_shape(packer_with_room(writer, sample->header.size), sample);
+}
+
 void trace_write(struct trace_writer *writer, const struct pmustall_record *record)
 {
-	memcpy(reserve(writer, TRACE_BLOCK_RECORDS, record->size), record, record->size);
+	if (can_be_shape(record))
+		trace_write_sample(writer, (const void *)record);
+	else
+		memcpy(reserve(writer, TRACE_BLOCK_SAMPLES, record->size), record, record->size);
 }
 
 static uint32_t block_for(const struct pmustall_record *record, unsigned int type)
@@ -113,7 +157,7 @@ static uint32_t block_for(const struct pmustall_record *record, unsigned int typ
 	    (type == TRACE_RECORD_MAP &&
 	     ((const struct trace_map *)record)->pid == TRACE_KERNEL_PID))
 		return TRACE_BLOCK_SYMBOLS;
-	return TRACE_BLOCK_RECORDS;
+	return TRACE_BLOCK_SAMPLES;
 }
 
 /* Writes the @size bytes at @fixed and one or two texts, whose offsets are fields from @field on. */
@@ -256,15 +300,25 @@ static void write_info(struct trace_writer *writer, const struct trace_info *inf
 	trace_flush(writer);
 }
 
+static ZSTD_CCtx *new_compressor(int level)
+{
+	ZSTD_CCtx *zstd = allocated(ZSTD_createCCtx());
+
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, level);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
+	return zstd;
+}
+
 struct trace_writer *trace_writer_new(int fd, const char *name, const struct trace_info *info)
 {
 	struct trace_writer *writer = xcalloc(1, sizeof(*writer));
 
 	writer->fd = fd;
 	writer->name = xstrdup(name);
-	writer->zstd = allocated(ZSTD_createCCtx());
-	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
+	writer->zstd = new_compressor(COMPRESSION_LEVEL);
+	writer->column_zstd = new_compressor(COLUMN_LEVEL);
+	ZSTD_CCtx_setParameter(writer->column_zstd, ZSTD_c_minMatch, COLUMN_MIN_MATCH);
+	ZSTD_CCtx_setParameter(writer->column_zstd, ZSTD_c_hashLog, COLUMN_HASH_BITS);
 	write_info(writer, info);
 	return writer;
 }
@@ -291,7 +345,9 @@ int trace_writer_finish(struct trace_writer *writer, struct error *error)
 		result = error_set(error,
 				   "cannot write %s: %s; what was written before still opens",
 				   writer->name, strerror(writer->failure));
+	hash_clear(&writer->samples.numbers, NULL);
 	ZSTD_freeCCtx(writer->zstd);
+	ZSTD_freeCCtx(writer->column_zstd);
 	free(writer->name);
 	free(writer);
 	return result;

@@ -16,6 +16,15 @@ struct trace_writer *trace_writer_new(int fd, const char *name, const struct tra
 /* Adds a record of record->size bytes. */
 void trace_write(struct trace_writer *writer, const struct pmustall_record *record);
 
+/*
+ * The same for a sample of the module's. Returns the number of its shape (trace/shapes.h), which
+ * may have been another shape's before.
+ */
+uint32_t trace_write_sample(struct trace_writer *writer, const struct pmustall_sample *sample);
+
+/* The block that is being filled, for whoever adds samples in bulk with pack_repeat(). */
+struct packer *trace_packer(struct trace_writer *writer);
+
 /* These fill in the type, the size and the offsets of the texts. */
 void trace_write_map(struct trace_writer *writer, const struct trace_map *map, const char *path);
 void trace_write_data_map(struct trace_writer *writer, const struct trace_data_map *map,

@@ -273,8 +273,8 @@ static void follow_exec(void *data, struct pmustall_record header, const void *f
 			(struct pmustall_notice){ header, PMUSTALL_NOTICE_UNFOLLOWED, pid };
 }
 
-static int perf_drain(const struct measurement *measurement, pmustall_visit_fn visit, void *data,
-		      struct error *error)
+static int perf_drain(const struct measurement *measurement, pmustall_skim_fn skim,
+		      pmustall_visit_fn visit, void *data, struct error *error)
 {
 	struct perf_measurement *perf = measurement->private;
 	struct exec_watch watch = { &perf->execs };
