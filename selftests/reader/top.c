@@ -188,7 +188,7 @@ TEST(a_window_has_its_own_samples_by_any_keys)
 	EXPECT_EQ(60, lround(percent_of(&ranked, 0)));
 }
 
-TEST(functions_are_freed_when_no_longer_hit_and_come_back)
+TEST(functions_are_freed_when_no_longer_hit)
 {
 	struct synth synth = begin_split();
 	struct window_ranking ranked;
@@ -208,6 +208,32 @@ TEST(functions_are_freed_when_no_longer_hit_and_come_back)
 	EXPECT_EQ(NULL, split->image);
 	windows_turn(&windows, 2000 * SECOND, true);
 	EXPECT_EQ(0, split->symtab.nr);
+}
+
+TEST(files_that_nothing_maps_any_more_are_forgotten)
+{
+	struct synth synth = begin_split();
+	struct window_ranking ranked;
+	struct windows windows;
+
+	synth_samples(&synth, 1, synth_address(SPLIT, "seventy"));
+	synth.pid = synth.tid = 200;
+	for (int i = 0; i < 5000; i++) {
+		struct trace_map map = { .header.time = synth.time += SECOND / 50,
+					 .start = 0x1000,
+					 .length = 0x1000,
+					 .pid = synth.pid };
+
+		synth_comm(&synth, "once", TRACE_COMM_EXEC);
+		trace_write_map(synth.writer, &map, xasprintf("/nonexistent/%d", i));
+	}
+	synth.pid = synth.tid = SYNTH_PID;
+	synth_samples(&synth, 1, synth_address(SPLIT, "seventy"));
+	feed(&windows, synth_end(&synth));
+
+	EXPECT_GT(1000, windows.samples->objects.nr);
+	windows_rank(&windows, KEY_SYMBOL, "", &ranked);
+	EXPECT_STREQ("seventy", function_name(ranked.ranking->rows[0]->site.function));
 }
 
 TEST_HARNESS_MAIN

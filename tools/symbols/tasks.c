@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "symbols/carried.h"
 #include "symbols/kept.h"
@@ -13,6 +12,7 @@
 
 /* Samples can follow a thread's EXIT, so it is forgotten only this many exits later. */
 #define EXITS_REMEMBERED 4096
+#define FEW_OBJECTS 256
 #define CACHE_SLOTS 65536
 
 struct process {
@@ -43,6 +43,7 @@ struct tasks {
 	struct hash_table timeless; /* struct maps by pid: symbols for every process that has it */
 	struct process kernel;
 	uint64_t last_version;
+	size_t nr_objects_kept;
 	uint64_t nr_exits;
 	uint32_t exited[EXITS_REMEMBERED];
 	struct cached_place cache[CACHE_SLOTS];
@@ -373,8 +374,24 @@ void tasks_locate(struct tasks *tasks, const struct thread *thread, struct place
 	}
 }
 
+/* That looks at every map, so it waits until there are twice as many files as after the last time. */
+static void forget_unmapped_files(struct tasks *tasks, uint64_t needed_since)
+{
+	const struct process *process;
+
+	if (tasks->objects->nr < 2 * tasks->nr_objects_kept + FEW_OBJECTS)
+		return;
+	for (size_t at = 0; (process = hash_next(&tasks->processes, &at));)
+		for (const struct map *map = maps_next(&process->maps, 0); map;
+		     map = maps_next(&process->maps, map->end))
+			((struct object *)map->object)->is_mapped = true;
+	objects_sweep(tasks->objects, needed_since);
+	tasks->nr_objects_kept = tasks->objects->nr;
+}
+
 void tasks_forget_functions(struct tasks *tasks, uint64_t needed_since)
 {
+	struct process *process;
 	bool any = false;
 
 	for (size_t i = 0; i < tasks->objects->nr; i++) {
@@ -385,8 +402,9 @@ void tasks_forget_functions(struct tasks *tasks, uint64_t needed_since)
 			any = true;
 		}
 	}
-	if (any)
-		memset(tasks->cache, 0, sizeof(tasks->cache));
+	for (size_t at = 0; any && (process = hash_next(&tasks->processes, &at));)
+		process->version = ++tasks->last_version;
+	forget_unmapped_files(tasks, needed_since);
 }
 
 /* Memory samples are of x86, whose kernel has the addresses with the top bit set. */
