@@ -35,17 +35,13 @@ const char *tasks_cgroup(struct tasks *tasks, uint64_t id);
 void tasks_locate(struct tasks *tasks, const struct thread *thread, struct place *places,
 		  size_t nr);
 
-<<<<<<< ours
 /* While this stays the same, so do the answers of tasks_locate(), also for another thread. */
 uint64_t tasks_version(const struct tasks *tasks, const struct thread *thread);
 
-/* Frees the functions of the files whose last_needed is earlier, so that a live run does not grow. */
-=======
 /*
  * So that a live run does not grow: frees the functions of the files whose last_needed is earlier,
  * and in time those files themselves, if no process has them mapped.
  */
->>>>>>> theirs
 void tasks_forget_functions(struct tasks *tasks, uint64_t needed_since);
 
 /* What @thread's @access has touched. The names of mappings last as a thread's name does. */
