@@ -7,15 +7,15 @@ pmustall-y := $(addprefix kmod/, main.o device.o config.o mmap.o stream.o counts
 	context.o self.o record.o buffer.o hw.o site.o overflow.o sample.o symbol.o throttle.o \
 	pmu/clock.o)
 pmustall-$(CONFIG_CGROUPS) += kmod/cgroup.o
-pmustall-$(CONFIG_64BIT) += kmod/stack.o
-pmustall-$(CONFIG_X86_64) += $(addprefix kmod/, arch/x86.o pmu/x86_nmi.o pmu/x86_reserve.o \
+pmustall-$(CONFIG_X86_64) += $(addprefix kmod/, stack.o arch/x86.o pmu/x86_nmi.o pmu/x86_reserve.o \
 	pmu/x86_guest.o pmu/x86_rdpmc.o pmu/intel.o pmu/intel_caps.o pmu/intel_claim.o \
 	pmu/intel_events.o pmu/intel_lbr.o pmu/intel_metrics.o pmu/intel_smt.o pmu/intel_pebs.o \
 	pmu/intel_rewind.o pmu/intel_sources.o pmu/x86_length.o precise.o pmu/amd.o \
 	pmu/amd_lbr.o pmu/ibs.o)
 arm-pmu := $(patsubst $(src)/kmod/%.c,%.o,$(wildcard $(src)/kmod/pmu/arm*.c))
-pmustall-$(CONFIG_ARM64) += $(addprefix kmod/, arch/arm64.o $(arm-pmu))
+pmustall-$(CONFIG_ARM64) += $(addprefix kmod/, stack.o arch/arm64.o $(arm-pmu))
 pmustall-$(CONFIG_ARM) += $(addprefix kmod/, arch/arm.o $(arm-pmu))
+pmustall-$(CONFIG_SPARC64) += $(addprefix kmod/, arch/sparc64.o pmu/sparc.o)
 
 obj-$(CONFIG_KUNIT:y=m) += pmustall-kunit.o
 pmustall-kunit-y := $(patsubst $(src)/%.c,%.o,$(wildcard $(src)/kmod/tests/*.c))

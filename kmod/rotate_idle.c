@@ -143,7 +143,7 @@ int pmustall_rotation_watch_idle(struct pmustall_measurement *m)
 	int error;
 
 	for_each_cpu(id, m->cpu_mask)
-		needed |= m->contexts[id]->rotates;
+		needed |= m->contexts[id]->rotates && !m->pmu->counts_while_idle;
 	error = needed ? pmustall_probes_get(&probe_set) : 0;
 	m->rotates_around_idle = needed && !error;
 	return error;

@@ -26,6 +26,8 @@
 #define ARM_V7_CYCLES 0xff /* Linux's name for ARMv7's cycle counter */
 #define ARM_EXTENDED_EVENTS 0x4000
 
+#define SPARC_INSTRUCTIONS 0x1
+
 struct extra_rule {
 	__u16 code;
 	__u16 reg;
@@ -239,6 +241,14 @@ static __u64 arm_general_counters(const struct pmustall_core *core, __u64 config
 	return PMUSTALL_GENERAL_COUNTERS;
 }
 
+/* Beyond cycles and instructions a code has a meaning for each counter: PIC0's, if both would do. */
+static __u64 sparc_counters(const struct pmustall_encoding *encoding)
+{
+	if (encoding->config <= SPARC_INSTRUCTIONS)
+		return PMUSTALL_GENERAL_COUNTERS;
+	return (encoding->counters & 0x3) == 0x2 ? 0x2 : 0x1;
+}
+
 __u64 pmustall_fixed_counter(const struct pmustall_core *core, __u64 config)
 {
 	if (core->backend == PMUSTALL_BACKEND_ARM)
@@ -266,13 +276,18 @@ static __u64 allowed_bits(const struct pmustall_core *core)
 		if (core->version >= PMUSTALL_ARM_V3P1)
 			return 0xffff;
 		return core->version >= PMUSTALL_ARM_V3 ? 0x3ff : 0xff;
+	case PMUSTALL_BACKEND_SPARC:
+		return 0xf;
 	default:
 		return ~0ULL;
 	}
 }
 
-static __u64 general_counters(const struct pmustall_core *core, __u64 config)
+static __u64 general_counters(const struct pmustall_core *core,
+			      const struct pmustall_encoding *encoding)
 {
+	__u64 config = encoding->config;
+
 	switch (core->backend) {
 	case PMUSTALL_BACKEND_INTEL:
 		return intel_general_counters(core, config);
@@ -280,6 +295,8 @@ static __u64 general_counters(const struct pmustall_core *core, __u64 config)
 		return amd_counters(core, config);
 	case PMUSTALL_BACKEND_ARM:
 		return arm_general_counters(core, config);
+	case PMUSTALL_BACKEND_SPARC:
+		return sparc_counters(encoding);
 	default:
 		return PMUSTALL_GENERAL_COUNTERS;
 	}
@@ -291,7 +308,7 @@ enum pmustall_reason pmustall_demand_for(const struct pmustall_core *core,
 {
 	__u64 config = encoding->config;
 	const struct extra_rule *rule = find_extra_rule(core, INTEL_CODE(config), 0);
-	__u64 counters = general_counters(core, config) | pmustall_fixed_counter(core, config);
+	__u64 counters = general_counters(core, encoding) | pmustall_fixed_counter(core, config);
 
 	*demand = (struct pmustall_demand){};
 	*excess = config & ~allowed_bits(core);
@@ -312,4 +329,14 @@ enum pmustall_reason pmustall_demand_for(const struct pmustall_core *core,
 		demand->extra_value = encoding->extra;
 	}
 	return PMUSTALL_REASON_NONE;
+}
+
+/* UltraSPARC's two counters share their mode bits, as if those were an extra register. */
+void pmustall_demand_modes(const struct pmustall_core *core, __u32 flags,
+			   struct pmustall_demand *demand)
+{
+	if (core->backend != PMUSTALL_BACKEND_SPARC)
+		return;
+	demand->extra_register = SPARC_PCR;
+	demand->extra_value = flags & (PMUSTALL_EVENT_EXCLUDE_USER | PMUSTALL_EVENT_EXCLUDE_KERNEL);
 }

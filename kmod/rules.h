@@ -27,6 +27,8 @@
 #define INTEL_LOAD_LATENCY 0x3f6
 #define INTEL_FRONTEND 0x3f7
 
+#define SPARC_PCR 16 /* its number among the ancillary state registers */
+
 enum pmustall_arm_version {
 	PMUSTALL_ARM_V1 = 1,
 	PMUSTALL_ARM_V2,
@@ -54,6 +56,10 @@ struct pmustall_core {
 enum pmustall_reason pmustall_demand_for(const struct pmustall_core *core,
 					 const struct pmustall_encoding *encoding,
 					 struct pmustall_demand *demand, __u64 *excess);
+
+/* Adds to @demand what the modes in an event's @flags need. */
+void pmustall_demand_modes(const struct pmustall_core *core, __u32 flags,
+			   struct pmustall_demand *demand);
 
 /* The fixed counter or PERF_METRICS byte for @config, as a mask, even if @core lacks it; or 0. */
 __u64 pmustall_fixed_counter(const struct pmustall_core *core, __u64 config);

@@ -119,7 +119,7 @@ static int first_character(const char *path)
 	return ask_worker(path, O_RDONLY, 0);
 }
 
-static bool switch_to(bool on)
+static bool set_watchdog(bool on)
 {
 	int result = ask_worker(SWITCH, O_WRONLY, on ? '1' : '0');
 
@@ -162,7 +162,8 @@ bool pmustall_watchdog_pause(enum pmustall_reason reason, u32 flags,
 	/* A rival that has been named would still be there. */
 	if (reason != PMUSTALL_REASON_WATCHDOG_OR_PERF || refusal->value || !wants_counters())
 		return false;
-	if (!(flags & PMUSTALL_START_PAUSE_WATCHDOG) || !caller_may_switch() || !switch_to(false)) {
+	if (!(flags & PMUSTALL_START_PAUSE_WATCHDOG) || !caller_may_switch() ||
+	    !set_watchdog(false)) {
 		refusal->value = PMUSTALL_RIVAL_WATCHDOG;
 		return false;
 	}
@@ -178,7 +179,7 @@ bool pmustall_watchdog_pause(enum pmustall_reason reason, u32 flags,
 void pmustall_watchdog_restore(bool measured)
 {
 	if (paused || (measured && wants_counters()))
-		WRITE_ONCE(paused, !(switch_to(false) && switch_to(true)));
+		WRITE_ONCE(paused, !(set_watchdog(false) && set_watchdog(true)));
 }
 
 bool pmustall_watchdog_is_paused(void)

@@ -51,6 +51,7 @@ enum pmustall_backend {
 	PMUSTALL_BACKEND_ARM,
 	PMUSTALL_BACKEND_CLOCK,
 	PMUSTALL_BACKEND_IBS,
+	PMUSTALL_BACKEND_SPARC,
 };
 
 enum pmustall_feature {
@@ -196,6 +197,7 @@ enum pmustall_event_flag {
  * config is the event-select value without enable, interrupt or privilege bits.
  * On Intel 0x00c0 and 0x003c may go to a fixed counter. 0x0300 is reference
  * cycles, 0x0400 slots, and 0x8000 to 0x8700 the slots of each PERF_METRICS byte.
+ * On UltraSPARC a code above 1 is PIC0's event, unless counters names PIC1 alone.
  */
 struct pmustall_encoding {
 	__aligned_u64 config;

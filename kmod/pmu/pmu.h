@@ -79,6 +79,7 @@ struct pmustall_pmu {
 	enum pmustall_source source;
 	bool unlimited; /* each measurement gets a PMU of its own */
 	bool precise; /* on some CPUs its counters sample precisely, and translate() knows which */
+	bool counts_while_idle; /* its CPUs never sleep, so idle time is shared out like any other */
 	size_t state_size; /* of the zeroed pmustall_hw.state */
 
 	/* Optional. Describes this CPU, with interrupts off. Writes no register. */
