@@ -193,6 +193,21 @@ static struct count with_error(double value, float error)
 	return count;
 }
 
+TEST(a_part_of_a_difference_is_counted_once)
+{
+	boot("ultrasparc-ii");
+	ASSERT_EQ(0,
+		  event_set_parse(
+			  &set,
+			  "L1-dcache-loads,L1-dcache-load-misses,DC_rd_hit,DC_rd:u,{DC_rd,cycles}",
+			  &error));
+	ASSERT_EQ(0, event_set_prepare(&set, &host, &error));
+	EXPECT_STREQ("DC_rd", set.events[set.events[0].same_as - 1].name);
+	EXPECT_STREQ("DC_rd_hit", set.events[set.events[4].same_as - 1].name);
+	/* Other modes, and a group of the user's, need counters of their own. */
+	EXPECT_EQ(5, set.nr_requests);
+}
+
 TEST(a_difference_of_two_events_is_counted_as_both)
 {
 	struct count_table *table = count_table_new();

@@ -97,6 +97,12 @@ TEST(four_events_on_two_counters)
 	}
 }
 
+TEST(two_counters_share_their_modes)
+{
+	EXPECT_EQ(1, json_u64_at(explain("DC_rd:u,DC_rd_hit:u", "ultrasparc-ii"), "/0/slices"));
+	EXPECT_EQ(2, json_u64_at(explain("DC_rd:u,DC_rd_hit:k", "ultrasparc-ii"), "/0/slices"));
+}
+
 TEST(misses_as_a_difference)
 {
 	struct json_object *models = explain("cache-misses", "ultrasparc-ii");

@@ -138,27 +138,46 @@ struct count_part *count_table_thread(struct count_table *table, int tid, const 
 	return part;
 }
 
-static void subtract_in(struct count *counts, unsigned int event)
+/* @event is @from, less the event after that if @subtracts. */
+struct derivation {
+	unsigned int event, from;
+	bool subtracts;
+};
+
+static void derive_in(struct count *counts, struct derivation how)
 {
-	if (counts && !count_is_absent(&counts[event + 1]))
-		counts[event] = count_difference(&counts[event + 1], &counts[event + 2]);
+	if (!counts || count_is_absent(&counts[how.from]))
+		return;
+	counts[how.event] = how.subtracts ?
+				    count_difference(&counts[how.from], &counts[how.from + 1]) :
+				    counts[how.from];
 }
 
-static void subtract_in_parts(struct count_part *parts, unsigned int nr, unsigned int event)
+static void derive_in_parts(struct count_part *parts, unsigned int nr, struct derivation how)
 {
 	for (struct count_part *part = parts; part < parts + nr; part++) {
-		subtract_in(part->counts, event);
+		derive_in(part->counts, how);
 		for (unsigned int i = 0; i < part->nr_slices; i++)
-			subtract_in(part->slices[i].counts, event);
+			derive_in(part->slices[i].counts, how);
 	}
+}
+
+static void derive(struct count_table *table, struct derivation how)
+{
+	derive_in_parts(&table->total, 1, how);
+	derive_in_parts(table->by_cpu, table->nr_cpus, how);
+	derive_in_parts(table->by_core_type, table->nr_core_types, how);
+	derive_in_parts(table->by_thread, table->nr_threads, how);
 }
 
 void count_table_subtract(struct count_table *table, unsigned int event)
 {
-	subtract_in_parts(&table->total, 1, event);
-	subtract_in_parts(table->by_cpu, table->nr_cpus, event);
-	subtract_in_parts(table->by_core_type, table->nr_core_types, event);
-	subtract_in_parts(table->by_thread, table->nr_threads, event);
+	derive(table, (struct derivation){ event, event + 1, true });
+}
+
+void count_table_copy(struct count_table *table, unsigned int event, unsigned int from)
+{
+	derive(table, (struct derivation){ event, from, false });
 }
 
 const struct count *count_beside(const struct count_part *part, unsigned int event,

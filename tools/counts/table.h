@@ -158,6 +158,9 @@ struct count_part *count_table_thread(struct count_table *table, int tid, const 
 /* Makes @event, in every part, the next event's count less that of the one after. */
 void count_table_subtract(struct count_table *table, unsigned int event);
 
+/* Likewise, the count of the event @from. */
+void count_table_copy(struct count_table *table, unsigned int event, unsigned int from);
+
 /*
  * The count of @event to set against that of @other. If one of them rotates and the other does
  * not, it is the estimate from the finished slices that have both; else it is the event's own.

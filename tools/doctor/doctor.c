@@ -119,6 +119,11 @@ static void check_counters(struct diagnosis *diagnosis, struct session *session,
 	struct event_set set;
 
 	if (!(session->machine.info.features & PMUSTALL_FEATURE_COUNTERS)) {
+		if (why_no_sparc_counters(model)) {
+			add_finding(diagnosis, "pmu", VERDICT_FAILED, NULL, "%s",
+				    why_no_sparc_counters(model));
+			return;
+		}
 		add_finding(diagnosis, "pmu", VERDICT_FAILED,
 			    virtual_pmu ?: "Look in dmesg for why the kernel found no PMU.",
 			    "no performance counters; 'record' still works, by the clock");

@@ -45,6 +45,8 @@ static void run_loop(unsigned long iterations)
 {
 #if defined(__x86_64__) || defined(__i386__)
 	asm volatile("1: dec %0; jnz 1b" : "+r"(iterations) : : "cc");
+#elif defined(__sparc__)
+	asm volatile("1: brnz %0, 1b; dec %0" : "+r"(iterations));
 #else
 	asm volatile("1: subs %0, %0, #1; bne 1b" : "+r"(iterations) : : "cc");
 #endif
@@ -62,6 +64,8 @@ static uint64_t instructions_code(const struct bench *bench, unsigned int cpu)
 	const struct known_model *known =
 		bench->set->model->core_types[session->machine.cpus[cpu].core_type].known;
 
+	if (session->machine.info.backend == PMUSTALL_BACKEND_SPARC)
+		return 0x1;
 	if (session->machine.info.backend != PMUSTALL_BACKEND_ARM)
 		return 0xc0;
 	return known->family & ANY_ARM ? generic_by_name(known, "instructions")->config : 0x08;

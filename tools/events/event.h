@@ -18,6 +18,7 @@ struct event {
 	const char *generic;
 	struct notes notes; /* its caveats */
 
+	unsigned int same_as; /* 1 + the event of its set that is counted for both, or 0 */
 	bool is_difference; /* it is the next event of its set less the one after */
 	bool modes_given; /* as :u, :k or :uk; else it takes those that may be measured */
 	bool unsupported; /* the CPU has no such event, or no counter for it */

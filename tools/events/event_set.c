@@ -220,6 +220,28 @@ int event_set_sample(struct event_set *set, const struct machine *machine, uint6
 	return 0;
 }
 
+static bool is_part_of_difference(const struct event_set *set, unsigned int row)
+{
+	return (row >= 1 && set->events[row - 1].is_difference) ||
+	       (row >= 2 && set->events[row - 2].is_difference);
+}
+
+/* A miss rate's references are counted already, as a part of its misses, and need no turn more. */
+static void share_with_difference(struct event_set *set, struct event *event)
+{
+	if (event->software || event->unsupported || (event->request.group && !event->loose))
+		return;
+	for (unsigned int row = 0; row < set->nr && !event->same_as; row++) {
+		const struct pmustall_event *part = &set->events[row].request;
+
+		if (is_part_of_difference(set, row) && part->flags == event->request.flags &&
+		    !memcmp(part->encodings, event->request.encodings, sizeof(part->encodings))) {
+			event->same_as = row + 1;
+			event->request.group = part->group;
+		}
+	}
+}
+
 int event_set_prepare(struct event_set *set, const struct machine *machine, struct error *error)
 {
 	set->requests = xreallocarray(set->requests, set->nr + 1, sizeof(*set->requests));
@@ -230,12 +252,16 @@ int event_set_prepare(struct event_set *set, const struct machine *machine, stru
 		struct pmustall_event request;
 
 		keep_to_user_mode(set, event);
+		share_with_difference(set, event);
 		request = event->request;
+		if (!event->software && !has_counters(machine) && why_no_sparc_counters(set->model))
+			return error_set(error, "%s: %s", event->name,
+					 why_no_sparc_counters(set->model));
 		if (!set->sampled && !event->software && !has_counters(machine))
 			return error_set(
 				error,
 				"this machine has no performance counters, as is usual in a VM; enable its virtual PMU ('pmustall-read doctor' says how). 'record' and 'stat -e task-clock,page-faults' work without");
-		if (event->unsupported || event->is_difference ||
+		if (event->unsupported || event->is_difference || event->same_as ||
 		    (event->software && !set->sampled))
 			continue;
 		if (!set->sampled) {

@@ -23,6 +23,9 @@ static struct explanation *add_item(struct explanations *list, const struct cpu_
 	item->known = core->known;
 	item->type = type;
 	item->group = spec->group;
+	if (spec->user != spec->kernel)
+		item->modes = spec->user ? PMUSTALL_EVENT_EXCLUDE_KERNEL :
+					   PMUSTALL_EVENT_EXCLUDE_USER;
 	return item;
 }
 
@@ -86,7 +89,10 @@ static void explain_difference(struct explanations *list, const struct cpu_model
 			  generic->name, generic->caveat);
 
 	for (int i = 0; i < 2; i++) {
-		const struct event_spec part = { .text = (char *)parts[i], .group = group };
+		const struct event_spec part = { .text = (char *)parts[i],
+						 .group = group,
+						 .user = spec->user,
+						 .kernel = spec->kernel };
 		struct meaning meaning = { .entry = catalog_by_name(catalog, parts[i]),
 					   .source = SOURCE_BUILT_IN };
 
@@ -164,6 +170,7 @@ static struct pmustall_demand demand_of(const struct explanation *item)
 	__u64 excess;
 
 	pmustall_demand_for(known_model_core(item->known), &item->encoding, &demand, &excess);
+	pmustall_demand_modes(known_model_core(item->known), item->modes, &demand);
 	demand.group = item->group;
 	if (item->entry_flags & ENTRY_ALONE)
 		demand.flags |= PMUSTALL_DEMAND_ALONE;

@@ -28,6 +28,7 @@ struct explanation {
 	struct pmustall_encoding encoding; /* counters is 0 only if the module would refuse it */
 	unsigned int entry_flags;
 	unsigned int group;
+	uint32_t modes; /* PMUSTALL_EVENT_EXCLUDE_* */
 	struct notes caveats;
 
 	unsigned int counter, slice; /* from explanations_share() */

@@ -41,6 +41,34 @@ struct cpu_identity identify_cpu(void)
 void identify_cores(uint32_t *midrs, unsigned int nr_cpus)
 {
 }
+#elif defined(__sparc__)
+/* The kernel's name for the PMU groups the parts that count alike. */
+struct cpu_identity identify_cpu(void)
+{
+	FILE *cpuinfo = fopen("/proc/cpuinfo", "re");
+	struct cpu_identity cpu = { .key = "sparc" };
+	const char *name = "sparc";
+	bool first = false;
+	char line[256];
+
+	while (cpuinfo && fgets(line, sizeof(line), cpuinfo)) {
+		first |= strstr(line, "UltraSparc I ") != NULL;
+		sscanf(line, "pmu : %32s", cpu.key);
+	}
+	if (cpuinfo)
+		fclose(cpuinfo);
+	if (!strcmp(cpu.key, "ultra12"))
+		name = first ? "ultrasparc-i" : "ultrasparc-ii";
+	else if (!strcmp(cpu.key, "ultra3") || !strcmp(cpu.key, "ultra3+") ||
+		 !strcmp(cpu.key, "ultra3i"))
+		name = "ultrasparc-iii";
+	cpu.known = known_model_by_name(name);
+	return cpu;
+}
+
+void identify_cores(uint32_t *midrs, unsigned int nr_cpus)
+{
+}
 #else
 /* A 32-bit kernel has no MIDR in sysfs, but both kinds spell it out in /proc/cpuinfo. */
 static bool next_midr(FILE *cpuinfo, unsigned int *cpu, uint32_t *midr)

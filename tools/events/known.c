@@ -112,6 +112,7 @@ const struct known_model known_models[] = {
 	{ "armv7", ARM_V7, 4, 1 },
 	{ "armv8.0", ARM_A53, 6, 1 },
 	{ "armv8", ARM_V8, 6, 1 },
+	{ "sparc", SPARC_OTHER },
 	{ "unknown" },
 };
 
@@ -187,7 +188,7 @@ enum cpu_vendor known_model_vendor(const struct known_model *known)
 		return CPU_VENDOR_AMD;
 	if (known->family & ANY_ARM)
 		return CPU_VENDOR_ARM;
-	return known->family & ANY_SPARC ? CPU_VENDOR_SPARC : CPU_VENDOR_UNKNOWN;
+	return known->family & (ANY_SPARC | SPARC_OTHER) ? CPU_VENDOR_SPARC : CPU_VENDOR_UNKNOWN;
 }
 
 static bool ids_include(const char *ids, unsigned int group, unsigned int number,
@@ -299,6 +300,8 @@ static struct pmustall_core core_of(const struct known_model *known)
 		core.version = known->family & ANY_ARM_V8 ? PMUSTALL_ARM_V3P1 : PMUSTALL_ARM_V2;
 		if (known->family & (ARM_A8 | ARM_A9))
 			core.version = PMUSTALL_ARM_V1;
+	} else if (known->family & SPARC_II) {
+		core.backend = PMUSTALL_BACKEND_SPARC;
 	}
 	return core;
 }

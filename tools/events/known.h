@@ -38,6 +38,7 @@ enum family {
 	ARM_V8 = 1 << 25,
 	SPARC_II = 1 << 26,
 	SPARC_III = 1 << 27,
+	SPARC_OTHER = 1 << 28, /* of which we know no event */
 };
 
 #define FAMILIES(first, last) (((last) << 1) - (first))

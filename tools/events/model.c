@@ -226,3 +226,12 @@ void cpu_model_close(struct cpu_model *model)
 	free(model->name_in_data);
 	free(model);
 }
+
+const char *why_no_sparc_counters(const struct cpu_model *model)
+{
+	if (model->vendor != CPU_VENDOR_SPARC || !*model->cpuid)
+		return NULL;
+	if (model->core_types[0].known->family & SPARC_II)
+		return "perf has no driver for UltraSPARC I and II, so only the module can count; load it, and run as root";
+	return "of SPARC's counters, only those of UltraSPARC I and II are supported; on this CPU use 'perf stat'";
+}

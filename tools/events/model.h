@@ -61,6 +61,9 @@ const char *cpu_model_named(const char *name);
 struct cpu_model *cpu_model_open(const char *name, const char *events_dir, struct error *error);
 void cpu_model_close(struct cpu_model *model);
 
+/* For a machine that offers no counters: why not, if @model is its own and a SPARC. Or NULL. */
+const char *why_no_sparc_counters(const struct cpu_model *model);
+
 /* Warns if events were looked up, and not in the user's directory, which lacks the model. */
 void cpu_model_check_events_dir(const struct cpu_model *model, struct notes *notes);
 

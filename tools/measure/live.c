@@ -73,9 +73,14 @@ static int report(void *data, struct error *error)
 
 	run->reported_until = table->time;
 	software_read(run->software, table);
-	for (unsigned int row = 0; row < table->nr_events; row++)
-		if (run->session->set->events[row].is_difference)
+	for (unsigned int row = 0; row < table->nr_events; row++) {
+		const struct event *event = &run->session->set->events[row];
+
+		if (event->is_difference)
 			count_table_subtract(table, row);
+		else if (event->same_as)
+			count_table_copy(table, row, event->same_as - 1);
+	}
 	if (run->hardware.unfollowed) {
 		mark_incomplete(table, &table->total, 1);
 		mark_incomplete(table, table->by_cpu, table->nr_cpus);
