@@ -89,7 +89,8 @@ matrix() { "$VM/lint-matrix.sh"; }
 
 strict_programs() {
 	make -s -j"$(nproc)" -C selftests WERROR=1 BUILD="$TOP/build/lint" \
-		TOOLS_ARGS="O=$TOP/build/lint/tools" all >/dev/null
+		TOOLS_ARGS="O=$TOP/build/lint/tools" all >/dev/null &&
+		make -s -C tools WERROR=1 O="$TOP/build/lint/tools" "$TOP/build/lint/tools/counting-reader" >/dev/null
 }
 
 if (($#)); then
@@ -111,9 +112,10 @@ check 'checkpatch, compat.h' '^kmod/compat.h$' checkpatch LINUX_VERSION_CODE,CON
 check 'checkpatch, user space' '^(?!kmod|uapi).*\.[ch]$' checkpatch "$KERNEL_ONLY"
 check 'clang-tidy, tools' '^tools/.*\.c$' tidy_user ''
 # A test is a process of its own that ends at its first failed assertion, so it need not free.
-check 'clang-tidy, tests' '^selftests/(?!vm/model/).*\.c$' tidy_user -clang-analyzer-unix.Malloc
+check 'clang-tidy, tests' '^selftests/(?!vm/(model|sparc)/).*\.c$' tidy_user -clang-analyzer-unix.Malloc
+# sparc64's files need its kernel, so only make test-all compiles them, with -Werror.
 # Later kernels' per-CPU variables use a GCC extension.
-check 'clang-tidy, module' '^kmod/(?!.*arm|tests/).*\.c$' tidy_kernel amd64 6.1
+check 'clang-tidy, module' '^kmod/(?!.*arm|.*sparc|tests/).*\.c$' tidy_kernel amd64 6.1
 check 'clang-tidy, arm64' '^kmod/(?!arch/arm\.c).*arm.*\.c$' tidy_kernel arm64 6.12
 check 'clang-tidy, armhf' '^kmod/arch/arm\.c$' tidy_kernel armhf 6.12
 check 'sparse and W=1' '^kmod/(?!.*arm).*\.[ch]$' strict_module amd64

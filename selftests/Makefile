@@ -12,9 +12,10 @@ TOP := $(abspath ..)
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := all
 
-# ARCH=arm64 and ARCH=armhf cross-build for the guests.
+# ARCH=arm64, ARCH=armhf and ARCH=sparc64 cross-build for the guests.
 TRIPLET-arm64 := aarch64-linux-gnu
 TRIPLET-armhf := arm-linux-gnueabihf
+TRIPLET-sparc64 := sparc64-linux-gnu
 TRIPLET := $(TRIPLET-$(ARCH))
 VARIANT := $(if $(TRIPLET),$(ARCH),$(if $(SANITIZE),sanitized))
 BUILD := $(TOP)/build$(VARIANT:%=/%)
@@ -109,7 +110,7 @@ test: guest-packages
 	@vm/suite.sh $@ '$(ONLY)'
 
 test-ci test-all stress:
-	@$(TOP)/scripts/install-packages.sh build test arm $(if $(filter test-all,$@),real)
+	@$(TOP)/scripts/install-packages.sh build test arm $(if $(filter test-all,$@),real sparc)
 	@vm/suite.sh $@ '$(ONLY)'
 
 lint:
@@ -117,7 +118,7 @@ lint:
 	@$(TOP)/scripts/lint.sh
 
 guest-packages:
-	@$(TOP)/scripts/install-packages.sh build test $(if $(TRIPLET),arm)
+	@$(TOP)/scripts/install-packages.sh build test $(if $(TRIPLET),$(if $(filter sparc64,$(ARCH)),sparc,arm))
 
 demo: guest-packages
 	@vm/demo.sh $(if $(TRIPLET),$(ARCH),amd64)

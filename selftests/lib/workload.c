@@ -18,6 +18,8 @@
 
 #if defined(__x86_64__) || defined(__i386__)
 #define LOOP "1: dec %0; jnz 1b"
+#elif defined(__sparc__)
+#define LOOP "dec %0; 1: brnz %0, 1b; dec %0"
 #else
 #define LOOP "1: subs %0, %0, #1; bne 1b"
 #endif

@@ -26,6 +26,10 @@ unpack_sysroot() {
 sysroot() {
 	local packages="$GUEST_PACKAGES $READER_PACKAGES"
 
+	if [[ $1 == sparc64 ]]; then
+		sparc64_sysroot
+		return
+	fi
 	# shellcheck disable=SC2086 # a list of words
 	cached_debian "sysroot-$1" "bookworm/$1" "$packages" unpack_sysroot "bookworm/$1" $packages
 }
@@ -68,6 +72,12 @@ list_system() {
 	# Native programs were linked against the host's libraries.
 	[[ $1 != amd64 ]] || libraries=
 	echo "/usr/bin/busybox $root/bin/busybox"
+	# Debian 12 has no gzip or perf for it.
+	if [[ $1 == sparc64 ]]; then
+		echo "/usr/lib/$triplet/ld-linux.so.2 /usr/$triplet/lib64/ld-linux.so.2"
+		list_libraries "$root" "$triplet" "$root/bin/busybox" "${@:3}"
+		return
+	fi
 	echo "/usr/bin/gzip $root/bin/gzip"
 	# pthread_exit() and pthread_cancel() load this one by hand.
 	echo "/usr/lib/$triplet/libgcc_s.so.1 $libraries/lib/$triplet/libgcc_s.so.1"

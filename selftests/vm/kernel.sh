@@ -111,6 +111,11 @@ kernel_dir() {
 	local suite=bookworm flavour=${1/armhf/armmp} package
 
 	case $1/$2 in
+	sparc64/6.12)
+		sparc64_kernel
+		return
+		;;
+	sparc64/*) die "the only kernel for sparc64 is 6.12" ;;
 	*/6.1) package=linux-headers-$flavour ;;
 	*/6.12) package=linux-headers-6.12-$flavour ;;
 	amd64/rt) package=linux-headers-6.12-rt-amd64 ;;

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # What the scripts that prepare and boot guests have in common. To be sourced.
-# An architecture is amd64, arm64 or armhf, as Debian names them.
+# An architecture is amd64, arm64, armhf or sparc64, as Debian names them.
 
 # shellcheck source=scripts/cache.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../../scripts/cache.sh"
@@ -17,7 +17,8 @@ triplet() {
 	amd64) echo x86_64-linux-gnu ;;
 	arm64) echo aarch64-linux-gnu ;;
 	armhf) echo arm-linux-gnueabihf ;;
-	*) die "unknown architecture '$1': choose amd64, arm64 or armhf" ;;
+	sparc64) echo sparc64-linux-gnu ;;
+	*) die "unknown architecture '$1': choose amd64, arm64, armhf or sparc64" ;;
 	esac
 }
 
@@ -38,6 +39,10 @@ programs_in() {
 	done
 }
 
+# shellcheck source=selftests/vm/source.sh
+. "$VM/source.sh"
+# shellcheck source=selftests/vm/sparc/guest.sh
+. "$VM/sparc/guest.sh"
 # shellcheck source=selftests/vm/kernel.sh
 . "$VM/kernel.sh"
 # shellcheck source=selftests/vm/image.sh

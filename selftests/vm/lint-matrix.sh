@@ -58,7 +58,10 @@ for machine in "${!commands_of[@]}"; do
 	[[ ! $machine =~ --(arch|kernel) ]] || complain "'test $machine' is not x86 on the stock kernel: make it a 'ci' line"
 done
 
-read_matrix ci all stress
+read_matrix ci stress
+[[ ${!commands_of[*]} != *sparc64* ]] || complain "the sparc64 guest takes too long to build for any but an 'all' line"
+
+read_matrix all
 runs=$(printf %s "${commands_of[@]}" | grep -oP '(?<![\w/])(module|reader|bench|real)/[\w-]+[^&|]*' | sort -u)
 while read -r program; do
 	[[ $(programs_in "$program") ]] || complain "there is no $program"

@@ -15,12 +15,18 @@ profile_line() {
 . "$VM/machine-x86.sh"
 # shellcheck source=selftests/vm/machine-arm.sh
 . "$VM/machine-arm.sh"
+# shellcheck source=selftests/vm/machine-sparc.sh
+. "$VM/machine-sparc.sh"
 
 # Sets qemu, output_port and status_port.
 describe_machine() {
 	local console signals=on threads=multi
 
-	if [[ $arch == amd64 ]]; then x86_machine; else arm_machine; fi
+	case $arch in
+	amd64) x86_machine ;;
+	sparc64) sparc_machine ;;
+	*) arm_machine ;;
+	esac
 	[[ ! $interactive ]] || signals=off
 	# QEMU counts instructions on one thread only.
 	[[ ! $icount ]] || threads=single

@@ -15,8 +15,9 @@ Usage: run.sh [OPTION...] -- COMMAND [ARG...]
 Starts in the directory of the built tests, and builds those that COMMAND names
 (module/NAME, reader/NAME, bench/NAME). A single argument is a line for sh.
 
-  --arch ARCH       amd64 (default), arm64 or armhf
-  --profile NAME    the CPU and its PMU: see model/profiles and arm-profiles
+  --arch ARCH       amd64 (default), arm64, armhf or sparc64
+  --profile NAME    the CPU and its PMU: see model/profiles, arm-profiles and
+                    sparc/profiles
   --kernel KERNEL   6.1, 6.12 (default), 7, rt, debug, pseudo-nmi, armv6 or
                     unlisted-events
   --cpus N          default 1

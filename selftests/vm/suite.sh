@@ -38,7 +38,7 @@ build_programs() {
 		[[ $(variant_of "$machine") != "$1" ]] || programs_in "${commands_of[$machine]}"
 	done)
 	[[ $1 != sanitized ]] || setting=SANITIZE=1
-	[[ $1 != arm* ]] || sysroot "$1" >/dev/null
+	[[ $1 == amd64 || $1 == sanitized ]] || sysroot "$1" >/dev/null
 	say BUILD "the reader and the tests ($1)"
 	make -s -j"$(nproc)" -C "$TOP/selftests" "$setting" tools workloads "${programs[@]}" >/dev/null
 }
@@ -52,6 +52,7 @@ prepare() {
 		"$VM/model/build.sh" >/dev/null &
 		emulator=$!
 	fi
+	[[ $(kernels_used) != *sparc64* ]] || sparc64_qemu >/dev/null
 	linux_source >/dev/null
 	while read -r arch kernel; do
 		sysroot "$arch" >/dev/null

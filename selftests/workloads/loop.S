@@ -58,6 +58,24 @@ loop:	subs	r0, r0, #1
 	mov	r0, #0
 	mov	r7, #1
 	svc	#0
+#elif defined(__sparc__)
+/* The registers begin as 0. The instruction after a branch runs with it. */
+_start:	ldx	[%sp + 2047 + 128 + 16], %o1
+0:	rd	%pc, %o2
+	add	%o2, .Ldefault - 0b, %o2
+	movrz	%o1, %o2, %o1
+	ldub	[%o1], %o2
+1:	mulx	%o3, 10, %o3
+	add	%o3, %o2, %o3
+	sub	%o3, '0', %o3
+	ldub	[%o1 + 1], %o2
+	brnz	%o2, 1b
+	 inc	%o1
+	dec	%o3
+loop:	brnz	%o3, loop
+	 dec	%o3
+	mov	1, %g1
+	ta	0x6d
 #endif
 	.size	_start, loop - _start
 	.size	loop, . - loop

@@ -5,8 +5,8 @@
 # One QEMU tree serves every checkout. Each version of the model is copied into it, so that only the
 # model is compiled again, and the binary is kept under a name that says what went into it.
 
-# shellcheck source=scripts/cache.sh
-. "$(dirname "$0")/../../../scripts/cache.sh"
+# shellcheck source=selftests/vm/lib.sh
+. "$(dirname "$0")/../lib.sh"
 
 export LC_ALL=C
 MODEL=$TOP/selftests/vm/model
@@ -18,23 +18,8 @@ CONFIGURE_OPTIONS=(
 DEVICES=(I440FX HPET VIRTIO_PCI VIRTIO_BLK)
 
 fetch_qemu() {
-	apt_refresh bookworm/amd64
-	private_apt bookworm/amd64 apt-get -qq source qemu
-	mv qemu-7.2*/ source
-	rm qemu_*
+	unpack_source qemu
 	printf 'CONFIG_%s=y\n' "${DEVICES[@]}" >source/configs/devices/x86_64-softmmu/guest.mak
-}
-
-# Most files are smaller than this header, which each includes first. gcc finds the result by
-# itself, and passes it over where a file's flags do not fit it.
-precompile_header() {
-	local compile
-
-	ninja config-poison.h
-	compile=$(ninja -t commands libqom.fa.p/qom_object.c.o | tail -n 1)
-	mkdir -p qemu
-	ln -s ../../source/include/qemu/osdep.h qemu/
-	eval "${compile%% -MD *} -x c-header -o qemu/osdep.h.gch ../source/include/qemu/osdep.h"
 }
 
 # Swap the patch that the tree holds for this checkout's, unless they are the same.
