@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A row is found by its site in the code, its event, and its scope, which is the rest of its key. */
+/* Charges samples to rows: their own, those of their callers, and what is in doubt. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/rows.h"
 #include "profile/stack_sums.h"
 #include "trace/sections.h"
 #include "util/alloc.h"
@@ -13,13 +14,6 @@
 
 /* A shorter profile would not pay for the table of sums. */
 #define SUMS_FROM 50000
-
-struct scope {
-	uint64_t number;
-	uint32_t context, pid, tid, cpu;
-	const char *task, *cgroup, *level;
-	struct function *data;
-};
 
 struct ranking *ranking_new(struct samples *samples, const struct ranking_options *options)
 {
@@ -58,161 +52,6 @@ void ranking_free(struct ranking *ranking)
 	free(ranking->frames);
 	free(ranking->rows);
 	free(ranking);
-}
-
-static struct site site_without_line(unsigned int keys, const struct place *place)
-{
-	return (struct site){
-		.function = keys & KEY_SYMBOL ? place->function : NULL,
-		.object = keys & KEYS_OF_CODE ? place->function->object : NULL,
-	};
-}
-
-/* Tells sites apart, but for their lines. */
-static uintptr_t site_owner(unsigned int keys, const struct place *place)
-{
-	if (keys & KEY_SYMBOL)
-		return (uintptr_t)place->function;
-	return keys & KEYS_OF_CODE ? (uintptr_t)place->function->object : 0;
-}
-
-/* A sample's place has one line, and each of the frames there has its own. */
-static struct site *site_with_line(struct ranking *ranking, const struct place *place,
-				   bool is_frame)
-{
-	struct site wanted = site_without_line(ranking->options.keys, place);
-	/* Stray addresses have no line, and must not fill the table. */
-	uint64_t address = place->function->end ? place->address : 0;
-	uintptr_t function = (uintptr_t)place->function;
-	struct site *site = hash_get(&ranking->sites_by_address, function | is_frame, address);
-	uintptr_t owner = site_owner(ranking->options.keys, place);
-	const char *file;
-	int number;
-
-	if (site)
-		return site;
-	file = address ? (is_frame ? frame_line : place_line)(*place, &number) : NULL;
-	if (file) {
-		char *line = xasprintf("%s:%d", file, number);
-
-		wanted.line = hash_intern(&ranking->strings, line);
-		free(line);
-	} else {
-		/* One row for all code without lines would hold the whole kernel. */
-		wanted.function = place->function;
-		owner = function;
-	}
-	site = hash_get_or_add(&ranking->sites, owner, (uintptr_t)wanted.line, sizeof(*site));
-	*site = wanted;
-	return hash_set(&ranking->sites_by_address, function | is_frame, address, site);
-}
-
-/* One word that stands for the pair. */
-static const void *pair(struct ranking *ranking, const void *first, const void *second)
-{
-	if (!first || !second)
-		return first ?: second;
-	return hash_get_or_add(&ranking->owners, (uintptr_t)first, (uintptr_t)second, 1);
-}
-
-static uintptr_t scope_owner(struct ranking *ranking, const struct scope *scope)
-{
-	return (uintptr_t)pair(ranking, pair(ranking, scope->task, scope->cgroup),
-			       pair(ranking, scope->data, scope->level));
-}
-
-static const struct scope *intern_scope(struct ranking *ranking, const struct scope *wanted)
-{
-	/* A tid belongs to one pid, so one number serves for both. */
-	uint64_t key = (uint64_t)(wanted->tid ?: wanted->pid) << 32 | wanted->cpu << 8 |
-		       wanted->context;
-	uintptr_t owner = scope_owner(ranking, wanted);
-	struct scope *scope = hash_get(&ranking->scopes, owner, key);
-
-	if (!scope) {
-		scope = xcalloc(1, sizeof(*scope));
-		*scope = *wanted;
-		scope->number = ranking->scopes.nr;
-		hash_set(&ranking->scopes, owner, key, scope);
-	}
-	return scope;
-}
-
-static const struct scope *get_scope(struct ranking *ranking, const struct sample *sample,
-				     bool with_context)
-{
-	const struct pmustall_sample *raw = sample->raw;
-	unsigned int keys = ranking->options.keys;
-	struct tasks *tasks = ranking->samples->tasks;
-	struct scope wanted = {
-		.context = with_context ? sample_context(raw) : ANY_CONTEXT,
-		.pid = keys & KEY_PID ? raw->pid : 0,
-		.tid = keys & KEY_TID ? raw->tid : 0,
-		.cpu = keys & KEY_CPU ? raw->header.cpu : 0,
-		.task = keys & KEY_TASK ? sample->thread->name : NULL,
-		.cgroup = keys & KEY_CGROUP ? tasks_cgroup(tasks, sample_cgroup(raw)) : NULL,
-		.level = keys & KEY_LEVEL && sample->access ? access_level_name(sample->access) :
-							      NULL,
-		.data = keys & KEY_DATA && sample->access ? sample->data.place.function : NULL,
-	};
-
-	return intern_scope(ranking, &wanted);
-}
-
-static uint64_t scope_and_event(const struct scope *scope, unsigned int event)
-{
-	return scope->number * PMUSTALL_EVENT_LIMIT + event;
-}
-
-static struct incomplete *incomplete_of(struct ranking *ranking, const struct scope *scope,
-					unsigned int event)
-{
-	return hash_get_or_add(&ranking->incomplete, scope_and_event(scope, event), 0,
-			       sizeof(struct incomplete));
-}
-
-static struct row *add_row(struct ranking *ranking, uintptr_t site, const struct scope *scope,
-			   unsigned int event)
-{
-	struct row *row = xcalloc(1, sizeof(*row)), *other = NULL;
-
-	*row = (struct row){
-		.incomplete = incomplete_of(ranking, scope, event),
-		.next_event = row,
-		.event = event,
-		.context = scope->context,
-		.pid = scope->pid,
-		.tid = scope->tid,
-		.cpu = scope->cpu,
-		.task = scope->task,
-		.cgroup = scope->cgroup,
-		.level = scope->level,
-		.data = scope->data,
-	};
-	for (unsigned int i = 0; !other && i < ranking->samples->info->nr_events; i++)
-		other = hash_get(&ranking->by_key, site, scope_and_event(scope, i));
-	if (other) {
-		row->next_event = other->next_event;
-		other->next_event = row;
-	}
-	ranking->rows = array_grow(ranking->rows, ranking->by_key.nr, sizeof(struct row *));
-	ranking->rows[ranking->by_key.nr] = row;
-	return hash_set(&ranking->by_key, site, scope_and_event(scope, event), row);
-}
-
-static struct row *get_row(struct ranking *ranking, const struct scope *scope, unsigned int event,
-			   const struct place *place, bool is_frame)
-{
-	unsigned int keys = ranking->options.keys;
-	const struct site *site = keys & KEY_LINE ? site_with_line(ranking, place, is_frame) : NULL;
-	uintptr_t key = site ? (uintptr_t)site : site_owner(keys, place);
-	struct row *row = hash_get(&ranking->by_key, key, scope_and_event(scope, event));
-
-	if (!row) {
-		row = add_row(ranking, key, scope, event);
-		row->site = site ? *site : site_without_line(keys, place);
-	}
-	return row;
 }
 
 /* One sample, or a part of one, on its way into the rows. */
@@ -327,21 +166,6 @@ static void add_at(struct ranking *ranking, const struct sample *sample, const s
 		add_access(ranking, row, sample, charge->fraction);
 	add_callers(ranking, row, charge, 0);
 	add_totals(ranking, scope, event, &whole);
-}
-
-static bool share_a_row(struct ranking *ranking, const struct blame *blames, size_t nr)
-{
-	unsigned int keys = ranking->options.keys;
-
-	for (size_t i = 1; i < nr; i++) {
-		const struct place *place = &blames[i].place;
-
-		if (keys & KEY_LINE ? site_with_line(ranking, place, false) !=
-					      site_with_line(ranking, &blames->place, false) :
-				      site_owner(keys, place) != site_owner(keys, &blames->place))
-			return false;
-	}
-	return true;
 }
 
 static struct doubt find_doubt(struct ranking *ranking, const struct sample *sample,
@@ -505,118 +329,4 @@ struct share ranking_share(const struct ranking *ranking, const struct row *row,
 	share = event_share_between(event, &least, part, &most);
 	share.is_least = missing > 0;
 	return share;
-}
-
-const struct row *row_value(const struct row *row, unsigned int event)
-{
-	const struct row *value = row;
-
-	while (value->event != event && value->next_event != row)
-		value = value->next_event;
-	return value->event == event ? value : NULL;
-}
-
-static int compare_texts(const char *a, const char *b)
-{
-	return strcmp(a ?: "", b ?: "");
-}
-
-static int compare_sites(const struct site *a, const struct site *b)
-{
-	int order = compare_texts(a->function ? function_name(a->function) : NULL,
-				  b->function ? function_name(b->function) : NULL);
-
-	if (!order)
-		order = compare_texts(a->object ? object_stable_name(a->object) : NULL,
-				      b->object ? object_stable_name(b->object) : NULL);
-	return order ?: compare_texts(a->line, b->line);
-}
-
-static const char *data_name(const struct row *row)
-{
-	return row->data ? function_name(row->data) : NULL;
-}
-
-int row_compare_keys(const struct row *a, const struct row *b)
-{
-	int order = compare_sites(&a->site, &b->site);
-
-	order = order ?: COMPARE(a->context, b->context);
-	order = order ?: compare_texts(data_name(a), data_name(b));
-	order = order ?: compare_texts(a->level, b->level);
-	order = order ?: compare_texts(a->cgroup, b->cgroup);
-	order = order ?: compare_texts(a->task, b->task);
-	order = order ?: COMPARE(a->pid, b->pid);
-	order = order ?: COMPARE(a->tid, b->tid);
-	return order ?: COMPARE(a->cpu, b->cpu);
-}
-
-static const char *linkage_name(const struct row *row)
-{
-	return row->site.function ? row->site.function->linkage_name : "";
-}
-
-/* No tie may be left to the order of an earlier snapshot. */
-static int compare_functions(const struct function *a, const struct function *b)
-{
-	int order = strcmp(a->object->path, b->object->path);
-
-	return order ?: COMPARE(a->start, b->start);
-}
-
-static int compare_rows(const void *left, const void *right, void *ranking)
-{
-	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
-	int order = COMPARE(a->event, b->event);
-
-	order = order ?:
-			COMPARE(ranking_measure(ranking, b)->weight,
-				ranking_measure(ranking, a)->weight);
-	order = order ?: strcmp(linkage_name(a), linkage_name(b));
-	order = order ?: COMPARE(a->last_sample, b->last_sample);
-	order = order ?: row_compare_keys(a, b);
-	if (!order && a->site.function && b->site.function)
-		order = compare_functions(a->site.function, b->site.function);
-	return order;
-}
-
-static int compare_callers(const void *left, const void *right)
-{
-	const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
-	int order = COMPARE(b->weight, a->weight);
-
-	order = order ?: strcmp(function_name(a->step.label), function_name(b->step.label));
-	return order ?: compare_functions(a->step.label, b->step.label);
-}
-
-/* A whole node in each row, as their root, would add a third to its size. */
-static void sum_callers(struct row *row)
-{
-	struct node root = { .children = row->callers };
-
-	tree_sum(&root, compare_callers);
-	row->callers = root.children;
-	row->called = root.weight;
-}
-
-/* Rows without a measure wait behind the others, as later samples may give them one. */
-void ranking_snapshot(struct ranking *ranking)
-{
-	struct row **rows = ranking->rows;
-	size_t nr = 0;
-
-	stack_sums_settle(ranking->sums);
-	summary_finish(&ranking->samples->summary, ranking->samples->info);
-	for (size_t i = 0; i < ranking->by_key.nr; i++) {
-		struct row *row = rows[i];
-
-		if (ranking_measure(ranking, row)->samples > 0) {
-			sum_callers(row);
-			rows[i] = rows[nr];
-			rows[nr++] = row;
-		}
-	}
-	ranking->nr_rows = nr;
-	if (nr)
-		qsort_r(rows, nr, sizeof(struct row *), compare_rows, ranking);
 }
