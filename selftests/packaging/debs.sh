@@ -1,34 +1,16 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Install the packages of make deb in a clean Debian 12, boot it as a guest and
-# measure there, then purge them. Needs root, for debootstrap and chroot.
+# Install the packages of make deb in a clean Debian of this machine's release, boot it as
+# a guest and measure there, then purge them. Needs root, for debootstrap and chroot.
 
 # shellcheck source=selftests/vm/lib.sh
 . "$(dirname "$0")/../vm/lib.sh"
 # shellcheck source=selftests/vm/machine.sh
 . "$VM/machine.sh"
+# shellcheck source=selftests/packaging/chroot.sh
+. "$TOP/selftests/packaging/chroot.sh"
 
 PACKAGES=(pmustall pmustall-dkms libpmustall1 libpmustall-dev)
-
-# inside ROOT COMMAND...: its mounts and processes end with it. Guests need no initrd.
-inside() {
-	unshare --mount --pid --fork --root="$1" --mount-proc \
-		env -i PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive INITRD=No "${@:2}"
-}
-
-apt_inside() {
-	inside "$1" apt-get -qq -y --no-install-recommends -o Dpkg::Use-Pty=0 \
-		-o Dpkg::Options::=--force-unsafe-io "${@:2}"
-}
-
-# The least that can boot, and that DKMS has a kernel to build for.
-bootstrap() {
-	debootstrap --variant=minbase bookworm root "$(debian_mirror 'bookworm')"
-	apt_sources bookworm | grep -v deb-src >root/etc/apt/sources.list
-	apt_inside root update
-	apt_inside root install linux-image-amd64 linux-headers-amd64
-	apt_inside root clean
-}
 
 write_init() {
 	cat >"$root/init" <<-EOF
@@ -78,8 +60,11 @@ root=$work/root
 say LINT "the packages"
 lintian --allow-root --fail-on error "$TOP"/build/deb/*.changes
 
-say INSTALL "in a clean Debian 12"
-cp -a "$(cached_debian debootstrap bookworm/amd64 linux-image-amd64 bootstrap)/root" "$root"
+# The least that can boot, and that DKMS has a kernel to build for.
+release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+say INSTALL "in a clean $release"
+cp -a "$(cached_debian debootstrap "$release/amd64" linux-image-amd64 \
+	bootstrap "$release" linux-image-amd64 linux-headers-amd64)/root" "$root"
 mkdir "$root/tmp/debs"
 cp "$TOP"/build/deb/*.deb "$root/tmp/debs"
 rm -f "$root"/tmp/debs/*-dbgsym_*
