@@ -43,7 +43,7 @@ static void name_function(struct trace_pair *pair, enum side side, int index)
 {
 	struct {
 		struct trace_symbol symbol;
-		char name[8];
+		char name[16];
 	} record = { { .header = { .type = TRACE_RECORD_SYMBOL, .size = sizeof(record) },
 		       .start = CODE + 16 * index,
 		       .length = 16,
