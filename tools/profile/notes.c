@@ -159,8 +159,8 @@ static void note_event(struct notes *notes, const struct samples *samples, unsig
 	if (event->no_interrupt)
 		notes_add(
 			notes, NOTE_PROFILE, "no-interrupt",
-			"In %s samples of %s the counter was stopped before its interrupt came; they show where the task then stood.",
-			text_grouped(event->no_interrupt).text, name);
+			"Samples of %s whose counter was stopped before its interrupt came: %s. They show where the task then stood.",
+			name, text_grouped(event->no_interrupt).text);
 }
 
 static void note_amount(struct notes *notes, const struct samples *samples)
