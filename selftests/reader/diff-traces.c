@@ -69,6 +69,15 @@ TEST(only_what_changed_changes)
 	EXPECT_FALSE(json_object_get_boolean(json_at(diff, "/covers_spread")));
 }
 
+TEST(a_function_without_samples_gets_no_percentage)
+{
+	struct json_object *diff = diff_json(SLOW, trace("gone", NULL, 1000, 0, 1000));
+
+	EXPECT_STREQ(
+		"cycles fell by 57.1% (7.000 M to 3.000 M); the largest change is in hash, which fell from 4.000 M to 0.",
+		json_string_at(diff, "/summary"));
+}
+
 TEST(the_period_does_not_matter)
 {
 	struct synth synth = begin("other", NULL);

@@ -233,6 +233,9 @@ struct amount movement_text(const struct compared *row)
 		return AMOUNT("%s by %.1f points", verb, fabs(change_amount(change)));
 	if (change->before == 0)
 		return AMOUNT("rose from 0 to %.40s", amount_text(change->after, row->unit).text);
+	/* "By 100.0%" would claim a precision that no samples at all cannot give. */
+	if (change->after == 0)
+		return AMOUNT("fell from %.40s to 0", amount_text(change->before, row->unit).text);
 	return AMOUNT("%s by %.*f%%", verb, percent_decimals(percent), fabs(percent));
 }
 
