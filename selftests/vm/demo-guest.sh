@@ -29,7 +29,7 @@ exit 0
 EOF
 chmod +x /usr/bin/naps
 # An x86 counter stops in HLT. QEMU's Arm counter runs on through WFI, at 1 GHz.
-period=4001
+period=40009
 [ "$(uname -m)" = x86_64 ] || period=500009
 step "Sampling a machine that wakes 200 times in a second" \
 	pmustall-read record -a -e cycles -c $period -o idle.data -- naps
