@@ -161,9 +161,10 @@ TEST(repeated_stacks_give_what_each_sample_would)
 					   true);
 		EXPECT_NE(NULL, quick->sums);
 		EXPECT_STREQ(describe(grow(plain, 0)), describe(quick));
-		EXPECT_EQ(0, memcmp(plain->samples->summary.events->chains,
-				    quick->samples->summary.events->chains,
-				    sizeof(quick->samples->summary.events->chains)));
+		for (size_t end = 0; end < ARRAY_SIZE(plain->samples->summary.events->chains);
+		     end++)
+			EXPECT_TRUE(plain->samples->summary.events->chains[end] ==
+				    quick->samples->summary.events->chains[end]);
 		close_ranking(quick);
 		close_ranking(plain);
 	}

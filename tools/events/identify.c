@@ -53,7 +53,8 @@ struct cpu_identity identify_cpu(void)
 
 	while (cpuinfo && fgets(line, sizeof(line), cpuinfo)) {
 		first |= strstr(line, "UltraSparc I ") != NULL;
-		sscanf(line, "pmu : %32s", cpu.key);
+		if (sscanf(line, "pmu : %32s", cpu.key) == 1)
+			break;
 	}
 	if (cpuinfo)
 		fclose(cpuinfo);

@@ -2,7 +2,6 @@
 /* Charges samples to rows: their own, those of their callers, and what is in doubt. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "profile/rows.h"
 #include "profile/stack_sums.h"
@@ -123,7 +122,8 @@ static struct charge with_inlined(struct ranking *ranking, const struct place *p
 	size_t nr = shows_inlined(ranking) ? place_frames(*place, ranking->frames) : 1;
 
 	if (nr > 1) {
-		memcpy(ranking->frames + nr, charge.callers, charge.nr_callers * sizeof(*place));
+		for (size_t i = 0; i < charge.nr_callers; i++)
+			ranking->frames[nr + i] = charge.callers[i];
 		charge.callers = ranking->frames;
 		charge.nr_callers += nr;
 	}
