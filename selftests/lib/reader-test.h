@@ -31,7 +31,10 @@ static inline bool has_said(const struct run *reader, const char *words)
 	return strstr(said, words);
 }
 
-/* A reader that has reached its loop has blocked SIGTERM, so its signals no longer kill it. */
+/*
+ * A reader that has reached its loop has blocked SIGTERM, so its signals no longer kill it.
+ * From glibc 2.41 on, a child that fork() has not yet returned in blocks all, SIGSEGV too.
+ */
 static inline bool is_in_its_loop(pid_t reader)
 {
 	unsigned long long blocked = 0;
@@ -45,7 +48,7 @@ static inline bool is_in_its_loop(pid_t reader)
 		if (!strncmp(line, "SigBlk:", 7))
 			blocked = strtoull(line + 7, NULL, 16);
 	fclose(status);
-	return blocked >> (SIGTERM - 1) & 1;
+	return blocked >> (SIGTERM - 1) & 1 && !(blocked >> (SIGSEGV - 1) & 1);
 }
 
 static inline void wait_until_measuring(const struct run *reader)

@@ -108,17 +108,35 @@ void run_free(struct run *run)
 	free(run->err);
 }
 
-struct json_object *parse_json(const char *text)
+static struct json_object *parse_with(const char *text, int flags)
 {
 	struct json_tokener *tokener = allocated(json_tokener_new());
 	struct json_object *root;
 
-	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+	json_tokener_set_flags(tokener, flags);
 	root = json_tokener_parse_ex(tokener, text, -1);
 	if (!root)
 		errx(1, "not JSON (%s): %.2000s",
 		     json_tokener_error_desc(json_tokener_get_error(tokener)), text);
 	json_tokener_free(tokener);
+	return root;
+}
+
+/* In strict mode json-c 0.18 refuses all but ASCII, so the grammar and UTF-8 are checked apart. */
+struct json_object *parse_json(const char *text)
+{
+	char *ascii = xstrdup(text);
+	struct json_object *root;
+
+	for (char *byte = ascii; *byte; byte++)
+		if (*byte & 0x80)
+			*byte = '?';
+	root = parse_with(ascii, JSON_TOKENER_STRICT);
+	if (strcmp(ascii, text) != 0) {
+		json_object_put(root);
+		root = parse_with(text, JSON_TOKENER_VALIDATE_UTF8);
+	}
+	free(ascii);
 	return root;
 }
 
