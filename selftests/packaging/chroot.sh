@@ -6,7 +6,8 @@
 # ROOT becomes a mount point, so that this also works inside such a system.
 inside() {
 	# shellcheck disable=SC2016 # for the inner shell
-	unshare --mount sh -ec 'mount --bind "$0" "$0"; mount --rbind /dev "$0/dev"; exec "$@"' "$1" \
+	unshare --mount sh -ec 'mount --bind "$0" "$0"
+		mount --rbind /dev "$0/dev"; mount -t sysfs -o ro sysfs "$0/sys"; exec "$@"' "$1" \
 		unshare --pid --fork --root="$1" --mount-proc \
 		env -i HOME=/root PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive INITRD=No "${@:2}"
 }
