@@ -18,6 +18,8 @@
 
 #define SHORT_PERIOD 20000
 #define LONG_PERIOD 200000
+/* perf's start and end vary by millions of instructions, which must be small beside the samples. */
+#define COPIES 24
 #define TRACE "/tmp/trace"
 #define TEXT "/tmp/text"
 
@@ -127,7 +129,7 @@ int main(int argc, char **argv)
 		errx(2, "run this through 'make bench ONLY=record'");
 	enough = xasprintf("%s/enough 130 9 15", argv[1]);
 	gzip = xasprintf("%s/minigzip -9 -c " TEXT, argv[1]);
-	MUST(run_shell("cat %1$s %1$s %1$s %1$s >" TEXT, argv[2]).status == 0);
+	MUST(!run_shell("for i in $(seq %d); do cat %s; done >" TEXT, COPIES, argv[2]).status);
 	setlinebuf(stdout);
 	/* The first recording of a file also copies it to the build-ID cache. */
 	recording_cost(OURS, "-e cpu-clock", gzip);
