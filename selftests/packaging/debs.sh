@@ -43,7 +43,7 @@ boot() {
 	describe_machine
 	write_init
 	(cd "$root" && find . -regextype egrep \
-		-regex '\./(boot|var|usr/(src|include|lib/gcc|lib/modules/[^/]*/kernel|share/(doc|locale|perl)))' \
+		-regex '\./(boot|var|usr/(src|include|lib(exec)?/gcc|lib/modules/[^/]*/kernel|share/(doc|locale|perl)))' \
 		-prune -o -print | cpio --quiet -o -H newc) >"$work/initramfs"
 	rm "$root/init"
 	timeout --foreground 600 "${qemu[@]}" </dev/null
