@@ -1,27 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Makes the functions of SYMBOL records, and holds them back until their time. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "symbols/carried.h"
 
+static bool describes(const struct trace_symbol *record, const struct object *object,
+		      const struct function *function)
+{
+	return function && function->object == object && function->start == record->start &&
+	       function->end == record->start + record->length &&
+	       !strcmp(function->linkage_name, trace_text(record, record->name));
+}
+
 struct function *carried_function(struct carried *carried, struct objects *objects,
-				  const struct trace_symbol *record)
+				  const struct trace_symbol *record, struct function *timeless)
 {
 	enum object_kind kind = record->pid == TRACE_KERNEL_PID ? OBJECT_KERNEL : OBJECT_ANONYMOUS;
+	struct object *object =
+		objects_get_named(objects, kind, trace_text(record, record->object));
 	const char *name = trace_text(record, record->name);
-	const char *path = trace_text(record, record->object);
-	char *text = xasprintf("%llx %s %s", record->length, path, name);
-	uintptr_t identity = (uintptr_t)hash_intern(&carried->names, text);
-	struct function *function = hash_get(&carried->functions, identity, record->start);
+	uint64_t key = hash_text(name) ^ hash_words((uintptr_t)object, record->length);
+	struct function *function = hash_get(&carried->timed, key, record->start);
 
-	free(text);
-	if (function)
+	if (describes(record, object, function))
 		return function;
-	function = function_new(objects_get_named(objects, kind, path), name);
-	function->start = record->start;
-	function->end = record->start + record->length;
-	function->rank = RANK_GLOBAL;
-	return hash_set(&carried->functions, identity, record->start, function);
+	if (describes(record, object, timeless))
+		return timeless;
+	function = symtab_add(&carried->functions, object, name, record->start,
+			      record->start + record->length);
+	if (record->header.time)
+		hash_set(&carried->timed, key, record->start, function);
+	return function;
 }
 
 void carried_defer(struct carried *carried, uint64_t time, uint32_t pid, struct function *function)
@@ -53,7 +63,7 @@ const struct carried_symbol *carried_take_due(struct carried *carried, uint64_t 
 
 void carried_clear(struct carried *carried)
 {
-	hash_clear(&carried->functions, function_free);
-	hash_clear(&carried->names, free);
+	symtab_clear(&carried->functions);
+	hash_clear(&carried->timed, NULL);
 	free(carried->waiting);
 }

@@ -14,15 +14,19 @@ struct carried_symbol {
 
 /* A zeroed one is empty. */
 struct carried {
-	struct hash_table functions, names;
+	struct symtab functions; /* owns them, and is never searched */
+	struct hash_table timed; /* most have no time, and the caller's map finds those */
 	struct carried_symbol *waiting; /* those from next on */
 	size_t next, nr;
 	bool unsorted;
 };
 
-/* The same function for a name that returns to its addresses. It lasts until carried_clear(). */
+/*
+ * The same function for a name that returns to its addresses. It lasts until carried_clear().
+ * @timeless is the one without a time that is there already, or NULL.
+ */
 struct function *carried_function(struct carried *carried, struct objects *objects,
-				  const struct trace_symbol *record);
+				  const struct trace_symbol *record, struct function *timeless);
 
 void carried_defer(struct carried *carried, uint64_t time, uint32_t pid, struct function *function);
 

@@ -240,9 +240,18 @@ static void add_symbol(struct maps *symbols, struct function *function)
 	maps_insert(symbols, &(struct map){ function->start, function->end, .object = function });
 }
 
+static const struct map *find_timeless(struct tasks *tasks, uint32_t pid, uint64_t address)
+{
+	const struct maps *symbols = hash_get(&tasks->timeless, pid, 0);
+
+	return symbols ? maps_find(symbols, address) : NULL;
+}
+
 static void apply_symbol(struct tasks *tasks, const struct trace_symbol *symbol)
 {
-	struct function *function = carried_function(&tasks->carried, tasks->objects, symbol);
+	const struct map *there = find_timeless(tasks, symbol->pid, symbol->start);
+	struct function *function = carried_function(&tasks->carried, tasks->objects, symbol,
+						     there ? there->object : NULL);
 
 	if (symbol->header.time) {
 		carried_defer(&tasks->carried, symbol->header.time, symbol->pid, function);
@@ -323,10 +332,8 @@ void tasks_apply(struct tasks *tasks, const struct pmustall_record *record)
 
 static struct place look_up(struct tasks *tasks, const struct process *process, uint64_t address)
 {
-	const struct maps *timeless = hash_get(&tasks->timeless, process->pid, 0);
 	const struct map *symbol = maps_find(&process->symbols, address) ?:
-					   timeless ? maps_find(timeless, address) :
-						      NULL;
+					   find_timeless(tasks, process->pid, address);
 	const struct map *map = maps_find(&process->maps, address);
 	struct object *object = map ? map->object : tasks->nowhere;
 

@@ -77,12 +77,19 @@ void hash_clear(struct hash_table *table, void (*release)(void *value))
 	*table = (struct hash_table){ 0 };
 }
 
-const char *hash_intern(struct hash_table *strings, const char *text)
+uint64_t hash_text(const char *text)
 {
 	uint64_t hash = 0xcbf29ce484222325ULL;
 
 	for (const char *at = text; *at; at++)
 		hash = (hash ^ (unsigned char)*at) * 0x100000001b3ULL;
+	return hash;
+}
+
+const char *hash_intern(struct hash_table *strings, const char *text)
+{
+	uint64_t hash = hash_text(text);
+
 	for (uint64_t collisions = 0;; collisions++) {
 		const char *found = hash_get(strings, hash, collisions);
 

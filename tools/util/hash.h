@@ -66,6 +66,8 @@ void *hash_next(const struct hash_table *table, size_t *at);
 /* Calls @release, unless it is NULL, on each value, and empties the table. */
 void hash_clear(struct hash_table *table, void (*release)(void *value));
 
+uint64_t hash_text(const char *text);
+
 /* The one copy of @text in @strings, so that equal texts have equal pointers. Clear with free(). */
 const char *hash_intern(struct hash_table *strings, const char *text);
 
