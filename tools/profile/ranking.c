@@ -12,7 +12,7 @@
 #define MAX_CALLER_NODES 500000
 
 /* A shorter profile would not pay for the table of sums. */
-#define SUMS_FROM 50000
+#define SUMS_FROM 5000
 
 struct ranking *ranking_new(struct samples *samples, const struct ranking_options *options)
 {
@@ -20,6 +20,7 @@ struct ranking *ranking_new(struct samples *samples, const struct ranking_option
 
 	ranking->options = *options;
 	ranking->samples = samples;
+	xobstack_init(&ranking->memory);
 	ranking->callers.limit = MAX_CALLER_NODES;
 	ranking->path = xcalloc(MAX_STACK_FRAMES, sizeof(*ranking->path));
 	ranking->frames = xcalloc(MAX_STACK_FRAMES, sizeof(*ranking->frames));
@@ -28,17 +29,12 @@ struct ranking *ranking_new(struct samples *samples, const struct ranking_option
 	return ranking;
 }
 
-static void free_row(void *row)
-{
-	free(((struct row *)row)->accesses);
-	free(row);
-}
-
 void ranking_free(struct ranking *ranking)
 {
 	stack_sums_free(ranking->sums);
 	tree_clear(&ranking->callers);
-	hash_clear(&ranking->by_key, free_row);
+	hash_clear(&ranking->by_key, NULL);
+	obstack_free(&ranking->memory, NULL);
 	hash_clear(&ranking->parts, free);
 	hash_clear(&ranking->scopes, free);
 	hash_clear(&ranking->incomplete, free);
@@ -133,7 +129,9 @@ static struct charge with_inlined(struct ranking *ranking, const struct place *p
 static void add_access(struct ranking *ranking, struct row *row, const struct sample *sample,
 		       double fraction)
 {
-	row->accesses = row->accesses ?: xcalloc(1, sizeof(*row->accesses));
+	static const struct accesses none;
+
+	row->accesses = row->accesses ?: obstack_copy(&ranking->memory, &none, sizeof(none));
 	accesses_add(row->accesses, &ranking->parts, sample, fraction);
 }
 

@@ -91,6 +91,7 @@ struct ranking {
 	struct tree callers;
 	struct doubt doubts[PMUSTALL_EVENT_LIMIT];
 
+	struct obstack memory; /* of the rows and their accesses */
 	uint64_t nr_samples;
 	struct function *unattributed;
 	struct hash_table by_key, scopes, incomplete, owners, sites, sites_by_address, strings,

@@ -115,7 +115,7 @@ struct incomplete *incomplete_of(struct ranking *ranking, const struct scope *sc
 static struct row *add_row(struct ranking *ranking, uintptr_t site, const struct scope *scope,
 			   unsigned int event)
 {
-	struct row *row = xcalloc(1, sizeof(*row)), *other = NULL;
+	struct row *row = obstack_alloc(&ranking->memory, sizeof(*row)), *other = NULL;
 
 	*row = (struct row){
 		.incomplete = incomplete_of(ranking, scope, event),

@@ -9,16 +9,9 @@
 #include "profile/tree.h"
 #include "util/alloc.h"
 
-#define CHUNK_BYTES (64 << 10)
-
 static uint64_t extend_digest(uint64_t digest, const struct step *step)
 {
 	return digest_add(digest_add(digest, (uintptr_t)step->label), step->kind);
-}
-
-static void *new_chunk(long size)
-{
-	return allocated(malloc(size));
 }
 
 static struct node *new_node(struct tree *tree, struct node **list, const struct step *step)
@@ -26,7 +19,7 @@ static struct node *new_node(struct tree *tree, struct node **list, const struct
 	struct node node = { .step = *step, .next = *list };
 
 	if (!tree->nodes.nr)
-		obstack_specify_allocation(&tree->memory, CHUNK_BYTES, 0, new_chunk, free);
+		xobstack_init(&tree->memory);
 	*list = obstack_copy(&tree->memory, &node, sizeof(node));
 	return *list;
 }

@@ -25,10 +25,12 @@ struct lines {
 
 struct kallsyms {
 	FILE *file; /* NULL once it has been read */
+	char block[BUFSIZ];
 	char *buffer;
 	size_t buffer_size;
 	uint64_t text_start;
 	struct lines core, modules;
+	struct obstack texts;
 };
 
 static int compare_lines(const void *left, const void *right)
@@ -74,7 +76,8 @@ static void read_line(struct kallsyms *kallsyms)
 		kallsyms->text_start = address;
 	lines = strchr(text, '\t') ? &kallsyms->modules : &kallsyms->core;
 	lines->all = array_grow(lines->all, lines->nr, sizeof(*lines->all));
-	lines->all[lines->nr++] = (struct line){ address, xstrdup(text) };
+	lines->all[lines->nr++] =
+		(struct line){ address, obstack_copy0(&kallsyms->texts, text, strlen(text)) };
 }
 
 struct kallsyms *kallsyms_new(FILE *file)
@@ -82,16 +85,13 @@ struct kallsyms *kallsyms_new(FILE *file)
 	struct kallsyms *kallsyms = xcalloc(1, sizeof(*kallsyms));
 
 	kallsyms->file = file;
+	xobstack_init(&kallsyms->texts);
+	/* stdio would take /proc at its word, and read a kilobyte at a time. */
+	if (file)
+		setvbuf(file, kallsyms->block, _IOFBF, sizeof(kallsyms->block));
 	while (kallsyms->file && !kallsyms->text_start)
 		read_line(kallsyms);
 	return kallsyms;
-}
-
-static void free_lines(struct lines *lines)
-{
-	for (size_t i = 0; i < lines->nr; i++)
-		free(lines->all[i].text);
-	free(lines->all);
 }
 
 void kallsyms_free(struct kallsyms *kallsyms)
@@ -100,8 +100,9 @@ void kallsyms_free(struct kallsyms *kallsyms)
 		return;
 	if (kallsyms->file)
 		fclose(kallsyms->file);
-	free_lines(&kallsyms->core);
-	free_lines(&kallsyms->modules);
+	free(kallsyms->core.all);
+	free(kallsyms->modules.all);
+	obstack_free(&kallsyms->texts, NULL);
 	free(kallsyms->buffer);
 	free(kallsyms);
 }

@@ -6,6 +6,8 @@
 
 #include "util/alloc.h"
 
+#define CHUNK_BYTES (64 << 10)
+
 void *allocated(void *memory)
 {
 	if (!memory)
@@ -16,6 +18,16 @@ void *allocated(void *memory)
 void *xcalloc(size_t nr, size_t size)
 {
 	return allocated(calloc(nr ? nr : 1, size));
+}
+
+static void *new_chunk(long size)
+{
+	return allocated(malloc(size));
+}
+
+void xobstack_init(struct obstack *memory)
+{
+	obstack_specify_allocation(memory, CHUNK_BYTES, 0, new_chunk, free);
 }
 
 void *xreallocarray(void *memory, size_t nr, size_t size)

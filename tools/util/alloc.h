@@ -3,6 +3,7 @@
 #ifndef UTIL_ALLOC_H
 #define UTIL_ALLOC_H
 
+#include <obstack.h>
 #include <stdarg.h>
 #include <stddef.h>
 
@@ -28,6 +29,9 @@ __attribute__((returns_nonnull, format(printf, 1, 0))) char *xvasprintf(const ch
  * zeroes it: `rows = array_grow(rows, nr_rows, sizeof(*rows)); row = &rows[nr_rows++];`
  */
 __attribute__((returns_nonnull)) void *array_grow(void *array, size_t nr, size_t size);
+
+/* For many small things that end together, with obstack_free(). They take no header each. */
+void xobstack_init(struct obstack *memory);
 
 /* Appends a formatted item to the allocated *@text, after @separator unless *@text is NULL. */
 #define list_append(text, separator, ...) list_take(text, separator, xasprintf(__VA_ARGS__))
