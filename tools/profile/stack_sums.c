@@ -6,7 +6,8 @@
 
 #include "profile/stack_sums.h"
 
-#define NR_SLOTS (1U << 17)
+#define NR_SLOTS (1U << 16)
+#define MAX_CREDIT 100
 #define MAX_TARGET_BYTES (24U << 20)
 
 struct stack_sum {
@@ -18,6 +19,7 @@ struct stack_sum {
 	uint16_t nr_rows, nr_nodes;
 	uint8_t end;
 	bool lacks_kernel;
+	uint8_t credit; /* so many other stacks are turned away before it must go */
 };
 
 struct stack_sums {
@@ -48,6 +50,7 @@ bool stack_sums_add(struct stack_sums *sums, uint64_t digest, double weight, uin
 		return false;
 	tally_add(&slot->sum, weight, 1);
 	slot->last_sample = number;
+	slot->credit += slot->credit < MAX_CREDIT;
 	*end = slot->end;
 	return true;
 }
@@ -86,6 +89,11 @@ void stack_sums_keep(struct stack_sums *sums, uint64_t digest, const struct rout
 	struct stack_sum *slot = &sums->slots[digest % NR_SLOTS];
 	size_t rows = route->nr_rows * sizeof(void *), nodes = route->nr_nodes * sizeof(void *);
 
+	/* Most stacks that miss never come again, and must not push out those that do. */
+	if (slot->credit) {
+		slot->credit--;
+		return;
+	}
 	settle(slot);
 	sums->target_bytes -= (slot->nr_rows + slot->nr_nodes) * sizeof(void *);
 	free(slot->targets);

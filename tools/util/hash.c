@@ -7,7 +7,7 @@
 #include "util/alloc.h"
 #include "util/hash.h"
 
-#define MANY_SLOTS (1U << 20)
+#define MANY_SLOTS (1U << 18)
 
 /* Half full is fastest. In a large table memory counts for more. */
 static bool is_full(const struct hash_table *table)
