@@ -127,7 +127,7 @@ int main(int argc, char **argv)
 	argv += !with_perf;
 	if (argc != 3 + !with_perf || !model_present())
 		errx(2, "run this through 'make bench ONLY=record'");
-	enough = xasprintf("%s/enough 130 9 15", argv[1]);
+	enough = xasprintf("%s/enough 210 9 15", argv[1]);
 	gzip = xasprintf("%s/minigzip -9 -c " TEXT, argv[1]);
 	MUST(!run_shell("for i in $(seq %d); do cat %s; done >" TEXT, COPIES, argv[2]).status);
 	setlinebuf(stdout);
