@@ -236,11 +236,14 @@ TEST_F(chains, no_byte_of_the_stack_reaches_the_trace)
 	EXPECT_TRUE(trace_has(self->trace, "stacks"));
 	EXPECT_FALSE(trace_has(self->trace, "marker"));
 
-	/* Here the text is what a frame pointer leads to, as the kernel's own walk shows. */
+	/*
+	 * Here the text is what a frame pointer leads to, as the kernel's own walk shows. With
+	 * pointer authentication that keeps only the low six bytes of a word.
+	 */
 	record(self, "--call-graph fp", "garbage");
-	EXPECT_TRUE(trace_has(self->trace, "ermarker"));
+	EXPECT_TRUE(trace_has(self->trace, "ermark"));
 	record(self, "-g", "garbage");
-	EXPECT_FALSE(trace_has(self->trace, "ermarker"));
+	EXPECT_FALSE(trace_has(self->trace, "ermark"));
 	EXPECT_TRUE(share_that_ends(self, "complete") < 0.5);
 }
 
