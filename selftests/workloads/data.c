@@ -59,13 +59,29 @@ static void visit_places(void)
 	free(heap);
 }
 
-/* It then stays for a while, as the recorder must find the memory in /proc. */
+static void move_to_cpu(int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	sched_setaffinity(0, sizeof(cpus), &cpus);
+}
+
+/*
+ * CPU 0's ring is read first, so the recorder meets the later samples before the earlier ones.
+ * It then stays for a while, as the recorder must find the memory in /proc.
+ */
 static void visit_moved_memory(void)
 {
 	const int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+	char *moved = mremap(mmap(NULL, PIECE, PROT_READ, flags, -1, 0), PIECE, PIECE,
+			     MREMAP_MAYMOVE | MREMAP_FIXED, (void *)0x40000000);
 
-	sweep(mremap(mmap(NULL, PIECE, PROT_READ, flags, -1, 0), PIECE, PIECE,
-		     MREMAP_MAYMOVE | MREMAP_FIXED, (void *)0x40000000));
+	for (int cpu = 1; cpu >= 0; cpu--) {
+		move_to_cpu(cpu);
+		sweep(moved);
+	}
 	sleep(1);
 }
 
@@ -76,11 +92,8 @@ __attribute__((noinline)) void *count_up(void *right)
 {
 	volatile long *shared = right ? &right_counter : &left_counter;
 	volatile long *own = right ? &right_alone : &left_alone;
-	cpu_set_t cpus;
 
-	CPU_ZERO(&cpus);
-	CPU_SET(!!right, &cpus);
-	sched_setaffinity(0, sizeof(cpus), &cpus);
+	move_to_cpu(!!right);
 	for (int round = 0; round < 50; round++) {
 		pthread_barrier_wait(&both_ready);
 		for (unsigned long i = 0; i < turns / 50; i++) {

@@ -196,11 +196,11 @@ static void scan_process(struct follower *follower, pid_t pid, uint64_t time)
 	free(tids);
 }
 
-/* The user address of @sample's code or data that is in no known map, or 0. */
-static uint64_t stray_address(struct follower *follower, const struct pmustall_sample *sample)
+/* The user address of @sample's code or data that is in no map known at @time, or 0. */
+static uint64_t stray_address(struct follower *follower, const struct pmustall_sample *sample,
+			      uint64_t time)
 {
 	const struct pmustall_memory *access = follower->has_data ? sample_memory(sample) : NULL;
-	uint64_t time = sample->header.time;
 
 	if (sample->mode == PMUSTALL_MODE_USER &&
 	    !maps_find(spaces_at(&follower->spaces, sample->pid, time), sample->ip))
@@ -213,14 +213,17 @@ static uint64_t stray_address(struct follower *follower, const struct pmustall_s
 
 void follower_check_mapped(struct follower *follower, const struct pmustall_sample *sample)
 {
-	uint64_t time = sample->header.time, address = stray_address(follower, sample), *last;
+	uint64_t time = sample->header.time, address = stray_address(follower, sample, time), *last;
+	bool found_late;
 
 	if (!address || sample->context == PMUSTALL_CONTEXT_GUEST)
 		return;
 	if (follower->looked.nr == MAX_LOOKED)
 		hash_clear(&follower->looked, free);
 	last = hash_get_or_add(&follower->looked, sample->pid, 0, sizeof(*last));
-	if (!sample->pid || (*last && time < *last + LOOK_INTERVAL))
+	/* Rings are read in turn, so what the last look found may have had earlier samples. */
+	found_late = time < *last && !stray_address(follower, sample, UINT64_MAX);
+	if (!sample->pid || (*last && time < *last + LOOK_INTERVAL && !found_late))
 		return;
 	*last = time;
 	/* It has a sample, so it is of the target, even if its FORK was never seen. */
