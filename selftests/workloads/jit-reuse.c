@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Lists one loop in its perf map as "first", runs it, and then as "second" for three times as long. */
 
-#include <unistd.h>
-
 #include "jit.h"
 
 #define TURNS 5000000
@@ -14,8 +12,6 @@ int main(void)
 
 	fprintf(map, "%p %zx first\n", memory, sizeof(jit_loop));
 	fflush(map);
-	/* On one CPU the recorder might not run before the second line, and then date it less well. */
-	usleep(20000);
 	jit_run(memory, TURNS);
 	fprintf(map, "%p %zx second\n", memory, sizeof(jit_loop));
 	fflush(map);

@@ -16,7 +16,7 @@
 
 #define SECOND 1000000000LL
 
-/* A file's date and a process's start each lag by up to a tick. */
+/* A file's date and a process's start both come from clocks that lag. */
 #define DATE_SLACK (SECOND / 50)
 
 /* What is kept of a process that makes its own code. */
@@ -234,9 +234,19 @@ static int64_t nanoseconds(struct timespec time)
 	return time.tv_sec * SECOND + time.tv_nsec;
 }
 
-static void read_map(struct jit_source *source, uint64_t now, bool last)
+/* On our clock. A file's date lags by anything up to two ticks, so one is the best guess. */
+static int64_t time_written(const struct stat *status, uint64_t now)
 {
 	struct timespec today, tick;
+
+	clock_gettime(CLOCK_REALTIME, &today);
+	clock_getres(CLOCK_REALTIME_COARSE, &tick);
+	return (int64_t)now -
+	       MAX(nanoseconds(today) - nanoseconds(status->st_mtim) - nanoseconds(tick), 0);
+}
+
+static void read_map(struct jit_source *source, uint64_t now, bool last)
+{
 	struct stat status;
 	int64_t written;
 
@@ -246,16 +256,13 @@ static void read_map(struct jit_source *source, uint64_t now, bool last)
 	    nanoseconds(status.st_mtim) == nanoseconds(source->seen.st_mtim))
 		return;
 	source->seen = status;
-	clock_gettime(CLOCK_REALTIME, &today);
-	clock_getres(CLOCK_REALTIME_COARSE, &tick);
-	written = (int64_t)now - MAX(nanoseconds(today) - nanoseconds(status.st_mtim), 0);
+	written = time_written(&status, now);
 	/* Some file systems have only whole seconds. */
 	source->stale = written + DATE_SLACK + (status.st_mtim.tv_nsec ? 0 : SECOND) < source->born;
 	if (source->stale)
 		jit_map_skip(&source->map, source->file);
 	else
-		jit_map_read(&source->map, source->file, MAX(written, 0),
-			     MIN((uint64_t)MAX(written + nanoseconds(tick), 0), now), last);
+		jit_map_read(&source->map, source->file, MAX(written, 0), last);
 }
 
 static void free_source(struct jit_source *source)

@@ -13,7 +13,6 @@ struct jit_entry {
 	struct jit_entry *older;
 	uint64_t start, end;
 	uint64_t since;
-	uint64_t read; /* which of the map's reads brought it */
 	bool written;
 	char name[];
 };
@@ -76,23 +75,20 @@ static struct jit_entry *parse_line(const char *line)
 }
 
 /*
- * Code that an earlier read brought has had time to run, so it stands until the latest moment.
- * One that is replaced within the same read most likely never ran. Samples of either may still
- * be in the rings, so both are written. Returns whether @entry replaces anything.
+ * Samples of the old code and of the new may still be in the rings, so both are written.
+ * Returns whether @entry replaces anything.
  */
-static bool replace_entries(struct jit_map *map, struct jit_entry *entry, uint64_t earliest,
-			    uint64_t latest)
+static bool replace_entries(struct jit_map *map, struct jit_entry *entry, uint64_t time)
 {
 	const struct map *old = maps_next(&map->entries, entry->start);
 	bool any = false;
 
 	for (; old && old->start < entry->end; old = maps_next(&map->entries, old->end)) {
 		struct jit_entry *before = old->object;
-		uint64_t until = before->read < entry->read ? latest : earliest;
 
-		if (before->since < until)
+		if (before->since < time)
 			write_entry(map, before);
-		entry->since = MAX(entry->since, MAX(until, before->since + 1));
+		entry->since = MAX(entry->since, MAX(time, before->since + 1));
 		any |= before->written;
 	}
 	return any;
@@ -106,7 +102,7 @@ static bool stands_already(const struct jit_map *map, const struct jit_entry *en
 	       !strcmp(((struct jit_entry *)old->object)->name, entry->name);
 }
 
-static void add_line(struct jit_map *map, const char *line, uint64_t earliest, uint64_t latest)
+static void add_line(struct jit_map *map, const char *line, uint64_t time)
 {
 	struct jit_entry *entry = parse_line(line);
 
@@ -116,9 +112,8 @@ static void add_line(struct jit_map *map, const char *line, uint64_t earliest, u
 	}
 	entry->older = map->newest;
 	map->newest = entry;
-	entry->read = map->nr_reads;
 	entry->since = map->since;
-	if (replace_entries(map, entry, earliest, latest) || was_hit(map, entry))
+	if (replace_entries(map, entry, time) || was_hit(map, entry))
 		write_entry(map, entry);
 	maps_insert(&map->entries, &(struct map){ entry->start, entry->end, .object = entry });
 }
@@ -153,15 +148,14 @@ static const char *next_line(struct jit_map *map, FILE *file, bool whole)
 	return line;
 }
 
-void jit_map_read(struct jit_map *map, FILE *file, uint64_t earliest, uint64_t latest, bool whole)
+void jit_map_read(struct jit_map *map, FILE *file, uint64_t time, bool whole)
 {
 	const char *line;
 
 	seek_unread(map, file);
 	map->offset = ftello(file);
-	map->nr_reads++;
 	while ((line = next_line(map, file, whole)))
-		add_line(map, line, earliest, latest);
+		add_line(map, line, time);
 }
 
 void jit_map_skip(struct jit_map *map, FILE *file)

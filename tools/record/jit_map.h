@@ -18,18 +18,14 @@ struct jit_map {
 	struct maps entries; /* those that stand now */
 	struct jit_entry *newest; /* a list of all */
 	struct hash_table unnamed; /* roughly where samples hit that have no entry yet */
-	uint64_t nr_reads;
 	off_t offset; /* of what has not been read */
 	char *last_line; /* which ends there */
 };
 
 void jit_map_hit(struct jit_map *map, uint64_t address);
 
-/*
- * Reads the lines that @file has gained, the last of which was written between @earliest and
- * @latest. With @whole, the last line needs no end.
- */
-void jit_map_read(struct jit_map *map, FILE *file, uint64_t earliest, uint64_t latest, bool whole);
+/* Reads the lines that @file has gained up to @time. With @whole, the last line needs no end. */
+void jit_map_read(struct jit_map *map, FILE *file, uint64_t time, bool whole);
 
 /* Passes over all that @file holds now. */
 void jit_map_skip(struct jit_map *map, FILE *file);
