@@ -24,6 +24,7 @@ struct ranking *ranking_new(struct samples *samples, const struct ranking_option
 	ranking->callers.limit = MAX_CALLER_NODES;
 	ranking->path = xcalloc(MAX_STACK_FRAMES, sizeof(*ranking->path));
 	ranking->frames = xcalloc(MAX_STACK_FRAMES, sizeof(*ranking->frames));
+	ranking->caller_rows = xcalloc(MAX_STACK_FRAMES, sizeof(struct row *));
 	ranking->unattributed = function_new(
 		objects_get_named(&samples->objects, OBJECT_NONE, "[unknown]"), "[unattributed]");
 	return ranking;
@@ -45,6 +46,7 @@ void ranking_free(struct ranking *ranking)
 	function_free(ranking->unattributed);
 	free(ranking->path);
 	free(ranking->frames);
+	free(ranking->caller_rows);
 	free(ranking->rows);
 	free(ranking);
 }
@@ -80,14 +82,19 @@ static void add_callers(struct ranking *ranking, struct row *row, const struct c
 static void add_totals(struct ranking *ranking, const struct scope *scope, unsigned int event,
 		       const struct charge *charge)
 {
+	/* All are found first, so that the waits for them overlap. */
 	for (size_t i = 0; i < charge->nr_callers; i++) {
-		struct row *row;
+		bool missing = charge->callers[i].function == ranking->samples->missing;
 
-		if (charge->callers[i].function == ranking->samples->missing)
-			continue;
-		row = get_row(ranking, scope, event, &charge->callers[i], true);
+		ranking->caller_rows[i] =
+			missing ? NULL : get_row(ranking, scope, event, &charge->callers[i], true);
+		__builtin_prefetch(ranking->caller_rows[i], 1);
+	}
+	for (size_t i = 0; i < charge->nr_callers; i++) {
+		struct row *row = ranking->caller_rows[i];
+
 		/* Recursion must not count a sample twice. */
-		if (row->last_sample == ranking->nr_samples)
+		if (!row || row->last_sample == ranking->nr_samples)
 			continue;
 		row->last_sample = ranking->nr_samples;
 		route_add_row(charge->route, row);
@@ -236,12 +243,30 @@ static uint64_t route_digest(struct ranking *ranking, const struct sample *sampl
 	return digest_add(digest, shows_inlined(ranking) ? sample->place.address : 0);
 }
 
+/*
+ * Spreads stacks over the table of sums by what can be seen before a sample is resolved. It tells
+ * fewer apart than the digest does, and only speed depends on it.
+ */
+static uint64_t route_hint(const struct ranking *ranking, const struct raw_stack *stack)
+{
+	const struct pmustall_sample *raw = stack->raw;
+	unsigned int keys = ranking->options.keys;
+	uint64_t code = shows_inlined(ranking) ? raw->ip : raw->ip >> 12;
+	uint64_t owner = keys & KEY_TID ? raw->tid : keys & KEY_PID ? raw->pid : 0;
+
+	return hash_words(stack->digest + code,
+			  owner << 16 | (keys & KEY_CPU ? raw->header.cpu : 0));
+}
+
 static void add_by_stack(struct ranking *ranking, const struct sample *sample)
 {
-	uint64_t digest = route_digest(ranking, sample);
+	uint64_t digest = stack_sums_key(route_hint(ranking, &ranking->samples->stack),
+					 route_digest(ranking, sample));
 	struct route route;
 	struct charge charge;
 
+	if (ranking->samples->next.raw)
+		stack_sums_fetch(ranking->sums, route_hint(ranking, &ranking->samples->next));
 	if (stack_sums_add(ranking->sums, digest, sample->weight, ranking->nr_samples + 1,
 			   &route.end)) {
 		ranking->nr_samples++;

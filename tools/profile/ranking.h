@@ -99,6 +99,7 @@ struct ranking {
 	struct stack_sums *sums; /* or NULL */
 	struct step *path;
 	struct place *frames;
+	struct row **caller_rows;
 };
 
 /* A part of a sample, charged to other code than its place. */

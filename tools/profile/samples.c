@@ -74,6 +74,7 @@ void samples_rewind(struct samples *samples)
 	summary_clear(&samples->summary);
 	summary_init(&samples->summary, samples->info);
 	samples->last_judged = 0;
+	samples->next.raw = NULL;
 }
 
 void samples_close(struct samples *samples)
@@ -267,11 +268,23 @@ static void take_access(struct samples *samples, struct sample *sample)
 		sample->data = tasks_locate_data(samples->tasks, sample->thread, sample->access);
 }
 
+static struct raw_stack raw_stack_of(const struct pmustall_sample *raw)
+{
+	struct callchain chain = sample_callchain(raw);
+	uint64_t digest = digest_add(0, chain.nr_kernel);
+
+	for (size_t i = 0; i < chain.nr; i++)
+		digest = digest_add(digest, chain.returns[i]);
+	return (struct raw_stack){ raw, digest, chain.nr_kernel };
+}
+
 bool samples_take(struct samples *samples, const struct pmustall_record *record,
 		  struct sample *sample)
 {
 	const struct pmustall_sample *raw = (const void *)record;
+	struct raw_stack foreseen = samples->next;
 
+	samples->next.raw = NULL;
 	if (!take_record(samples, record))
 		return false;
 	sample->weight = sample_weight(&samples->summary.events[raw->event], raw);
@@ -279,6 +292,7 @@ bool samples_take(struct samples *samples, const struct pmustall_record *record,
 		return false;
 	tasks_advance(samples->tasks, record->time);
 	sample->raw = raw;
+	samples->stack = foreseen.raw == raw ? foreseen : raw_stack_of(raw);
 	sample->thread = tasks_thread(samples->tasks, raw->pid, raw->tid);
 	take_access(samples, sample);
 	sample->landed = landing(samples, sample);
@@ -286,6 +300,17 @@ bool samples_take(struct samples *samples, const struct pmustall_record *record,
 	if (exact_ip(samples, raw))
 		take_exact_ip(samples, sample);
 	return true;
+}
+
+/* Its place is far away in memory, and so is whatever our caller keeps for its stack. */
+static void look_ahead(struct samples *samples)
+{
+	const struct pmustall_sample *next = (const void *)trace_peek(samples->reader);
+
+	if (!next || next->header.type != PMUSTALL_RECORD_SAMPLE)
+		return;
+	tasks_fetch_place(samples->tasks, next->tid, next->ip);
+	samples->next = raw_stack_of(next);
 }
 
 int samples_next(struct samples *samples, struct sample *sample, struct error *error)
@@ -296,8 +321,10 @@ int samples_next(struct samples *samples, struct sample *sample, struct error *e
 	while ((status = trace_next(samples->reader, &record, error)) > 0) {
 		if (!(++samples->nr_records % RECORDS_PER_PROGRESS) && samples->options.progress)
 			samples->options.progress(trace_progress(samples->reader));
-		if (samples_take(samples, record, sample))
+		if (samples_take(samples, record, sample)) {
+			look_ahead(samples);
 			return 1;
+		}
 	}
 	summary_finish(&samples->summary, samples->info);
 	return status;
@@ -358,18 +385,14 @@ void samples_count_chain(struct samples *samples, const struct sample *sample, e
 
 uint64_t samples_stack_digest(struct samples *samples, const struct sample *sample)
 {
-	struct callchain chain = sample_callchain(sample->raw);
 	uint64_t digest =
-		digest_add(0, chain_judge_facts(samples->judge, sample) << 16 | chain.nr_kernel);
+		digest_add(samples->stack.digest, chain_judge_facts(samples->judge, sample));
 
 	digest = digest_add(digest, tasks_version(samples->tasks, sample->thread));
-	if (chain.nr_kernel)
+	if (samples->stack.has_kernel)
 		digest = digest_add(digest, tasks_version(samples->tasks, NULL));
 	digest = digest_add(digest, (uintptr_t)sample->landed.function);
-	digest = digest_add(digest, (uintptr_t)sample->place.function);
-	for (size_t i = 0; i < chain.nr; i++)
-		digest = digest_add(digest, chain.returns[i]);
-	return digest;
+	return digest_add(digest, (uintptr_t)sample->place.function);
 }
 
 /* Leaves the chain's places in samples->callers. */
@@ -404,6 +427,8 @@ size_t samples_callers(struct samples *samples, const struct sample *sample,
 
 	*callers = samples->frames;
 	*end = resolve_chain(samples, sample, &chain);
+	for (size_t i = 0; i < chain.nr; i++)
+		place_fetch_frames(&samples->objects, places[i]);
 	for (size_t i = 0; i < chain.nr; i++) {
 		/* Code without frame pointers leaves runs of stray words; one stands for all. */
 		if (places[i].function == inner && !inner->end)

@@ -35,6 +35,13 @@ struct samples_options {
 	void *observer;
 };
 
+/* What tells a sample's chain from others before any of it is resolved. */
+struct raw_stack {
+	const struct pmustall_sample *raw;
+	uint64_t digest;
+	bool has_kernel;
+};
+
 /* Valid until the next one is read; places, functions and names last until samples_close(). */
 struct sample {
 	const struct pmustall_sample *raw;
@@ -60,6 +67,8 @@ struct samples {
 	uint64_t last_judged;
 	struct place *callers, *frames;
 	uint64_t nr_records;
+	/* Of the last sample, and of the one that is likely to follow, if its raw is not NULL. */
+	struct raw_stack stack, next;
 };
 
 /* @info must last. NULL if it lacks the event asked for. */

@@ -1,37 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A stack is known by a 64-bit digest, as a path is in tree.c, and has one slot where it can be. */
+/*
+ * A stack is known by a 64-bit digest, as a path is in tree.c. The sums are too many for the
+ * CPU's caches, so they are found through a small table of tags, and added to once fetched.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "profile/stack_sums.h"
 
-#define NR_SLOTS (1U << 16)
+#define SET_BITS 13
+#define NR_SETS (1U << SET_BITS)
+#define NR_WAYS 8
+#define NR_SLOTS (NR_SETS * NR_WAYS)
+#define NR_PENDING 4
 #define MAX_CREDIT 100
 #define MAX_TARGET_BYTES (24U << 20)
 
+struct tag {
+	uint64_t credit : 7; /* so many other stacks are turned away before it must go */
+	uint64_t end : SET_BITS - 7;
+	uint64_t rest : 64 - SET_BITS; /* of the digest; 0 in a free slot */
+};
+
 struct stack_sum {
-	uint64_t digest;
 	struct tally sum; /* of the samples that its targets lack so far */
 	uint64_t last_sample;
-	void **targets; /* the route's rows, and then its nodes; NULL in a free slot */
+	void **targets; /* the route's rows, and then its nodes */
 	struct incomplete *incomplete;
 	uint16_t nr_rows, nr_nodes;
-	uint8_t end;
 	bool lacks_kernel;
-	uint8_t credit; /* so many other stacks are turned away before it must go */
+} __attribute__((aligned(CACHE_LINE)));
+
+struct pending {
+	struct stack_sum *slot; /* or NULL */
+	double weight;
+	uint64_t number;
 };
 
 struct stack_sums {
 	struct stack_sum slots[NR_SLOTS];
+	struct tag tags[NR_SLOTS];
+	struct pending pending[NR_PENDING];
+	unsigned int nr_added, nr_missed;
 	size_t target_bytes;
-} __attribute__((aligned(64)));
+};
 
 struct stack_sums *stack_sums_new(void)
 {
-	size_t size = sizeof(struct stack_sums);
-
-	return memset(allocated(aligned_alloc(_Alignof(struct stack_sums), size)), 0, size);
+	return xcalloc_table(sizeof(struct stack_sums));
 }
 
 void stack_sums_free(struct stack_sums *sums)
@@ -41,18 +58,54 @@ void stack_sums_free(struct stack_sums *sums)
 	free(sums);
 }
 
+uint64_t stack_sums_key(uint64_t hint, uint64_t digest)
+{
+	return digest << SET_BITS | hint % NR_SETS;
+}
+
+void stack_sums_fetch(const struct stack_sums *sums, uint64_t hint)
+{
+	__builtin_prefetch(&sums->tags[hint % NR_SETS * NR_WAYS], 1);
+}
+
+static uint64_t rest_of(uint64_t digest)
+{
+	return digest >> SET_BITS ?: 1;
+}
+
+static void add_pending(struct pending *pending)
+{
+	if (!pending->slot)
+		return;
+	tally_add(&pending->slot->sum, pending->weight, 1);
+	pending->slot->last_sample = MAX(pending->slot->last_sample, pending->number);
+	pending->slot = NULL;
+}
+
 bool stack_sums_add(struct stack_sums *sums, uint64_t digest, double weight, uint64_t number,
 		    enum chain_end *end)
 {
-	struct stack_sum *slot = &sums->slots[digest % NR_SLOTS];
+	size_t first = digest % NR_SETS * NR_WAYS, at = NR_SLOTS;
+	struct pending *pending = &sums->pending[sums->nr_added % NR_PENDING];
 
-	if (slot->digest != digest || !slot->targets)
+	/* Leaving early would be a branch that cannot be predicted. */
+	for (size_t i = first; i < first + NR_WAYS; i++)
+		at = sums->tags[i].rest == rest_of(digest) ? i : at;
+	if (at == NR_SLOTS)
 		return false;
-	tally_add(&slot->sum, weight, 1);
-	slot->last_sample = number;
-	slot->credit += slot->credit < MAX_CREDIT;
-	*end = slot->end;
+	__builtin_prefetch(&sums->slots[at], 1);
+	add_pending(pending);
+	*pending = (struct pending){ &sums->slots[at], weight, number };
+	sums->nr_added++;
+	sums->tags[at].credit += sums->tags[at].credit < MAX_CREDIT;
+	*end = sums->tags[at].end;
 	return true;
+}
+
+static void add_all_pending(struct stack_sums *sums)
+{
+	for (size_t i = 0; i < NR_PENDING; i++)
+		add_pending(&sums->pending[(sums->nr_added + i) % NR_PENDING]);
 }
 
 static void settle(struct stack_sum *slot)
@@ -86,28 +139,31 @@ static void settle(struct stack_sum *slot)
 
 void stack_sums_keep(struct stack_sums *sums, uint64_t digest, const struct route *route)
 {
-	struct stack_sum *slot = &sums->slots[digest % NR_SLOTS];
+	size_t at = digest % NR_SETS * NR_WAYS + sums->nr_missed++ % NR_WAYS;
+	struct stack_sum *slot = &sums->slots[at];
+	struct tag *tag = &sums->tags[at];
 	size_t rows = route->nr_rows * sizeof(void *), nodes = route->nr_nodes * sizeof(void *);
 
 	/* Most stacks that miss never come again, and must not push out those that do. */
-	if (slot->credit) {
-		slot->credit--;
+	if (tag->credit) {
+		tag->credit--;
 		return;
 	}
+	add_all_pending(sums);
 	settle(slot);
 	sums->target_bytes -= (slot->nr_rows + slot->nr_nodes) * sizeof(void *);
 	free(slot->targets);
 	*slot = (struct stack_sum){ 0 };
+	*tag = (struct tag){ 0 };
 	if (MAX(route->nr_rows, route->nr_nodes) > MAX_ROUTE ||
 	    sums->target_bytes + rows + nodes > MAX_TARGET_BYTES)
 		return;
+	*tag = (struct tag){ .end = route->end, .rest = rest_of(digest) };
 	*slot = (struct stack_sum){
-		.digest = digest,
 		.targets = allocated(malloc(rows + nodes)),
 		.incomplete = route->incomplete,
 		.nr_rows = route->nr_rows,
 		.nr_nodes = route->nr_nodes,
-		.end = route->end,
 		.lacks_kernel = route->lacks_kernel,
 	};
 	memcpy(mempcpy(slot->targets, route->rows, rows), route->nodes, nodes);
@@ -116,6 +172,9 @@ void stack_sums_keep(struct stack_sums *sums, uint64_t digest, const struct rout
 
 void stack_sums_settle(struct stack_sums *sums)
 {
-	for (size_t i = 0; sums && i < NR_SLOTS; i++)
+	if (!sums)
+		return;
+	add_all_pending(sums);
+	for (size_t i = 0; i < NR_SLOTS; i++)
 		settle(&sums->slots[i]);
 }

@@ -35,6 +35,12 @@ static inline void route_add_node(struct route *route, struct node *node)
 struct stack_sums *stack_sums_new(void);
 void stack_sums_free(struct stack_sums *sums);
 
+/* What stands for a stack's digest below: the low bits of @hint say where it is kept. */
+uint64_t stack_sums_key(uint64_t hint, uint64_t digest);
+
+/* Starts to bring the place of a stack with this @hint into the CPU's cache. */
+void stack_sums_fetch(const struct stack_sums *sums, uint64_t hint);
+
 /* Adds the sample of this @number if its stack's @digest is known, and then sets *@end. */
 bool stack_sums_add(struct stack_sums *sums, uint64_t digest, double weight, uint64_t number,
 		    enum chain_end *end);

@@ -4,6 +4,19 @@
 
 #include "symbols/frames.h"
 
+#define KNOWN_SETS 32768
+
+/* Every frame of every new stack asks, and the searches would be a third of a report's time. */
+struct known_place {
+	struct place place;
+	struct function *callee; /* the innermost that is inlined there, or NULL */
+	struct inlined_call *outer; /* the call around that one's */
+};
+
+struct known_frames {
+	struct known_place newer, older;
+} __attribute__((aligned(CACHE_LINE)));
+
 static struct inlined_call *innermost_call(struct place place)
 {
 	struct object *object = place.function->object;
@@ -33,14 +46,53 @@ static struct function *callee_of(struct object *object, struct inlined_call *ca
 	return call->function;
 }
 
+static struct known_frames *set_of(struct objects *objects, struct place place)
+{
+	if (!objects->known_frames)
+		objects->known_frames = xcalloc_table(KNOWN_SETS * sizeof(struct known_frames));
+	return &objects->known_frames[hash_words(place.address, 0) % KNOWN_SETS];
+}
+
+void place_fetch_frames(struct objects *objects, struct place place)
+{
+	__builtin_prefetch(place.function);
+	__builtin_prefetch(set_of(objects, place));
+}
+
+static bool is_at(const struct known_place *known, struct place place)
+{
+	return known->place.address == place.address && known->place.function == place.function;
+}
+
+static const struct known_place *get_known(struct object *object, struct place place)
+{
+	struct known_frames *set = set_of(object->owner, place);
+	struct inlined_call *call;
+
+	if (is_at(&set->newer, place))
+		return &set->newer;
+	if (is_at(&set->older, place))
+		return &set->older;
+	call = innermost_call(place);
+	set->older = set->newer;
+	set->newer = (struct known_place){ place, call ? callee_of(object, call) : NULL,
+					   call ? call->outer : NULL };
+	return &set->newer;
+}
+
 size_t place_frames(struct place place, struct place frames[MAX_FRAMES_AT_PLACE])
 {
-	struct inlined_call *call = innermost_call(place);
+	static const struct known_place none;
+	struct object *object = place.function->object;
+	const struct known_place *known = object->kind == OBJECT_FILE ? get_known(object, place) :
+									&none;
 	size_t nr = 0;
 
-	for (; call && nr < MAX_FRAMES_AT_PLACE - 1; call = call->outer)
-		frames[nr++] =
-			(struct place){ callee_of(place.function->object, call), place.address };
+	if (known->callee)
+		frames[nr++] = (struct place){ known->callee, place.address };
+	for (struct inlined_call *call = known->outer; call && nr < MAX_FRAMES_AT_PLACE - 1;
+	     call = call->outer)
+		frames[nr++] = (struct place){ callee_of(object, call), place.address };
 	frames[nr++] = place;
 	return nr;
 }

@@ -10,6 +10,9 @@
 /* Fills @frames, innermost first and ending with @place itself, and returns their number. */
 size_t place_frames(struct place place, struct place frames[MAX_FRAMES_AT_PLACE]);
 
+/* Starts to bring what place_frames() will need into the CPU's cache. */
+void place_fetch_frames(struct objects *objects, struct place place);
+
 /* Whether two places of one function lie in the same inlined call, or both in none. */
 bool place_same_frames(struct place a, struct place b);
 

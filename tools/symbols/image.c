@@ -279,7 +279,6 @@ void image_close(struct image *image)
 	dwfl_end(image->session);
 	free(image->linked_path);
 	free(image->ranges);
-	free(image->known_calls);
 	hash_clear(&image->full_paths, free);
 	hash_clear(&image->inlines, free_inlines);
 	free(image);

@@ -17,7 +17,6 @@ struct search_options {
 	bool live; /* the processes are running here, and only their functions' names are wanted */
 };
 
-struct known_call;
 struct unit_range;
 
 struct image {
@@ -36,7 +35,6 @@ struct image {
 	bool ranges_read;
 	struct hash_table full_paths; /* by libdw's relative one */
 	struct hash_table inlines; /* by unit */
-	struct known_call *known_calls; /* the latest answers of image_inlined_call() */
 };
 
 /* file_open_regular() of @path below @root, which may be NULL. */

@@ -6,14 +6,6 @@
 #include "symbols/image.h"
 #include "util/alloc.h"
 
-#define KNOWN_CALLS 8192
-
-/* A zeroed one is right too, since no unit's code starts at 0. */
-struct known_call {
-	uint64_t address;
-	struct inlined_call *call;
-};
-
 struct unit_range {
 	uint64_t start, end;
 	Dwarf_Addr address; /* DWARF's own, of start */
@@ -104,7 +96,7 @@ const char *image_source_line(struct image *image, uint64_t address, int *line)
 	return full_path(image, &range->unit, dwarf_linesrc(row, NULL, NULL));
 }
 
-static struct inlined_call *find_inlined_call(struct image *image, uint64_t address)
+struct inlined_call *image_inlined_call(struct image *image, uint64_t address)
 {
 	struct unit_range *range = find_range(image, &address);
 	uintptr_t unit = range ? (uintptr_t)range->unit.addr : 0;
@@ -114,21 +106,6 @@ static struct inlined_call *find_inlined_call(struct image *image, uint64_t addr
 	return inlines_find(hash_get(&image->inlines, unit, 0) ?:
 				    hash_set(&image->inlines, unit, 0, inlines_read(&range->unit)),
 			    address);
-}
-
-/* Every frame of every sample asks, and the two searches would be a third of a report's time. */
-struct inlined_call *image_inlined_call(struct image *image, uint64_t address)
-{
-	struct known_call *known;
-
-	if (image->ranges_read && !image->nr_ranges)
-		return NULL;
-	if (!image->known_calls)
-		image->known_calls = xcalloc(KNOWN_CALLS, sizeof(*known));
-	known = &image->known_calls[hash_words(address, 0) % KNOWN_CALLS];
-	if (known->address != address)
-		*known = (struct known_call){ address, find_inlined_call(image, address) };
-	return known->call;
 }
 
 const char *image_call_site(struct image *image, struct inlined_call *call, uint64_t address,

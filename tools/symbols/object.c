@@ -94,6 +94,8 @@ void object_set_user(struct object *object, struct object_user user)
 
 void object_forget(struct object *object)
 {
+	free(object->owner->known_frames);
+	object->owner->known_frames = NULL;
 	image_close(object->image);
 	symtab_clear(&object->symtab);
 	hash_clear(&object->inlined, function_free);

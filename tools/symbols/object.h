@@ -78,6 +78,7 @@ struct objects {
 	struct hash_table identities;
 	struct hash_table by_identity;
 	struct hash_table kept; /* see kept.h; by the trace's numbers */
+	struct known_frames *known_frames; /* the cache of frames.c; or NULL */
 };
 
 /* A code address. function is never NULL, and address is on the scale of function->start. */

@@ -13,7 +13,7 @@
 /* Samples can follow a thread's EXIT, so it is forgotten only this many exits later. */
 #define EXITS_REMEMBERED 4096
 #define FEW_OBJECTS 256
-#define CACHE_SLOTS 65536
+#define CACHE_SETS 32768
 
 struct process {
 	uint32_t pid;
@@ -30,7 +30,12 @@ struct cached_place {
 	struct place place;
 };
 
+struct cache_set {
+	struct cached_place newer, older;
+} __attribute__((aligned(CACHE_LINE)));
+
 struct tasks {
+	struct cache_set cache[CACHE_SETS];
 	struct objects *objects;
 	struct object *nowhere;
 	struct hash_table threads;
@@ -46,12 +51,11 @@ struct tasks {
 	size_t nr_objects_kept;
 	uint64_t nr_exits;
 	uint32_t exited[EXITS_REMEMBERED];
-	struct cached_place cache[CACHE_SLOTS];
 };
 
 struct tasks *tasks_new(struct objects *objects, bool with_data)
 {
-	struct tasks *tasks = xcalloc(1, sizeof(*tasks));
+	struct tasks *tasks = xcalloc_table(sizeof(*tasks));
 
 	tasks->objects = objects;
 	tasks->with_data = with_data;
@@ -350,10 +354,33 @@ static struct place look_up(struct tasks *tasks, const struct process *process, 
 	return (struct place){ object->unknown, address };
 }
 
-static struct cached_place *cache_slot(struct tasks *tasks, const struct process *process,
-				       uint64_t address)
+static struct cache_set *cache_set(struct tasks *tasks, const struct process *process,
+				   uint64_t address)
 {
-	return &tasks->cache[hash_words(process->version, address) % CACHE_SLOTS];
+	return &tasks->cache[hash_words(process->version, address) % CACHE_SETS];
+}
+
+static struct place get_cached(struct tasks *tasks, const struct process *process, uint64_t address)
+{
+	struct cache_set *set = cache_set(tasks, process, address);
+	/* Chosen without a branch, which could not be predicted. */
+	struct cached_place *cached = &set->newer + (set->older.address == address);
+
+	if (cached->version == process->version && cached->address == address)
+		return cached->place;
+	if (set->newer.address != address)
+		set->older = set->newer;
+	set->newer = (struct cached_place){ process->version, address,
+					    look_up(tasks, process, address) };
+	return set->newer.place;
+}
+
+void tasks_fetch_place(struct tasks *tasks, uint32_t tid, uint64_t address)
+{
+	const struct thread *thread = hash_get(&tasks->threads, tid, 0);
+
+	if (thread)
+		__builtin_prefetch(cache_set(tasks, thread->process, address));
 }
 
 uint64_t tasks_version(const struct tasks *tasks, const struct thread *thread)
@@ -367,18 +394,9 @@ void tasks_locate(struct tasks *tasks, const struct thread *thread, struct place
 
 	/* Waiting for the slots one by one would be a quarter of a report's time. */
 	for (size_t i = 0; i < nr; i++)
-		__builtin_prefetch(cache_slot(tasks, process, places[i].address));
-	for (size_t i = 0; i < nr; i++) {
-		uint64_t address = places[i].address;
-		struct cached_place *cached = cache_slot(tasks, process, address);
-
-		if (cached->version != process->version || cached->address != address) {
-			cached->version = process->version;
-			cached->address = address;
-			cached->place = look_up(tasks, process, address);
-		}
-		places[i] = cached->place;
-	}
+		__builtin_prefetch(cache_set(tasks, process, places[i].address));
+	for (size_t i = 0; i < nr; i++)
+		places[i] = get_cached(tasks, process, places[i].address);
 }
 
 /* That looks at every map, so it waits until there are twice as many files as after the last time. */

@@ -35,6 +35,9 @@ const char *tasks_cgroup(struct tasks *tasks, uint64_t id);
 void tasks_locate(struct tasks *tasks, const struct thread *thread, struct place *places,
 		  size_t nr);
 
+/* Starts to bring what tasks_locate() will need for a user @address into the CPU's cache. */
+void tasks_fetch_place(struct tasks *tasks, uint32_t tid, uint64_t address);
+
 /* While this stays the same, so do the answers of tasks_locate(), also for another thread. */
 uint64_t tasks_version(const struct tasks *tasks, const struct thread *thread);
 

@@ -111,6 +111,11 @@ const struct pmustall_record *order_take(struct order *order)
 	return record;
 }
 
+const struct pmustall_record *order_peek(const struct order *order)
+{
+	return order->nr_runs ? first_record(order->heap) : NULL;
+}
+
 void order_clear(struct order *order)
 {
 	for (size_t i = 0; i < order->nr_runs; i++)

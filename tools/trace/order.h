@@ -38,6 +38,9 @@ void order_put_chunk(struct order *order, struct chunk *chunk);
  */
 const struct pmustall_record *order_take(struct order *order);
 
+/* The oldest record, which stays; or NULL. */
+const struct pmustall_record *order_peek(const struct order *order);
+
 /* Frees everything and leaves @order empty. */
 void order_clear(struct order *order);
 

@@ -240,6 +240,11 @@ int trace_next(struct trace_reader *reader, const struct pmustall_record **recor
 	return 1;
 }
 
+const struct pmustall_record *trace_peek(const struct trace_reader *reader)
+{
+	return order_peek(&reader->order);
+}
+
 uint64_t trace_horizon(const struct trace_reader *reader)
 {
 	return reader->order.horizon;
@@ -266,7 +271,7 @@ int trace_open_copy(struct trace_reader *reader, uint32_t object)
 struct trace_reader *trace_open_fd(int fd, const char *name, unsigned int flags,
 				   struct error *error)
 {
-	struct trace_reader *reader = xcalloc(1, sizeof(*reader));
+	struct trace_reader *reader = xcalloc_table(sizeof(*reader));
 
 	input_init(&reader->input, fd, name);
 	if (input_read_header(&reader->input, &reader->info, error))

@@ -39,6 +39,9 @@ const struct trace_info *trace_info(const struct trace_reader *reader);
 int trace_next(struct trace_reader *reader, const struct pmustall_record **record,
 	       struct error *error);
 
+/* The record that is likely to come next, or NULL. It is valid as long as the last one. */
+const struct pmustall_record *trace_peek(const struct trace_reader *reader);
+
 /* After this result, every record up to the time of trace_horizon() has been given. */
 #define TRACE_NOT_YET 2
 uint64_t trace_horizon(const struct trace_reader *reader);

@@ -2,6 +2,8 @@
 #include "trace/unpack.h"
 #include "trace/check.h"
 
+#define CODES_AHEAD 8
+
 static const char misfit[] = "a block's samples do not match its columns";
 
 const char *unpack_begin(struct unpacker *unpacker, size_t size)
@@ -67,6 +69,25 @@ static const struct pmustall_record *source_of(const struct unpacker *unpacker, 
 	return code == CODE_RECORD || can_be_shape(record) ? record : NULL;
 }
 
+/*
+ * Shapes are too many for the CPU's caches, and so is the table of them: fetch both ahead.
+ * Unless it is inlined, GCC finds this function to have no effect, and drops it.
+ */
+static __always_inline void fetch_ahead(const struct unpacker *unpacker, const uint8_t *code)
+{
+	const struct shapes *shapes = &unpacker->shapes;
+	size_t nr = unpacker->header.nr_codes;
+	const char *shape;
+
+	if (unpacker->next_code + 2 * CODES_AHEAD >= nr)
+		return;
+	__builtin_prefetch(&shapes->by_number[get16(code + 2 * CODES_AHEAD, nr)]);
+	shape = (const void *)shapes->by_number[get16(code + CODES_AHEAD, nr)] ?: shapes->bytes;
+	__builtin_prefetch(shape);
+	__builtin_prefetch(shape + 64);
+	__builtin_prefetch(shape + 128);
+}
+
 size_t unpack_some(struct unpacker *unpacker, char *to, const char **problem)
 {
 	const uint8_t *codes = (const void *)unpacker->records_end;
@@ -77,6 +98,7 @@ size_t unpack_some(struct unpacker *unpacker, char *to, const char **problem)
 		const struct pmustall_record *source = source_of(unpacker, code);
 		void *record = to + size;
 
+		fetch_ahead(unpacker, codes + unpacker->next_code);
 		if (!source)
 			return size;
 		if (size + source->size > TRACE_BLOCK_BYTES)

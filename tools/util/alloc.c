@@ -3,8 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "util/alloc.h"
+
+#define HUGE_PAGE (2U << 20)
 
 #define CHUNK_BYTES (64 << 10)
 
@@ -28,6 +31,17 @@ static void *new_chunk(long size)
 void xobstack_init(struct obstack *memory)
 {
 	obstack_specify_allocation(memory, CHUNK_BYTES, 0, new_chunk, free);
+}
+
+void *xcalloc_table(size_t size)
+{
+	void *table = NULL;
+
+	if (posix_memalign(&table, size < HUGE_PAGE ? CACHE_LINE : HUGE_PAGE, size))
+		table = NULL;
+	if (size >= HUGE_PAGE)
+		madvise(allocated(table), size, MADV_HUGEPAGE);
+	return memset(allocated(table), 0, size);
 }
 
 void *xreallocarray(void *memory, size_t nr, size_t size)

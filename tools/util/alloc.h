@@ -24,6 +24,11 @@ __attribute__((returns_nonnull, format(printf, 1, 2))) char *xasprintf(const cha
 __attribute__((returns_nonnull, format(printf, 1, 0))) char *xvasprintf(const char *format,
 									va_list args);
 
+#define CACHE_LINE 64
+
+/* Zeroed memory for a table that is read at random: aligned, and in huge pages if it is large. */
+__attribute__((returns_nonnull)) void *xcalloc_table(size_t size);
+
 /*
  * Makes room for element @nr of an array that has only ever grown this way, and
  * zeroes it: `rows = array_grow(rows, nr_rows, sizeof(*rows)); row = &rows[nr_rows++];`

@@ -20,7 +20,7 @@ static void grow(struct hash_table *table)
 	struct hash_table old = *table;
 
 	table->nr_slots = old.nr_slots ? 2 * old.nr_slots : 16;
-	table->slots = xcalloc(table->nr_slots, sizeof(*table->slots));
+	table->slots = xcalloc_table(table->nr_slots * sizeof(*table->slots));
 	for (size_t i = 0; i < old.nr_slots; i++)
 		if (old.slots[i].value)
 			*hash_slot(table, old.slots[i].a, old.slots[i].b) = old.slots[i];
