@@ -12,9 +12,6 @@
 #define AS_NOBODY(command) "su nobody -c \"" command "\""
 #define POINTS 2
 
-/* With the watchdog's, perf's usual events would take all of an AMD core's counters. */
-#define PERF_EVENTS (is_amd() ? "-e cycles,instructions,branches" : "")
-
 enum situation {
 	NO_MODULE,
 	ORDINARY_USER,
@@ -46,6 +43,14 @@ FIXTURE_TEARDOWN_PARENT(without)
 	MUST(!run_shell("echo %ld >" PARANOID, self->paranoid).status);
 }
 
+/* With the watchdog's, perf's usual events would take all the counters of AMD and Core 2. */
+static const char *perf_events(void)
+{
+	if (nr_general_counters() < 3)
+		return "-e branches";
+	return is_amd() ? "-e cycles,instructions,branches" : "";
+}
+
 static struct run read_in(enum situation situation, const char *arguments)
 {
 	struct run run;
@@ -54,7 +59,7 @@ static struct run read_in(enum situation situation, const char *arguments)
 		return run_shell(AS_NOBODY("$READER %s"), arguments);
 	if (situation == BESIDE_PERF)
 		return run_shell("perf stat -a -x, -o %s %s -- $READER %s",
-				 scratch_path("perf.csv"), PERF_EVENTS, arguments);
+				 scratch_path("perf.csv"), perf_events(), arguments);
 	MUST(!unload_module());
 	run = run_shell("$READER %s", arguments);
 	MUST(!load_module());
