@@ -18,8 +18,10 @@
 #define SLICE_GROWTH_SHIFT 11
 /* And lasts this many times what a rotation takes, which in a VM may be 100 us and more. */
 #define SLICE_PER_COST 32
-/* A CPU that hardly works still needs turns, so its slices end after 1/64 of the run by the clock. */
-#define PATIENCE_SHIFT 6
+/* Between short wake-ups a rotation evicts much of what they need, so it comes less often. */
+#define MIN_IDLE_SLICE (4 * MIN_SLICE)
+/* A CPU that hardly works still needs turns, so a round ends after 1/8 of the run by the clock. */
+#define PATIENCE_DIVISOR 8
 #define MAX_PATIENCE (HZ / 8UL)
 
 DEFINE_PER_CPU(struct pmustall_rotations, pmustall_rotations);
@@ -44,18 +46,25 @@ static void begin_round(struct pmustall_rotation *rotation)
 	}
 }
 
+/* In jiffies. */
+static unsigned long patience(const struct pmustall_rotation *rotation)
+{
+	unsigned long round = (jiffies - rotation->started_at) / PATIENCE_DIVISOR;
+
+	return 1 + min(round / rotation->nr_slices, MAX_PATIENCE);
+}
+
 static void begin_slice(struct pmustall_cpu_context *ctx, u64 now)
 {
 	struct pmustall_rotation *rotation = &ctx->rotation;
-	u32 mean;
+	u32 mean, least = rotation->resting ? MIN_IDLE_SLICE : MIN_SLICE;
 
 	rotation->idle_work = 0;
 	rotation->began = pmustall_enabled_time(ctx, now);
-	mean = clamp_t(u64, rotation->began >> SLICE_GROWTH_SHIFT, MIN_SLICE, MAX_SLICE);
+	mean = clamp_t(u64, rotation->began >> SLICE_GROWTH_SHIFT, least, MAX_SLICE);
 	rotation->mean = max(mean, rotation->cost * SLICE_PER_COST);
 	rotation->length = rotation->mean / 2 + random_below(rotation, rotation->mean);
-	rotation->stale_at =
-		jiffies + 1 + min((jiffies - rotation->started_at) >> PATIENCE_SHIFT, MAX_PATIENCE);
+	rotation->stale_at = jiffies + patience(rotation);
 	pmustall_context_turn(ctx, rotation->order[rotation->turn]);
 }
 
@@ -147,7 +156,7 @@ void pmustall_rotation_resume(struct pmustall_cpu_context *ctx)
 		return;
 	if (hlist_unhashed(&rotation->node) && ctx->m->target.kind != PMUSTALL_TARGET_CPUS)
 		hlist_add_head(&rotation->node, this_cpu_ptr(&pmustall_rotations.timed));
-	left = rotation->began + rotation->length - pmustall_enabled_time(ctx, pmustall_now());
+	left = rotation->began + rotation->length - pmustall_enabled_time(ctx, ktime_get_ns());
 	hrtimer_start(&rotation->timer, max_t(s64, left, NSEC_PER_USEC),
 		      HRTIMER_MODE_REL_PINNED_HARD);
 }

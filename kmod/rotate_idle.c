@@ -6,7 +6,8 @@
  * long sleep with no events. The slice timer stops and starts with it, at sched_switch. At
  * cpu_idle it would be too late: the governor has seen the timer and chosen a shallow state,
  * and the CPU's clock event device may be off. But that is the place to rotate, since the CPU
- * is awake anyway, and it gives turns to a CPU that wakes only for interrupts.
+ * is awake anyway, and it gives turns to a CPU that wakes only for interrupts. Even a CPU with
+ * short wake-ups needs the timer: left to the tick, a rare long one would go to one slice whole.
  *
  * A CPU that wakes for little does hardly more work than these probes. So they return early
  * where they can, and stop the counters for the rest. That still takes room in the caches, so
@@ -22,13 +23,14 @@
 /* Where a rotation takes longer, as under a hypervisor, stopping would delay every wake-up. */
 #define CHEAP_ROTATION (25 * NSEC_PER_USEC)
 
-static void set_resting(struct pmustall_cpu_context *ctx, bool resting)
+/* The scheduler has just read this clock, so its lines are in the cache. */
+static __always_inline void set_resting(struct pmustall_cpu_context *ctx, bool resting)
 {
 	ctx->rotation.resting = resting;
-	pmustall_set_ticking(ctx, !resting, pmustall_now());
+	pmustall_set_ticking(ctx, !resting, ktime_get_ns());
 }
 
-static noinline void switch_idle(struct pmustall_cpu_context *ctx, bool to_idle)
+static __always_inline void switch_idle(struct pmustall_cpu_context *ctx, bool to_idle)
 {
 	struct pmustall_rotation *rotation = &ctx->rotation;
 
@@ -42,7 +44,7 @@ static noinline void switch_idle(struct pmustall_cpu_context *ctx, bool to_idle)
 	/* Half a slice will do, as that spares the other half its timer interrupt. */
 	if (to_idle && ctx->enabled - rotation->began >= rotation->length / 2)
 		rotation->stale_at = jiffies;
-	rotation->idle_work += pmustall_now() - ctx->ticking_since;
+	rotation->idle_work += ktime_get_ns() - ctx->ticking_since;
 	pmustall_hw_set_paused(ctx->hw, false);
 	pmustall_hw_leave(ctx->hw);
 }
@@ -103,7 +105,7 @@ static noinline void change_idle_state(struct pmustall_cpu_context *ctx, unsigne
 {
 	pmustall_hw_enter(ctx->hw);
 	if (state == PWR_EVENT_EXIT)
-		pmustall_set_ticking(ctx, true, pmustall_now());
+		pmustall_set_ticking(ctx, true, ktime_get_ns());
 	else
 		enter_idle_state(ctx, state);
 	pmustall_hw_leave(ctx->hw);

@@ -28,7 +28,7 @@ static const char *const nodes[] = { "frontend_bound", "bad_speculation", "backe
 				     "retiring" };
 
 struct job {
-	unsigned int rate, wake_ups;
+	unsigned int rate, wake_ups, long_every;
 };
 
 struct tally {
@@ -38,9 +38,9 @@ struct tally {
 
 static struct json_object *measure(const char *command, struct job job)
 {
-	struct run run =
-		run_shell("$READER %s -a --json -o /tmp/idle.json %s %u %u && cat /tmp/idle.json",
-			  command, WORKLOAD("wakeups"), job.rate, job.wake_ups);
+	struct run run = run_shell(
+		"$READER %s -a --json -o /tmp/idle.json %s %u %u %u && cat /tmp/idle.json", command,
+		WORKLOAD("wakeups"), job.rate, job.wake_ups, job.long_every);
 
 	if (run.status)
 		ksft_exit_fail_msg("%s failed: %s\n", command, run.err);
@@ -106,8 +106,8 @@ static void judge_stat(struct job job, unsigned int runs, bool is_short)
 			       each[i].ratios / each[i].nr);
 	mean = is_short ? each[1].ratios / each[1].nr : all.ratios / all.nr;
 	ksft_test_result(fabs(mean - 1) <= (is_short ? 0.25 : 0.05),
-			 "%u wake-ups a second: the mean estimate is %.3f of the truth\n", job.rate,
-			 mean);
+			 "%u wake-ups a second%s: the mean estimate is %.3f of the truth\n",
+			 job.rate, job.long_every ? ", a few of them long" : "", mean);
 	if (!is_short)
 		ksft_test_result(all.covered >= 0.9 * all.nr, "%u of %u intervals hold the truth\n",
 				 all.covered, all.nr);
@@ -141,7 +141,10 @@ static void judge_stalls(struct job job, unsigned int runs)
 
 int main(int argc, char **argv)
 {
-	static const struct job jobs[] = { { 10, 100 }, { 100, 200 }, { 1000, 300 } };
+	/* In the last, a few long wake-ups do most of the work, and each must take many turns. */
+	static const struct job jobs[] = {
+		{ 10, 100 }, { 100, 200 }, { 1000, 300 }, { 1000, 400, 100 }
+	};
 	bool is_short = argc > 1 && !strcmp(argv[1], "--short");
 
 	ksft_print_header();

@@ -35,6 +35,7 @@ struct simulation {
 	uint32_t cpu;
 	uint32_t sequence;
 	uint32_t dropped; /* the sequence number of a slice that is lost, or 0 */
+	uint64_t idle_work; /* in each slice */
 };
 
 static const bool one_cpu[] = { true };
@@ -86,6 +87,7 @@ static void run_slice(struct simulation *simulation, uint64_t events, unsigned i
 			     .header.type = PMUSTALL_RECORD_SLICE,
 			     .duration = 1000ULL * (to - from),
 			     .planned = 1000ULL * planned,
+			     .idle_work = simulation->idle_work,
 			     .events = events,
 			     .sequence = ++simulation->sequence,
 			     .counts_offset = sizeof(record.slice),
@@ -222,6 +224,22 @@ TEST(errors_of_the_same_slices_cancel_in_a_ratio)
 	EXPECT_TRUE(together.low > 1.99999 && together.high < 2.00001);
 	EXPECT_TRUE(beside.low > 2.99999 && beside.high < 3.00001);
 	EXPECT_TRUE(apart.high - apart.low > 0.5);
+}
+
+TEST(our_own_work_around_idle_does_not_cancel_in_a_ratio)
+{
+	struct simulation simulation = { .idle_work = 10000 };
+	struct count counts[2];
+	struct bounded is;
+
+	make_workload(STEADY);
+	rotate(&simulation, 0, LENGTH_US);
+	counts[0] = count_of(&simulation, 0);
+	counts[1] = count_of(&simulation, 1);
+	is = evaluate(ratio, &counts[1], &counts[0]);
+	/* 10 us of a slice's 200: either count may be 5% too high. */
+	EXPECT_TRUE(is.low > 1.89 && is.low < 1.91);
+	EXPECT_TRUE(is.high > 2.09 && is.high < 2.11);
 }
 
 TEST(a_difference_that_is_truly_zero_has_zero_in_its_interval)

@@ -115,6 +115,7 @@ void count_add(struct count *sum, const struct count *part)
 	sum->value = value;
 	sum->mean_low = NAN;
 	sum->mean_high = NAN;
+	sum->disturbed += part->disturbed;
 	for (unsigned int r = 0; r < COUNT_REPLICATES; r++)
 		sum->errors[r] += part->errors[r];
 }
@@ -155,7 +156,7 @@ struct bounded count_formula(const struct count *const *inputs, unsigned int nr,
 {
 	double *values = xcalloc(nr + 1, sizeof(*values));
 	double errors[COUNT_REPLICATES] = { 0 };
-	double value, half_width = 0;
+	double value, half_width = 0, raised = 0, lowered = 0;
 
 	for (unsigned int i = 0; i < nr; i++)
 		values[i] = inputs[i] && count_has_value(inputs[i]) ? inputs[i]->value : NAN;
@@ -174,9 +175,13 @@ struct bounded count_formula(const struct count *const *inputs, unsigned int nr,
 			half_width = hypot(half_width, weight * (input->high - input->value));
 		for (unsigned int r = 0; r < COUNT_REPLICATES; r++)
 			errors[r] += weight * input->errors[r];
+		raised += fmax(weight, 0) * input->disturbed;
+		lowered -= fmin(weight, 0) * input->disturbed;
 	}
 	for (unsigned int r = 0; r < COUNT_REPLICATES; r++)
 		half_width = hypot(half_width, student_t95(COUNT_REPLICATES) * errors[r]);
+	/* That is a bias, which adds to the noise, and unequal for each event, so it never cancels. */
+	half_width += fmax(raised, lowered);
 	free(values);
 	return (struct bounded){ value, value - half_width, value + half_width };
 }
@@ -201,6 +206,7 @@ struct count count_difference(const struct count *whole, const struct count *par
 	count.value = fmax(is.value, 0);
 	count.low = is.low < 0 ? 0 : is.low;
 	count.high = is.high;
+	count.disturbed = fmax(whole->disturbed, part->disturbed);
 	for (unsigned int r = 0; r < COUNT_REPLICATES; r++)
 		count.errors[r] = whole->errors[r] - part->errors[r];
 	return count;

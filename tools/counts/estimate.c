@@ -201,7 +201,7 @@ struct count estimator_count(const struct estimator *estimator, const bool *cpus
 	else if (sums.turns <= 2)
 		count.status = COUNT_TOO_SHORT;
 	else
-		count = turns_estimate(&sums, event, (double)total->count, enabled - running);
+		count = turns_estimate(&sums, (double)total->count, enabled - running);
 	count.running = running / enabled;
 	count.turns = sums.turns;
 	return count;
@@ -222,8 +222,8 @@ static void add_slice(const struct estimator *estimator, const bool *cpus,
 				      turns_of(kind, event) ? "it has had no whole turn" : NULL);
 		if (!collect(estimator, cpus, event, &kind->events, &sums) || !sums.turns)
 			continue;
-		counts[event] = turns_estimate(&sums, event, sums.counted,
-					       fmax(enabled - sums.counted_time, 0));
+		counts[event] =
+			turns_estimate(&sums, sums.counted, fmax(enabled - sums.counted_time, 0));
 		counts[event].running = fmin(sums.counted_time / enabled, 1);
 	}
 	part->slices = array_grow(part->slices, part->nr_slices, sizeof(*part->slices));

@@ -24,6 +24,7 @@ static void blend(struct count *mean, const struct count *count, unsigned int ru
 				   latest * (count->high - count->value));
 	mean->value = value;
 	mean->running += (count->running - mean->running) * latest;
+	mean->disturbed += (count->disturbed - mean->disturbed) * latest;
 	for (unsigned int r = 0; r < COUNT_REPLICATES; r++)
 		mean->errors[r] = (float)(earlier * mean->errors[r] + latest * count->errors[r]);
 }

@@ -30,6 +30,7 @@ struct count {
 	double turns; /* that it had on a counter, if it took turns in a live run; else 0 */
 	double mean_low, mean_high; /* 95% bounds of the mean, where value is one of several runs */
 	double spread; /* perf stat -r's standard error of that mean, as a share of it; else 0 */
+	double disturbed; /* how much of value may be the rotation's own doing; low allows for it */
 	/*
 	 * The multiplexing error as independent parts: the sum over r of a.errors[r] * b.errors[r]
 	 * estimates the covariance of a and b. See count_formula().

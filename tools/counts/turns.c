@@ -141,8 +141,7 @@ static double half_width(const struct turn_sums *sums)
 	return student_t95(freedom) * sqrt(variance);
 }
 
-struct count turns_estimate(const struct turn_sums *sums, unsigned int event, double counted,
-			    double unseen_time)
+struct count turns_estimate(const struct turn_sums *sums, double counted, double unseen_time)
 {
 	struct count count = count_scaled(0, 0);
 	double rate = sums->filled_time > 0 ? sums->filled / sums->filled_time :
@@ -162,7 +161,6 @@ struct count turns_estimate(const struct turn_sums *sums, unsigned int event, do
 	count.high = count.value + hypot(width, RULE_OF_THREE * unseen_time / sums->counted_time);
 	for (unsigned int r = 0; r < COUNT_REPLICATES; r++)
 		count.errors[r] = (float)spread * sums->errors[r];
-	/* Our work disturbs each event differently, so this part does not cancel in a ratio. */
-	count.errors[event % COUNT_REPLICATES] += (float)(sums->disturbed / 3);
+	count.disturbed = sums->disturbed;
 	return count;
 }

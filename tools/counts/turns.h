@@ -58,8 +58,7 @@ void turns_add(struct turns *turns, struct turn turn, struct span gap, unsigned 
 void turns_collect(const struct turns *turns, struct span gap, double overhead,
 		   struct turn_sums *sums);
 
-/* The whole count of @event: @counted was seen, and @unseen_time was spent off the counter. */
-struct count turns_estimate(const struct turn_sums *sums, unsigned int event, double counted,
-			    double unseen_time);
+/* The whole count: @counted was seen, and @unseen_time was spent off the counter. */
+struct count turns_estimate(const struct turn_sums *sums, double counted, double unseen_time);
 
 #endif
