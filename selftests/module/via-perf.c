@@ -127,9 +127,13 @@ TEST_F_TIMEOUT(without, stalls_agrees_with_the_module, 200)
 		EXPECT_STREQ(json_string_at(ours, "/via"), "perf");
 		EXPECT_STREQ(json_string_at(modules, "/via"), "module");
 		json_object_object_foreach(json_at(modules, "/percent"), node, share) {
-			ASSERT_EQ(!share, !json_at(ours, "/percent/%s", node)) TH_LOG("%s", node);
-			worst = fmax(worst, fabs(json_double_at(ours, "/percent/%s", node) -
-						 json_object_get_double(share)));
+			struct json_object *our_share = json_at(ours, "/percent/%s", node);
+			double apart = fabs(json_object_get_double(our_share) -
+					    json_object_get_double(share));
+
+			/* If no turn of one run saw a mispredict or a clear, its split is 0 / 0. */
+			ASSERT_TRUE(!share == !our_share || apart < 0.1) TH_LOG("%s", node);
+			worst = fmax(worst, apart);
 		}
 		ksft_print_msg("%s: within %.2f points\n", arguments[i], worst);
 		EXPECT_TRUE(worst <= POINTS);

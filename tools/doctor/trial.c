@@ -116,12 +116,13 @@ static int start(struct bench *bench, uint32_t flags, uint64_t period)
 		       session_start(bench->session, &bench->error);
 }
 
+/* Through perf events, a read of all CPUs allocates, and so differs in length from the last. */
 static uint64_t total(const struct bench *bench)
 {
 	struct pmustall_count count = { 0 };
 	struct error ignored;
 
-	bench->session->ops->read(bench->session->measurements, PMUSTALL_ALL_CPUS, &count,
+	bench->session->ops->read(bench->session->measurements, (int)bench->trial->cpu, &count,
 				  &ignored);
 	return count.count;
 }
