@@ -86,6 +86,14 @@ TEST(modes_that_a_software_event_cannot_tell_apart)
 	EXPECT_FALSE(warns(explain("page-faults:u", "skylake"), "in the kernel"));
 }
 
+TEST(mem_loads_has_a_name_and_a_meaning)
+{
+	struct json_object *models = explain("mem-loads/ldlat=3/", "skylake");
+
+	EXPECT_STREQ(json_string_at(models, "/0/name"), "mem-loads/ldlat=3/");
+	EXPECT_NE(NULL, strstr(json_string_at(models, "/0/description"), "over 3 cycles"));
+}
+
 TEST(four_events_on_two_counters)
 {
 	struct json_object *models = explain("DC_rd,DC_rd_hit,DC_wr,DC_wr_hit", "ultrasparc-ii");

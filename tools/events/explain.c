@@ -29,6 +29,17 @@ static struct explanation *add_item(struct explanations *list, const struct cpu_
 	return item;
 }
 
+static void name_memory_event(struct explanation *item, const struct pmustall_encoding *encoding)
+{
+	unsigned long long latency = encoding->extra;
+
+	item->name = latency ? xasprintf("mem-loads/ldlat=%llu/", latency) : xstrdup("mem-stores");
+	item->description =
+		latency ? xasprintf("Loads that take over %llu cycles, for 'record --mem'.",
+				    latency) :
+			  xstrdup("Stores, for 'record --mem'.");
+}
+
 static void name_item(struct explanation *item, const struct catalog *catalog,
 		      const struct meaning *meaning)
 {
@@ -44,6 +55,10 @@ static void name_item(struct explanation *item, const struct catalog *catalog,
 		item->description = xstrdup(exact->description);
 		if (meaning->coded)
 			item->source = xstrdup(catalog_source_of(catalog, exact));
+		return;
+	}
+	if (meaning->of_memory) {
+		name_memory_event(item, encoding);
 		return;
 	}
 	if (!entry) {
