@@ -20,6 +20,7 @@ struct pmustall_event clock_event(void);
  * notices an event counter's overflow only at the next timer tick.
  */
 struct pmustall_event user_work(void);
+#define USER_WORK (is_arm() ? "cycles:u" : "instructions:u")
 
 struct pmustall_event user_only(struct pmustall_event event);
 struct pmustall_event kernel_only(struct pmustall_event event);

@@ -47,7 +47,7 @@ FIXTURE_TEARDOWN(cgroups)
 static struct json_object *record_and_report(const char *trace, const char *script)
 {
 	/* QEMU's Arm interrupts in time only for cycles, and takes one for each instruction. */
-	const char *event = is_arm() ? "cycles:u" : "instructions:u";
+	const char *event = USER_WORK;
 	struct run record = run_reader("record", "-e", event, "-c", PERIOD, "-o", trace, "--", "sh",
 				       "-ec", script);
 

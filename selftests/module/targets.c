@@ -86,8 +86,8 @@ TEST_F(pmu, listed_processes_are_recorded_with_their_symbols)
 	REQUIRE_INSTRUCTIONS();
 	pid_t first = worker_create(spin_job, MILLION), second = worker_create(spin_job, MILLION);
 	const char *trace = scratch_path("trace");
-	struct run run = start_measuring("record", "-e", "instructions:u", "-c", "100003", "-o",
-					 trace, "-p", xasprintf("%d,%d", first, second));
+	struct run run = start_measuring("record", "-e", USER_WORK, "-c", "100003", "-o", trace,
+					 "-p", xasprintf("%d,%d", first, second));
 
 	worker_finish(first);
 	worker_finish(second);
@@ -341,7 +341,7 @@ TEST_F(pmu, a_cgroup_is_recorded_with_the_symbols_of_newcomers)
 	REQUIRE_CGROUPS();
 	const char *trace = scratch_path("trace");
 
-	measure_cgroup(xasprintf("record -e instructions:u -c 100003 -o %s", trace));
+	measure_cgroup(xasprintf("record -e %s -c 100003 -o %s", USER_WORK, trace));
 	EXPECT_EQ(2, nr_rows(trace, "pid"));
 	EXPECT_EQ(2, nr_rows(trace, "cgroup"));
 	EXPECT_EQ(1, nr_rows(trace, "symbol"));

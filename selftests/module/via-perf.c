@@ -110,7 +110,9 @@ TEST_F_TIMEOUT(without, stalls_agrees_with_the_module, 200)
 {
 	/* perf may leave one counter for 15 events, and the chase begins with another phase. */
 	const char *const arguments[] = {
-		"stalls --json -- " WORKLOAD("bound") " branch 40",
+		variant->situation == BESIDE_PERF ?
+			"stalls --json -- " WORKLOAD("bound") " branch 120" :
+			"stalls --json -- " WORKLOAD("bound") " branch 40",
 		variant->situation == BESIDE_PERF ?
 			"stalls --json -- " WORKLOAD("bound") " chase 4000" :
 			"stalls --json -- " WORKLOAD("bound") " chase 300",
