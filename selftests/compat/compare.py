@@ -33,6 +33,7 @@ TRACE_LINES = ["dump", "dump --json", "report", "annotate", "export -f svg", "ex
     f"{line} {form}" for form in FORMATS
     for line in ["report", "report --total --depth 2 -n 3", "report -s task,pid,tid,cpu",
                  "report -s object,line", "report --attributed", "report -C 0 --time ,0.01",
+                 "report --no-inline", "report --no-inline --total --depth 2 -n 3",
                  "annotate", "annotate --max-skid 4"]]
 COUNT_LINES = ["stat", "stalls"] + [
     f"{line} {form}" for form in FORMATS
@@ -86,8 +87,16 @@ def identity(item):
     return str([item.get(key) for key in IDENTITY] if isinstance(item, dict) else item)
 
 
+def is_reordered(old, new):
+    names = [[*map(identity, side)] for side in (old, new)]
+    return names[0] != names[1] and sorted(names[0]) == sorted({*names[1]}) == sorted(names[1])
+
+
 def compare_lists(old, new, path, namers=(str, identity)):
     """Pairs the elements that are equal, and between those the ones with the same identity."""
+    if is_reordered(old, new):
+        yield Difference("reordered", path, [*map(identity, old)], [*map(identity, new)])
+        old, new = sorted(old, key=identity), sorted(new, key=identity)
     if len(old) == len(new) and (not namers or [*map(identity, old)] == [*map(identity, new)]):
         for pair in zip(old, new):
             yield from compare_values(*pair, path)
@@ -212,7 +221,9 @@ def file_lines(directories):
 def compare_all(arguments, directory):
     for words in [*option_lines(arguments.old, directory), *catalog_lines(),
                   *file_lines(arguments.directories)]:
-        old, new = [run(reader, words, directory) for reader in (arguments.old, arguments.new)]
+        # The released reader knows no inlined functions, and so no option to leave them out.
+        old = run(arguments.old, [word for word in words if word != "--no-inline"], directory)
+        new = run(arguments.new, words, directory)
         yield words, compare_results(words, old, new)
     if arguments.live:
         yield from compare_live(arguments.live)
