@@ -64,6 +64,7 @@ TEST(names_are_shortened_from_the_inside)
 		{ "never<closed and long", 16, "never<closed ..." },
 		{ "\346\227\245\346\234\254\350\252\236\346\227\245", 6, "\346\227\245..." },
 		{ "std::_Rb_tree_insert_and_rebalance", 20, "...::_Rb_tree_ins..." },
+		{ "libsqlite3.so.0+0x96120", 16, "...+0x96120" },
 		{ "a\033b", 16, "a\\x1bb" },
 	};
 

@@ -133,7 +133,7 @@ static void fold(char *name, const char brackets[2], int kept)
 	}
 }
 
-/* Namespaces go first, as the function's own name says most; and then its end. */
+/* Namespaces and a stripped file's name go first, as what follows says most; and then the end. */
 static char *cut(const char *name, int columns)
 {
 	const char *at = name, *next;
@@ -141,7 +141,7 @@ static char *cut(const char *name, int columns)
 	size_t length;
 	char *text;
 
-	while (text_width(at) > room && (next = strstr(at + 1, "::")))
+	while (text_width(at) > room && (next = strstr(at + 1, "::") ?: strstr(at + 1, "+0x")))
 		at = next;
 	text = xasprintf("%s%s", at == name ? "" : ELLIPSIS, at);
 	if (text_width(text) <= columns)
