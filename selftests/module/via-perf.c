@@ -43,12 +43,12 @@ FIXTURE_TEARDOWN_PARENT(without)
 	MUST(!run_shell("echo %ld >" PARANOID, self->paranoid).status);
 }
 
-/* With the watchdog's, perf's usual events would take all the counters of AMD and Core 2. */
+/* With the watchdog's, perf's usual events would take all counters on AMD and before Skylake. */
 static const char *perf_events(void)
 {
-	if (nr_general_counters() < 3)
-		return "-e branches";
-	return is_amd() ? "-e cycles,instructions,branches" : "";
+	if (is_amd())
+		return "-e cycles,instructions,branches";
+	return first_cpu().version < 4 ? "-e branches" : "";
 }
 
 static struct run read_in(enum situation situation, const char *arguments)
@@ -269,6 +269,22 @@ TEST(wait_queues_behind_perf_either_way)
 		EXPECT_EQ(json_u64_at(result_of_command(waiting), "/events/0/count"),
 			  loop_program_branches(1000000));
 	}
+}
+
+TEST(a_recording_that_never_had_a_counter_says_so)
+{
+	REQUIRE(is_profile("skylake"), "needs four general counters");
+	const char *trace = scratch_path("trace");
+	pid_t worker = worker_create(spin_job, 1000000);
+	struct run perf, record = start_reader("record", "--via", "perf", "-e", "branches:u", "-c",
+					       "10007", "-o", trace, "-p", xasprintf("%d", worker));
+
+	WAIT_UNTIL(!access(trace, F_OK));
+	perf = hold_all_counters();
+	worker_finish(worker);
+	run_wait(&record);
+	interrupt(&perf);
+	EXPECT_SAID(record.err, "others had the counters all the time");
 }
 
 TEST(a_running_module_is_waited_for)

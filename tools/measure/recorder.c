@@ -178,6 +178,7 @@ static void write_totals(struct recorder *recorder)
 			.flags = counts[i].flags,
 		};
 
+		recorder->starved |= total.enabled && !total.running;
 		write_record(recorder, &total.header);
 	}
 	trace_write_round(recorder->writer, now);

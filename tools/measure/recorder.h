@@ -20,6 +20,7 @@ struct recorder {
 
 	uint64_t samples; /* delivered */
 	struct losses losses;
+	bool starved; /* an event never had a counter */
 	bool started; /* the command ran, and the trace is at its path */
 
 	struct sideband *sideband; /* NULL if perf events are refused */

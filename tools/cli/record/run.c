@@ -19,7 +19,11 @@ static void print_summary(const struct recorder *recorder, const char *name, uin
 		 text_grouped(recorder->losses.throttles).text,
 		 recorder->losses.throttles == 1 ? "" : "s",
 		 text_grouped((size + 1023) / 1024).text, name);
-	if (!recorder->samples && !recorder->losses.samples)
+	if (recorder->samples || recorder->losses.samples)
+		return;
+	if (recorder->starved)
+		cli_note("others had the counters all the time; end them, or add --wait");
+	else
 		cli_note("no event reached its period; measure for longer, or lower -c");
 }
 
