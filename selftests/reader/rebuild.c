@@ -151,7 +151,7 @@ TEST_F(rebuild, code_that_was_moved_has_its_names)
 		"  void (*moved)(void) = mremap(before, 4096, 4096, MREMAP_MAYMOVE | MREMAP_FIXED,\n"
 		"    mmap(0, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));\n"
 		"  for (int i = 0; i < 50; i++) { moved();\n"
-		"    if (!system(\"$READER dump trace | grep -c path=$PWD/p | grep -q 2\")) break; }\n"
+		"    if (!system(\"[ $($READER dump trace | grep -c path=$PWD/p) -gt 1 ]\")) break; }\n"
 		"}\n");
 	ASSERT_EQ(0, IN_SCRATCH("gcc -o p moved.c").status ?: record().status);
 	EXPECT_TRUE(has_names(self->trace));
