@@ -183,11 +183,11 @@ TEST_F_TIMEOUT(names, a_module_that_is_unloaded_keeps_its_samples, 120)
 	REQUIRE(!run_command("modprobe", "msr").status, "needs the msr module");
 	start_recorder(self, variant->via);
 	fd = open("/dev/cpu/0/msr", O_RDONLY);
-	for (int i = 0; i < 400; i++)
+	for (int i = 0; i < 1600; i++)
 		ASSERT_EQ(sizeof(values), pread(fd, values, sizeof(values), 0x10));
 	close(fd);
-	/* Through perf events, /proc/kallsyms takes some passes to read. */
-	sleep(strcmp(variant->via, "perf") ? 0 : 5);
+	/* Names are taken at the next pass. Through perf events, /proc/kallsyms takes several. */
+	usleep(strcmp(variant->via, "perf") ? 300000 : 5000000);
 	ASSERT_EQ(0, run_command("rmmod", "msr").status);
 	report = finish(self);
 	EXPECT_GT(report_samples(report, "symbol", "msr_read"), 5);
