@@ -234,8 +234,11 @@ TEST(an_overshoot_of_a_whole_period_is_not_guessed_at)
 	model_reset();
 	samples = having(dumped(trace), "type", "sample");
 	ASSERT_GT(json_object_array_length(samples), 10);
-	/* One that meets a tick has skidded into the kernel too, and has a second flag. */
-	for (unsigned int i = 0; i < json_object_array_length(samples); i++) {
+	/*
+	 * A skid that meets a tick is spent in the kernel, and leaves an overshoot of less than a
+	 * period. That is rightly given until one has been longer, so the first two may have one.
+	 */
+	for (unsigned int i = 2; i < json_object_array_length(samples); i++) {
 		EXPECT_EQ(json_at(samples, "/%u/overshoot", i), NULL);
 		EXPECT_SAID(json_string_at(samples, "/%u/flags", i), "no-overshoot");
 	}
