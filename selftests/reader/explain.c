@@ -92,6 +92,8 @@ TEST(mem_loads_has_a_name_and_a_meaning)
 
 	EXPECT_STREQ(json_string_at(models, "/0/name"), "mem-loads/ldlat=3/");
 	EXPECT_NE(NULL, strstr(json_string_at(models, "/0/description"), "over 3 cycles"));
+	models = explain("mem-loads/ldlat=0/", "skylake");
+	EXPECT_STREQ(json_string_at(models, "/0/name"), "mem-loads/ldlat=0/");
 }
 
 TEST(four_events_on_two_counters)

@@ -33,11 +33,14 @@ static void name_memory_event(struct explanation *item, const struct pmustall_en
 {
 	unsigned long long latency = encoding->extra;
 
-	item->name = latency ? xasprintf("mem-loads/ldlat=%llu/", latency) : xstrdup("mem-stores");
+	if (strcasestr(item->typed, "mem-stores")) {
+		item->name = xstrdup("mem-stores");
+		item->description = xstrdup("Stores, for 'record --mem'.");
+		return;
+	}
+	item->name = xasprintf("mem-loads/ldlat=%llu/", latency);
 	item->description =
-		latency ? xasprintf("Loads that take over %llu cycles, for 'record --mem'.",
-				    latency) :
-			  xstrdup("Stores, for 'record --mem'.");
+		xasprintf("Loads that take over %llu cycles, for 'record --mem'.", latency);
 }
 
 static void name_item(struct explanation *item, const struct catalog *catalog,
