@@ -63,6 +63,33 @@ bool pmustall_x86_needs_placeholder(void)
 	return needs_placeholder;
 }
 
+/* Under RCU. */
+static bool has_active_event(struct perf_event_context *context, const struct pmu *pmu)
+{
+	struct perf_event *event;
+
+	if (!context)
+		return false;
+	list_for_each_entry_rcu(event, &context->event_list, event_entry) {
+		if (event->pmu == pmu && READ_ONCE(event->state) == PERF_EVENT_STATE_ACTIVE)
+			return true;
+	}
+	return false;
+}
+
+/* Whether perf counts on the CPU of @probe, for that CPU or for the task on it. */
+static bool perf_is_counting(const struct perf_event *probe)
+{
+	struct perf_cpu_context *cpu = container_of(probe->ctx, struct perf_cpu_context, ctx);
+	bool counting;
+
+	rcu_read_lock();
+	counting = has_active_event(&cpu->ctx, probe->pmu) ||
+		   has_active_event(READ_ONCE(cpu->task_ctx), probe->pmu);
+	rcu_read_unlock();
+	return counting;
+}
+
 struct perf_event *pmustall_x86_place_holder(unsigned int id, u64 config)
 {
 	struct perf_event_attr attr = {
@@ -72,12 +99,17 @@ struct perf_event *pmustall_x86_place_holder(unsigned int id, u64 config)
 		.exclusive = 1,
 	};
 	struct perf_event *event = create_disabled_event(id, PERF_COUNT_HW_INSTRUCTIONS);
+	bool taken;
 
 	if (IS_ERR(event))
 		return NULL;
+	/* Placing it only to find that out would cost perf's counts a gap. */
+	taken = perf_is_counting(event);
 	/* Each core type of a hybrid CPU has a PMU type of its own for raw events. */
 	attr.type = event->pmu->type;
 	perf_event_release_kernel(event);
+	if (taken)
+		return NULL;
 	event = perf_event_create_kernel_counter(&attr, id, NULL, NULL, NULL);
 	if (IS_ERR(event))
 		return NULL;
