@@ -307,6 +307,9 @@ static bool find_counters_left(const struct event_set *set, const struct machine
 		const struct pmustall_cpu_info *info = &machine->cpus[cpu];
 		uint64_t lost = info->held_counters | info->dead_counters | info->taken_counters;
 
+		/* The set may have been planned for the module, which can know more than perf. */
+		if (info->online && info->counters)
+			left[info->core_type] &= info->counters;
 		left[info->core_type] &= ~lost;
 		if (lost && !(left[info->core_type] & PMUSTALL_GENERAL_COUNTERS))
 			return false;
