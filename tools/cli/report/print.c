@@ -19,7 +19,8 @@ static void print_opening(FILE *out, const struct samples *samples)
 	const char *command = samples->info->properties[TRACE_COMMAND];
 	const char *via = samples->info->properties[TRACE_VIA];
 
-	text_printf(out, STYLE_BOLD "%s samples" STYLE_PLAIN, text_grouped(summary->samples).text);
+	text_printf(out, STYLE_BOLD "%s sample%s" STYLE_PLAIN, text_grouped(summary->samples).text,
+		    summary->samples == 1 ? "" : "s");
 	if (summary->without_access)
 		fprintf(out, " (%s more neither load nor store)",
 			text_grouped(summary->without_access).text);
@@ -39,9 +40,9 @@ void report_print_amount(FILE *out, const struct samples *samples, unsigned int 
 	const struct event_summary *event = &samples->summary.events[index];
 	const struct tally *all = &event->all;
 
-	text_printf(out, STYLE_BOLD "%s" STYLE_PLAIN ": %s samples%s",
+	text_printf(out, STYLE_BOLD "%s" STYLE_PLAIN ": %s sample%s%s",
 		    samples->info->events[index].name, text_grouped((uint64_t)all->samples).text,
-		    event->of_memory ? "" : " stand for ");
+		    (uint64_t)all->samples == 1 ? "" : "s", event->of_memory ? "" : " stand for ");
 	if (event->of_memory)
 		fputs(" of memory, weighed by latency where known", out);
 	else if (event_is_clock(samples, index))
