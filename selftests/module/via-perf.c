@@ -147,6 +147,7 @@ TEST_F(without, samples_have_the_skid_and_no_context)
 	const char *trace = "/tmp/via-perf.data";
 	struct json_object *records, *samples, *report;
 	struct run run;
+	long in_user;
 
 	REQUIRE_MODEL();
 	model_set_skid(37);
@@ -164,9 +165,13 @@ TEST_F(without, samples_have_the_skid_and_no_context)
 	EXPECT_EQ(json_at(report, "/events/0/contexts"), NULL);
 	EXPECT_EQ(json_at(report, "/idle"), NULL);
 	EXPECT_STREQ(json_string_at(report, "/rows/0/symbol"), "loop");
+	/* A skid that meets a tick ends in the kernel, where the event does not count. */
+	samples = having(samples, "mode", "user");
+	in_user = (long)json_object_array_length(samples);
+	EXPECT_GE(in_user, 198);
 	/* Inherited events give no count with their samples before Linux 6.12. */
 	EXPECT_EQ(count_having(samples, "overshoot", "37"),
-		  strcmp(getenv("PMUSTALL_KERNEL") ?: "", "6.1") ? 199 : 0);
+		  strcmp(getenv("PMUSTALL_KERNEL") ?: "", "6.1") ? in_user : 0);
 }
 
 TEST_F(without, doctor_names_the_way)
