@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/klog.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "kernel.h"
@@ -86,6 +87,14 @@ unsigned int unknown_nmis(void)
 		times++;
 	free(log);
 	return times;
+}
+
+long perf_pebs_precision(void)
+{
+	long plain = read_setting("/sys/bus/event_source/devices/cpu/caps/max_precise");
+	long hybrid = read_setting("/sys/bus/event_source/devices/cpu_core/caps/max_precise");
+
+	return is_amd() ? 0 : MAX(MAX(plain, hybrid), 0);
 }
 
 void expect_unknown_nmi(void)

@@ -21,6 +21,9 @@ struct address_range {
 /* Where the function @name is. Slow on the model while a counter runs. */
 struct address_range kernel_function(const char *name);
 
+/* The highest precise_ip that perf offers by PEBS, or 0. */
+long perf_pebs_precision(void);
+
 /* How many NMIs the kernel has logged as claimed by nobody. */
 unsigned int unknown_nmis(void);
 

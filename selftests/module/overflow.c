@@ -232,6 +232,9 @@ static void raise_foreign_nmi(void)
 TEST_F(pmu, someone_elses_nmi_is_passed_on)
 {
 	REQUIRE_MODEL();
+	/* The model has PEBS without BTS, and Linux then takes every NMI for a full BTS buffer. */
+	REQUIRE(first_cpu().version < 6 || !perf_pebs_precision(),
+		"perf's handler, which is live on perfmon v6, claims it");
 	struct plan plan = thread_plan(every(30 * PERIOD, user_work()));
 	unsigned int unknown = unknown_nmis();
 	struct pmustall *handle = measure(&plan);
