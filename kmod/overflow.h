@@ -51,7 +51,10 @@ static __always_inline bool handle_overflow(const struct pmustall_pmu *pmu, stru
 	/* Events may be left: a period longer than the counter takes several overflows. */
 	if (likely(sampling && hwc->left <= 0))
 		sampling = end_period(hw, hwc, raw & hwc->mask, wanted);
-	pmustall_reload(pmu, hw, hwc, sampling);
+	if (pmu->delay && sampling)
+		pmustall_write(pmu, hw, hwc, hwc_load_value(hwc, hwc->left + pmu->delay(hw, hwc)));
+	else
+		pmustall_reload(pmu, hw, hwc, sampling);
 	return true;
 }
 

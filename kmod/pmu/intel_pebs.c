@@ -12,6 +12,7 @@
  * tables lack it, so PEBS is off whenever one may run.
  */
 #include <linux/bitfield.h>
+#include <linux/hash.h>
 #include <asm/cpu_entry_area.h>
 
 #include "pmu/intel.h"
@@ -29,6 +30,9 @@
 
 /* Far more events than pass between an overflow and its record. */
 #define OVERDUE 4096
+
+/* More cycles than a load waits for memory. */
+#define MAX_DELAY 1024
 
 struct pebs_area {
 	u64 branch_trace[4];
@@ -201,9 +205,23 @@ void pmustall_pebs_withhold(struct pmustall_hw *hw)
 		write_registers(hw, true);
 }
 
+/*
+ * A record drops the rest of its instruction's cycles, so each period starts at the end of a
+ * sampled instruction, and a fixed one soon finds only the same few places in a steady loop.
+ * A random delay prevents that.
+ */
+static __always_inline u32 pebs_delay(const struct pmustall_hw *hw,
+				      const struct pmustall_hw_event *hwc)
+{
+	if (hwc->interval || !hwc->setup.dense)
+		return 0;
+	return reciprocal_scale(hash_64(hw->site.time, 32), min_t(u64, hwc->period / 8, MAX_DELAY));
+}
+
 static const struct pmustall_pmu pebs_counters = {
 	.read = intel_read_precise,
 	.write = x86_write,
+	.delay = pebs_delay,
 };
 
 /* Ends the periods of @counters. A sample has no precise section if @record is NULL. */

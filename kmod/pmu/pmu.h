@@ -134,6 +134,8 @@ struct pmustall_pmu {
 
 	u64 (*read)(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc);
 	void (*write)(struct pmustall_hw *hw, const struct pmustall_hw_event *hwc, u64 value);
+	/* Optional: how many events late the next sample is to be. Its overshoot leaves them out. */
+	u32 (*delay)(const struct pmustall_hw *hw, const struct pmustall_hw_event *hwc);
 
 	/*
 	 * While stopped: handles the overflows that no interrupt handler has, with

@@ -4,15 +4,7 @@
 
 #define PERIOD 20011
 
-#define ONLY_WITH_PEBS() ONLY_IF(max_precision(), "needs a kernel that uses this PEBS")
-
-static long max_precision(void)
-{
-	long plain = read_setting("/sys/bus/event_source/devices/cpu/caps/max_precise");
-	long hybrid = read_setting("/sys/bus/event_source/devices/cpu_core/caps/max_precise");
-
-	return this_core()->amd ? 0 : plain > 0 ? plain : hybrid > 0 ? hybrid : 0;
-}
+#define ONLY_WITH_PEBS() ONLY_IF(perf_pebs_precision(), "needs a kernel that uses this PEBS")
 
 /* Calls, returns and loops, with system calls that change the page tables under isolation. */
 static void work(void)
@@ -31,7 +23,7 @@ TEST_F(model, linux_finds_pebs_where_the_part_has_it)
 		     !strncmp(model_profile(), "kvm", 3);
 	bool early = core_is("nehalem") || core_is("westmere") || core_is("snb");
 
-	EXPECT_EQ(lacks ? 0 : early ? 2 : 3, max_precision());
+	EXPECT_EQ(lacks ? 0 : early ? 2 : 3, perf_pebs_precision());
 }
 
 TEST_F(model, perfs_precise_addresses_are_the_recorded_instructions)
@@ -41,7 +33,7 @@ TEST_F(model, perfs_precise_addresses_are_the_recorded_instructions)
 						  PERF_COUNT_HW_CPU_CYCLES };
 
 	model_set_random_skid(100, 300, 1);
-	for (long level = 2; level <= max_precision(); level++) {
+	for (long level = 2; level <= perf_pebs_precision(); level++) {
 		for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 			struct perf_event_attr attr = referee_generic(events[i]);
 			struct referee_sample *samples;
@@ -49,15 +41,16 @@ TEST_F(model, perfs_precise_addresses_are_the_recorded_instructions)
 
 			attr.precise_ip = level;
 			/* Or it batches the records, and cannot correct those of format 1. */
-			attr.wakeup_events = max_precision() == 2;
+			attr.wakeup_events = perf_pebs_precision() == 2;
 			model_log_clear();
 			nr = referee_sample(attr, PERIOD, work, &samples);
 			ASSERT_GT(nr, 10);
 			ASSERT_EQ(model_log_length(), nr);
 			/* From format 1 it cannot find a system call, whose record has the kernel's IP. */
 			for (size_t n = 0; n < nr; n++)
-				right += samples[n].ip == model_log_entry(n).ip ||
-					 (max_precision() == 2 && (int64_t)samples[n].ip <= 0);
+				right +=
+					samples[n].ip == model_log_entry(n).ip ||
+					(perf_pebs_precision() == 2 && (int64_t)samples[n].ip <= 0);
 			EXPECT_EQ(nr, right);
 		}
 	}
@@ -69,8 +62,9 @@ TEST_F(model, perf_record_puts_cycles_on_the_load_that_waits)
 	struct run run;
 
 	model_set_random_skid(100, 300, 1);
+	/* At a fixed period its samples can fall into step with the loop. */
 	run = run_shell(
-		"perf record -e cycles:upp -c 20011 -o /tmp/pebs.data %s loads_called && perf report -i /tmp/pebs.data --stdio -q --sort symbol | grep -m1 %%",
+		"perf record -e cycles:upp -F 25000 -o /tmp/pebs.data %s loads_called && perf report -i /tmp/pebs.data --stdio -q --sort symbol | grep -m1 %%",
 		WORKLOAD("culprit"));
 	EXPECT_NE(NULL, strstr(run.out, "loads_called_culprit")) TH_LOG("%s%s", run.out, run.err);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* PEBS through the module's ioctls, against the instructions that the emulated PMU recorded. */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sched.h>
 #include <sys/syscall.h>
 
@@ -13,6 +14,7 @@
 #define PERIOD 20011
 #define LARGE_BYTES (4 << 20)
 #define LINE 64
+#define MAX_DELAY 1024
 
 #define PEBS_ENABLE 0x3f1
 #define DS_AREA 0x600
@@ -92,7 +94,7 @@ static void expect_the_models_addresses(struct __test_metadata *_metadata,
 	EXPECT_GT(apart, records.nr_samples * 3 / 4);
 	EXPECT_EQ(count.flags, 0);
 	/* The last period may be over, and its record still to come. */
-	EXPECT_WITHIN(count.count - records.periods, 0, event.period + 100);
+	EXPECT_WITHIN(count.count - records.periods, 0, event.period + MAX_DELAY + 100);
 }
 
 TEST_F_TIMEOUT(pmu, every_exact_address_is_the_models, 200)
@@ -105,6 +107,50 @@ TEST_F_TIMEOUT(pmu, every_exact_address_is_the_models, 200)
 	}
 	expect_the_models_addresses(_metadata, precisely(2, every(2003, user_only(branches()))));
 	expect_the_models_addresses(_metadata, precisely(2, every(PERIOD, instructions())));
+}
+
+/* Returns the address of its division, which takes more than half of the cycles. */
+static uint64_t divide_steadily(unsigned long turns)
+{
+	uint64_t division = 0;
+
+#ifdef __x86_64__
+	asm volatile("	lea 2f(%%rip), %0\n"
+		     "1:	.rept 40; nop; .endr\n"
+		     "	xor %%edx, %%edx\n"
+		     "2:	div %1\n"
+		     "	dec %1\n"
+		     "	jnz 1b\n"
+		     : "=&r"(division), "+r"(turns)
+		     :
+		     : "rax", "rdx", "cc");
+#endif
+	return division;
+}
+
+static double share_of_the_division(uint64_t period)
+{
+	struct plan plan = thread_plan(precisely(2, every(period, user_only(cycles()))));
+	struct pmustall *handle = measure_with_skid(&plan);
+	uint64_t division = divide_steadily(300000);
+	struct records records = stop_and_collect(handle);
+	size_t nr = 0;
+
+	pmustall_close(handle);
+	MUST(records.nr_samples > 300);
+	for (size_t i = 0; i < records.nr_samples; i++)
+		nr += sample_exact_ip(records.samples[i]) == division;
+	return (double)nr / (double)records.nr_samples;
+}
+
+TEST_F(pmu, a_fixed_period_does_not_fall_into_step_with_a_loop)
+{
+	REQUIRE_PEBS();
+	for (uint64_t period = PERIOD; period < PERIOD + 28; period += 7) {
+		double share = share_of_the_division(period);
+
+		EXPECT_TRUE(share > 0.45 && share < 0.8) TH_LOG("%.2f at %" PRIu64, share, period);
+	}
 }
 
 TEST_F(pmu, the_event_that_makes_the_record_is_counted)
