@@ -202,8 +202,11 @@ TEST_F_TIMEOUT(model, stock_perf_records_ibs, 120)
 {
 	ONLY_WITH_IBS();
 	ONLY_WHEN_LONG();
-	/* The loop takes a third of a million cycles. */
-	EXPECT_BETWEEN(lines_from_stock_perf("-e ibs_op// -c 16000", "ip,sym", " loop$"), 18, 24);
+	/* The loop's two million instructions issue four a cycle on Bulldozer, and six on Zen. */
+	long expected = 2000000 / (core_is("bulldozer") ? 4 : 6) / 16000;
+
+	EXPECT_BETWEEN(lines_from_stock_perf("-e ibs_op// -c 16000", "ip,sym", " loop$"),
+		       expected - 2, expected + 4);
 }
 
 TEST_HARNESS_MAIN
