@@ -113,11 +113,10 @@ static struct pmustall_event fixed_event(unsigned int n)
 	return is_intel() ? raw_event(intel[n]) : cycles();
 }
 
-struct plan every_counter_plan(void)
+struct plan plan_for_counters(uint64_t counters)
 {
 	struct pmustall_event general = counts_instructions() ? instructions() : cycles();
 	struct plan plan = { .target = PMUSTALL_TARGET_THREAD };
-	uint64_t counters = first_cpu().counters;
 
 	for (unsigned int n = 0; n < PMUSTALL_COUNTER_FIXED + 4; n++) {
 		bool is_fixed = n >= PMUSTALL_COUNTER_FIXED;
@@ -128,6 +127,11 @@ struct plan every_counter_plan(void)
 				is_fixed ? fixed_event(n - PMUSTALL_COUNTER_FIXED) : general));
 	}
 	return plan;
+}
+
+struct plan every_counter_plan(void)
+{
+	return plan_for_counters(first_cpu().counters);
 }
 
 static void check(const struct pmustall *handle, int error, const char *step)

@@ -56,6 +56,8 @@ struct plan system_plan(struct pmustall_event event);
  * count user instructions if the machine can.
  */
 struct plan every_counter_plan(void);
+/* The same for some of them. */
+struct plan plan_for_counters(uint64_t counters);
 
 struct pmustall *open_device(void);
 /* Unlike machine(), as it is now. */
