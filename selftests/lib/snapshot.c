@@ -9,6 +9,7 @@
 #define MSR_SELECT 0x186
 #define MSR_COUNTER 0xc1
 #define MSR_FULL_WIDTH_COUNTER 0x4c1
+#define MSR_DS_AREA 0x600
 #define MSR_V6_SELECT 0x1901
 #define MSR_AMD_LEGACY_SELECT 0xc0010000
 #define MSR_AMD_LEGACY_COUNTER 0xc0010004
@@ -27,7 +28,7 @@ static const struct {
 	{ 0x1a6, 2, 1 }, /* offcore response */
 	{ 0x3f6, 2, 1 }, /* load latency and front end */
 	{ 0x3f1, 2, 1 }, /* PEBS's switches and groups */
-	{ 0x600, 1 }, /* the DS area */
+	{ MSR_DS_AREA, 1 },
 	{ 0x1d9, 1 }, /* DEBUGCTL */
 	{ 0x1c8, 1 }, /* LBR filter */
 	{ 0x14ce, 2, 1 }, /* architectural LBR control and depth */
@@ -62,6 +63,15 @@ void snapshot_take(struct snapshot *snapshot)
 				     control_registers[i].first + n * control_registers[i].stride);
 }
 
+/*
+ * On perfmon v6 the module holds a perf event. perf points each CPU at a page for any event and
+ * leaves it so, while hotplug clears that. The module's own area does not start a page.
+ */
+static bool is_perfs_doing(uint32_t msr, uint64_t value)
+{
+	return msr == MSR_DS_AREA && has_msr(MSR_V6_SELECT) && value % 4096 == 0;
+}
+
 bool snapshot_restore(const struct snapshot *snapshot)
 {
 	bool unchanged = true;
@@ -70,7 +80,7 @@ bool snapshot_restore(const struct snapshot *snapshot)
 		const struct saved_register *saved = &snapshot->registers[i];
 		uint64_t value = peek(saved->cpu, saved->msr);
 
-		if (value == saved->value)
+		if (value == saved->value || is_perfs_doing(saved->msr, value))
 			continue;
 		warnx("CPU %d: register %#x was %#llx and is %#llx", saved->cpu, saved->msr,
 		      (unsigned long long)saved->value, (unsigned long long)value);
