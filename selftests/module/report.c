@@ -31,8 +31,8 @@ static uint64_t compare_with_perf(struct __test_metadata *_metadata, struct json
 		uint64_t samples = strtoull(line, &line, 10);
 		const char *symbol = strtok(line, " ");
 
-		/* Code without a symbol is a row for each address there. */
-		if (!strncmp(symbol, "0x", 2))
+		/* Code without a symbol is a row for each address there, or in the PLT is _init. */
+		if (!strncmp(symbol, "0x", 2) || !strcmp(symbol, "_init"))
 			continue;
 		EXPECT_EQ(samples, report_samples(report, "symbol", symbol))
 		TH_LOG("for %s", symbol);
