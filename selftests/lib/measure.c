@@ -255,3 +255,13 @@ int64_t count_of_turns(struct plan *plan, job_fn job, unsigned long turns)
 
 	return (int64_t)(count_of_job(plan, job, 1 + turns) - overhead);
 }
+
+uint64_t working_counters(void)
+{
+	struct plan plan = thread_plan(user_work());
+	struct pmustall *handle = measure(&plan);
+	struct pmustall_cpu_info info = cpu_info(handle, 0);
+
+	pmustall_close(handle);
+	return info.counters & ~info.host_counters;
+}

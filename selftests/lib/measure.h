@@ -58,6 +58,8 @@ struct plan system_plan(struct pmustall_event event);
 struct plan every_counter_plan(void);
 /* The same for some of them. */
 struct plan plan_for_counters(uint64_t counters);
+/* The first CPU's, without those that a hypervisor's host keeps. It measures to find that out. */
+uint64_t working_counters(void);
 
 struct pmustall *open_device(void);
 /* Unlike machine(), as it is now. */

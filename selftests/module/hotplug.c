@@ -20,7 +20,7 @@ static void replug(struct snapshot *baseline)
 	snapshot_take(baseline);
 }
 
-/* every_counter_plan() names the first CPU's counters, which another core type may lack. */
+/* working_counters() names the first CPU's counters, which another core type may lack. */
 #define REQUIRE_LIKE_CPUS() REQUIRE(machine()->nr_core_types == 1, "needs one core type")
 
 #define REQUIRE_HOTPLUG()                                                                     \
@@ -314,7 +314,7 @@ TEST_F(pmu, a_newcomer_that_would_not_fit_on_an_offline_cpu_is_refused)
 	REQUIRE_COUNTERS();
 	REQUIRE_HOTPLUG();
 	REQUIRE_LIKE_CPUS();
-	struct plan first = every_counter_plan(), second = first;
+	struct plan first = plan_for_counters(working_counters()), second = first;
 	struct pmustall_refusal refusal;
 
 	replug(&self->before);
@@ -331,7 +331,7 @@ TEST_F(pmu, two_tasks_each_get_all_the_counters_of_a_cpu_that_comes_online)
 	REQUIRE_MODEL();
 	REQUIRE_HOTPLUG();
 	REQUIRE_LIKE_CPUS();
-	struct plan plan = every_counter_plan();
+	struct plan plan = plan_for_counters(working_counters());
 	struct pmustall *handles[2];
 	pid_t workers[2];
 

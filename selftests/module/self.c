@@ -196,22 +196,11 @@ static void *measure_on_all_counters(void *data)
 	return NULL;
 }
 
-/* Only a measurement finds out which counters a hypervisor's host has kept. */
-static uint64_t host_counters(void)
-{
-	struct plan plan = thread_plan(user_work());
-	struct pmustall *handle = measure(&plan);
-	uint64_t kept = cpu_info(handle, 0).host_counters;
-
-	pmustall_close(handle);
-	return kept;
-}
-
 TEST_F_TIMEOUT(own, eight_threads_each_have_all_the_counters, 300)
 {
 	REQUIRE_INSTRUCTIONS();
 	struct thread threads[NR_THREADS] = {};
-	uint64_t counters = first_cpu().counters & ~host_counters();
+	uint64_t counters = working_counters();
 	unsigned int nr_exact = __builtin_popcountll(counters & PMUSTALL_GENERAL_COUNTERS);
 
 	all_counters = plan_for_counters(counters);
