@@ -230,8 +230,10 @@ TEST_F(pmu, kernel_code_is_sampled)
 	struct records records;
 	size_t in_kernel = 0;
 
+	/* Half of an empty system call has interrupts masked on Arm, and is sampled after it. */
 	while (total(handle, 0).samples < 40)
-		make_system_calls(1000);
+		for (int i = 0; i < 100; i++)
+			MUST(!access("/proc/self/stat", F_OK));
 	records = stop_and_collect(handle);
 	for (size_t i = 0; i < records.nr_samples; i++)
 		in_kernel += records.samples[i]->mode == PMUSTALL_MODE_KERNEL &&
