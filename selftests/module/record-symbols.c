@@ -66,6 +66,13 @@ static long samples_of(const char *trace, const char *key, const char *value)
 	return (long)report_samples(report_json("--sort", key, trace), key, value);
 }
 
+static long nr_objects_with(const char *trace, const char *symbol)
+{
+	struct json_object *report = report_json("--sort", "object,symbol", trace);
+
+	return count_having(json_at(report, "/rows"), "symbol", symbol);
+}
+
 static long user_samples(const char *trace)
 {
 	return count_having(dumped(trace), "mode", "user");
@@ -196,9 +203,7 @@ TEST_F_TIMEOUT(record, deleted_programs_keep_their_symbols_and_not_their_space, 
 
 	EXPECT_EQ(0, RECORD("sh", "-c", line).status);
 	umount2(disk, MNT_DETACH);
-	EXPECT_GT(samples_of(self->trace, "object", scratch_path("disk/1")), 0);
-	EXPECT_GT(samples_of(self->trace, "symbol", "loop"),
-		  samples_of(self->trace, "object", scratch_path("disk/1")) * 2);
+	EXPECT_EQ(nr_objects_with(self->trace, "loop"), 3);
 }
 
 TEST_F_TIMEOUT(record, a_program_overwritten_in_place_keeps_its_symbols, 120)
@@ -219,9 +224,7 @@ TEST_F_TIMEOUT(record, programs_beyond_the_recorders_memory_keep_their_symbols, 
 		scratch_path("p"), WORKLOAD("loop"), MIN(size, 50L << 20), loop_iterations());
 
 	ASSERT_EQ(0, RECORD("sh", "-c", line).status);
-	EXPECT_GT(samples_of(self->trace, "object", scratch_path("p1")), 0);
-	EXPECT_GT(samples_of(self->trace, "symbol", "loop"),
-		  samples_of(self->trace, "object", scratch_path("p1")) * 13 / 2);
+	EXPECT_EQ(nr_objects_with(self->trace, "loop"), 7);
 }
 
 TEST_F_TIMEOUT(record, an_exited_container_keeps_its_jit_symbols_and_not_its_tmp, 120)
