@@ -40,6 +40,16 @@ static inline unsigned int pmustall_arch_interrupted_count(struct pt_regs *regs)
 	return preempt_count() - HARDIRQ_OFFSET;
 }
 
+/*
+ * User frames climb the stack: anything else is not a frame pointer, and might loop. But a runtime
+ * may change stacks, as Go's does to collect garbage, so a chain may step down once. Code without
+ * frame pointers leaves small numbers in that register, and each would cost a fault.
+ */
+static inline bool may_be_on_lower_stack(unsigned long fp, unsigned long last)
+{
+	return fp < last && upper_32_bits(fp);
+}
+
 /* These store up to @max return addresses, and return how many. Safe in an NMI. */
 unsigned int pmustall_arch_kernel_frames(struct pt_regs *regs, u64 *frames, unsigned int max);
 unsigned int pmustall_arch_user_frames(struct pt_regs *regs, u64 *frames, unsigned int max);

@@ -94,14 +94,14 @@ unsigned int pmustall_arch_user_frames(struct pt_regs *regs, u64 *frames, unsign
 	struct frame_link frame = { .fp = regs->regs[29] };
 	/* Go's records begin just below the stack pointer. */
 	unsigned long floor = regs->sp - sizeof(frame.fp);
-	unsigned int nr = 0;
+	unsigned int nr = 0, steps_down = 0;
 
 	if (compat_user_mode(regs))
 		return aarch32_user_frames(regs->compat_fp, regs->compat_sp, regs->compat_lr,
 					   frames, max);
 	pagefault_disable();
-	/* Frames climb the stack: anything else is not a frame pointer, and might loop. */
-	while (nr < max && frame.fp >= floor) {
+	while (nr < max && (frame.fp >= floor ||
+			    (nr && may_be_on_lower_stack(frame.fp, floor - 1) && !steps_down++))) {
 		floor = frame.fp + 1;
 		if (!read_user(&frame, frame.fp, sizeof(frame)) || !frame.address)
 			break;

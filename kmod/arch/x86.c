@@ -109,14 +109,15 @@ fault:
 	return false;
 }
 
-/* Frames climb the stack: anything else is not a frame pointer, and might loop. */
 static __always_inline unsigned int follow_frames(unsigned long fp, u64 *frames, unsigned int max,
 						  bool wide)
 {
 	u64 *next = frames, *end = frames + max;
 	unsigned long last = 0, address;
+	unsigned int steps_down = 0;
 
-	while (fp > last && next < end) {
+	while ((likely(fp > last) || (may_be_on_lower_stack(fp, last) && !steps_down++)) &&
+	       next < end) {
 		last = fp;
 		if (!read_frame(&fp, &address, wide) || !address)
 			break;

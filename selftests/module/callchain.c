@@ -112,6 +112,28 @@ static void spin_with_frame_pointer(uintptr_t pointer)
 		     : "cc", "memory");
 }
 
+/* As from Go's system stack to a goroutine's. The second step down is not followed. */
+TEST_F(pmu, a_chain_may_change_to_a_lower_stack_once)
+{
+	REQUIRE_COUNTERS();
+	struct plan plan = chain_plan(every(PERIOD, user_work()));
+	uintptr_t *other = shared_memory(4 * sizeof(*other));
+	uintptr_t first[2] = { (uintptr_t)(other + 2), 0x1111 };
+	struct pmustall *handle = measure(&plan);
+	struct records records;
+	size_t whole = 0;
+
+	memcpy(other, (uintptr_t[]){ 0, 0x3333, (uintptr_t)other, 0x2222 }, 4 * sizeof(*other));
+	spin_with_frame_pointer((uintptr_t)first);
+	records = stop_and_collect(handle);
+	for (size_t i = 0; i < records.nr_samples; i++) {
+		const struct pmustall_section *chain = chain_of(records.samples[i]);
+
+		whole += chain->nr == 2 && frame(chain, 0) == 0x1111 && frame(chain, 1) == 0x2222;
+	}
+	EXPECT_GT(whole, records.nr_samples / 2);
+}
+
 /* Code without frame pointers keeps anything at all in that register. */
 TEST_F(pmu, a_wild_frame_pointer_ends_the_chain)
 {

@@ -109,7 +109,7 @@ FIXTURE_VARIANT_ADD(real, gofmt){
 	.head = "package input\n",
 	.item = "func f@(a []int,m map[string]int)int{\n"
 		"for i,x:=range a{ if x>?{ m[\"k?\"]+=i*? } } // ?\nreturn len(a[?:len(a)])}\n",
-	.nr_items = 20000,
+	.nr_items = 100000, /* enough to collect garbage in a guest */
 	.round = "/usr/bin/gofmt -s input.go",
 };
 
