@@ -101,15 +101,22 @@ TEST_F(pmu, kernel_frames_come_before_user_frames)
 	EXPECT_GT(with_both, records.nr_samples / 8);
 }
 
-#ifdef __x86_64__
+#if defined(__x86_64__) || defined(__aarch64__)
 static void spin_with_frame_pointer(uintptr_t pointer)
 {
 	unsigned long turns = TURNS / 2;
 
+#ifdef __x86_64__
 	asm volatile("xchg %1, %%rbp; 1: dec %0; jnz 1b; xchg %1, %%rbp"
 		     : "+c"(turns), "+d"(pointer)
 		     :
 		     : "cc", "memory");
+#else
+	asm volatile("mov x9, x29; mov x29, %1; 1: subs %0, %0, 1; b.ne 1b; mov x29, x9"
+		     : "+r"(turns), "+r"(pointer)
+		     :
+		     : "x9", "cc", "memory");
+#endif
 }
 
 /* As from Go's system stack to a goroutine's. The second step down is not followed. */
