@@ -3,6 +3,7 @@
 #include <pwd.h>
 #include <sys/stat.h>
 
+#include "must.h"
 #include "require.h"
 #include "run.h"
 #include "scratch.h"
@@ -136,6 +137,45 @@ TEST_F(rebuild, symfs_takes_a_flat_folder_and_loses_no_other_file)
 	ASSERT_EQ(0, IN_SCRATCH("mv p old").status);
 	report = report_json("--sort", "line", "--symfs", scratch_path("old"), self->trace);
 	EXPECT_GT(report_samples(report, "line", scratch_path("p.c:2")), PLENTY);
+}
+
+static struct json_object *report_of_script(const char *script)
+{
+	scratch_text("script", script);
+	MUST(!IN_SCRATCH("$READER record --via perf -e cpu-clock:u -o trace sh script").status);
+	return report_json(scratch_path("trace"));
+}
+
+/* cp keeps the inode, so the two maps look alike. */
+TEST_F(rebuild, a_program_overwritten_between_runs_has_both_names)
+{
+	static const char *const flags[] = { "-Wl,--build-id", "-Wl,--build-id=none" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		struct json_object *report;
+
+		ASSERT_EQ(0, build("after", flags[i]) ?: IN_SCRATCH("mv p new").status);
+		ASSERT_EQ(0, build("before", flags[i]));
+		report = report_of_script("./p; cp new p; ./p");
+		EXPECT_GT(report_samples(report, "symbol", "before"), PLENTY);
+		EXPECT_GT(report_samples(report, "symbol", "after"), PLENTY);
+	}
+}
+
+TEST_F(rebuild, a_program_overwritten_before_record_looks_gets_no_wrong_names)
+{
+	struct json_object *report;
+
+	ASSERT_EQ(0, build("after", "") ?: IN_SCRATCH("mv p new").status ?: build("before", ""));
+	report = report_of_script("kill -STOP $PPID; ./p; cp new p; kill -CONT $PPID");
+	EXPECT_EQ(report_samples(report, "symbol", "after"), 0);
+	EXPECT_NE(NULL, json_find(report, "/warnings", "code", "object-changed"));
+}
+
+TEST_F(rebuild, a_program_dated_in_the_future_has_its_names)
+{
+	ASSERT_EQ(0, build("before", "") ?: IN_SCRATCH("touch -d tomorrow p").status);
+	EXPECT_GT(report_samples(report_of_script("./p"), "symbol", "before"), PLENTY);
 }
 
 /* The side band says nothing of mremap(). The program runs on until the trace has the new map. */

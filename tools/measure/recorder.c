@@ -5,6 +5,7 @@
 
 #include "measure/recorder.h"
 #include "trace/sections.h"
+#include "util/clock.h"
 #include "util/procfs.h"
 
 /* The most that SIGKILL loses, against waking an idle machine for nothing. */
@@ -22,6 +23,7 @@ static void follow_tasks(struct recorder *recorder, uint64_t now)
 		.header = { .type = TRACE_RECORD_TASKS_LOST, .size = sizeof(lost), .time = now },
 	};
 
+	recorder->follower.date_offset = date_now() - (int64_t)now;
 	if (recorder->sideband)
 		lost.count = sideband_drain(recorder->sideband, now, sideband_decode,
 					    &recorder->follower);

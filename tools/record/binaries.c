@@ -12,6 +12,7 @@
 #include "record/snapshots.h"
 #include "symbols/cache.h"
 #include "symbols/image.h"
+#include "util/clock.h"
 #include "util/file.h"
 #include "util/hash.h"
 #include "util/procfs.h"
@@ -37,12 +38,7 @@ static uintptr_t key_of(struct binaries *binaries, const char *text)
 	return (uintptr_t)hash_intern(&binaries->names, text);
 }
 
-/* A file is known by its path, with its build ID, its inode, or each of them. */
-static uintptr_t build_id_key(struct binaries *binaries, const uint8_t *bytes, size_t size)
-{
-	return key_of(binaries, trace_build_id_text(bytes, size).text);
-}
-
+/* A file is known by its path with its inode, and once it is found, with its build ID too. */
 static uintptr_t inode_key(struct binaries *binaries, const struct mapping *mapping)
 {
 	char text[64];
@@ -76,9 +72,8 @@ static struct binary *add_binary(struct binaries *binaries, const struct mapping
 	binaries->list[binaries->nr++] = binary;
 	binary->id = VDSO_OBJECT + ++binaries->last_id;
 	binary->path = xstrdup(mapping->path);
-	binary->build_id.size = mapping->map.build_id_size;
-	memcpy(binary->build_id.bytes, mapping->map.build_id, binary->build_id.size);
-	binary->inode = binary->build_id.size ? 0 : mapping->inode;
+	binary->inode = mapping->inode;
+	binary->first_mapped = mapping->date ?: date_now();
 	return binary;
 }
 
@@ -86,13 +81,14 @@ static struct binary *add_binary(struct binaries *binaries, const struct mapping
 static struct binary *by_build_id(struct binaries *binaries, struct binary *binary,
 				  const struct trace_map *map)
 {
+	const struct build_id *id = &binary->build_id;
 	uintptr_t path = key_of(binaries, binary->path);
-	uintptr_t version = build_id_key(binaries, binary->build_id.bytes, binary->build_id.size);
+	uintptr_t version = key_of(binaries, trace_build_id_text(id->bytes, id->size).text);
 	struct binary *same = hash_get(&binaries->by_key, path, version);
 
 	if (!same)
 		hash_set(&binaries->by_key, path, version, binary);
-	if (!same || same == binary || !same->found)
+	if (!same || same == binary)
 		return binary;
 	same->place = place_of(map);
 	return same;
@@ -102,17 +98,15 @@ static struct binary *get_binary(struct binaries *binaries, const struct mapping
 {
 	const struct trace_map *map = &mapping->map;
 	uintptr_t path = key_of(binaries, mapping->path);
-	uintptr_t version = map->build_id_size ?
-				    build_id_key(binaries, map->build_id, map->build_id_size) :
-				    inode_key(binaries, mapping);
+	uintptr_t version = inode_key(binaries, mapping);
 	struct binary *binary = hash_get(&binaries->by_key, path, version);
 	int fd;
 
-	if (!binary)
+	if (!binary || binary_is_overwritten(binary, (pid_t)map->pid))
 		binary = hash_set(&binaries->by_key, path, version, add_binary(binaries, mapping));
 	binary->place = place_of(map);
 	fd = binary->found ? -1 : binary_open(binary, &binaries->relatives);
-	if (!map->build_id_size && binary->build_id.size)
+	if (binary->build_id.size)
 		binary = by_build_id(binaries, binary, map);
 	if (proc_has_other_mounts((pid_t)map->pid)) {
 		binary->in_other_mounts = true;
@@ -159,9 +153,9 @@ bool binaries_identify(struct binaries *binaries, struct mapping *mapping)
 	}
 	mapping->binary = binary;
 	if (binaries->keeps_none)
-		mapping->binary = binary_is_elf(binary) ? &any_elf : NULL;
+		mapping->binary = binary->is_elf ? &any_elf : NULL;
 	binary_describe(binary, map);
-	return binary_is_elf(binary);
+	return binary->is_elf;
 }
 
 int binaries_open(struct binaries *binaries, struct binary *binary)
@@ -228,9 +222,8 @@ void binaries_finish(struct binaries *binaries, struct notes *notes)
 		snapshots_write(&binaries->snapshots, &binaries->vdso);
 	for (size_t i = 0; i < binaries->nr; i++) {
 		struct binary *binary = binaries->list[i];
-		int failure = binary->hit && binary_is_elf(binary) ?
-				      finish_binary(binaries, binary, notes) :
-				      0;
+		int failure =
+			binary->hit && binary->is_elf ? finish_binary(binaries, binary, notes) : 0;
 
 		if (failure && !told)
 			notes_add(

@@ -13,13 +13,14 @@
 
 struct binary;
 
-/* A map as the kernel reports it: with a build ID, or else with an inode. */
+/* A map as the kernel reports it. */
 struct mapping {
 	struct trace_map map;
 	const char *path;
 	uint64_t device;
 	uint64_t inode;
 	uint64_t generation; /* tells apart files that had one inode number; 0 if unknown */
+	int64_t date; /* when it was mapped; 0 for one that is there now */
 	bool is_data; /* not executable */
 	bool is_shared;
 	struct binary *binary; /* from binaries_identify(), if it is known to be of a file */

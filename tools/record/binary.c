@@ -2,6 +2,7 @@
 /* Finds and identifies a mapped file, and tells whether samples have hit it. */
 #include <elfutils/libdwelf.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -9,6 +10,7 @@
 
 #include "record/binary.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/file.h"
 #include "util/procfs.h"
 
@@ -72,15 +74,46 @@ static bool is_unchanged(const struct stat *now, const struct stat *before)
 	       now->st_mtim.tv_nsec == before->st_mtim.tv_nsec;
 }
 
-/* On overlayfs and btrfs a map's device is not the one that stat() gives. */
-static bool is_the_file(const struct binary *binary, const struct build_id *build_id,
-			const struct stat *status)
+/* A date in the future is of a wrong clock, and says nothing. */
+static bool has_changed(const struct binary *binary, const struct stat *status)
+{
+	int64_t written = nanoseconds(status->st_mtim);
+
+	if (binary->found)
+		return !is_unchanged(status, &binary->status);
+	return written > binary->first_mapped && written <= date_now();
+}
+
+/*
+ * On overlayfs and btrfs a map's device is not the one that stat() gives, and overlayfs may put
+ * the layer into the upper bits of the inode number.
+ */
+static bool has_inode(const struct binary *binary, const struct stat *status)
+{
+	return (uint32_t)status->st_ino ==
+	       (uint32_t)(binary->found ? binary->status.st_ino : binary->inode);
+}
+
+/*
+ * A file that overlayfs has copied up has one inode number in maps and another for stat(). Its
+ * @link in map_files still tells it from a later program at the same addresses.
+ */
+static bool is_link_to(const char *link, const struct binary *binary)
+{
+	char target[PATH_MAX] = "";
+
+	return strstr(link, "/map_files/") && readlink(link, target, sizeof(target) - 1) > 0 &&
+	       strstr(target, binary->path);
+}
+
+static bool is_the_file(const struct binary *binary, const char *path,
+			const struct build_id *build_id, const struct stat *status)
 {
 	if (binary->build_id.size)
 		return build_id->size == binary->build_id.size &&
 		       !memcmp(build_id->bytes, binary->build_id.bytes, build_id->size);
-	return status->st_ino == binary->inode &&
-	       (!binary->found || is_unchanged(status, &binary->status));
+	return !has_changed(binary, status) &&
+	       (has_inode(binary, status) || is_link_to(path, binary));
 }
 
 /* Frees @path. */
@@ -89,17 +122,14 @@ static int try_path(struct binary *binary, char *path)
 	int fd = file_open_regular(path);
 	struct build_id build_id;
 	struct stat status;
-	bool is_elf;
+	bool is_elf = fd >= 0 && build_id_read(fd, &build_id);
 
-	free(path);
-	if (fd < 0)
-		return -1;
-	is_elf = build_id_read(fd, &build_id);
-	if (fstat(fd, &status) || !is_the_file(binary, &build_id, &status)) {
+	if (fd >= 0 && (fstat(fd, &status) || !is_the_file(binary, path, &build_id, &status))) {
 		close(fd);
-		return -1;
+		fd = -1;
 	}
-	if (!binary->found) {
+	free(path);
+	if (fd >= 0 && !binary->found) {
 		binary->found = true;
 		binary->is_elf = is_elf;
 		binary->build_id = build_id;
@@ -121,6 +151,16 @@ int binary_open(struct binary *binary, const struct relatives *relatives)
 	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(relatives->pids) && relatives->pids[i]; i++)
 		fd = try_path(binary, proc_task_path(relatives->pids[i], "root%s", binary->path));
 	return fd;
+}
+
+bool binary_is_overwritten(const struct binary *binary, pid_t pid)
+{
+	char *path = proc_task_path(pid, "root%s", binary->path);
+	struct stat now;
+	bool is_there = !stat(path, &now) || !stat(binary->path, &now);
+
+	free(path);
+	return is_there && has_inode(binary, &now) && has_changed(binary, &now);
 }
 
 bool binary_is_in_place(const struct binary *binary)

@@ -34,7 +34,8 @@ struct binary {
 	uint32_t id;
 	char *path;
 	struct build_id build_id;
-	uint64_t inode; /* identifies it where there is no build ID */
+	uint64_t inode; /* these two identify it until it is found */
+	int64_t first_mapped; /* a date */
 	bool found; /* then status is that of the mapped file */
 	bool is_elf;
 	bool in_other_mounts;
@@ -54,12 +55,6 @@ struct binary {
 /* Returns whether @fd is an ELF file. */
 bool build_id_read(int fd, struct build_id *build_id);
 
-/* One that was never found is known to be ELF only by its build ID. */
-static inline bool binary_is_elf(const struct binary *binary)
-{
-	return binary->is_elf || binary->build_id.size;
-}
-
 /* Fills in what tells the file from others: its number, build ID, size and time. */
 void binary_describe(const struct binary *binary, struct trace_map *map);
 
@@ -74,6 +69,9 @@ bool binary_next_hit(const struct binary *binary, uint64_t *offset);
  * if it had not been found. Returns -1 if none of those is the file.
  */
 int binary_open(struct binary *binary, const struct relatives *relatives);
+
+/* Whether its inode, as @pid or else we see its path, has other contents by now. */
+bool binary_is_overwritten(const struct binary *binary, pid_t pid);
 
 /* Whether a report on this machine would find it at its path. */
 bool binary_is_in_place(const struct binary *binary);

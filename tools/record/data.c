@@ -41,8 +41,7 @@ static uint64_t shared_identity(const struct mapping *mapping)
 void data_map(struct data_maps *data, const struct mapping *mapping, struct trace_writer *writer)
 {
 	const struct trace_map *map = &mapping->map;
-	struct binary *code = mapping->binary && binary_is_elf(mapping->binary) ? mapping->binary :
-										  NULL;
+	struct binary *code = mapping->binary && mapping->binary->is_elf ? mapping->binary : NULL;
 	struct trace_data_map record = {
 		map->header, map->start, map->length, map->offset, shared_identity(mapping),
 		map->pid

@@ -26,6 +26,7 @@ struct follower {
 	bool has_kernel_code; /* samples can be in it, so its BPF programs matter */
 	bool has_no_sideband; /* so /proc is all there is */
 	bool has_data; /* samples have data addresses */
+	int64_t date_offset; /* from a record's time to its date; the caller keeps it up */
 	struct data_maps data;
 	struct cgroups cgroups;
 	struct noted_shape *shapes; /* by the writer's numbers */

@@ -17,13 +17,14 @@ static void hit_user(struct visit *visit, uint64_t address)
 {
 	const struct pmustall_sample *sample = visit->sample;
 	const struct map *map = visit->map;
+	struct binary *binary;
 
 	if (!map || address < map->start || address >= map->end)
 		map = maps_find(visit->maps, address);
 	visit->map = map;
-	if (map && map->object && binary_is_elf(map->object)) {
-		binaries_hit(visit->follower->binaries, map->object,
-			     address - map->start + map->offset,
+	binary = map ? map->object : NULL;
+	if (binary && binary->is_elf) {
+		binaries_hit(visit->follower->binaries, binary, address - map->start + map->offset,
 			     map->end - map->start + map->offset);
 		return;
 	}

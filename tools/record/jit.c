@@ -11,6 +11,7 @@
 
 #include "record/jit.h"
 #include "record/jit_map.h"
+#include "util/clock.h"
 #include "util/file.h"
 #include "util/procfs.h"
 
@@ -229,20 +230,13 @@ static void find_map(struct jit *jit, struct jit_source *source, struct notes *n
 	free(path);
 }
 
-static int64_t nanoseconds(struct timespec time)
-{
-	return time.tv_sec * SECOND + time.tv_nsec;
-}
-
 /* On our clock. A file's date lags by anything up to two ticks, so one is the best guess. */
 static int64_t time_written(const struct stat *status, uint64_t now)
 {
-	struct timespec today, tick;
+	struct timespec tick;
 
-	clock_gettime(CLOCK_REALTIME, &today);
 	clock_getres(CLOCK_REALTIME_COARSE, &tick);
-	return (int64_t)now -
-	       MAX(nanoseconds(today) - nanoseconds(status->st_mtim) - nanoseconds(tick), 0);
+	return (int64_t)now - MAX(date_now() - nanoseconds(status->st_mtim) - nanoseconds(tick), 0);
 }
 
 static void read_map(struct jit_source *source, uint64_t now, bool last)

@@ -38,9 +38,12 @@ static int watch(struct sideband *sideband, pid_t thread, unsigned int cpu)
 	attr.disabled = 0;
 	attr.inherit = thread > 0;
 	attr.mmap = 1;
+	/*
+	 * Not build_id: many kernels then mark the maps of every other perf event as having one
+	 * too, and a perf that records beside us crashes on them.
+	 */
 	attr.mmap2 = 1;
 	attr.mmap_data = sideband->data_maps;
-	attr.build_id = 1;
 	attr.comm = 1;
 	attr.comm_exec = 1;
 	attr.task = 1;

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns perf's records of maps, tasks, cgroups and BPF programs into ours. */
 #include <linux/perf_event.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/sysmacros.h>
 
 #include "record/follower.h"
@@ -14,16 +12,8 @@ struct perf_mmap2 {
 	struct perf_event_header header;
 	uint32_t pid, tid;
 	uint64_t start, length, offset;
-	union {
-		struct {
-			uint32_t major, minor;
-			uint64_t inode, generation;
-		};
-		struct {
-			uint8_t build_id_size, reserved[3];
-			uint8_t build_id[TRACE_MAX_BUILD_ID];
-		};
-	};
+	uint32_t major, minor;
+	uint64_t inode, generation;
 	uint32_t protection, flags;
 	char path[];
 };
@@ -68,18 +58,14 @@ static void decode_map(struct follower *follower, struct pmustall_record header,
 	struct mapping mapping = {
 		.map = { header, from->start, from->length, from->offset, .pid = from->pid },
 		.path = from->path,
+		.device = makedev(from->major, from->minor),
+		.inode = from->inode,
+		.generation = from->generation,
+		.date = (int64_t)header.time + follower->date_offset,
 		.is_data = from->header.misc & PERF_RECORD_MISC_MMAP_DATA,
 		.is_shared = from->flags & MAP_SHARED,
 	};
 
-	if (from->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		mapping.map.build_id_size = MIN(from->build_id_size, TRACE_MAX_BUILD_ID);
-		memcpy(mapping.map.build_id, from->build_id, mapping.map.build_id_size);
-	} else {
-		mapping.device = makedev(from->major, from->minor);
-		mapping.inode = from->inode;
-		mapping.generation = from->generation;
-	}
 	follower_map(follower, &mapping);
 }
 

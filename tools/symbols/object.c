@@ -162,8 +162,9 @@ static enum object_state verify(const struct object *object, const struct image 
 
 		return same ? OBJECT_GOOD : OBJECT_CHANGED;
 	}
+	/* A file that has a number but no size was no longer at its path when record looked. */
 	if (!ran->file_size)
-		return OBJECT_UNVERIFIED;
+		return ran->object && !symfs ? OBJECT_CHANGED : OBJECT_UNVERIFIED;
 	if (ran->file_size != (uint64_t)status->st_size)
 		return OBJECT_CHANGED;
 	if (ran->file_mtime == (uint64_t)status->st_mtime)
