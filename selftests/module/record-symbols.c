@@ -305,11 +305,12 @@ TEST_F(record, a_strangers_jit_map_is_refused)
 	EXPECT_EQ(0, count_having(dumped(self->trace), "name", "LazyCompile:*hot loop.js:1"));
 }
 
-/* The stopped recorder misses the new program's maps behind a flood of renames. */
+/* The stopped recorder misses the new program's maps behind enough renames to fill every CPU's ring. */
 TEST_F_TIMEOUT(record, lost_maps_are_said_and_read_again, 120)
 {
 	const char *line = xasprintf(
-		"kill -STOP $PPID; for i in $(seq 8000); do echo -n 123456789012345; done >/proc/$$/comm; %s",
+		"kill -STOP $PPID; for i in $(seq %ld); do echo -n 123456789012345; done >/proc/$$/comm; %s",
+		8000 * sysconf(_SC_NPROCESSORS_ONLN),
 		serve(WORKLOAD("server"), "kill -CONT $PPID; sleep 0.35"));
 	struct run run = run_reader("record", "-e", "cpu-clock:u", "-c", "1000003", "-o",
 				    self->trace, "sh", "-c", line);
