@@ -40,6 +40,8 @@ x86_machine() {
 	append=" nmi_watchdog=0$append"
 	# On a busy host the timer's first ticks can come too late for the kernel's test of it.
 	append=" no_timer_check$append"
+	# A panic on the way into or out of a suspend would leave nothing in the log.
+	append=" no_console_suspend$append"
 	line=$(profile_line "$VM/model/profiles")
 	read -r cpu options <<<"$line"
 	sort_options "$options$pmu"
