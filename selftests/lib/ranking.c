@@ -7,7 +7,9 @@
 #include "must.h"
 #include "ranking.h"
 #include "run.h"
+#include "symbols/image.h"
 #include "symbols/object.h"
+#include "util/file.h"
 
 static struct ranked *find(const struct ranking *ranking, const char *name)
 {
@@ -73,6 +75,12 @@ static struct function *function_at(struct objects *objects, const char *path, u
 {
 	struct object *object = objects_get_named(objects, OBJECT_FILE, path);
 
+	if (!strcmp(path, "[vdso]") && object->state == OBJECT_UNREAD) {
+		size_t size;
+		const void *vdso = vdso_bytes(&size);
+
+		object_read(object, file_from_bytes(vdso, size));
+	}
 	return object_place_at_offset(object, offset).function;
 }
 

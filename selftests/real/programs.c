@@ -165,8 +165,10 @@ static struct run record_beside_perf(void)
 		return run_shell(
 			"perf record -q -N -e instructions:u -c 100003 sh job && "
 			"$READER record -g --via module -e instructions:u -c 200003 sh job");
+	/* perf names the vDSO's functions only from its cache, which is in the home folder. */
+	setenv("HOME", scratch_path(""), 1);
 	return run_shell(
-		"perf record -q -N -e cpu-clock -F 2999 $READER record -g -e cpu-clock sh job");
+		"perf record -q -e cpu-clock -F 2999 $READER record -g -e cpu-clock sh job");
 }
 
 FIXTURE_SETUP(real)
