@@ -392,6 +392,8 @@ TEST_F(pmu, pebs_is_off_in_a_guest_even_if_kvm_comes_later)
 	load_stand_in("testvmm");
 	handle = measure(&plan);
 	MUST(!run_command("modprobe", "kvm").status);
+	/* The count is the whole CPU's, and loading a module leaves work for the kernel's threads. */
+	MUST(!sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &(struct sched_param){ 1 }));
 	for (int round = 0; round < 20; round++) {
 		before = total(handle, 0).count;
 		ASSERT_TRUE(write_setting(GUEST, "200000"));
