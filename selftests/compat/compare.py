@@ -88,8 +88,11 @@ def identity(item):
 
 
 def is_reordered(old, new):
-    names = [[*map(identity, side)] for side in (old, new)]
-    return names[0] != names[1] and sorted(names[0]) == sorted({*names[1]}) == sorted(names[1])
+    """Every old element is there once, perhaps among new ones, in another order."""
+    names = [*map(identity, old)]
+    known = set(names)
+    kept = [name for name in map(identity, new) if name in known]
+    return names != kept and sorted(names) == sorted(known) == sorted(kept)
 
 
 def compare_lists(old, new, path, namers=(str, identity)):

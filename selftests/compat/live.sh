@@ -32,6 +32,7 @@ both() {
 	both doctor.json doctor --json
 	both dump.json dump --json -g -b -c 100003 $job
 	both record.data record -g -b -e instructions:u,branch-misses:u -c 20011 $job
+	both record-cycles.data record -e cycles:u -c 20011 $job
 	both record-idle.data record -a sleep 0.05
 }
 mv /out/old/*.data /out/traces
