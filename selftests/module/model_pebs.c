@@ -62,9 +62,12 @@ TEST_F(model, perf_record_puts_cycles_on_the_load_that_waits)
 	struct run run;
 
 	model_set_random_skid(100, 300, 1);
-	/* At a fixed period its samples can fall into step with the loop. */
+	/*
+	 * At any one period or frequency its samples can fall into step with the loop. These
+	 * periods are spread over the hundred cycles of a round, so the total is fair to the load.
+	 */
 	run = run_shell(
-		"perf record -e cycles:upp -F 25000 -o /tmp/pebs.data %s loads_called && perf report -i /tmp/pebs.data --stdio -q --sort symbol | grep -m1 %%",
+		"for period in 20011 20036 20061 20086; do perf record -q -e cycles:upp -c $period -o /tmp/pebs.data %s loads_called && perf script -i /tmp/pebs.data -F ip,sym; done | awk '{ print $2 }' | sort | uniq -c | sort -nr | head -1",
 		WORKLOAD("culprit"));
 	EXPECT_NE(NULL, strstr(run.out, "loads_called_culprit")) TH_LOG("%s%s", run.out, run.err);
 }
