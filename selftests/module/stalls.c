@@ -73,27 +73,39 @@ static struct json_object *by_perf(const char *workload)
 	return json_at(parse_json(run.out), "/percent");
 }
 
-/*
- * The truth of a run that rotates has all of the rotation's work, but the counters stand still
- * for about half of that. So go halfway to the truth of a run that does not rotate.
- */
-static void take_out_stopped_work(struct json_object *truth, const char *workload)
+static struct json_object *undisturbed_truth(const char *workload)
 {
-	struct json_object *undisturbed;
+	struct json_object *truth;
 
-	measure_command(xasprintf("stat --json -e cycles -- %s %s", BOUND, workload), &undisturbed);
-	json_object_object_foreach(truth, node, share)
-		json_object_set_double(share, (json_object_get_double(share) +
-					       json_double_at(undisturbed, "/%s", node)) /
-						      2);
+	measure_command(xasprintf("stat --json -e cycles -- %s %s", BOUND, workload), &truth);
+	return truth;
+}
+
+/*
+ * The truth of a run that rotates has all of the rotation's work, and a run that does not has
+ * none. The counters stand still for about half of it, so they see what lies between the two.
+ */
+static struct json_object *halfway(struct json_object *truth, struct json_object *undisturbed)
+{
+	struct json_object *between = json_object_new_object();
+
+	json_object_object_foreach(truth, node, share) {
+		double sum =
+			json_object_get_double(share) + json_double_at(undisturbed, "/%s", node);
+
+		json_object_object_add(between, node, json_object_new_double(sum / 2));
+	}
+	return between;
 }
 
 /* These run without the fixture, as perf leaves its event selects behind. */
 static void expect_bottleneck(struct __test_metadata *_metadata, const char *workload,
 			      const char *bottleneck)
 {
-	struct json_object *truth, *result;
+	struct json_object *truth, *result, *perfs;
 	bool watchdog_was_on = read_setting(WATCHDOG_SETTING) == 1;
+	/* With two counters, or beside the host's, even level 1 needs turns. */
+	bool rotates = on("core2") || on("kvm-skx");
 	char arguments[512];
 
 	REQUIRE(has_breakdown(), "needs an emulated PMU with a top-down model");
@@ -107,15 +119,14 @@ static void expect_bottleneck(struct __test_metadata *_metadata, const char *wor
 	/* Level 2 rotates, which is work that the truth includes, and that perf's run lacks. */
 	snprintf(arguments, sizeof(arguments), "-l 1 -- %s %s", BOUND, workload);
 	result = stalls(arguments, &truth);
-	/* Beside the host's counter, even level 1 rotates. */
-	if (on("kvm-skx"))
-		take_out_stopped_work(truth, workload);
-	expect_shares(_metadata, result, truth, truth, "the truth");
+	expect_shares(_metadata, result, truth,
+		      rotates ? halfway(truth, undisturbed_truth(workload)) : truth, "the truth");
 	if (!perf_can_referee())
 		return;
 	/* With one counter fewer perf would rotate once a tick, and be no referee. */
 	MUST(write_setting(WATCHDOG_SETTING, "0"));
-	expect_shares(_metadata, result, truth, by_perf(workload), "perf");
+	perfs = by_perf(workload);
+	expect_shares(_metadata, result, truth, rotates ? halfway(truth, perfs) : perfs, "perf");
 	MUST(write_setting(WATCHDOG_SETTING, watchdog_was_on ? "1" : "0"));
 }
 
