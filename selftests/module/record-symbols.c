@@ -308,10 +308,13 @@ TEST_F(record, a_strangers_jit_map_is_refused)
 /* The stopped recorder misses the new program's maps behind enough renames to fill every CPU's ring. */
 TEST_F_TIMEOUT(record, lost_maps_are_said_and_read_again, 120)
 {
+	/* The server stands still meanwhile, or its threads could starve the recorder until it ends. */
+	const char *catch_up = xasprintf(
+		"s=$(pidof server); kill -STOP $s; kill -CONT $PPID; until %s dump -i %s 2>&1 | grep -q ' tasks-lost '; do sleep 0.3; done; kill -CONT $s",
+		reader_path(), self->trace);
 	const char *line = xasprintf(
 		"kill -STOP $PPID; for i in $(seq %ld); do echo -n 123456789012345; done >/proc/$$/comm; %s",
-		8000 * sysconf(_SC_NPROCESSORS_ONLN),
-		serve(WORKLOAD("server"), "kill -CONT $PPID; sleep 0.35"));
+		8000 * sysconf(_SC_NPROCESSORS_ONLN), serve(WORKLOAD("server"), catch_up));
 	struct run run = run_reader("record", "-e", "cpu-clock:u", "-c", "1000003", "-o",
 				    self->trace, "sh", "-c", line);
 
