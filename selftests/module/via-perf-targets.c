@@ -44,6 +44,29 @@ TEST(a_process_and_a_thread_are_counted_until_they_exit)
 	}
 }
 
+TEST(each_thread_has_its_own_count)
+{
+	pid_t workers[3];
+	struct run reader;
+
+	REQUIRE_INSTRUCTIONS();
+	for (int i = 0; i < 3; i++)
+		workers[i] = worker_create(spin_job, (i + 1UL) * TURNS);
+	/* No sanitizer runs in a guest, so have libc spoil what is freed. */
+	setenv("MALLOC_PERTURB_", "85", 1);
+	setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0", 1);
+	reader = start_reader("stat", "--via", "perf", "--json", "-e", "instructions:u",
+			      "--per-thread", "-p",
+			      xasprintf("%d,%d,%d", workers[0], workers[1], workers[2]));
+	WAIT_UNTIL(is_in_its_loop(reader.pid));
+	for (int i = 0; i < 3; i++)
+		worker_finish(workers[i]);
+	run_wait(&reader);
+	for (int i = 0; i < 3; i++)
+		EXPECT_NEAR(json_u64_at(result_of(reader), "/events/0/by_thread/%d/count", i),
+			    (i + 1UL) * TURNS * SPIN_INSTRUCTIONS, 20000);
+}
+
 TEST(a_cgroup_is_counted)
 {
 	const char *cgroup;

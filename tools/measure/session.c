@@ -113,11 +113,8 @@ void session_close_measurements(struct session *session)
 static int add_measurement(struct session *session, const struct target *target,
 			   struct error *error)
 {
-	struct measurement *measurement;
+	struct measurement *measurement = &session->measurements[session->nr_measurements++];
 
-	session->measurements =
-		array_grow(session->measurements, session->nr_measurements, sizeof(*measurement));
-	measurement = &session->measurements[session->nr_measurements++];
 	*measurement = (struct measurement){
 		.ops = session->ops,
 		.machine = &session->machine,
@@ -141,6 +138,8 @@ static int add_measurements(struct session *session, struct error *error)
 	struct target thread = session->target;
 	unsigned int limit = session->machine.info.max_measurements;
 
+	/* All at once, as an open measurement must not move. */
+	session->measurements = xcalloc(session->threads.nr ?: 1, sizeof(*session->measurements));
 	if (!session->threads.nr)
 		return add_measurement(session, &session->target, error);
 	if (session->set->nr_requests && session->threads.nr > limit)
