@@ -2,6 +2,7 @@
 /* The reader's targets: lists of tasks, each thread by itself, and cgroups. */
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 
 #include "lib/cgroup.h"
@@ -261,6 +262,20 @@ TEST_F_TIMEOUT(pmu, more_threads_than_measurements_are_refused, 120)
 	EXPECT_SAID(run.err, "name fewer with -t");
 }
 
+/* Leaves @reader stopped where it has listed the threads and is about to ask for the counters. */
+static void stop_before_start(pid_t reader)
+{
+	struct __ptrace_syscall_info call = { 0 };
+
+	MUST(!ptrace(PTRACE_SEIZE, reader, 0, PTRACE_O_TRACESYSGOOD));
+	MUST(!ptrace(PTRACE_INTERRUPT, reader, 0, 0) && waitpid(reader, NULL, 0) == reader);
+	while (call.op != PTRACE_SYSCALL_INFO_ENTRY ||
+	       (uint32_t)call.entry.args[1] != PMUSTALL_IOC_START) {
+		MUST(!ptrace(PTRACE_SYSCALL, reader, 0, 0) && waitpid(reader, NULL, 0) == reader);
+		MUST(ptrace(PTRACE_GET_SYSCALL_INFO, reader, sizeof(call), &call) > 0);
+	}
+}
+
 TEST_F(pmu, threads_are_listed_when_the_wait_is_over)
 {
 	REQUIRE_INSTRUCTIONS();
@@ -275,9 +290,11 @@ TEST_F(pmu, threads_are_listed_when_the_wait_is_over)
 	run = start_reader(STAT_JSON, "--wait", "--per-thread", "-e", "instructions:u", "-p",
 			   decimal(worker));
 	WAIT_UNTIL(has_said(&run, "waiting for pid"));
+	stop_before_start(run.pid);
 	worker_release(worker);
 	MUST(waitpid(worker, NULL, WUNTRACED) == worker);
 	pmustall_close(holder);
+	MUST(!ptrace(PTRACE_DETACH, run.pid, 0, 0));
 	wait_until_measuring(&run);
 	worker_finish(worker);
 	EXPECT_NEAR(json_u64_at(parse_json(finished(&run).out), "/events/0/by_thread/2/count"),

@@ -161,6 +161,27 @@ static int claim(struct run *run, struct error *error)
 	return start_first ? 0 : session_start(run->session, error);
 }
 
+/* With --per-thread, a thread that is born between the listing and the start is in no row. */
+static int claim_every_thread(struct run *run, struct error *error)
+{
+	struct session *session = run->session;
+
+	for (int listing = 1;; listing++) {
+		if (claim(run, error))
+			return -1;
+		if (!threads_are_stale(&session->threads, &session->target))
+			return 0;
+		if (listing == THREAD_LISTINGS)
+			break;
+		software_close(run->software);
+		run->software = NULL;
+	}
+	notes_add(
+		session->options->notes, NOTE_WARNING, "new-threads",
+		"a thread was created while the measurement was starting, and may be left out; without --per-thread it would not be");
+	return 0;
+}
+
 static int measure(struct run *run, struct error *error)
 {
 	run->hooks = (struct session_hooks){
@@ -172,12 +193,8 @@ static int measure(struct run *run, struct error *error)
 		.interval_ms = run->request->interval_ms,
 		.stopping = end_window,
 	};
-	if (claim(run, error))
+	if (claim_every_thread(run, error))
 		return -1;
-	if (threads_are_stale(&run->session->threads, &run->session->target))
-		notes_add(
-			run->session->options->notes, NOTE_WARNING, "new-threads",
-			"a thread was created while the measurement was starting, and may be left out; without --per-thread it would not be");
 	hardware_init(&run->hardware, run->session);
 	run->hooks.fd = software_hotplug_fd(run->software);
 	return session_run(run->session, &run->hooks, error) ?: report(run, error);

@@ -96,4 +96,7 @@ int threads_list(struct threads *threads, const struct target *target, struct er
 /* Whether @target has a thread that was not there when it was listed, if it was. */
 bool threads_are_stale(const struct threads *threads, const struct target *target);
 
+/* How often to start again for new threads. A process may never stop making them. */
+#define THREAD_LISTINGS 3
+
 #endif

@@ -11,9 +11,6 @@
 /* Room for some fifty execs between two passes. */
 #define EXEC_RING_BYTES (64U << 10)
 
-/* How often threads are listed anew that changed while their events were being opened. */
-#define ATTEMPTS 3
-
 static bool is_cgroup(const struct target *target)
 {
 	return target->kind == PMUSTALL_TARGET_CGROUP;
@@ -203,7 +200,7 @@ static int open_tasks(struct perf_measurement *perf, struct threads *threads, st
 
 		if (result || !threads_are_stale(threads, target))
 			return result;
-		if (attempt == ATTEMPTS)
+		if (attempt == THREAD_LISTINGS)
 			break;
 		perf_close_sites(perf);
 	}
