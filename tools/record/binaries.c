@@ -162,7 +162,9 @@ int binaries_open(struct binaries *binaries, struct binary *binary)
 {
 	int fd = binary->path ? binary_open(binary, &binaries->relatives) : -1;
 
-	return fd < 0 && binary->bytes ? file_from_bytes(binary->bytes, binary->size) : fd;
+	if (fd < 0 && snapshots_wait(&binaries->snapshots, binary))
+		return file_from_bytes(binary->bytes, binary->size);
+	return fd;
 }
 
 static void take_snapshot(struct binaries *binaries, struct binary *binary)

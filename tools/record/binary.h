@@ -49,6 +49,7 @@ struct binary {
 	/* For record/snapshots.c: */
 	void *bytes;
 	size_t size;
+	struct file_read *read; /* of a thread that may still be filling the bytes */
 	bool copied;
 };
 

@@ -1,11 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which files are kept in memory, and which give way. */
+#include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "record/snapshots.h"
 #include "util/alloc.h"
+
+/* From here on a thread reads the file. LLVM takes a quarter of a second, which no ring lasts. */
+#define LARGE_FILE (4 << 20)
+
+struct file_read {
+	pthread_t thread;
+	int fd;
+	void *bytes;
+	size_t size;
+};
 
 /* How much a snapshot is missed, from least to most. */
 enum worth {
@@ -24,16 +36,67 @@ void snapshots_init(struct snapshots *snapshots, struct trace_writer *writer)
 	};
 }
 
+/* Returns NULL unless it read the whole file. */
+static void *read_and_close(void *data)
+{
+	struct file_read *read = data;
+	bool whole = pread(read->fd, read->bytes, read->size, 0) == (ssize_t)read->size;
+
+	close(read->fd);
+	return whole ? read : NULL;
+}
+
+/* The thread takes no signal, as the watcher must get them all. */
+static bool start_reading(struct file_read *read)
+{
+	sigset_t all, before;
+	int failure;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	failure = pthread_create(&read->thread, NULL, read_and_close, read);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return !failure;
+}
+
+/* Returns false if a thread has failed to read @binary. */
+static bool finish_reading(struct binary *binary)
+{
+	void *whole = binary;
+
+	if (binary->read)
+		pthread_join(binary->read->thread, &whole);
+	free(binary->read);
+	binary->read = NULL;
+	return whole;
+}
+
+static void drop(struct snapshots *snapshots, struct binary *binary)
+{
+	finish_reading(binary);
+	snapshots->bytes -= binary->size;
+	free(binary->bytes);
+	binary->bytes = NULL;
+	binary->size = 0;
+}
+
+bool snapshots_wait(struct snapshots *snapshots, struct binary *binary)
+{
+	if (!finish_reading(binary))
+		drop(snapshots, binary);
+	return binary->bytes;
+}
+
 void snapshots_free(struct snapshots *snapshots)
 {
 	for (size_t i = 0; i < snapshots->nr; i++)
-		free(snapshots->kept[i]->bytes);
+		drop(snapshots, snapshots->kept[i]);
 	free(snapshots->kept);
 }
 
 void snapshots_write(struct snapshots *snapshots, struct binary *binary)
 {
-	if (!binary->bytes || binary->copied)
+	if (binary->copied || !snapshots_wait(snapshots, binary))
 		return;
 	trace_write_copy(snapshots->writer, binary->id, binary->bytes, binary->size);
 	binary->copied = true;
@@ -60,9 +123,7 @@ static void make_room(struct snapshots *snapshots, size_t size, enum worth worth
 		}
 		if (worth == WORTH_WRITING)
 			snapshots_write(snapshots, binary);
-		snapshots->bytes -= binary->size;
-		free(binary->bytes);
-		binary->bytes = NULL;
+		drop(snapshots, binary);
 	}
 	snapshots->nr = nr;
 }
@@ -88,21 +149,30 @@ static bool find_room(struct snapshots *snapshots, const struct binary *binary, 
 	return worth == WORTH_WRITING || snapshots->bytes + size <= snapshots->limit;
 }
 
-/* Running out of memory costs this copy, not the recording. */
+/* Closes @fd. Running out of memory costs this copy, not the recording. */
 static void read_file(struct snapshots *snapshots, struct binary *binary, int fd)
 {
 	off_t size = lseek(fd, 0, SEEK_END);
-	void *bytes = size > 0 && size <= TRACE_MAX_COPY ? malloc(size) : NULL;
+	struct file_read *read;
 
-	if (!bytes || pread(fd, bytes, size, 0) != size) {
-		free(bytes);
+	binary->bytes = size > 0 && size <= TRACE_MAX_COPY ? malloc(size) : NULL;
+	if (!binary->bytes) {
+		close(fd);
 		return;
 	}
-	binary->bytes = bytes;
+	read = xcalloc(1, sizeof(*read));
+	*read = (struct file_read){ .fd = fd, .bytes = binary->bytes, .size = size };
 	binary->size = size;
 	snapshots->bytes += size;
 	snapshots->kept = array_grow(snapshots->kept, snapshots->nr, sizeof(struct binary *));
 	snapshots->kept[snapshots->nr++] = binary;
+	if (size >= LARGE_FILE && start_reading(read)) {
+		binary->read = read;
+		return;
+	}
+	if (!read_and_close(read))
+		drop(snapshots, binary);
+	free(read);
 }
 
 void snapshots_take(struct snapshots *snapshots, struct binary *binary, int fd, bool new_map)
@@ -112,7 +182,8 @@ void snapshots_take(struct snapshots *snapshots, struct binary *binary, int fd, 
 	if (binary->is_elf && !binary->bytes && !binary->copied &&
 	    binary->status.st_size <= TRACE_MAX_COPY && find_room(snapshots, binary, new_map))
 		read_file(snapshots, binary, fd);
-	close(fd);
+	else
+		close(fd);
 	/* A file beyond the limit stays only until it is written. */
 	make_room(snapshots, 0, WORTH_WRITING);
 }

@@ -25,6 +25,9 @@ void snapshots_free(struct snapshots *snapshots);
  */
 void snapshots_take(struct snapshots *snapshots, struct binary *binary, int fd, bool new_map);
 
+/* Whether @binary has a snapshot. A large one's bytes may be used only after this. */
+bool snapshots_wait(struct snapshots *snapshots, struct binary *binary);
+
 /* Puts @binary's snapshot, if it has one, into the trace. */
 void snapshots_write(struct snapshots *snapshots, struct binary *binary);
 
