@@ -152,8 +152,8 @@ static void add_own(struct walk *walk, const struct tally *own, struct position 
 		tally_merge(&row_sums(walk, at.owner)->tallies[walk->side], own, 1);
 	if (!pair->options.with_frames)
 		return;
-	merged = tree_add(&pair->tree, &walk->event->root.children, walk->path, at.depth,
-			  own->samples, own->weight * sampling->scale / sampling->duty);
+	merged = tree_get(&pair->tree, &walk->event->root.children, walk->path, at.depth);
+	node_add(merged, own->samples, own->weight * sampling->scale / sampling->duty);
 	tally_merge(&sums_of(&pair->frames, merged)->tallies[walk->side], own, 1);
 }
 

@@ -91,7 +91,7 @@ static enum chain_end resolve_chain(struct samples *samples, const struct sample
 	return end;
 }
 
-size_t samples_callers(struct samples *samples, const struct sample *sample,
+size_t samples_callers(struct samples *samples, const struct sample *sample, size_t inlined_depth,
 		       const struct place **callers, enum chain_end *end)
 {
 	struct callchain chain = sample_callchain(sample->raw);
@@ -101,7 +101,7 @@ size_t samples_callers(struct samples *samples, const struct sample *sample,
 
 	*callers = samples->frames;
 	*end = resolve_chain(samples, sample, &chain);
-	for (size_t i = 0; i < chain.nr; i++)
+	for (size_t i = 0; i < chain.nr && i < inlined_depth; i++)
 		place_fetch_frames(&samples->objects, places[i]);
 	for (size_t i = 0; i < chain.nr; i++) {
 		/* Code without frame pointers leaves runs of stray words; one stands for all. */
@@ -109,7 +109,7 @@ size_t samples_callers(struct samples *samples, const struct sample *sample,
 			continue;
 		inner = places[i].function;
 		/* Real frames come first where room is short. */
-		if (nr + MAX_FRAMES_AT_PLACE + chain.nr - i <= MAX_CALLERS)
+		if (nr < inlined_depth && nr + MAX_FRAMES_AT_PLACE + chain.nr - i <= MAX_CALLERS)
 			nr += place_frames(places[i], samples->frames + nr);
 		else
 			samples->frames[nr++] = places[i];

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/stack_sums.h"
+#include "profile/rows.h"
 #include "util/alloc.h"
 
 static int compare_texts(const char *a, const char *b)
@@ -95,7 +95,7 @@ void ranking_snapshot(struct ranking *ranking)
 	struct row **rows = ranking->rows;
 	size_t nr = 0;
 
-	stack_sums_settle(ranking->sums);
+	ranking_settle(ranking);
 	summary_finish(&ranking->samples->summary, ranking->samples->info);
 	for (size_t i = 0; i < ranking->by_key.nr; i++) {
 		struct row *row = rows[i];

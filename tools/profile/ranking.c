@@ -61,8 +61,8 @@ struct charge {
 	struct route *route; /* is told where it goes; or NULL */
 };
 
-static void add_callers(struct ranking *ranking, struct row *row, const struct charge *charge,
-			size_t first)
+/* Puts the callers from @first on into ranking->path, and returns how many. */
+static size_t list_callers(struct ranking *ranking, const struct charge *charge, size_t first)
 {
 	struct step *path = ranking->path;
 	size_t nr = 0;
@@ -74,9 +74,32 @@ static void add_callers(struct ranking *ranking, struct row *row, const struct c
 		path[nr].label = charge->callers[first + nr].function;
 		inlined = charge->callers[first + nr].function->inlined;
 	}
-	route_add_node(charge->route,
-		       tree_add(&ranking->callers, &row->callers, path, nr, charge->fraction,
-				charge->period * charge->fraction));
+	return nr;
+}
+
+static void add_due(struct ranking *ranking)
+{
+	node_add(ranking->due.node, ranking->due.samples, ranking->due.weight);
+	ranking->due.node = NULL;
+}
+
+/* A node is seldom in the CPU's cache, so it gets its sample only when the next one comes. */
+static void add_callers(struct ranking *ranking, struct row *row, const struct charge *charge,
+			size_t first)
+{
+	struct node *node = tree_get(&ranking->callers, &row->callers, ranking->path,
+				     list_callers(ranking, charge, first));
+
+	__builtin_prefetch(node, 1);
+	route_add_node(charge->route, node);
+	add_due(ranking);
+	ranking->due = (struct due){ node, charge->fraction, charge->period * charge->fraction };
+}
+
+void ranking_settle(struct ranking *ranking)
+{
+	add_due(ranking);
+	stack_sums_settle(ranking->sums);
 }
 
 static void add_totals(struct ranking *ranking, const struct scope *scope, unsigned int event,
@@ -118,6 +141,14 @@ static bool shows_inlined(const struct ranking *ranking)
 	       (keys & KEY_LINE || (keys & KEY_SYMBOL && ranking->options.by_total));
 }
 
+/* Finding inlined callers is slow, so it stops where none would show. */
+static size_t inlined_depth(const struct ranking *ranking)
+{
+	bool all = shows_inlined(ranking) || ranking->options.by_total;
+
+	return all ? MAX_CALLERS : ranking->options.caller_depth;
+}
+
 /* Puts the frames at @place before the callers, if anything is inlined there. */
 static struct charge with_inlined(struct ranking *ranking, const struct place *place,
 				  struct charge charge)
@@ -152,6 +183,9 @@ static void add_at(struct ranking *ranking, const struct sample *sample, const s
 				  place, false);
 	struct charge whole = with_inlined(ranking, place, *charge);
 
+	/* The totals are added while this is on its way. */
+	tree_fetch(&ranking->callers, &row->callers, ranking->path,
+		   list_callers(ranking, charge, 0));
 	row->last_sample = ++ranking->nr_samples;
 	route_add_row(charge->route, row);
 	tally_add(&row->self, charge->period, charge->fraction);
@@ -169,8 +203,8 @@ static void add_at(struct ranking *ranking, const struct sample *sample, const s
 	}
 	if (sample->access)
 		add_access(ranking, row, sample, charge->fraction);
-	add_callers(ranking, row, charge, 0);
 	add_totals(ranking, scope, event, &whole);
+	add_callers(ranking, row, charge, 0);
 }
 
 static struct doubt find_doubt(struct ranking *ranking, const struct sample *sample,
@@ -211,7 +245,8 @@ void ranking_add_blamed(struct ranking *ranking, const struct sample *sample,
 	if (ranking->options.keys & KEYS_OF_CODE) {
 		enum chain_end end;
 
-		nr_callers = samples_callers(ranking->samples, sample, &charge.callers, &end);
+		nr_callers = samples_callers(ranking->samples, sample, inlined_depth(ranking),
+					     &charge.callers, &end);
 		charge.incomplete = find_incomplete(sample, end);
 		charge.doubt = find_doubt(ranking, sample, blames, nr, complete);
 	}
@@ -274,7 +309,8 @@ static void add_by_stack(struct ranking *ranking, const struct sample *sample)
 		return;
 	}
 	charge = (struct charge){ .period = sample->weight, .fraction = 1, .route = &route };
-	charge.nr_callers = samples_callers(ranking->samples, sample, &charge.callers, &route.end);
+	charge.nr_callers = samples_callers(ranking->samples, sample, inlined_depth(ranking),
+					    &charge.callers, &route.end);
 	charge.incomplete = find_incomplete(sample, route.end);
 	route.incomplete = NULL;
 	route.lacks_kernel = charge.incomplete.in_kernel > 0;

@@ -82,6 +82,12 @@ static inline double incomplete_for(const struct row *row, const struct incomple
 	return in_kernel ? incomplete->in_kernel : incomplete->all;
 }
 
+/* Samples that a node of callers has yet to get. */
+struct due {
+	struct node *node; /* or NULL */
+	double samples, weight;
+};
+
 struct ranking {
 	struct ranking_options options;
 	struct samples *samples;
@@ -96,7 +102,9 @@ struct ranking {
 	struct function *unattributed;
 	struct hash_table by_key, scopes, incomplete, owners, sites, sites_by_address, strings,
 		parts;
+	const struct scope *by_context[ANY_CONTEXT + 1]; /* the latest scope of each */
 	struct stack_sums *sums; /* or NULL */
+	struct due due;
 	struct step *path;
 	struct place *frames;
 	struct row **caller_rows;

@@ -84,14 +84,14 @@ const struct scope *intern_scope(struct ranking *ranking, const struct scope *wa
 	return scope;
 }
 
-const struct scope *get_scope(struct ranking *ranking, const struct sample *sample,
-			      bool with_context)
+static const struct scope *find_scope(struct ranking *ranking, const struct sample *sample,
+				      unsigned int context)
 {
 	const struct pmustall_sample *raw = sample->raw;
 	unsigned int keys = ranking->options.keys;
 	struct tasks *tasks = ranking->samples->tasks;
 	struct scope wanted = {
-		.context = with_context ? sample_context(raw) : ANY_CONTEXT,
+		.context = context,
 		.pid = keys & KEY_PID ? raw->pid : 0,
 		.tid = keys & KEY_TID ? raw->tid : 0,
 		.cpu = keys & KEY_CPU ? raw->header.cpu : 0,
@@ -103,6 +103,18 @@ const struct scope *get_scope(struct ranking *ranking, const struct sample *samp
 	};
 
 	return intern_scope(ranking, &wanted);
+}
+
+const struct scope *get_scope(struct ranking *ranking, const struct sample *sample,
+			      bool with_context)
+{
+	unsigned int context = with_context ? sample_context(sample->raw) : ANY_CONTEXT;
+	const struct scope **known = &ranking->by_context[context];
+
+	/* With only these keys, the context is all that tells scopes apart. */
+	if (!*known || ranking->options.keys & ~(KEYS_OF_CODE | KEY_CONTEXT))
+		*known = find_scope(ranking, sample, context);
+	return *known;
 }
 
 struct incomplete *incomplete_of(struct ranking *ranking, const struct scope *scope,

@@ -27,6 +27,9 @@ struct incomplete *incomplete_of(struct ranking *ranking, const struct scope *sc
 struct row *get_row(struct ranking *ranking, const struct scope *scope, unsigned int event,
 		    const struct place *place, bool is_frame);
 
+/* Adds to rows and nodes what has been put off. */
+void ranking_settle(struct ranking *ranking);
+
 /* Whether all of @blames fall in one row. */
 bool share_a_row(struct ranking *ranking, const struct blame *blames, size_t nr);
 

@@ -268,14 +268,14 @@ static void take_access(struct samples *samples, struct sample *sample)
 		sample->data = tasks_locate_data(samples->tasks, sample->thread, sample->access);
 }
 
-static struct raw_stack raw_stack_of(const struct pmustall_sample *raw)
+static void read_stack(struct raw_stack *stack, const struct pmustall_sample *raw)
 {
 	struct callchain chain = sample_callchain(raw);
 	uint64_t digest = digest_add(0, chain.nr_kernel);
 
 	for (size_t i = 0; i < chain.nr; i++)
 		digest = digest_add(digest, chain.returns[i]);
-	return (struct raw_stack){ raw, digest, chain.nr_kernel };
+	*stack = (struct raw_stack){ raw, digest, chain.nr_kernel };
 }
 
 bool samples_take(struct samples *samples, const struct pmustall_record *record,
@@ -283,6 +283,7 @@ bool samples_take(struct samples *samples, const struct pmustall_record *record,
 {
 	const struct pmustall_sample *raw = (const void *)record;
 	struct raw_stack foreseen = samples->next;
+	struct place landed;
 
 	samples->next.raw = NULL;
 	if (!take_record(samples, record))
@@ -292,11 +293,16 @@ bool samples_take(struct samples *samples, const struct pmustall_record *record,
 		return false;
 	tasks_advance(samples->tasks, record->time);
 	sample->raw = raw;
-	samples->stack = foreseen.raw == raw ? foreseen : raw_stack_of(raw);
-	sample->thread = tasks_thread(samples->tasks, raw->pid, raw->tid);
+	samples->stack = foreseen;
+	sample->thread = samples->next_thread;
+	if (foreseen.raw != raw)
+		read_stack(&samples->stack, raw);
+	if (foreseen.raw != raw || !sample->thread)
+		sample->thread = tasks_thread(samples->tasks, raw->pid, raw->tid);
 	take_access(samples, sample);
-	sample->landed = landing(samples, sample);
-	sample->place = sample->landed;
+	landed = landing(samples, sample);
+	sample->landed = landed;
+	sample->place = landed;
 	if (exact_ip(samples, raw))
 		take_exact_ip(samples, sample);
 	return true;
@@ -309,8 +315,8 @@ static void look_ahead(struct samples *samples)
 
 	if (!next || next->header.type != PMUSTALL_RECORD_SAMPLE)
 		return;
-	tasks_fetch_place(samples->tasks, next->tid, next->ip);
-	samples->next = raw_stack_of(next);
+	samples->next_thread = tasks_foresee(samples->tasks, next);
+	read_stack(&samples->next, next);
 }
 
 int samples_next(struct samples *samples, struct sample *sample, struct error *error)

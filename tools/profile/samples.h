@@ -69,6 +69,7 @@ struct samples {
 	uint64_t nr_records;
 	/* Of the last sample, and of the one that is likely to follow, if its raw is not NULL. */
 	struct raw_stack stack, next;
+	const struct thread *next_thread; /* or NULL */
 };
 
 /* @info must last. NULL if it lacks the event asked for. */
@@ -100,10 +101,11 @@ int samples_next(struct samples *samples, struct sample *sample, struct error *e
 struct place samples_locate(struct samples *samples, const struct sample *sample, uint64_t address);
 
 /*
- * Points *@callers at the frames that called @sample's real function, inlined ones too, innermost
- * first. Returns their number, at most MAX_CALLERS. *@end is unchecked only without a chain.
+ * Points *@callers at the frames that called @sample's real function, innermost first, with the
+ * inlined ones until there are @inlined_depth. Returns their number, at most MAX_CALLERS.
+ * *@end is unchecked only without a chain.
  */
-size_t samples_callers(struct samples *samples, const struct sample *sample,
+size_t samples_callers(struct samples *samples, const struct sample *sample, size_t inlined_depth,
 		       const struct place **callers, enum chain_end *end);
 
 /*

@@ -14,6 +14,7 @@
 #define NR_WAYS 8
 #define NR_SLOTS (NR_SETS * NR_WAYS)
 #define NR_PENDING 4
+#define FIRST_CREDIT 2 /* or each miss would evict the one before */
 #define MAX_CREDIT 100
 #define MAX_TARGET_BYTES (24U << 20)
 
@@ -26,11 +27,15 @@ struct tag {
 struct stack_sum {
 	struct tally sum; /* of the samples that its targets lack so far */
 	uint64_t last_sample;
+};
+
+/* Apart from the sum, so that more of those stay in the caches. */
+struct kept_route {
 	void **targets; /* the route's rows, and then its nodes */
 	struct incomplete *incomplete;
 	uint16_t nr_rows, nr_nodes;
 	bool lacks_kernel;
-} __attribute__((aligned(CACHE_LINE)));
+};
 
 struct pending {
 	struct stack_sum *slot; /* or NULL */
@@ -41,6 +46,7 @@ struct pending {
 struct stack_sums {
 	struct stack_sum slots[NR_SLOTS];
 	struct tag tags[NR_SLOTS];
+	struct kept_route routes[NR_SLOTS];
 	struct pending pending[NR_PENDING];
 	unsigned int nr_added, nr_missed;
 	size_t target_bytes;
@@ -54,7 +60,7 @@ struct stack_sums *stack_sums_new(void)
 void stack_sums_free(struct stack_sums *sums)
 {
 	for (size_t i = 0; sums && i < NR_SLOTS; i++)
-		free(sums->slots[i].targets);
+		free(sums->routes[i].targets);
 	free(sums);
 }
 
@@ -87,6 +93,7 @@ bool stack_sums_add(struct stack_sums *sums, uint64_t digest, double weight, uin
 {
 	size_t first = digest % NR_SETS * NR_WAYS, at = NR_SLOTS;
 	struct pending *pending = &sums->pending[sums->nr_added % NR_PENDING];
+	struct tag tag;
 
 	/* Leaving early would be a branch that cannot be predicted. */
 	for (size_t i = first; i < first + NR_WAYS; i++)
@@ -97,8 +104,11 @@ bool stack_sums_add(struct stack_sums *sums, uint64_t digest, double weight, uin
 	add_pending(pending);
 	*pending = (struct pending){ &sums->slots[at], weight, number };
 	sums->nr_added++;
-	sums->tags[at].credit += sums->tags[at].credit < MAX_CREDIT;
-	*end = sums->tags[at].end;
+	/* On a copy, as loading one field just after storing another would stall. */
+	tag = sums->tags[at];
+	*end = tag.end;
+	tag.credit += tag.credit < MAX_CREDIT;
+	sums->tags[at] = tag;
 	return true;
 }
 
@@ -108,32 +118,28 @@ static void add_all_pending(struct stack_sums *sums)
 		add_pending(&sums->pending[(sums->nr_added + i) % NR_PENDING]);
 }
 
-static void settle(struct stack_sum *slot)
+static void settle(struct stack_sum *slot, const struct kept_route *kept)
 {
 	struct tally sum = slot->sum;
-	struct incomplete incomplete = { sum.weight, slot->lacks_kernel ? sum.weight : 0 };
+	struct incomplete incomplete = { sum.weight, kept->lacks_kernel ? sum.weight : 0 };
 
 	if (!sum.samples)
 		return;
 	slot->sum = (struct tally){ 0 };
-	tally_merge(&((struct row *)slot->targets[0])->self, &sum, 1);
-	for (size_t i = 0; i < slot->nr_rows; i++) {
-		struct row *row = slot->targets[i];
+	tally_merge(&((struct row *)kept->targets[0])->self, &sum, 1);
+	for (size_t i = 0; i < kept->nr_rows; i++) {
+		struct row *row = kept->targets[i];
 
 		tally_merge(&row->total, &sum, 1);
 		row->last_sample = MAX(row->last_sample, slot->last_sample);
-		if (slot->incomplete)
+		if (kept->incomplete)
 			row->in_incomplete += incomplete_for(row, &incomplete);
 	}
-	for (size_t i = 0; i < slot->nr_nodes; i++) {
-		struct node *node = slot->targets[slot->nr_rows + i];
-
-		node->own_samples += sum.samples;
-		node->own_weight += sum.weight;
-	}
-	if (slot->incomplete) {
-		slot->incomplete->all += incomplete.all;
-		slot->incomplete->in_kernel += incomplete.in_kernel;
+	for (size_t i = 0; i < kept->nr_nodes; i++)
+		node_add(kept->targets[kept->nr_rows + i], sum.samples, sum.weight);
+	if (kept->incomplete) {
+		kept->incomplete->all += incomplete.all;
+		kept->incomplete->in_kernel += incomplete.in_kernel;
 	}
 }
 
@@ -141,6 +147,7 @@ void stack_sums_keep(struct stack_sums *sums, uint64_t digest, const struct rout
 {
 	size_t at = digest % NR_SETS * NR_WAYS + sums->nr_missed++ % NR_WAYS;
 	struct stack_sum *slot = &sums->slots[at];
+	struct kept_route *kept = &sums->routes[at];
 	struct tag *tag = &sums->tags[at];
 	size_t rows = route->nr_rows * sizeof(void *), nodes = route->nr_nodes * sizeof(void *);
 
@@ -150,23 +157,24 @@ void stack_sums_keep(struct stack_sums *sums, uint64_t digest, const struct rout
 		return;
 	}
 	add_all_pending(sums);
-	settle(slot);
-	sums->target_bytes -= (slot->nr_rows + slot->nr_nodes) * sizeof(void *);
-	free(slot->targets);
-	*slot = (struct stack_sum){ 0 };
+	settle(slot, kept);
+	sums->target_bytes -= (kept->nr_rows + kept->nr_nodes) * sizeof(void *);
+	free(kept->targets);
+	slot->last_sample = 0;
+	*kept = (struct kept_route){ 0 };
 	*tag = (struct tag){ 0 };
 	if (MAX(route->nr_rows, route->nr_nodes) > MAX_ROUTE ||
 	    sums->target_bytes + rows + nodes > MAX_TARGET_BYTES)
 		return;
-	*tag = (struct tag){ .end = route->end, .rest = rest_of(digest) };
-	*slot = (struct stack_sum){
+	*tag = (struct tag){ .credit = FIRST_CREDIT, .end = route->end, .rest = rest_of(digest) };
+	*kept = (struct kept_route){
 		.targets = allocated(malloc(rows + nodes)),
 		.incomplete = route->incomplete,
 		.nr_rows = route->nr_rows,
 		.nr_nodes = route->nr_nodes,
 		.lacks_kernel = route->lacks_kernel,
 	};
-	memcpy(mempcpy(slot->targets, route->rows, rows), route->nodes, nodes);
+	memcpy(mempcpy(kept->targets, route->rows, rows), route->nodes, nodes);
 	sums->target_bytes += rows + nodes;
 }
 
@@ -176,5 +184,5 @@ void stack_sums_settle(struct stack_sums *sums)
 		return;
 	add_all_pending(sums);
 	for (size_t i = 0; i < NR_SLOTS; i++)
-		settle(&sums->slots[i]);
+		settle(&sums->slots[i], &sums->routes[i]);
 }

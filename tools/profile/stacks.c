@@ -43,8 +43,9 @@ void stacks_add(struct stacks *stacks, struct samples *samples, const struct sam
 {
 	const struct place *callers = NULL;
 	enum chain_end end = CHAIN_UNCHECKED;
-	size_t nr_callers =
-		stacks->without_callers ? 0 : samples_callers(samples, sample, &callers, &end);
+	size_t nr_callers = stacks->without_callers ?
+				    0 :
+				    samples_callers(samples, sample, MAX_CALLERS, &callers, &end);
 	size_t nr = 0;
 	struct node *node;
 	struct place frames[MAX_FRAMES_AT_PLACE];
@@ -64,8 +65,8 @@ void stacks_add(struct stacks *stacks, struct samples *samples, const struct sam
 		path[nr++] = (struct step){ "[idle-entry]", FRAME_IDLE };
 	else if (sample->raw->context == PMUSTALL_CONTEXT_IDLE_WAKEUP)
 		path[nr++] = (struct step){ "[idle-wakeup]", FRAME_IDLE };
-	node = tree_add(&stacks->tree, &stacks->roots[sample->raw->event].children, path, nr, 1,
-			sample->weight);
+	node = tree_get(&stacks->tree, &stacks->roots[sample->raw->event].children, path, nr);
+	node_add(node, 1, sample->weight);
 	node->own_squares += sample->weight * sample->weight;
 }
 

@@ -85,7 +85,8 @@ void summary_add(struct summary *summary, const struct pmustall_record *record)
 {
 	const void *whole = record;
 
-	losses_add(&summary->losses, record);
+	if (record->type != PMUSTALL_RECORD_SAMPLE)
+		losses_add(&summary->losses, record);
 	switch (record->type) {
 	case PMUSTALL_RECORD_SAMPLE:
 		add_sample(summary, whole);

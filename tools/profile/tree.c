@@ -47,20 +47,24 @@ static struct node *make_path(struct tree *tree, struct node **top, const struct
 	return parent;
 }
 
-struct node *tree_add(struct tree *tree, struct node **top, const struct step *path, size_t nr,
-		      double samples, double weight)
+static uint64_t digest_of(const struct step *path, size_t nr)
 {
 	uint64_t digest = 0;
-	struct node *node;
 
-	if (!nr)
-		return NULL;
 	for (size_t i = 0; i < nr; i++)
 		digest = extend_digest(digest, &path[i]);
-	node = hash_get(&tree->nodes, (uintptr_t)top, digest) ?: make_path(tree, top, path, nr);
-	node->own_samples += samples;
-	node->own_weight += weight;
-	return node;
+	return digest;
+}
+
+void tree_fetch(const struct tree *tree, struct node **top, const struct step *path, size_t nr)
+{
+	hash_fetch(&tree->nodes, (uintptr_t)top, digest_of(path, nr));
+}
+
+struct node *tree_get(struct tree *tree, struct node **top, const struct step *path, size_t nr)
+{
+	return hash_get(&tree->nodes, (uintptr_t)top, digest_of(path, nr)) ?:
+		       make_path(tree, top, path, nr);
 }
 
 static void sort_children(struct node *parent, size_t nr,

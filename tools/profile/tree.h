@@ -31,9 +31,20 @@ struct tree {
 	bool cut; /* the limit has shortened a path */
 };
 
-/* Adds samples to the node that the @nr steps of @path lead to from @top, and returns it or NULL. */
-struct node *tree_add(struct tree *tree, struct node **top, const struct step *path, size_t nr,
-		      double samples, double weight);
+/* The node that the @nr steps of @path lead to from @top, which it adds if need be; NULL for no step. */
+struct node *tree_get(struct tree *tree, struct node **top, const struct step *path, size_t nr);
+
+/* Starts to bring what tree_get() will need into the CPU's cache. */
+void tree_fetch(const struct tree *tree, struct node **top, const struct step *path, size_t nr);
+
+/* @node may be NULL. */
+static inline void node_add(struct node *node, double samples, double weight)
+{
+	if (!node)
+		return;
+	node->own_samples += samples;
+	node->own_weight += weight;
+}
 
 /*
  * Sums up, and orders siblings by @compare, which gets pointers to two `struct node *`.

@@ -375,12 +375,14 @@ static struct place get_cached(struct tasks *tasks, const struct process *proces
 	return set->newer.place;
 }
 
-void tasks_fetch_place(struct tasks *tasks, uint32_t tid, uint64_t address)
+const struct thread *tasks_foresee(struct tasks *tasks, const struct pmustall_sample *sample)
 {
-	const struct thread *thread = hash_get(&tasks->threads, tid, 0);
+	const struct thread *thread = hash_get(&tasks->threads, sample->tid, 0);
 
-	if (thread)
-		__builtin_prefetch(cache_set(tasks, thread->process, address));
+	if (!thread || thread->process->pid != sample->pid)
+		return NULL;
+	__builtin_prefetch(cache_set(tasks, thread->process, sample->ip));
+	return thread;
 }
 
 uint64_t tasks_version(const struct tasks *tasks, const struct thread *thread)

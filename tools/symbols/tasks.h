@@ -35,8 +35,8 @@ const char *tasks_cgroup(struct tasks *tasks, uint64_t id);
 void tasks_locate(struct tasks *tasks, const struct thread *thread, struct place *places,
 		  size_t nr);
 
-/* Starts to bring what tasks_locate() will need for a user @address into the CPU's cache. */
-void tasks_fetch_place(struct tasks *tasks, uint32_t tid, uint64_t address);
+/* @sample's thread, if that is known yet. Starts to bring the place of its IP into the CPU's cache. */
+const struct thread *tasks_foresee(struct tasks *tasks, const struct pmustall_sample *sample);
 
 /* While this stays the same, so do the answers of tasks_locate(), also for another thread. */
 uint64_t tasks_version(const struct tasks *tasks, const struct thread *thread);

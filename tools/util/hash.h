@@ -50,6 +50,13 @@ static inline void *hash_get(const struct hash_table *table, uint64_t a, uint64_
 	return table->nr_slots ? hash_slot(table, a, b)->value : NULL;
 }
 
+/* Starts to bring a key's slot into the CPU's cache, with the next ones that a probe may reach. */
+static __always_inline void hash_fetch(const struct hash_table *table, uint64_t a, uint64_t b)
+{
+	for (size_t i = 0, at = hash_words(a, b); table->nr_slots && i <= 4; i += 2)
+		__builtin_prefetch(&table->slots[(at + i) & (table->nr_slots - 1)]);
+}
+
 /* Sets or replaces a key's value, and returns @value. */
 void *hash_set(struct hash_table *table, uint64_t a, uint64_t b, void *value);
 void hash_remove(struct hash_table *table, uint64_t a, uint64_t b);

@@ -106,7 +106,7 @@ void script_print(struct script *script, struct samples *samples, const struct s
 	print_heading(script, samples->info, sample);
 	for (size_t i = 0; i < nr; i++)
 		print_frame(script, frames[i], sample->raw->pid);
-	nr = samples_callers(samples, sample, &callers, &end);
+	nr = samples_callers(samples, sample, MAX_CALLERS, &callers, &end);
 	for (size_t i = 0; i < nr; i++)
 		print_frame(script, callers[i], sample->raw->pid);
 	if (chain_is_cut(end))
