@@ -20,7 +20,7 @@ uint32_t pack_new_shape(struct packer *packer, const struct pmustall_sample *sam
 	uint32_t number = shapes_add(&packer->shapes, sample);
 
 	if (number == FIRST_SHAPE) {
-		hash_clear(&packer->numbers, NULL);
+		hash_empty(&packer->numbers);
 		memset(packer->guesses, 0, sizeof(packer->guesses));
 	}
 	hash_set(&packer->numbers, shape_digest(sample), sample->ip | SHAPE_IP_BITS,

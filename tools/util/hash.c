@@ -77,6 +77,13 @@ void hash_clear(struct hash_table *table, void (*release)(void *value))
 	*table = (struct hash_table){ 0 };
 }
 
+void hash_empty(struct hash_table *table)
+{
+	if (table->nr)
+		memset(table->slots, 0, table->nr_slots * sizeof(*table->slots));
+	table->nr = 0;
+}
+
 uint64_t hash_text(const char *text)
 {
 	uint64_t hash = 0xcbf29ce484222325ULL;

@@ -73,6 +73,9 @@ void *hash_next(const struct hash_table *table, size_t *at);
 /* Calls @release, unless it is NULL, on each value, and empties the table. */
 void hash_clear(struct hash_table *table, void (*release)(void *value));
 
+/* Drops all keys and keeps their room, for a table that will fill again. */
+void hash_empty(struct hash_table *table);
+
 uint64_t hash_text(const char *text);
 
 /* The one copy of @text in @strings, so that equal texts have equal pointers. Clear with free(). */
