@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Waits for records, keys and the command's output, and cuts the records into windows. */
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -48,6 +49,8 @@ static int print_block(struct view *view)
 static int end_window(struct view *view, uint64_t end)
 {
 	windows_turn(&view->windows, end, !view->paused);
+	/* The next window's tables may land elsewhere in the heap, and the holes would stay resident. */
+	malloc_trim(0);
 	if (!view->on_screen)
 		return print_block(view);
 	view_draw(view);
