@@ -165,10 +165,19 @@ static void limit_horizon(struct horizon *horizon, uint64_t events, uint64_t run
 		horizon->safe = safe;
 }
 
-/* One budget serves all counters: an activity costs the most that it adds to any of them. */
+/*
+ * One budget serves all counters: an activity costs the most that it adds to any of them.
+ *
+ * A counter that stands still in the present mode is left out until the mode changes. One of user
+ * mode at the brink of overflow would otherwise slow the kernel until its tick fills the CPU.
+ */
 static void plan_counter(struct pmu_cpu *cpu, const struct pmu_counter *counter, uint64_t events,
 			 struct horizon *horizon)
 {
+	if (!(counter->modes >> cpu->run_mode & 1)) {
+		cpu->unplanned_modes |= counter->modes;
+		return;
+	}
 	limit_horizon(horizon, events, counter->run_limit);
 	for (enum cpu_mode mode = 0; mode < MODES; mode++) {
 		uint32_t *cost = cpu->pipe.cost[mode];
@@ -213,6 +222,7 @@ void counters_plan(struct pmu_cpu *cpu)
 	enum tracing tracing = TRACE_OFF;
 
 	memset(cpu->pipe.cost, 0, sizeof(cpu->pipe.cost));
+	cpu->unplanned_modes = 0;
 	for_each_bit(index, state->running & (state->interrupting | state->pebs.counters) &
 				    ~state->starved) {
 		const struct pmu_counter *counter = &state->counter[index];

@@ -150,6 +150,7 @@ struct pmu_cpu {
 	void *host;
 	uint32_t *lvtpc;
 	enum tracing tracing;
+	unsigned int unplanned_modes; /* a bit for each in which the budget does not hold */
 	uint64_t random;
 	uint64_t exits[MODES]; /* instructions that a hypervisor emulates, since the last update */
 

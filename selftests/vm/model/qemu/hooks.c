@@ -107,7 +107,7 @@ void QEMU_FLATTEN helper_pmu_run(CPUX86State *env, target_ulong ip)
 	pmu_retire(cpu, ip, false);
 	cpu->run_ip = ip;
 	cpu->run_mode = current_mode(env);
-	if (unlikely(cpu->pipe.budget <= 0))
+	if (unlikely(cpu->pipe.budget <= 0 || cpu->unplanned_modes >> cpu->run_mode & 1))
 		service_in_block(env, GETPC());
 }
 
