@@ -3,6 +3,8 @@
 #ifndef SELFTESTS_READER_TEST_H
 #define SELFTESTS_READER_TEST_H
 
+#include <dirent.h>
+
 #include "module-test.h"
 #include "run.h"
 #include "scratch.h"
@@ -31,24 +33,24 @@ static inline bool has_said(const struct run *reader, const char *words)
 	return strstr(said, words);
 }
 
-/*
- * A reader that has reached its loop has blocked SIGTERM, so its signals no longer kill it.
- * From glibc 2.41 on, a child that fork() has not yet returned in blocks all, SIGSEGV too.
- */
+/* A reader that has reached its loop takes its signals from a signalfd, so they no longer kill it. */
 static inline bool is_in_its_loop(pid_t reader)
 {
-	unsigned long long blocked = 0;
-	char line[128];
-	FILE *status;
+	bool found = false;
+	char path[32];
+	DIR *fds;
 
-	snprintf(line, sizeof(line), "/proc/%d/status", reader);
-	status = fopen(line, "re");
-	MUST(status);
-	while (fgets(line, sizeof(line), status))
-		if (!strncmp(line, "SigBlk:", 7))
-			blocked = strtoull(line + 7, NULL, 16);
-	fclose(status);
-	return blocked >> (SIGTERM - 1) & 1 && !(blocked >> (SIGSEGV - 1) & 1);
+	snprintf(path, sizeof(path), "/proc/%d/fd", reader);
+	fds = opendir(path);
+	MUST(fds);
+	for (struct dirent *fd; !found && (fd = readdir(fds));) {
+		char file[32] = "";
+
+		found = readlinkat(dirfd(fds), fd->d_name, file, sizeof(file) - 1) > 0 &&
+			!strcmp(file, "anon_inode:[signalfd]");
+	}
+	closedir(fds);
+	return found;
 }
 
 static inline void wait_until_measuring(const struct run *reader)
