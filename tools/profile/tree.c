@@ -58,11 +58,14 @@ static uint64_t digest_of(const struct step *path, size_t nr)
 
 void tree_fetch(const struct tree *tree, struct node **top, const struct step *path, size_t nr)
 {
-	hash_fetch(&tree->nodes, (uintptr_t)top, digest_of(path, nr));
+	if (nr)
+		hash_fetch(&tree->nodes, (uintptr_t)top, digest_of(path, nr));
 }
 
 struct node *tree_get(struct tree *tree, struct node **top, const struct step *path, size_t nr)
 {
+	if (!nr)
+		return NULL;
 	return hash_get(&tree->nodes, (uintptr_t)top, digest_of(path, nr)) ?:
 		       make_path(tree, top, path, nr);
 }
