@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "measure/child.h"
-#include "measure/signals.h"
+#include "util/signals.h"
 
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127

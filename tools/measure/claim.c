@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "measure/session.h"
-#include "measure/signals.h"
+#include "util/signals.h"
 
 #define QUEUE_POLL_US 20000
 #define MAX_POLLS_SKIPPED 500

@@ -10,10 +10,10 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "measure/signals.h"
 #include "measure/watcher.h"
 #include "util/alloc.h"
 #include "util/procfs.h"
+#include "util/signals.h"
 
 /* Without events in the module, nothing tells us when the target has gone. */
 #define LIVENESS_POLL_MS 50

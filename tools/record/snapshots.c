@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which files are kept in memory, and which give way. */
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "record/snapshots.h"
 #include "util/alloc.h"
+#include "util/signals.h"
 
 /* From here on a thread reads the file. LLVM takes a quarter of a second, which no ring lasts. */
 #define LARGE_FILE (4 << 20)
@@ -44,19 +44,6 @@ static void *read_and_close(void *data)
 
 	close(read->fd);
 	return whole ? read : NULL;
-}
-
-/* The thread takes no signal, as the watcher must get them all. */
-static bool start_reading(struct file_read *read)
-{
-	sigset_t all, before;
-	int failure;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	failure = pthread_create(&read->thread, NULL, read_and_close, read);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return !failure;
 }
 
 /* Returns false if a thread has failed to read @binary. */
@@ -166,7 +153,7 @@ static void read_file(struct snapshots *snapshots, struct binary *binary, int fd
 	snapshots->bytes += size;
 	snapshots->kept = array_grow(snapshots->kept, snapshots->nr, sizeof(struct binary *));
 	snapshots->kept[snapshots->nr++] = binary;
-	if (size >= LARGE_FILE && start_reading(read)) {
+	if (size >= LARGE_FILE && !signals_start_thread(&read->thread, read_and_close, read)) {
 		binary->read = read;
 		return;
 	}

@@ -7,8 +7,8 @@
 #include "counts/repeat.h"
 #include "measure/child.h"
 #include "measure/live.h"
-#include "measure/signals.h"
 #include "util/alloc.h"
+#include "util/signals.h"
 
 #define USUAL_EVENTS \
 	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"

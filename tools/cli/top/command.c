@@ -13,6 +13,7 @@
 #include "cli/report/report.h"
 #include "cli/top/screen.h"
 #include "cli/top/view.h"
+#include "util/signals.h"
 
 #define SECOND 1000000000
 #define SHORTEST_INTERVAL 0.25 /* the recorder passes its samples on that often */
@@ -86,22 +87,6 @@ static const struct cli_option options[] = {
 	{},
 };
 
-/* The signals that a session reads from a descriptor must be blocked in every thread. */
-static int start_view(pthread_t *thread, struct view *view)
-{
-	static const int held[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGCONT, SIGPIPE, SIGXFSZ };
-	sigset_t blocked, before;
-	int failure;
-
-	sigemptyset(&blocked);
-	for (size_t i = 0; i < ARRAY_SIZE(held); i++)
-		sigaddset(&blocked, held[i]);
-	pthread_sigmask(SIG_BLOCK, &blocked, &before);
-	failure = pthread_create(thread, NULL, view_run, view);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return failure;
-}
-
 static int measure(struct top_request *request, char **argv)
 {
 	struct record_destination destination = { "the view", .live = true, .viewed = true };
@@ -115,7 +100,7 @@ static int measure(struct top_request *request, char **argv)
 	view->trace = ends[0];
 	destination.fd = ends[1];
 	fcntl(destination.fd, F_SETPIPE_SZ, LIVE_PIPE_BYTES);
-	errno = start_view(&thread, view);
+	errno = signals_start_thread(&thread, view_run, view);
 	if (errno)
 		goto fail;
 	status = record_run(&request->record, &destination, argv);

@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "measure/signals.h"
 #include "util/alloc.h"
+#include "util/signals.h"
 
 static const int interruptions[] = { SIGINT, SIGTERM, SIGHUP };
 
@@ -76,4 +76,21 @@ int signals_interruption(void)
 		if (holds && sigismember(&pending, interruptions[i]))
 			return interruptions[i];
 	return first_read;
+}
+
+int signals_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+	static const int others[] = { SIGCHLD, SIGCONT, SIGPIPE, SIGXFSZ };
+	sigset_t blocked, before;
+	int failure;
+
+	sigemptyset(&blocked);
+	for (size_t i = 0; i < ARRAY_SIZE(interruptions); i++)
+		sigaddset(&blocked, interruptions[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		sigaddset(&blocked, others[i]);
+	pthread_sigmask(SIG_BLOCK, &blocked, &before);
+	failure = pthread_create(thread, NULL, run, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return failure;
 }
