@@ -461,6 +461,19 @@ TEST(skid_into_the_kernel_starts_from_the_call_chain)
 	EXPECT_EQ(1000, attributed(annotate(&synth, "_start"), "at_left"));
 }
 
+TEST(skid_into_the_kernel_has_no_path_without_a_call_chain)
+{
+	struct synth synth = begin(INSTRUCTIONS);
+	struct json_object *document;
+
+	add(&synth, "at_jump", 0, NULL, 0);
+	synth.sample.flags = PMUSTALL_SAMPLE_SKID_INTO_KERNEL;
+	synth_samples(&synth, 1, KERNEL_ADDRESS);
+	document = annotate(&synth, "_start");
+	EXPECT_EQ(1, json_u64_at(document, "/methods/no-path"));
+	EXPECT_EQ(0, json_u64_at(document, "/methods/no-code"));
+}
+
 TEST(a_wakeup_is_not_charged_to_the_return)
 {
 	struct synth synth = begin(BRANCH_MISSES);

@@ -40,6 +40,14 @@ const char *method_name(enum method method)
 	return names[method];
 }
 
+/* It skidded into the kernel, and no call chain says from where. */
+static bool left_user_code_unseen(const struct pmustall_sample *raw)
+{
+	struct callchain chain = sample_callchain(raw);
+
+	return raw->flags & PMUSTALL_SAMPLE_SKID_INTO_KERNEL && chain.nr_kernel == chain.nr;
+}
+
 /* A user-only counter stands still in the kernel, and the call chain says where the task left. */
 static struct place start_of_walk(struct samples *samples, const struct sample *sample)
 {
@@ -258,7 +266,7 @@ static struct attribution choose_method(struct attributor *attributor, const str
 		return by_exact_ip(attributor, sample, event);
 	if (is_idle_edge(raw->context))
 		return left_alone(METHOD_IDLE);
-	if (raw->flags & PMUSTALL_SAMPLE_NO_INTERRUPT)
+	if (raw->flags & PMUSTALL_SAMPLE_NO_INTERRUPT || left_user_code_unseen(raw))
 		return left_alone(METHOD_NO_PATH);
 	/* No instruction causes a tick: wherever it lands is a fair sample of the time. */
 	if (event->source == PMUSTALL_SOURCE_CLOCK)
