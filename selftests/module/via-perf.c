@@ -106,6 +106,18 @@ TEST_F(without, the_watchdog_is_left_alone)
 		     "1\n");
 }
 
+/*
+ * In user mode alone the chase has no mispredict and no clear, so their split is 0 / 0. Only the
+ * same run says how much was left unsplit: the module's also counts the kernel's ticks.
+ */
+static bool had_nothing_to_split(struct json_object *result, const char *node)
+{
+	const char *parent = json_object_get_string(json_at(result, "/nodes/%s/parent", node));
+	struct json_object *share = parent ? json_at(result, "/percent/%s", parent) : NULL;
+
+	return share && json_object_get_double(share) < 0.1;
+}
+
 TEST_F_TIMEOUT(without, stalls_agrees_with_the_module, 200)
 {
 	/* perf may leave one counter for 15 events, and the chase begins with another phase. */
@@ -133,8 +145,11 @@ TEST_F_TIMEOUT(without, stalls_agrees_with_the_module, 200)
 			double apart = fabs(json_object_get_double(our_share) -
 					    json_object_get_double(share));
 
-			/* If no turn of one run saw a mispredict or a clear, its split is 0 / 0. */
-			ASSERT_TRUE(!share == !our_share || apart < 0.1) TH_LOG("%s", node);
+			if (!share != !our_share) {
+				struct json_object *unsplit = share ? ours : modules;
+
+				ASSERT_TRUE(had_nothing_to_split(unsplit, node)) TH_LOG("%s", node);
+			}
 			worst = fmax(worst, apart);
 		}
 		ksft_print_msg("%s: within %.2f points\n", arguments[i], worst);
