@@ -11,6 +11,7 @@
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
 #define AS_NOBODY(command) "su nobody -c \"" command "\""
 #define POINTS 2
+#define NOTHING 0.1
 
 enum situation {
 	NO_MODULE,
@@ -106,53 +107,57 @@ TEST_F(without, the_watchdog_is_left_alone)
 		     "1\n");
 }
 
-/*
- * In user mode alone the chase has no mispredict and no clear, so their split is 0 / 0. Only the
- * same run says how much was left unsplit: the module's also counts the kernel's ticks.
- */
-static bool had_nothing_to_split(struct json_object *result, const char *node)
+/* stalls has no option for user mode alone, so stat counts its events. */
+static struct json_object *stalls_in_user_mode(const char *job)
 {
-	const char *parent = json_object_get_string(json_at(result, "/nodes/%s/parent", node));
-	struct json_object *share = parent ? json_at(result, "/percent/%s", parent) : NULL;
+	const char *counts = scratch_path("counts.json");
+	struct run events = run_shell("$READER stalls --print-events | tr -d '\\n' | sed \"%s\"",
+				      "s|perf stat||; s|/\\([,}']\\)|/u\\1|g");
+	struct run stat = run_shell("$READER stat --via module --json -o %s %s -- %s", counts,
+				    events.out, job);
 
-	return share && json_object_get_double(share) < 0.1;
+	MUST(!stat.status);
+	return result_of_command(run_shell("$READER stalls --json --from %s >&2", counts));
+}
+
+static double points_apart(struct json_object *a, struct json_object *b, const char *node)
+{
+	return fabs(json_double_at(a, "/percent/%s", node) -
+		    json_double_at(b, "/percent/%s", node));
 }
 
 TEST_F_TIMEOUT(without, stalls_agrees_with_the_module, 200)
 {
 	/* perf may leave one counter for 15 events, and the chase begins with another phase. */
-	const char *const arguments[] = {
-		variant->situation == BESIDE_PERF ?
-			"stalls --json -- " WORKLOAD("bound") " branch 120" :
-			"stalls --json -- " WORKLOAD("bound") " branch 40",
-		variant->situation == BESIDE_PERF ?
-			"stalls --json -- " WORKLOAD("bound") " chase 4000" :
-			"stalls --json -- " WORKLOAD("bound") " chase 300",
+	bool beside_perf = variant->situation == BESIDE_PERF;
+	const char *const jobs[] = {
+		beside_perf ? WORKLOAD("bound") " branch 120" : WORKLOAD("bound") " branch 40",
+		beside_perf ? WORKLOAD("bound") " chase 4000" : WORKLOAD("bound") " chase 300",
 	};
 
 	REQUIRE_MODEL();
-	for (size_t i = 0; i < ARRAY_SIZE(arguments); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++) {
+		const char *arguments = xasprintf("stalls --json -- %s", jobs[i]);
 		struct json_object *ours =
-			result_of_command(read_in(variant->situation, arguments[i]));
-		struct json_object *modules =
-			result_of_command(run_shell("$READER %s", arguments[i]));
+			result_of_command(read_in(variant->situation, arguments));
+		struct json_object *modules = result_of_command(run_shell("$READER %s", arguments));
 		double worst = 0;
 
 		EXPECT_STREQ(json_string_at(ours, "/via"), "perf");
 		EXPECT_STREQ(json_string_at(modules, "/via"), "module");
 		json_object_object_foreach(json_at(modules, "/percent"), node, share) {
-			struct json_object *our_share = json_at(ours, "/percent/%s", node);
-			double apart = fabs(json_object_get_double(our_share) -
-					    json_object_get_double(share));
+			double apart = points_apart(ours, modules, node);
 
-			if (!share != !our_share) {
-				struct json_object *unsplit = share ? ours : modules;
-
-				ASSERT_TRUE(had_nothing_to_split(unsplit, node)) TH_LOG("%s", node);
-			}
 			worst = fmax(worst, apart);
+			/* If no turn of one run saw a mispredict or a clear, its split is 0 / 0. */
+			if (!share == !json_at(ours, "/percent/%s", node))
+				continue;
+			/* An ordinary user does not see those of the kernel's ticks. */
+			if (apart >= NOTHING && variant->situation == ORDINARY_USER)
+				apart = points_apart(ours, stalls_in_user_mode(jobs[i]), node);
+			ASSERT_TRUE(apart < NOTHING) TH_LOG("%s", node);
 		}
-		ksft_print_msg("%s: within %.2f points\n", arguments[i], worst);
+		ksft_print_msg("%s: within %.2f points\n", jobs[i], worst);
 		EXPECT_TRUE(worst <= POINTS);
 	}
 }
