@@ -92,10 +92,10 @@ list_system() {
 # write_initramfs ARCH: turns the list on standard input into an archive. Of two
 # files for one path, the first is taken.
 write_initramfs() {
-	local tool
+	local tool entries
 	tool=$(cached gen-init-cpio '' build_gen_init_cpio "$(linux_source)")
 
-	awk -v triplet="$(triplet "$1")" '
+	entries=$(awk -v triplet="$(triplet "$1")" '
 		function parents(path) {
 			sub("/[^/]*$", "", path)
 			if (path == "" || seen[path]++)
@@ -120,5 +120,9 @@ write_initramfs() {
 				sub(".*/", "", name)
 				print "slink /usr/lib/" name, $1, 777, 0, 0
 			}
-		}' | "$tool/gen_init_cpio" -
+		}')
+	# Files keep their dates. The rest gets a fixed one, as parsing the time of day would
+	# shift the boot by some instructions, and with that the kernel's random numbers.
+	grep -v '^file ' <<<"$entries" | "$tool/gen_init_cpio" -t 0 -
+	grep '^file ' <<<"$entries" | "$tool/gen_init_cpio" -
 }

@@ -38,5 +38,8 @@ describe_machine() {
 		-append "console=$console loglevel=5 panic=-1 oops=panic printk.devkmsg=on \
 cryptomgr.notests$append")
 	[[ ! $icount ]] || qemu+=(-icount 'shift=0,sleep=off')
+	# The kernel makes its random numbers of these two. The date is later than any file's.
+	# A guest that may suspend keeps the host's clock, as its own would stop before the alarm.
+	[[ ! $icount || $kaslr ]] || qemu+=(-seed "${TEST_SEED:-1}" -rtc 'base=2037-01-01,clock=vm')
 	[[ ! $out ]] || qemu+=(-drive "file=$work/out.tar,format=raw,if=virtio,cache=unsafe")
 }

@@ -35,7 +35,7 @@ Starts in the directory of the built tests, and builds those that COMMAND names
   --no-perf         leave out stock perf, to boot sooner
   --shell           a prompt in place of COMMAND
 
-\$TEST_SEED, by default 1, seeds the tests and the module's rotation.
+\$TEST_SEED, by default 1, seeds the tests, the module's rotation and the guest.
 The status is COMMAND's, or 125 after a hang, a panic or a kernel warning.
 EOF
 }
@@ -98,6 +98,7 @@ START_DIR=$build/selftests LOAD_MODULE=$load INTERACTIVE=$interactive SAVE_OUT=$
 OUTPUT_PORT=$output_port STATUS_PORT=$status_port
 EOF
 	echo "$command" >"$work/command"
+	touch -d @0 "$work/settings" "$work/command"
 	printf '%s\n' "/init $VM/init" "/etc/settings $work/settings" "/etc/command $work/command"
 }
 
